@@ -1,0 +1,25 @@
+ANALYSIS_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/analysis -I$(top_builddir)/analysis \
+	$(HDF5_CFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+ANALYSIS_LIBS = analysis/libanalysis.a libinstr/libcore.la \
+	$(HDF5_LIBS) $(DW_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DEMANGLE_LIBS) -lm
+
+noinst_LIBRARIES += analysis/libanalysis.a
+analysis_libanalysis_a_SHORTNAME = analysis
+analysis_libanalysis_a_CPPFLAGS = $(ANALYSIS_CPPFLAGS)
+analysis_libanalysis_a_SOURCES = analysis/cli/commands.h analysis/cli/usage.c analysis/cli/usage.h
+
+bin_PROGRAMS += analysis/instr
+analysis_instr_CPPFLAGS = $(ANALYSIS_CPPFLAGS)
+analysis_instr_SOURCES = analysis/cli/main.c
+analysis_instr_LDADD = $(ANALYSIS_LIBS)
+
+include analysis/store/Makefile.inc
+include analysis/symbols/Makefile.inc
+include analysis/merge/Makefile.inc
+include analysis/profile/Makefile.inc
+include analysis/diagnose/Makefile.inc
+include analysis/report/Makefile.inc
+include analysis/compare/Makefile.inc
+include analysis/html/Makefile.inc
+include analysis/export/Makefile.inc
+include analysis/machine/Makefile.inc

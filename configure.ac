@@ -1,0 +1,31 @@
+AC_PREREQ([2.69])
+AC_INIT([instr], [0.9.0])
+AC_CONFIG_SRCDIR([libinstr/include/instr/instr.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AS
+: "${ARFLAGS=cr}" "${AR_FLAGS=cr}"
+AC_SUBST([ARFLAGS])
+AM_PROG_AR
+LT_INIT([pic-only])
+PKG_PROG_PKG_CONFIG
+
+INSTR_CHECK_DEPENDENCIES
+INSTR_CHECK_MPI
+INSTR_REPORT_MISSING
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNINGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-missing-field-initializers"
+AS_IF([test "x$enable_werror" = xyes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+dnl The installed files find each other by relative paths, so the whole prefix can be moved.
+INSTR_RELATIVE_PATH([LIB_TO_BIN], [$libdir], [$bindir])
+INSTR_RELATIVE_PATH([BIN_TO_LIB], [$bindir], [$libdir])
+
+AC_CONFIG_FILES([Makefile libinstr/instr.pc mpi/instr-mpi.pc])
+AC_OUTPUT

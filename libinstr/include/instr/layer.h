@@ -1,0 +1,93 @@
+/* What libinstr offers the preloaded layer in mpi/. Not installed and not stable: the two
+ * libraries are always built together. */
+#ifndef INSTR_LAYER_H
+#define INSTR_LAYER_H
+
+#include <instr/plugin.h>
+#include <stdbool.h>
+#include <time.h>
+
+#define INSTR_MAX_PLUGINS 32
+#define INSTR_FAST_TLS __thread __attribute__((tls_model("initial-exec")))
+
+/* Whether the cycle counter is steady and alike on all CPUs; fixed before a measurement starts. */
+INSTR_API extern bool instr_layer_cycle_clock;
+
+static inline uint64_t instr_ticks(void)
+{
+#if defined(__x86_64__)
+    if (__builtin_expect(instr_layer_cycle_clock, 1))
+        return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    if (__builtin_expect(instr_layer_cycle_clock, 1)) {
+        uint64_t count;
+        __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+        return count;
+    }
+#endif
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+struct instr_mpi_observer {
+    void (*observe)(const instr_thread *thread, void *state, const instr_mpi_call *call);
+    void *state;
+};
+
+/* The part of a measured thread that wrappers use. It is never freed. */
+struct instr_layer_thread {
+    instr_thread info;
+    bool idle;          /* paused or stopped; set by other threads, so load it atomically */
+    bool inside_mpi;    /* the layer's depth guard */
+    uint64_t mpi_ticks; /* the layer adds each call's duration, for regions to subtract */
+    void *layer_state;  /* the layer's own; passes to the thread that takes over this index */
+    instr_mpi_call call;
+    struct instr_mpi_observer mpi_observers[INSTR_MAX_PLUGINS + 1]; /* ends with a NULL hook */
+};
+
+/* NULL on a thread that is not measured, and in a forked child. */
+INSTR_API extern INSTR_FAST_TLS struct instr_layer_thread *instr_layer_self;
+
+/* Starts measuring the calling thread if a measurement runs, and returns instr_layer_self. For
+ * threads that did not come through pthread_create. */
+INSTR_API struct instr_layer_thread *instr_layer_adopt_thread(void);
+
+/* Called first thing on each new thread. */
+INSTR_API void instr_layer_thread_began(enum instr_thread_kind kind);
+
+/* The kind that a thread created now by the calling thread has. */
+INSTR_API enum instr_thread_kind instr_layer_child_kind(void);
+
+/* Brackets MPI's own start-up: threads created meanwhile are MPI's, not the application's. */
+INSTR_API void instr_layer_mpi_starting(bool starting);
+
+struct instr_layer_launch {
+    int rank, ranks;
+    int node_rank, node_ranks; /* -1 if unknown */
+    const char *key;           /* alike on all ranks and unique to this world; NULL if none */
+    const char *mpi_library;   /* NULL in a run without MPI */
+    const char *const *function_names; /* by instr_mpi_call.function; [0] is "" */
+    int function_count;
+};
+
+/* Starts the process's one measurement. On failure it has warned, and the job runs unmeasured. */
+INSTR_API int instr_layer_start(const struct instr_layer_launch *launch);
+
+/* Ends it, if it runs: `how` is "finished", "aborted" or "exited". The rank file is written in the
+ * background until instr_layer_wait, which has a time limit. The end of the process does both. */
+INSTR_API void instr_layer_stop(const char *how);
+INSTR_API void instr_layer_wait(void);
+
+INSTR_API void instr_layer_pause(bool paused);
+/* Returns once the tables are in the journal, or after a time limit. */
+INSTR_API void instr_layer_flush(void);
+
+/* As instr_host.provide; call it before instr_layer_start. */
+INSTR_API int instr_layer_provide(const char *name, const void *service);
+
+/* Logs; during a measurement a warning goes into the report too. */
+INSTR_API void instr_layer_log(enum instr_log_level level, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#endif

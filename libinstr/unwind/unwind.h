@@ -1,0 +1,36 @@
+/* Call stacks and code addresses as table cells, safely from a signal handler. */
+#ifndef INSTR_UNWIND_UNWIND_H
+#define INSTR_UNWIND_UNWIND_H
+
+#include <instr/plugin.h>
+
+/* An address cell is a module's id and an address as the module's ELF file has it. */
+#define INSTR_MODULE_SHIFT 48
+
+/* Stack nodes that stand for no code have these addresses, in module 0. Each is a root. */
+enum instr_stack_marker {
+    INSTR_STACK_INCOMPLETE = 1, /* its descendants' outer frames could not be found */
+    INSTR_STACK_FOLDED = 2,     /* as a leaf under any node: paths for which there was no room */
+    INSTR_STACK_NO_MODULE = 3,  /* as any frame: code outside every loaded module */
+};
+
+struct instr_stack_bounds {
+    uintptr_t low, high;
+};
+
+/* Called once, before any of the rest. Declares the tables "modules" and "stacks" through `host`,
+ * which is that of the "core" tables. */
+int instr_unwind_start(const instr_host *host);
+
+/* Finds a living thread's stack. Not for handlers. Both bounds are 0 if it cannot be found. */
+struct instr_stack_bounds instr_unwind_bounds_of(pthread_t thread);
+
+/* instr_host.address and instr_host.stack. */
+int64_t instr_unwind_address(uintptr_t instruction);
+int64_t instr_unwind_stack(const struct instr_stack_bounds *bounds, const void *context);
+
+/* Brings the two tables up to date with every cell handed out so far. Never on two threads at once.
+ */
+void instr_unwind_flush(void);
+
+#endif

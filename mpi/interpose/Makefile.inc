@@ -1,0 +1,1 @@
+mpi_libinstr_mpi_la_SOURCES += mpi/interpose/threads.c

@@ -1,0 +1,16 @@
+# The default plugins are built into libinstr, which saves loading them and serves static links.
+# The others are modules in $(plugindir).
+PLUGIN_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/libinstr/include -I$(top_srcdir)/plugins
+PLUGIN_LINK = -module -avoid-version -shared -Wl,-z,now
+
+include plugins/counters/Makefile.inc
+include plugins/sampler/Makefile.inc
+include plugins/mpi/Makefile.inc
+include plugins/waits/Makefile.inc
+include plugins/os/Makefile.inc
+include plugins/io/Makefile.inc
+include plugins/energy/Makefile.inc
+include plugins/network/Makefile.inc
+include plugins/mpit/Makefile.inc
+include plugins/openmp/Makefile.inc
+include plugins/kokkos/Makefile.inc

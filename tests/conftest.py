@@ -1,0 +1,23 @@
+import pytest
+
+from harness import Installation, Job
+
+
+@pytest.fixture(scope="session")
+def installation():
+    with Installation() as copy:
+        yield copy
+
+
+@pytest.fixture
+def job(installation):
+    """An empty folder in which an ordinary user runs things."""
+    with Job(installation) as fresh:
+        yield fresh
+
+
+@pytest.fixture(scope="module")
+def shared_job(installation):
+    """The same, for a run that several tests of one file read."""
+    with Job(installation) as fresh:
+        yield fresh

@@ -1,0 +1,53 @@
+"""A copy of the staged installation that any user can read, and programs built against it."""
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ["TEST_BUILD"])
+
+
+def mpi_tool(name):
+    """The sibling of MPICC, such as mpifort.mpich for mpicc.mpich."""
+    mpicc = Path(shutil.which(os.environ.get("MPICC", "mpicc")))
+    return str(mpicc.with_name(mpicc.name.replace("mpicc", name)))
+
+
+class Installation:
+    def __init__(self):
+        self.root = Path(tempfile.mkdtemp(prefix="instr-test-"))
+        self.root.chmod(0o755)
+        self.prefix = self.root / "prefix"
+        shutil.copytree(os.environ["TEST_PREFIX"], self.prefix, symlinks=True)
+        self.instr = self.prefix / "bin/instr"
+        self.lib = self.prefix / "lib"
+        self.preload = self.lib / "libinstr-mpi.so"
+        self.mpiexec = mpi_tool("mpiexec")
+        version = subprocess.run([self.mpiexec, "--version"], capture_output=True, text=True)
+        self.is_mpich = "HYDRA" in version.stdout
+        self.libinstr_flags = [f"-L{self.lib}", f"-Wl,-rpath,{self.lib}", "-linstr"]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        shutil.rmtree(self.root, ignore_errors=True)
+
+    def build(self, source, *flags, compiler=None, name=None):
+        """Compiles a file, named from tests/apps, once for each set of flags. By default with MPI."""
+        source = SOURCE / "tests/apps" / source
+        wrapper = {".c": "mpicc", ".cpp": "mpicxx"}.get(source.suffix, "mpifort")
+        command = [compiler or mpi_tool(wrapper), "-g", "-O2", "-pthread", "-D_GNU_SOURCE",
+                   f"-I{self.prefix}/include", f"-I{SOURCE}/tests/apps", str(source),
+                   *map(str, flags), "-lm"]
+        folder = self.root / "apps" / hashlib.sha1(repr(command).encode()).hexdigest()[:10]
+        program = folder / (name or source.stem)
+        if not program.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            done = subprocess.run([*command, "-o", program], cwd=folder, capture_output=True,
+                                  text=True)
+            assert done.returncode == 0, done.stderr
+        return program
