@@ -25,6 +25,8 @@ CLEANFILES =
 EXTRA_DIST = autogen.sh quickstart LICENSE
 UNIT_TESTS =
 BENCHMARKS =
+FUZZERS =
+SOAKS =
 
 include libinstr/Makefile.inc
 include plugins/Makefile.inc

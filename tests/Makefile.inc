@@ -3,6 +3,7 @@
 UNIT_CPPFLAGS = $(ANALYSIS_CPPFLAGS) $(CMOCKA_CFLAGS) -I$(top_srcdir)/plugins
 UNIT_LIBS = libinstr/libcore.la $(CMOCKA_LIBS) -lm
 check_PROGRAMS += $(UNIT_TESTS)
+EXTRA_PROGRAMS += $(FUZZERS)
 
 STAGE = $(abs_top_builddir)/stage
 TEST_ENVIRONMENT = TEST_BUILD='$(abs_top_builddir)' TEST_PREFIX='$(STAGE)$(prefix)' \

@@ -1,0 +1,9 @@
+#ifndef INSTR_PLUGINS_BUILTIN_H
+#define INSTR_PLUGINS_BUILTIN_H
+
+#include <instr/plugin.h>
+
+/* The default plugins, in the order in which they start. Ends with NULL. */
+extern const instr_plugin *const instr_builtin_plugins[];
+
+#endif
