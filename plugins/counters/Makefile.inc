@@ -1,0 +1,1 @@
+libinstr_libcore_la_SOURCES += plugins/counters/service.h
