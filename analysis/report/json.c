@@ -1,0 +1,70 @@
+#include "report/json.h"
+
+#include "report/escape.h"
+#include "report/units.h"
+
+#include <stdlib.h>
+
+/* Fifteen digits print nanoseconds exactly, with none of the noise of binary fractions. */
+#define FORMAT (JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
+
+json_t *json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    char *valid = escape_utf8(text);
+    string = json_string(valid);
+    free(valid);
+    return string;
+}
+
+json_t *json_text_or_null(const char *text)
+{
+    return json_text(text && *text ? text : NULL);
+}
+
+json_t *json_cell(int64_t cell)
+{
+    return cell == INSTR_NOT_MEASURED ? json_null() : json_integer(cell);
+}
+
+json_t *json_seconds(int64_t nanoseconds)
+{
+    return nanoseconds == INSTR_NOT_MEASURED ? json_null() : json_real(cell_seconds(nanoseconds));
+}
+
+json_t *json_figure(double value)
+{
+    if (!isfinite(value))
+        return json_null();
+    char rounded[32];
+    snprintf(rounded, sizeof rounded, "%.9g", value);
+    return json_real(strtod(rounded, NULL));
+}
+
+void json_put(json_t *object, const char *key, json_t *value)
+{
+    char *valid = escape_utf8(key);
+    json_object_set_new_nocheck(object, valid, value);
+    free(valid);
+}
+
+double json_value_or_nan(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+void json_write(FILE *output, const json_t *value)
+{
+    json_dumpf(value, output, FORMAT);
+}
+
+void json_write_document(FILE *output, json_t *document)
+{
+    json_dumpf(document, output, FORMAT | JSON_INDENT(2));
+    fputc('\n', output);
+    json_decref(document);
+}

@@ -1,0 +1,142 @@
+#include "report/names.h"
+
+#include "report/escape.h"
+#include "report/memory.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char anonymous[] = "(anonymous namespace)::";
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The length of "operator<<" or the like at `at`, whose brackets open nothing; or 0. */
+static size_t operator_length(const char *name, const char *at)
+{
+    if (!starts_with(at, "operator") || (at > name && (isalnum(at[-1] & 0xff) || at[-1] == '_')))
+        return 0;
+    const char *symbol = at + strlen("operator");
+    if (starts_with(symbol, "()") || starts_with(symbol, "[]"))
+        return symbol + 2 - at;
+    if (*symbol == ' ')
+        return symbol + strcspn(symbol, "(") - at;
+    symbol += strspn(symbol, "<>=-+*/%&|^!~,");
+    return symbol + starts_with(symbol, " <") - at;
+}
+
+/* The length of the bracketed group at `at`, or of the one operator or byte there. */
+static size_t piece_length(const char *name, const char *at)
+{
+    const char *next = at;
+    int depth = 0;
+    do {
+        size_t length = operator_length(name, next);
+        if (!length && starts_with(next, "->"))
+            length = 2;
+        if (!length)
+            depth += !!strchr("<({[", *next) - !!strchr(">)}]", *next);
+        next += length ? length : 1;
+    } while (depth > 0 && *next);
+    return next - at;
+}
+
+/* Only a demangled function has a parameter list that follows a name directly. */
+static bool is_parameter_list(const char *name, const char *at, size_t length)
+{
+    return *at == '(' && at > name && at[-1] != ' ' && at[length - 1] == ')' &&
+           !starts_with(at, anonymous);
+}
+
+char *name_brief(const char *function)
+{
+    char *brief = must_allocate(strlen(function) + 1, 1), *end = brief, *start = brief;
+    for (const char *at = function; *at;) {
+        size_t length = piece_length(function, at);
+        if (starts_with(at, anonymous)) {
+            length = strlen(anonymous);
+        } else if (is_parameter_list(function, at, length)) {
+            length += starts_with(at + length, " const::") ? strlen(" const") : 0;
+            if (!starts_with(at + length, "::")) {
+                memmove(brief, start, end - start + 1);
+                return brief;
+            }
+        } else if (!starts_with(at, "[abi:")) {
+            end = mempcpy(end, at, length);
+            start = *at == ' ' ? end : start;
+        }
+        at += length;
+    }
+    return brief;
+}
+
+/* Replaces the longest list of template arguments with "<...>". */
+static bool drop_template_arguments(char *name)
+{
+    static const char mark[] = "<...>";
+    char *longest = NULL;
+    size_t longest_length = strlen(mark);
+    for (char *at = name; *at;) {
+        size_t length = piece_length(name, at);
+        if (*at == '<' && at[length - 1] == '>' && length > longest_length) {
+            longest = at;
+            longest_length = length;
+        }
+        at += length;
+    }
+    if (!longest)
+        return false;
+    const char *rest = longest + longest_length;
+    memmove(mempcpy(longest, mark, strlen(mark)), rest, strlen(rest) + 1);
+    return true;
+}
+
+static char *after_scope(char *name)
+{
+    for (char *at = name; *at; at += piece_length(name, at))
+        if (starts_with(at, "::"))
+            return at + 2;
+    return NULL;
+}
+
+/* The innermost scope stays: "compute" alone says too little. */
+static bool drop_outer_scope(char *name)
+{
+    char *rest = after_scope(name);
+    if (!rest || !after_scope(rest))
+        return false;
+    memmove(name, rest, strlen(rest) + 1);
+    return true;
+}
+
+char *name_fit(const char *function, size_t width)
+{
+    char *name = must(strdup(function));
+    while (text_width(name) > width && (drop_template_arguments(name) || drop_outer_scope(name)))
+        ;
+    char *fitted = name_elide(name, width);
+    free(name);
+    return fitted;
+}
+
+char *name_elide(const char *text, size_t width)
+{
+    size_t whole = text_width(text);
+    if (whole <= width || width < 5)
+        return must(strndup(text, text_prefix(text, width)));
+    size_t tail_width = (width - 3) / 2, head_width = width - 3 - tail_width;
+    const char *tail = text + text_prefix(text, whole - tail_width);
+    if (text_width(tail) > tail_width) /* the cut fell inside a wide character */
+        tail += text_prefix(tail, 2);
+    return must_format("%.*s...%s", (int)text_prefix(text, head_width), text, tail);
+}
+
+const char *name_of_file(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}

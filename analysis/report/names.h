@@ -1,0 +1,21 @@
+/* Function and file names, short enough to read. The caller frees each returned string. */
+#ifndef INSTR_REPORT_NAMES_H
+#define INSTR_REPORT_NAMES_H
+
+#include <stddef.h>
+
+/* A demangled name without its return type, parameters and clone suffix; any other name as it is.
+ */
+char *name_brief(const char *function);
+
+/* Fits an escaped function name in `width` columns, giving up first template arguments, then outer
+ * namespaces, and only then the middle of what is left. */
+char *name_fit(const char *function, size_t width);
+
+/* Fits escaped text by replacing its middle with "...". */
+char *name_elide(const char *text, size_t width);
+
+/* The part of a path after its last slash; not a copy. */
+const char *name_of_file(const char *path);
+
+#endif
