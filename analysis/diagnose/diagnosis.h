@@ -1,0 +1,88 @@
+/* What to fix in a run: findings, efficiencies, and how much of the time in MPI was waiting.
+ * docs/diagnosis.md explains the method. Times are nanoseconds, summed over the ranks concerned. */
+#ifndef INSTR_DIAGNOSE_DIAGNOSIS_H
+#define INSTR_DIAGNOSE_DIAGNOSIS_H
+
+#include <instr/base.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct profile;
+
+/* An estimate of the part of some MPI time that went on waiting for other ranks. */
+struct waiting {
+    int64_t ns;        /* INSTR_NOT_MEASURED where it rests on no instance */
+    int64_t instances; /* calls that were compared with those of other ranks */
+};
+
+/* POP efficiencies from 0 to 1, or NAN where not measured. */
+struct efficiency {
+    double parallel, load_balance, communication;
+};
+
+struct region_efficiency {
+    const char *path; /* as in core/regions */
+    struct efficiency efficiency;
+};
+
+/* A place in the program that calls MPI. Unknown parts are NULL or 0. */
+struct call_site {
+    const char *mpi_function, *caller, *file;
+    int line;
+};
+
+/* The part of a report that bears a finding out. */
+enum evidence {
+    EVIDENCE_SITE,      /* the row of `site` among the MPI sites */
+    EVIDENCE_SIZES,     /* the message sizes of `site` */
+    EVIDENCE_FUNCTION,  /* `function` and its spread over the ranks */
+    EVIDENCE_RANKS,     /* the ranks side by side */
+    EVIDENCE_PLACEMENT, /* the ranks on their cores */
+    EVIDENCE_OPEN_CALLS,
+    EVIDENCE_QUALITY,
+};
+
+struct finding {
+    const char *kind; /* "late_arrival", "placement", ... */
+    char *text;       /* whole sentences, on one line; the names in it are not escaped */
+    int64_t cost_ns;  /* INSTR_NOT_MEASURED if it has no price */
+    int *ranks;       /* sorted; for lateness, those that were late */
+    size_t rank_count;
+    const char *function; /* the cause; or NULL */
+    const char *file;     /* the source line to look at first; or NULL and 0 */
+    int line;
+    struct call_site site; /* where the time was lost; mpi_function is NULL if nowhere special */
+    enum evidence evidence;
+};
+
+struct diagnosis {
+    struct finding *findings; /* costliest first, and those without a price last */
+    size_t finding_count;
+
+    struct efficiency efficiency;
+    struct region_efficiency *regions;
+    size_t region_count;
+
+    struct waiting waiting;     /* of the whole run */
+    struct waiting *rank_waits; /* indexed by rank, one for each rank of the run */
+    size_t rank_count;
+
+    struct site_waits *site_waits; /* read with diagnosis_site_waiting */
+};
+
+/* Returns 0 or a negative instr_error. Tables that the run lacks only leave things not measured.
+ * The result borrows names from the profile, so destroy it first. */
+int diagnosis_create(struct profile *profile, struct diagnosis **diagnosis);
+void diagnosis_destroy(struct diagnosis *diagnosis);
+
+#define DIAGNOSIS_ALL_RANKS (-1)
+
+/* The waiting in a row of mpi/sites, given its `function` and `site` cells as the profile has
+ * them, summed over threads. For one rank, it reads that rank's rows. */
+struct waiting diagnosis_site_waiting(const struct diagnosis *diagnosis, int64_t function,
+                                      int64_t site, int rank);
+
+/* NANs for a path that no rank entered. */
+struct efficiency diagnosis_region_efficiency(const struct diagnosis *diagnosis, const char *path);
+
+#endif
