@@ -1,0 +1,251 @@
+/* How every command reads a run. docs/formats/profile.md describes the tables.
+ *
+ * Everything is read when first asked for. What is returned as const belongs to the profile and
+ * lives until profile_close; the rest is the caller's to destroy. Texts are never NULL unless said.
+ * Times are nanoseconds, and any int64_t figure may be INSTR_NOT_MEASURED. */
+#ifndef INSTR_PROFILE_PROFILE_H
+#define INSTR_PROFILE_PROFILE_H
+
+#include "store/table.h"
+
+typedef struct profile profile;
+
+/* For a rank or a thread. */
+#define PROFILE_ALL (-1)
+
+/* ---- Opening ---- */
+
+struct profile_options {
+    int jobs;                    /* worker processes; 0 for one a core */
+    const char *const *binaries; /* NULL-ended: files and folders in which to seek moved binaries */
+    int64_t log_rows;            /* the most rows that a log keeps over all ranks; 0: the default */
+    bool mpi_internals;          /* keep the MPI library's own frames below each MPI function */
+    bool quiet;                  /* no progress, and no word on which run was chosen */
+    const char *const *only;     /* NULL-ended: a merge on the fly needs only these tables */
+};
+
+/* PATH is a merged profile, a run folder, a rank file, a journal, or an output folder (its newest
+ * run, named on stderr); NULL is "instr-results". All but the first are merged on the fly, without
+ * writing there. `options` may be NULL. Returns 0, or an instr_error with instr_last_error set. */
+int profile_open(const char *path, const struct profile_options *options, profile **opened);
+void profile_close(profile *self);
+
+/* NULL, or why a read has failed since opening (a damaged file). Such a read gives NULL, as for an
+ * absent table, so check this once at the end and fail the command. */
+const char *profile_failure(const profile *self);
+
+/* ---- The run and its ranks ---- */
+
+struct profile_rank {
+    /* Measured: "finished", "aborted", "exited", "killed", "truncated", or "running" (a journal
+     * that is still being written). Not measured: "missing" or "damaged". */
+    const char *state;
+    const char *reason; /* why it is not measured, naming the file; else "" */
+    const char *host;
+    bool measured;
+    bool torn; /* its journal's last, unfinished flush was dropped */
+    int64_t pid, start_unix_ns;
+    int64_t wall, paused; /* to its last flush; `paused` is part of `wall` */
+    int64_t mpi_time;     /* in MPI calls, summed over its threads */
+    int64_t samples;      /* of all events and threads */
+    int64_t threads;
+    int64_t lost; /* rows dropped or folded, in all its tables */
+};
+
+struct profile_run {
+    const char *path; /* what was opened: for an output folder, the run chosen */
+    const char *key;  /* alike on all ranks of one launch */
+    int ranks, ranks_measured, hosts;
+    bool complete;                   /* every rank is measured and "finished" */
+    bool running;                    /* some rank was "running" when it was read */
+    int64_t start_unix_ns, wall;     /* the earliest start; the longest rank */
+    const struct profile_rank *rank; /* `ranks` of them, by world rank */
+};
+
+const struct profile_run *profile_run(const profile *self);
+
+/* A value of core/info, such as "command", from the lowest rank that has it; "" if none has. */
+const char *profile_info(profile *self, const char *key);
+
+/* ---- Tables, as the ranks recorded them ----
+ * Each has a first column "rank", and its rows come in rank order. STRING cells are pool ids,
+ * ADDRESS cells index profile_code.locations and STACK cells profile_code.stacks. Addresses on one
+ * source line get the same cell, so a key may repeat within a rank: add such rows up. A per-node
+ * table has the rows of one rank of each host. The merge adds:
+ *   profile/activity  rank, start, end, compute, mpi: sampled CPU time in each slice of a rank's
+ * run profile/problems  kind ("file" or "binary"), subject, reason: no rank column; read it whole
+ */
+
+/* The recorded and the derived tables (all but "profile/..."), sorted, NULL-ended. */
+const char *const *profile_table_names(profile *self);
+
+/* Columns, scope, kept_level and lost over all ranks, without reading a row. NULL if absent. */
+const struct table *profile_schema(profile *self, const char *name);
+int64_t profile_row_count(profile *self, const char *name);
+
+/* The rows of all ranks, cached. For tables with many rows a rank, use one of the next two. */
+const struct table *profile_table(profile *self, const char *name);
+
+/* One rank's rows, with its own kept_level and lost. NULL if that rank has no such table. Cheap in
+ * rising rank order. Free with table_destroy. */
+struct table *profile_rank_table(profile *self, const char *name, int rank);
+
+/* Calls `visit` with each rank's rows in turn, until it returns other than 0, which is returned. */
+typedef int (*profile_visitor)(const struct table *rows, int rank, void *user);
+int profile_each_rank(profile *self, const char *name, profile_visitor visit, void *user);
+
+/* ---- Summaries: a keyed table merged over threads and ranks ---- */
+
+/* How one value varies over ranks, each rank's threads merged first. In a SUM column, a rank that
+ * has the table but not the row counts as 0. A rank that did not measure the value does not count.
+ */
+struct spread {
+    int64_t ranks; /* how many count; if 0, the integers are not measured and the doubles NaN */
+    int64_t sum, min, max;
+    int64_t min_rank, max_rank; /* the lowest, on a tie */
+    double mean, deviation;     /* the population's standard deviation */
+};
+
+struct summary {
+    /* The keys but "rank" and "thread", then each value merged by its rule (LAST: the lowest
+     * rank's). Sorted by key. */
+    struct table *totals;
+    struct spread *spreads; /* one for each cell of `totals`; only numeric values' mean anything */
+};
+
+static inline const struct spread *summary_spread(const struct summary *summary, size_t row,
+                                                  int column)
+{
+    return &summary->spreads[row * summary->totals->column_count + (size_t)column];
+}
+
+/* Stored by the merge, so cheap at any size. NULL for a log or an absent table. Two more exist:
+ *   profile/functions  event, function (index into profile_code.functions); self, total (weights)
+ *   profile/nodes      event, node (index into profile_code.nodes); self, total */
+const struct summary *profile_summary(profile *self, const char *name);
+
+/* Computed from the ranks' rows: grouped by the NULL-ended `keys` (NULL: as profile_summary; they
+ * may include "rank" and "thread"), for one rank and thread or PROFILE_ALL. */
+struct summary *profile_regroup(profile *self, const char *name, const char *const *keys, int rank,
+                                int thread);
+void summary_destroy(struct summary *summary);
+
+/* ---- Code. In every array, entry 0 is "none" (or the root), and a parent precedes its children.
+ */
+
+struct profile_module {
+    const char *path, *name, *build_id; /* `name` is the path's last part */
+    const char *problem; /* why it has no names ("rebuilt since the run"...), or "" */
+    bool is_program;
+};
+
+enum profile_function_kind {
+    PROFILE_NAMED,
+    PROFILE_UNNAMED, /* stripped or unavailable code: "libfoo.so+0x1230" */
+    PROFILE_MPI,     /* "MPI_Send": takes the samples inside that call, in place of MPI's frames */
+    PROFILE_MARKER,  /* no code: "[incomplete stack]", "[other]", "[unknown code]", "[instr]" */
+};
+
+#define PROFILE_INCOMPLETE_STACK "[incomplete stack]"
+
+struct profile_function {
+    const char *name;   /* demangled, with C++ parameters */
+    const char *symbol; /* as the linker has it, or "" */
+    const char *file;   /* where it is defined, or "" */
+    int line;           /* 0 if unknown, here and below */
+    uint32_t module;
+    enum profile_function_kind kind;
+};
+
+struct profile_frame {
+    uint32_t function;
+    int line;
+    const char *file;
+};
+
+/* An instruction. frames[0] is the innermost inlined function, and so a call site's caller, file
+ * and line; the last frame is the real function. There is always one, even in location 0. */
+struct profile_location {
+    uint32_t module;
+    uint64_t address; /* as the module's ELF file has it; a caller's is inside its call */
+    size_t frame_count;
+    const struct profile_frame *frames;
+};
+
+/* A call path by address, for exports and source lines. */
+struct profile_stack {
+    uint32_t parent, location;
+    uint32_t node; /* where it ends in the calling-context tree */
+};
+
+/* The calling-context tree of all ranks: a call path by function, inlined ones included. Nodes are
+ * in depth-first order. */
+struct profile_node {
+    uint32_t parent, function;
+    uint32_t first_child, next_sibling; /* 0 if none */
+    uint32_t depth;                     /* 0 for the root */
+    bool inlined;
+    bool recursive; /* an ancestor has the same function */
+};
+
+struct profile_code {
+    size_t module_count, function_count, location_count, stack_count, node_count;
+    struct profile_module *modules;
+    struct profile_function *functions;
+    struct profile_location *locations;
+    struct profile_stack *stacks;
+    struct profile_node *nodes;
+    struct profile_frame *frames; /* what the locations point into */
+};
+
+/* Never NULL. Every index in it, and every ADDRESS and STACK cell of every table, is in range. */
+const struct profile_code *profile_code(profile *self);
+
+/* The caller, file and line of an ADDRESS cell; for 0 or a cell not measured, "" and line 0. */
+const struct profile_frame *profile_site(profile *self, int64_t address);
+
+/* The text of a source line near a hot line or a call site, as it was at the merge; or NULL. */
+const char *profile_source(profile *self, const char *file, int line);
+
+/* ---- Costs: one column of sampler/profile, laid over the code ---- */
+
+enum profile_where { PROFILE_ANYWHERE, PROFILE_OUTSIDE_MPI, PROFILE_INSIDE_MPI };
+
+struct profile_selection {
+    const char *event;  /* NULL for profile_time_event */
+    const char *column; /* "weight" if NULL; or "samples", "counter:NAME" */
+    int rank, thread;   /* or PROFILE_ALL. One thread of all ranks reads every rank's rows. */
+    enum profile_where where;
+};
+
+#define PROFILE_EVERYTHING ((struct profile_selection){.rank = PROFILE_ALL, .thread = PROFILE_ALL})
+
+struct profile_line {
+    struct profile_frame at;
+    int64_t self;
+};
+
+/* The arrays are indexed like those of profile_code. A function's total counts recursion once. */
+struct profile_costs {
+    int64_t total;
+    int64_t *stack_self;
+    int64_t *node_self, *node_total;
+    int64_t *function_self, *function_total;
+    size_t line_count;
+    struct profile_line *lines; /* costliest first; an MPI call's samples go to the calling line */
+};
+
+/* The sampled event whose weights are CPU time, or NULL if there is none. */
+const char *profile_time_event(profile *self);
+
+/* NULL if nothing of that event and column was measured there. */
+struct profile_costs *profile_costs(profile *self, const struct profile_selection *selection);
+void profile_costs_destroy(struct profile_costs *costs);
+
+/* ---- Tables derived during the merge ---- */
+
+/* Stores a table in the profile being merged, and destroys it. Only for the merge's last step,
+ * diagnose_derive. profile_table then reads it; it has no summary and no rows by rank. */
+int profile_store(profile *self, struct table *table);
+
+#endif
