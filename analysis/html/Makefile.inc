@@ -1,0 +1,1 @@
+analysis_libanalysis_a_SOURCES += analysis/html/html.h
