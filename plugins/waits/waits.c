@@ -1,0 +1,275 @@
+/* Records enough to tell waiting from transfer, and who caused it, with no trace and no messages.
+ * This file runs after every MPI call; what happens rarely is in record.c. */
+#include "record.h"
+
+enum { CACHE_BITS = 8, PEER_BITS = 9, PEER_PROBES = 8, COMMUNICATOR_BITS = 5 };
+
+/* The end of a synchronisation. */
+struct mark {
+    uint64_t time;
+    uint64_t idle; /* idle_ticks() then */
+};
+
+/* One direction between this rank and a peer. It keeps its slot, or the count would be lost. */
+struct link {
+    int64_t channel;
+    uint64_t messages;
+    struct mark last;
+};
+
+/* Rooted collectives hold back only some ranks, so each kind has its own previous one. */
+struct communicator {
+    int64_t id;
+    struct mark last[INSTR_MPI_COLLECTIVE - INSTR_MPI_ALL_TO_ALL + 1];
+};
+
+struct cached_totals {
+    uintptr_t site;
+    uint64_t class;
+    int64_t *cells;
+};
+
+struct state {
+    uint64_t idle;         /* ticks in calls that can wait */
+    struct mark all_ranks; /* the last time that every rank met */
+    struct thread_record record;
+    struct cached_totals totals[1 << CACHE_BITS];
+    struct link links[1 << PEER_BITS];
+    struct communicator communicators[1 << COMMUNICATOR_BITS];
+};
+
+static const instr_host *host;
+static int own_rank, ranks;
+static uint64_t paused_ticks, pause_start;
+
+static inline unsigned slot_of(uint64_t key, int bits)
+{
+    return (unsigned)(key * 0x9e3779b97f4a7c15u >> (64 - bits));
+}
+
+static inline int size_bin(int64_t bytes)
+{
+    return bytes > 0 ? 64 - __builtin_clzll((uint64_t)bytes) : 0;
+}
+
+static inline uint64_t duration_of(const instr_mpi_call *call)
+{
+    return call->end > call->start ? call->end - call->start : 0;
+}
+
+static inline uint64_t idle_ticks(const struct state *state)
+{
+    return state->idle + __atomic_load_n(&paused_ticks, __ATOMIC_RELAXED);
+}
+
+static inline struct mark later(struct mark a, struct mark b)
+{
+    return a.time > b.time ? a : b;
+}
+
+static inline int is_other_rank(int peer)
+{
+    return peer >= 0 && peer != own_rank;
+}
+
+/* Posting and file access count as the program's own work, for which others may wait. */
+static inline int is_idle(int kind)
+{
+    return kind != INSTR_MPI_POST && kind != INSTR_MPI_FILE_IO;
+}
+
+static inline void add_to_totals(const instr_thread *thread, struct state *state,
+                                 const instr_mpi_call *call, struct call_class class)
+{
+    uint64_t key = (uint64_t)(uint32_t)(class.members ? class.members : class.peer) << 32 |
+                   (uint64_t)(uint16_t)call->function << 16 | class.role << 8 |
+                   (unsigned)class.size_bin;
+    struct cached_totals *cached = &state->totals[slot_of(key + (call->site << 20), CACHE_BITS)];
+    if (__builtin_expect(cached->class != key || cached->site != call->site || !cached->cells, 0))
+        *cached = (struct cached_totals){call->site, key, instr_waits_totals(thread, call, class)};
+
+    int64_t duration = (int64_t)duration_of(call);
+    instr_cell_add(&cached->cells[CALLS_COUNT], 1);
+    instr_cell_add(&cached->cells[CALLS_TIME], duration);
+    instr_cell_min(&cached->cells[CALLS_FASTEST], duration);
+}
+
+/* Keeps an instance if its level is high enough. The call's time is already in state->idle. */
+static inline void offer(const instr_thread *thread, struct state *state, enum instance_log log,
+                         const instr_mpi_call *call, int64_t channel, uint64_t number,
+                         struct call_class class, struct mark previous)
+{
+    int level = instr_level_of((uint64_t)channel * 0xd1342543de82ef95u + number) +
+                instr_waits_scale(call, previous.time);
+    if (__builtin_expect(level < state->record.rations[log].floor, 1))
+        return;
+    struct instance instance = {
+        .channel = channel,
+        .number = number,
+        .level = level < 63 ? level : 63,
+        .class = class,
+        .since = previous.time,
+        .work = (int64_t)(call->end - previous.time - (idle_ticks(state) - previous.idle)),
+        .duration = class.role == ROLE_POST ? 0 : (int64_t)duration_of(call),
+    };
+    instr_waits_keep(thread, &state->record, log, call, &instance);
+}
+
+static enum role role_in_collective(const instr_mpi_call *call)
+{
+    if (call->kind == INSTR_MPI_ALL_TO_ALL)
+        return ROLE_ALL;
+    if (call->kind == INSTR_MPI_COLLECTIVE || call->peer != own_rank)
+        return ROLE_MEMBER;
+    return call->kind == INSTR_MPI_ONE_TO_ALL ? ROLE_SOURCE : ROLE_SINK;
+}
+
+static __attribute__((noinline)) void on_collective(const instr_thread *thread, struct state *state,
+                                                    const instr_mpi_call *call)
+{
+    const instr_mpi_comm *comm = call->comm;
+    if (!comm || comm->size < 2 || call->error)
+        return;
+    int64_t bytes =
+        call->bytes_sent > call->bytes_received ? call->bytes_sent : call->bytes_received;
+    struct call_class class = {role_in_collective(call), INSTR_MPI_NO_PEER, comm->size,
+                               size_bin(bytes)};
+    add_to_totals(thread, state, call, class);
+
+    struct communicator *known =
+        &state->communicators[slot_of((uint64_t)comm->id, COMMUNICATOR_BITS)];
+    if (known->id != comm->id)
+        *known = (struct communicator){.id = comm->id};
+    struct mark *last = &known->last[call->kind - INSTR_MPI_ALL_TO_ALL];
+    offer(thread, state, LOG_COLLECTIVES, call, comm->id, call->collective, class,
+          later(later(*last, known->last[0]), state->all_ranks));
+
+    *last = (struct mark){call->end, idle_ticks(state)};
+    if (class.role == ROLE_ALL && comm->size == ranks)
+        state->all_ranks = *last;
+}
+
+static inline struct link *find_link(struct state *state, int64_t channel)
+{
+    unsigned slot = slot_of((uint64_t)channel, PEER_BITS);
+    for (unsigned probe = 0; probe < PEER_PROBES; probe++) {
+        struct link *link = &state->links[(slot + probe) % (1 << PEER_BITS)];
+        if (__builtin_expect(link->channel == channel, 1))
+            return link;
+        if (!link->channel) {
+            link->channel = channel;
+            return link;
+        }
+    }
+    return NULL;
+}
+
+/* Both ends count the messages from one rank to another, and so agree on which to keep. */
+static inline void on_message(const instr_thread *thread, struct state *state,
+                              const instr_mpi_call *call, const instr_mpi_message *message,
+                              struct call_class class)
+{
+    int64_t from = message->received ? message->peer : own_rank;
+    int64_t to = message->received ? own_rank : message->peer;
+    struct link *link = find_link(state, -1 - (from * ranks + to));
+    if (!link)
+        return;
+    if (!message->received && class.role != ROLE_SEND)
+        class.role = ROLE_POST;
+    offer(thread, state, LOG_MESSAGES, call, link->channel, link->messages++, class,
+          later(link->last, state->all_ranks));
+    link->last = (struct mark){call->end, idle_ticks(state)};
+}
+
+static inline enum role role_in_exchange(int kind)
+{
+    return kind == INSTR_MPI_SEND      ? ROLE_SEND
+           : kind == INSTR_MPI_RECEIVE ? ROLE_RECEIVE
+           : kind == INSTR_MPI_WAIT    ? ROLE_WAIT
+                                       : ROLE_POST;
+}
+
+static __attribute__((noinline)) void on_messages(const instr_thread *thread, struct state *state,
+                                                  const instr_mpi_call *call)
+{
+    int64_t bytes = call->kind == INSTR_MPI_SEND ? call->bytes_sent : call->bytes_received;
+    struct call_class class = {role_in_exchange(call->kind), INSTR_MPI_NO_PEER, 0, size_bin(bytes)};
+    for (int i = 0; i < call->message_count; i++) {
+        const instr_mpi_message *message = &call->messages[i];
+        if (!is_other_rank(message->peer))
+            continue;
+        on_message(thread, state, call, message, class);
+        if ((message->received || class.role == ROLE_SEND) && class.peer != message->peer)
+            class.peer = class.peer == INSTR_MPI_NO_PEER ? message->peer : INSTR_MPI_ANY_PEER;
+    }
+    if (!call->message_count)
+        class.peer = call->peer; /* a probe */
+    if (class.role != ROLE_POST && class.peer != INSTR_MPI_NO_PEER)
+        add_to_totals(thread, state, call, class);
+}
+
+static void on_mpi_call(const instr_thread *thread, void *opaque, const instr_mpi_call *call)
+{
+    struct state *state = opaque;
+    int kind = call->kind, count = call->message_count;
+    if (is_idle(kind))
+        state->idle += call->end - call->start;
+
+    if (count ? count > 1 || is_other_rank(call->messages[0].peer)
+              : kind == INSTR_MPI_RECEIVE && is_other_rank(call->peer))
+        on_messages(thread, state, call);
+    else if (kind >= INSTR_MPI_ALL_TO_ALL && kind <= INSTR_MPI_COLLECTIVE)
+        on_collective(thread, state, call);
+}
+
+static void on_sample(const instr_thread *thread, void *opaque, const instr_sample *sample)
+{
+    struct state *state = opaque;
+    const instr_mpi_call *call = host->mpi_call(thread);
+    if (sample->is_time && !(call && call->function && is_idle(call->kind)))
+        instr_history_add(&state->record.history,
+                          (struct history_entry){sample->time, sample->stack, sample->weight});
+}
+
+static void on_thread_start(const instr_thread *thread, void *opaque)
+{
+    (void)thread;
+    struct state *state = opaque;
+    state->all_ranks = (struct mark){host->ticks(), idle_ticks(state)};
+}
+
+static void on_thread_flush(const instr_thread *thread, void *opaque)
+{
+    (void)thread;
+    instr_waits_drained(&((struct state *)opaque)->record);
+}
+
+static void on_pause(int paused)
+{
+    uint64_t now = host->ticks();
+    if (!paused && pause_start)
+        __atomic_fetch_add(&paused_ticks, now - pause_start, __ATOMIC_RELAXED);
+    pause_start = paused ? now : 0;
+}
+
+static int start(const instr_host *given)
+{
+    host = given;
+    own_rank = host->process->rank;
+    ranks = host->process->ranks;
+    return instr_waits_declare(host);
+}
+
+const instr_plugin instr_plugin_waits = {
+    INSTR_PLUGIN_HEADER,
+    .name = "waits",
+    .description = "Which ranks wait for which, and what the late ones were running",
+    .flags = INSTR_NEEDS_MPI,
+    .thread_state_size = sizeof(struct state),
+    .start = start,
+    .pause = on_pause,
+    .thread_start = on_thread_start,
+    .thread_flush = on_thread_flush,
+    .mpi_call = on_mpi_call,
+    .sample = on_sample,
+};
