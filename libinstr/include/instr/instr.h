@@ -4,6 +4,7 @@
 
 #include <instr/base.h>
 #include <instr/counters.h>
+#include <instr/events.h>
 #include <instr/machine.h>
 
 #ifdef __cplusplus
