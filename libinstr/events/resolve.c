@@ -12,9 +12,12 @@
 #include <string.h>
 #include <strings.h>
 
+#pragma weak instr_catalog_find_counter
+#pragma weak instr_catalog_each_counter
+
 static int plugin_resolve(const char *name, struct instr_event *event)
 {
-    event->counter = instr_catalog_find_counter(name);
+    event->counter = instr_catalog_find_counter ? instr_catalog_find_counter(name) : NULL;
     if (!event->counter)
         return INSTR_NOT_MINE;
     event->source = "plugin";
@@ -48,7 +51,8 @@ void instr_event_each(instr_event_visitor visit, void *user)
     instr_generic_each(visit, user);
     instr_derived_each(visit, user);
     instr_sysfs_each(visit, user);
-    instr_catalog_each_counter(visit_counter, &(struct visitor){visit, user});
+    if (instr_catalog_each_counter)
+        instr_catalog_each_counter(visit_counter, &(struct visitor){visit, user});
     instr_native_each(visit, user);
 }
 
