@@ -1,4 +1,9 @@
 libinstr_libcore_la_SOURCES += \
-	libinstr/base/error.c libinstr/base/error.h \
-	libinstr/base/log.c libinstr/base/log.h \
-	libinstr/base/text.c libinstr/base/text.h
+	libinstr/base/error.c \
+	libinstr/base/error.h \
+	libinstr/base/install.c \
+	libinstr/base/install.h \
+	libinstr/base/log.c \
+	libinstr/base/log.h \
+	libinstr/base/text.c \
+	libinstr/base/text.h

@@ -5,6 +5,9 @@
 #include <instr/plugin.h>
 #include <stdbool.h>
 
+/* What a string key reads in a row that a full table folded. Other keys stay INSTR_FOLDED. */
+#define INSTR_FOLDED_NAME "[other]"
+
 /* Durations and timestamps are in nanoseconds here, and a string cell is a valid index into the
  * journal's `strings`. A per-thread table has gained a first key column, "thread", and a log a last
  * column, "level". Keyed rows are unique and sorted; a log's are in order within each thread. */
@@ -31,7 +34,7 @@ struct instr_journal {
     int64_t wall_ns;       /* from the start to the last flush */
     int64_t paused_ns;     /* the part of that during which nothing was measured */
     int64_t next_flush_ns; /* when the next flush was due, since the start; 0 after the last */
-    bool torn;             /* bytes after the last whole flush were dropped */
+    bool torn;             /* a torn or damaged frame, and all after it, was dropped */
     size_t string_count;
     char **strings;
     size_t table_count;

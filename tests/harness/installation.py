@@ -37,7 +37,7 @@ class Installation:
         shutil.rmtree(self.root, ignore_errors=True)
 
     def build(self, source, *flags, compiler=None, name=None):
-        """Compiles a file, named from tests/apps, once for each set of flags. By default with MPI."""
+        """Compiles a file, named from tests/apps, once per set of flags. By default with MPI."""
         source = SOURCE / "tests/apps" / source
         wrapper = {".c": "mpicc", ".cpp": "mpicxx"}.get(source.suffix, "mpifort")
         command = [compiler or mpi_tool(wrapper), "-g", "-O2", "-pthread", "-D_GNU_SOURCE",

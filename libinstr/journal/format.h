@@ -1,0 +1,64 @@
+/* The journal's layout, as docs/formats/journal.md specifies it. */
+#ifndef INSTR_JOURNAL_FORMAT_H
+#define INSTR_JOURNAL_FORMAT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define INSTR_JOURNAL_MAGIC "INSTRJNL"
+
+enum {
+    INSTR_JOURNAL_VERSION = 1,
+    INSTR_JOURNAL_VERSION_AT = 8,
+    INSTR_JOURNAL_FLAGS_AT = 12,
+    INSTR_JOURNAL_HEADER_SIZE = 16,
+    INSTR_JOURNAL_TRUNCATED = 1, /* a header flag: writing failed and the job ran on */
+
+    INSTR_FRAME_HEADER_SIZE = 8, /* the body's size and checksum; the body starts with its type */
+    INSTR_FRAME_MAX_BODY = 1 << 16,
+    INSTR_NUMBER_MAX_SIZE = 10,
+    INSTR_MAX_TABLES = 128,
+    INSTR_LARGEST_JOURNAL = 1 << 30,
+};
+
+enum instr_frame_type {
+    INSTR_FRAME_RUN = 1,
+    INSTR_FRAME_TABLE,
+    INSTR_FRAME_STRINGS,
+    INSTR_FRAME_ROWS,
+    INSTR_FRAME_COMMIT,
+};
+
+uint32_t instr_crc32(const uint8_t *bytes, size_t size);
+
+static inline uint32_t instr_load_u32(const uint8_t *at)
+{
+    return at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24;
+}
+
+static inline void instr_store_u32(uint8_t *at, uint32_t value)
+{
+    for (int i = 0; i < 4; i++)
+        at[i] = (uint8_t)(value >> 8 * i);
+}
+
+/* A frame's body, read from front to back. Reading past its end sets `bad` and gives 0. */
+struct instr_frame {
+    int type;
+    const uint8_t *at, *end;
+    bool bad;
+};
+
+/* Returns the size of the whole, intact frame at `bytes`, or 0 if there is none. */
+size_t instr_frame_open(const uint8_t *bytes, size_t size, struct instr_frame *frame);
+
+int64_t instr_frame_number(struct instr_frame *frame);
+
+/* A number that must lie in [low, high]; anything else sets `bad` and gives `low`. */
+int64_t instr_frame_bounded(struct instr_frame *frame, int64_t low, int64_t high);
+
+/* Points into the frame, with no terminator. */
+const char *instr_frame_text(struct instr_frame *frame, size_t *length);
+
+#endif
