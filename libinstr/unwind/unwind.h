@@ -7,15 +7,18 @@
 /* An address cell is a module's id and an address as the module's ELF file has it. */
 #define INSTR_MODULE_SHIFT 48
 
-/* Stack nodes that stand for no code have these addresses, in module 0. Each is a root. */
+/* Stack nodes that stand for no code have these addresses, in module 0. */
 enum instr_stack_marker {
-    INSTR_STACK_INCOMPLETE = 1, /* its descendants' outer frames could not be found */
+    INSTR_STACK_INCOMPLETE = 1, /* a root: its descendants' outer frames could not be found */
     INSTR_STACK_FOLDED = 2,     /* as a leaf under any node: paths for which there was no room */
     INSTR_STACK_NO_MODULE = 3,  /* as any frame: code outside every loaded module */
+    INSTR_STACK_KERNEL = 4,     /* the root INSTR_KERNEL_STACK */
+    INSTR_STACK_UNSAMPLED = 5,  /* the root INSTR_UNSAMPLED_STACK */
+    INSTR_STACK_SEARCHED = 6,   /* above a leaf with no unwind information: frames may be missing */
 };
 
 struct instr_stack_bounds {
-    uintptr_t low, high;
+    uintptr_t low, high; /* `low` is 0 for the main stack, which grows */
 };
 
 /* Called once, before any of the rest. Declares the tables "modules" and "stacks" through `host`,

@@ -62,6 +62,9 @@ INSTR_API enum instr_thread_kind instr_layer_child_kind(void);
 /* Brackets MPI's own start-up: threads created meanwhile are MPI's, not the application's. */
 INSTR_API void instr_layer_mpi_starting(bool starting);
 
+/* Brackets each dlclose. */
+INSTR_API void instr_layer_unloading(bool begins);
+
 struct instr_layer_launch {
     int rank, ranks;
     int node_rank, node_ranks; /* -1 if unknown */

@@ -29,6 +29,10 @@ enum instr_column_type {
     INSTR_RANK,      /* a rank in MPI_COMM_WORLD */
 };
 
+/* Stack cells for CPU time that has no call path: in the kernel, and missed by the sampler. */
+#define INSTR_KERNEL_STACK 1
+#define INSTR_UNSAMPLED_STACK 2
+
 /* Keys come first. A new row's sums are 0, and its other values INSTR_NOT_MEASURED. */
 enum instr_column_merge { INSTR_KEY, INSTR_SUM, INSTR_MIN, INSTR_MAX, INSTR_LAST };
 

@@ -1,0 +1,71 @@
+#include "unwind/stack.h"
+
+#include "unwind/machine.h"
+
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The main stack is mapped only as far as it has grown, and other things may be mapped within its
+ * limit. It is known to reach down to here. */
+static uintptr_t main_stack_low = UINTPTR_MAX;
+
+/* The kernel puts the auxiliary vector's data at the top of the main stack. */
+static uintptr_t main_stack_top(void)
+{
+    return getauxval(AT_RANDOM);
+}
+
+struct instr_stack_bounds instr_unwind_bounds_of(pthread_t thread)
+{
+    struct instr_stack_bounds bounds = {0};
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(thread, &attributes) != 0)
+        return bounds;
+    void *low;
+    size_t size;
+    if (pthread_attr_getstack(&attributes, &low, &size) == 0)
+        bounds = (struct instr_stack_bounds){(uintptr_t)low, (uintptr_t)low + size};
+    pthread_attr_destroy(&attributes);
+    extern void *__libc_stack_end;
+    uintptr_t first_frame = (uintptr_t)__libc_stack_end;
+    if (first_frame >= bounds.low && first_frame < bounds.high)
+        bounds = (struct instr_stack_bounds){0, main_stack_top()};
+    return bounds;
+}
+
+/* The kernel keeps a gap below the main stack, so a range with no hole up to it is part of it. */
+static uintptr_t follow_main_stack(uintptr_t sp, uintptr_t top)
+{
+    uintptr_t low = __atomic_load_n(&main_stack_low, __ATOMIC_RELAXED);
+    if (sp >= low)
+        return low;
+    uintptr_t page = sp & -(uintptr_t)getauxval(AT_PAGESZ);
+    if (syscall(SYS_msync, page, (low < top ? low : top) - page, MS_ASYNC) != 0)
+        return low;
+    __atomic_store_n(&main_stack_low, page, __ATOMIC_RELAXED);
+    return page;
+}
+
+void instr_stack_reader_move(struct instr_stack_reader *reader, uintptr_t sp)
+{
+    uintptr_t low = reader->bounds->low, high = reader->bounds->high;
+    reader->direct_size = 0;
+    if (sp >= high || high - sp < sizeof sp)
+        return;
+    if (low == 0)
+        low = follow_main_stack(sp, high);
+    if (sp < low)
+        return;
+    /* An epilogue's rules still point at registers that it has popped. */
+    reader->direct_low = sp - low > INSTR_RED_ZONE ? sp - INSTR_RED_ZONE : low;
+    reader->direct_size = high - reader->direct_low - (sizeof sp - 1);
+}
+
+void instr_stack_reader_start(struct instr_stack_reader *reader,
+                              const struct instr_stack_bounds *bounds, uintptr_t sp)
+{
+    *reader = (struct instr_stack_reader){.bounds = bounds, .elsewhere.high = UINTPTR_MAX};
+    instr_stack_reader_move(reader, sp);
+}

@@ -1,0 +1,90 @@
+/* Copies the modules and the tree into the tables that give cells their meaning. */
+#include "base/error.h"
+#include "unwind/modules.h"
+#include "unwind/tree.h"
+
+#include <stdio.h>
+
+static const instr_column module_columns[] = {
+    {"id", INSTR_INTEGER, INSTR_KEY, 0, NULL, "The top 16 bits of an address; 1 is the program"},
+    {"path", INSTR_STRING, INSTR_LAST, 0, NULL, "The file's absolute path"},
+    {"build_id", INSTR_STRING, INSTR_LAST, 0, NULL, "In hexadecimal; empty if it has none"},
+    {"load_address", INSTR_INTEGER, INSTR_LAST, 0, NULL, "What was added to the file's addresses"},
+};
+
+static const instr_column stack_columns[] = {
+    {"id", INSTR_INTEGER, INSTR_KEY, 0, NULL, "The stack that ends in this frame"},
+    {"parent", INSTR_INTEGER, INSTR_LAST, 0, NULL, "The caller's stack; 0 for a root"},
+    {"address", INSTR_ADDRESS, INSTR_LAST, 0, NULL, "The frame's instruction, or a marker"},
+};
+
+static const instr_host *host;
+static instr_table *module_table, *stack_table;
+static size_t modules_written, nodes_written;
+
+int instr_unwind_start(const instr_host *core)
+{
+    host = core;
+    module_table = host->table(host, &(instr_table_spec){
+                                         INSTR_TABLE_OF(module_columns),
+                                         .scope = INSTR_PER_RANK,
+                                         .name = "modules",
+                                         .description = "The files that addresses are in",
+                                         .version = 1,
+                                         .max_rows = INSTR_MAX_MODULES + 1,
+                                     });
+    stack_table = host->table(host, &(instr_table_spec){
+                                        INSTR_TABLE_OF(stack_columns),
+                                        .scope = INSTR_PER_RANK,
+                                        .name = "stacks",
+                                        .description = "The calling-context tree",
+                                        .version = 1,
+                                        .max_rows = INSTR_TREE_NODES + 1,
+                                    });
+    if (!module_table || !stack_table)
+        return instr_fail(INSTR_ENOMEM, "no room for the tables of modules and stacks");
+    instr_tree_start();
+    if (!instr_modules_start())
+        return instr_fail(INSTR_ESYSTEM, "the program's own ELF headers cannot be read");
+    return INSTR_OK;
+}
+
+static bool write_module(size_t number)
+{
+    const struct instr_module *module = instr_module_numbered(number);
+    if (!module || module->id != (int64_t)number + 1)
+        return module;
+    char build_id[2 * INSTR_MAX_BUILD_ID + 1] = "";
+    for (size_t i = 0; i < module->image.build_id_size; i++)
+        snprintf(build_id + 2 * i, 3, "%02x", module->image.build_id[i]);
+    int64_t cells[] = {module->id, host->string(module->path), host->string(build_id),
+                       (int64_t)module->image.bias};
+    host->record(module_table, NULL, cells);
+    return true;
+}
+
+static bool write_node(size_t number)
+{
+    uint32_t id = number + 1, parent;
+    int64_t address;
+    if (!instr_tree_read(id, &parent, &address))
+        return false;
+    host->record(stack_table, NULL, (int64_t[]){id, parent, address});
+    return true;
+}
+
+/* One that another thread is still making is passed over now, and taken up again next time. */
+static void write_new(size_t *written, size_t count, bool (*write)(size_t number))
+{
+    for (size_t number = *written; number < count; number++)
+        if (write(number) && number == *written)
+            ++*written;
+}
+
+void instr_unwind_flush(void)
+{
+    /* Nodes first: their modules were recorded before them. */
+    write_new(&nodes_written, instr_tree_last(), write_node);
+    write_new(&modules_written, instr_modules_count(), write_module);
+    instr_modules_doubt();
+}

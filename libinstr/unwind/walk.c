@@ -1,0 +1,190 @@
+#include "unwind/walk.h"
+
+#include "unwind/rules.h"
+#include "unwind/stack.h"
+
+/* These bound the time that a sample can take. */
+#define MAX_STEPS 20000
+#define MAX_SEARCH_BYTES (INSTR_CALL_PUSHES ? 128 * 1024 : 512)
+#define MAX_SEARCH_BYTES_ELSEWHERE 1024
+#define MAX_CANDIDATES 32
+
+struct walk {
+    struct instr_registers registers;
+    struct instr_rule rule; /* for registers.pc */
+    struct instr_rule_lookup lookup;
+    struct instr_stack_reader stack;
+    struct instr_frames *frames;
+    int steps, repeats;
+};
+
+/* Leaves room for the last marker. */
+static bool add_cell(struct walk *walk, int64_t cell)
+{
+    struct instr_frames *frames = walk->frames;
+    bool repeated = frames->count && frames->cells[frames->count - 1] == cell;
+    walk->repeats = repeated ? walk->repeats + 1 : 0;
+    if (walk->repeats >= INSTR_MAX_REPEATS)
+        return true;
+    if (frames->count == INSTR_MAX_FRAMES - 1)
+        return false;
+    frames->cells[frames->count++] = cell;
+    return true;
+}
+
+/* Makes registers.pc the current frame. */
+static bool enter(struct walk *walk, enum instr_address_kind kind)
+{
+    uintptr_t pc = walk->registers.pc;
+    if (!instr_rule_for(&walk->lookup, pc, kind, &walk->rule)) {
+        /* A return address outside all modules is more likely rubbish than generated code. */
+        if (kind != INSTR_ADDRESS_RETURN)
+            add_cell(walk, INSTR_STACK_NO_MODULE);
+        return false;
+    }
+    bool after_call = kind == INSTR_ADDRESS_RETURN && walk->rule.kind != INSTR_FRAME_SIGNAL;
+    return walk->rule.plausible &&
+           add_cell(walk, instr_module_cell(walk->rule.module, pc - after_call));
+}
+
+static inline bool evaluate(struct walk *walk, struct instr_place place, uintptr_t cfa,
+                            uintptr_t *value)
+{
+    if (place.kind < INSTR_PLACE_VALUE)
+        return false;
+    if (place.base == INSTR_BASE_CFA)
+        *value = cfa + place.offset;
+    else if (walk->registers.known >> place.base & 1)
+        *value = walk->registers.value[place.base] + place.offset;
+    else
+        return false;
+    if (place.kind == INSTR_PLACE_VALUE)
+        return true;
+    if (!instr_stack_read(&walk->stack, *value, value))
+        return false;
+    *value += place.addend;
+    return true;
+}
+
+/* Gives the register's bit of `known`, and its value in the caller. */
+static inline uint32_t restore(struct walk *walk, int slot, int number, uintptr_t cfa,
+                               uintptr_t *value)
+{
+    struct instr_place place = walk->rule.layout.saved[slot];
+    *value = walk->registers.value[number];
+    if (place.kind == INSTR_PLACE_UNCHANGED)
+        return walk->registers.known & 1u << number;
+    return (uint32_t)evaluate(walk, place, cfa, value) << number;
+}
+
+static bool leave_ordinary_frame(struct walk *walk)
+{
+    struct instr_registers *registers = &walk->registers;
+    uintptr_t cfa, link, fp, base;
+    /* A stack pointer that does not rise means wrong information, or a switch of stacks. */
+    if (!evaluate(walk, walk->rule.layout.cfa, 0, &cfa) || cfa < registers->value[INSTR_REG_SP] ||
+        !evaluate(walk, walk->rule.layout.saved[INSTR_SAVED_LINK], cfa, &link))
+        return false;
+    link = instr_plain_address(link);
+    if (cfa == registers->value[INSTR_REG_SP] && link == registers->pc)
+        return false;
+    registers->known = restore(walk, INSTR_SAVED_FP, INSTR_REG_FP, cfa, &fp) |
+                       restore(walk, INSTR_SAVED_BASE, INSTR_REG_BASE, cfa, &base);
+    registers->value[INSTR_REG_FP] = fp;
+    registers->value[INSTR_REG_BASE] = base;
+    instr_registers_set(registers, INSTR_REG_SP, cfa);
+    registers->pc = link;
+    return enter(walk, INSTR_ADDRESS_RETURN);
+}
+
+static bool leave_signal_frame(struct walk *walk)
+{
+    if (!instr_registers_of_signal_frame(&walk->registers, &walk->stack.elsewhere,
+                                         walk->registers.value[INSTR_REG_SP]))
+        return false;
+    instr_stack_reader_move(&walk->stack, walk->registers.value[INSTR_REG_SP]);
+    return enter(walk, INSTR_ADDRESS_INSTRUCTION);
+}
+
+/* Goes from the current frame to the outermost, and says whether it got there. */
+static bool finish(struct walk *walk)
+{
+    while (walk->steps++ < MAX_STEPS && walk->rule.kind != INSTR_FRAME_UNDESCRIBED) {
+        if (walk->rule.kind == INSTR_FRAME_SIGNAL) {
+            if (!leave_signal_frame(walk))
+                return false;
+        } else if (walk->rule.layout.saved[INSTR_SAVED_LINK].kind == INSTR_PLACE_UNDEFINED) {
+            return true;
+        } else if (!leave_ordinary_frame(walk)) {
+            return false;
+        }
+    }
+    return false;
+}
+
+/* A call that names a described function did not lead to an undescribed one: the address is left
+ * over from earlier. */
+static bool may_have_called_leaf(struct walk *walk)
+{
+    struct instr_rule callee;
+    return !walk->rule.callee ||
+           (instr_rule_for(&walk->lookup, walk->registers.pc + walk->rule.callee,
+                           INSTR_ADDRESS_INSTRUCTION, &callee) &&
+            callee.kind == INSTR_FRAME_UNDESCRIBED);
+}
+
+static bool finish_from(struct walk *walk, const struct instr_registers *leaf, uintptr_t link,
+                        uintptr_t sp)
+{
+    walk->registers = *leaf;
+    walk->registers.known &= 1u << INSTR_REG_FP | 1u << INSTR_REG_BASE;
+    instr_registers_set(&walk->registers, INSTR_REG_SP, sp);
+    walk->registers.pc = link;
+    instr_stack_reader_move(&walk->stack, leaf->value[INSTR_REG_SP]);
+    walk->frames->count = 1;
+    if (add_cell(walk, INSTR_STACK_SEARCHED) && enter(walk, INSTR_ADDRESS_RETURN) &&
+        may_have_called_leaf(walk) && finish(walk))
+        return true;
+    walk->frames->count = 1;
+    return false;
+}
+
+/* The assembly kernels of BLAS libraries have no unwind information, but call nothing and are
+ * called from their own library. Looks for the nearest place on the stack from which such a caller
+ * leads all the way to the outermost frame. */
+static bool search_for_caller(struct walk *walk, const struct instr_registers *leaf)
+{
+    const struct instr_module *module = walk->rule.module;
+    uintptr_t sp = leaf->value[INSTR_REG_SP], reach = MAX_SEARCH_BYTES;
+    if (!walk->stack.direct_size && reach > MAX_SEARCH_BYTES_ELSEWHERE)
+        reach = MAX_SEARCH_BYTES_ELSEWHERE;
+    uintptr_t stride = INSTR_CALL_PUSHES ? sizeof sp : 2 * sizeof sp;
+    int candidates = 0;
+    for (uintptr_t at = sp; at - sp < reach && candidates < MAX_CANDIDATES; at += stride) {
+        uintptr_t link;
+        if (!INSTR_CALL_PUSHES)
+            link = instr_plain_address(leaf->value[INSTR_REG_LINK]);
+        else if (!instr_stack_read(&walk->stack, at, &link))
+            return false;
+        if (!instr_module_has(module, link))
+            continue;
+        candidates++;
+        if (finish_from(walk, leaf, link, at + INSTR_CALL_PUSHES * sizeof sp))
+            return true;
+    }
+    return false;
+}
+
+void instr_walk(const struct instr_stack_bounds *bounds, const struct instr_registers *start,
+                struct instr_frames *frames)
+{
+    struct walk walk = {
+        .registers = *start, .lookup.epoch = instr_modules_epoch(), .frames = frames};
+    frames->count = 0;
+    instr_stack_reader_start(&walk.stack, bounds, start->value[INSTR_REG_SP]);
+    bool complete = enter(&walk, INSTR_ADDRESS_RUNNING) && INSTR_CAN_UNWIND &&
+                    (walk.rule.kind == INSTR_FRAME_UNDESCRIBED ? search_for_caller(&walk, start)
+                                                               : finish(&walk));
+    if (!complete)
+        frames->cells[frames->count++] = INSTR_STACK_INCOMPLETE;
+}

@@ -1,0 +1,24 @@
+#ifndef INSTR_UNWIND_WALK_H
+#define INSTR_UNWIND_WALK_H
+
+#include "unwind/machine.h"
+#include "unwind/unwind.h"
+
+#define INSTR_MAX_FRAMES 512
+
+/* A function that calls itself from one place is kept this many times in a row. */
+#define INSTR_MAX_REPEATS 16
+
+/* Address cells and markers, from the innermost frame outward. */
+struct instr_frames {
+    size_t count;
+    int64_t cells[INSTR_MAX_FRAMES];
+};
+
+/* Walks the calling thread's stack from `start`. If it does not reach a frame that is declared
+ * the outermost, the last cell is INSTR_STACK_INCOMPLETE. Safe in a signal handler; changes errno.
+ */
+void instr_walk(const struct instr_stack_bounds *bounds, const struct instr_registers *start,
+                struct instr_frames *frames);
+
+#endif
