@@ -107,12 +107,13 @@ INSTR_API int instr_set_reset(instr_set *set);
  * thread may read its own counters. Safe in a signal handler, also one that interrupted a read. */
 INSTR_API int instr_set_read(instr_set *set, int64_t *values);
 
-/* The same, but it calls no plugin: their counters are INSTR_NOT_MEASURED. */
+/* The same, for each sample: it never checks the descriptors, and calls no plugin. Their counters
+ * are INSTR_NOT_MEASURED. */
 INSTR_API int instr_set_read_perf(instr_set *set, int64_t *values);
 
 typedef struct instr_reading {
     int64_t value;      /* as instr_set_read gives it */
-    int64_t raw;        /* what was counted, before any scaling */
+    int64_t raw;        /* what was counted, before scaling; not measured if its parts took turns */
     int64_t enabled_ns; /* for how long the target ran while the set was started */
     int64_t running_ns; /* for how much of that the event was counting */
     int64_t estimated;  /* 1 if `value` was scaled */
@@ -126,7 +127,8 @@ INSTR_API int instr_set_read_details(instr_set *set, instr_reading *readings);
 INSTR_API int instr_set_accumulate(instr_set *set, int64_t *totals);
 
 /* INSTR_ESTATE, from then on, if the program closed one of the set's descriptors. Every call that
- * uses them checks this first, except instr_set_read and instr_set_read_perf. */
+ * uses them checks this first; but instr_set_read only once in each tick of the kernel's clock, and
+ * instr_set_read_perf never. */
 INSTR_API int instr_set_check(instr_set *set);
 
 /* ---- Overflow ---- */

@@ -1,0 +1,47 @@
+/* One perf_event descriptor, in a process that may close it and use the number for a file. */
+#ifndef INSTR_COUNTERS_PERF_H
+#define INSTR_COUNTERS_PERF_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
+#define INSTR_PERF_FORMAT_LOST (1U << 4)
+
+/* Where an event counts: a thread on any CPU (-1), any thread (-1) on a CPU, or both. */
+struct instr_place {
+    pid_t tid;
+    int cpu;
+};
+
+struct instr_perf {
+    int fd;
+    uint64_t id;
+};
+
+/* Returns 0 or a negative errno. Takes out of `attr` the newer options that the kernel lacks. */
+int instr_perf_open(struct instr_perf *perf, struct perf_event_attr *attr, struct instr_place place,
+                    const struct instr_perf *leader);
+
+/* Whether the number still means this event. Harmless to any other file; safe in a handler. */
+bool instr_perf_is_intact(const struct instr_perf *perf);
+
+/* Does nothing unless it is intact. */
+void instr_perf_close(const struct instr_perf *perf);
+
+/* Whether the event opens alone. */
+bool instr_perf_opens(struct perf_event_attr attr, struct instr_place place);
+
+/* Asks that the event, and its signals, end at exec, even if a child still holds the descriptor. */
+void instr_perf_end_at_exec(struct perf_event_attr *attr);
+
+/* Asks for the right to read this hardware event from user space. */
+void instr_perf_allow_direct_reads(struct perf_event_attr *attr);
+
+/* Turns a negative errno from instr_perf_open into an instr_error, with its cause and cure. */
+int instr_perf_explain(int failure, const char *name, const struct perf_event_attr *attr,
+                       struct instr_place place);
+
+#endif
