@@ -1,0 +1,24 @@
+analysis_libanalysis_a_SOURCES += \
+	analysis/store/dataset.c \
+	analysis/store/folder.c \
+	analysis/store/folder.h \
+	analysis/store/keyset.c \
+	analysis/store/keyset.h \
+	analysis/store/layout.c \
+	analysis/store/layout.h \
+	analysis/store/liveness.c \
+	analysis/store/liveness.h \
+	analysis/store/memory.c \
+	analysis/store/memory.h \
+	analysis/store/private.h \
+	analysis/store/rank_file.c \
+	analysis/store/rank_file.h \
+	analysis/store/schema.c \
+	analysis/store/store.c \
+	analysis/store/store.h \
+	analysis/store/strings.c \
+	analysis/store/strings.h \
+	analysis/store/table.c \
+	analysis/store/table.h
+
+analysis_instr_SOURCES += analysis/cli/seal.c

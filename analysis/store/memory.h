@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+/* For when a library has run out. */
+_Noreturn void memory_run_out(void);
+
 /* Zeroed, and never NULL, even for a count of 0. Release with free. */
 void *memory_array(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 

@@ -33,7 +33,8 @@ struct table *table_create(const char *name, const char *description, const inst
 struct table *table_create_like(const struct table *model);
 void table_destroy(struct table *table);
 
-/* Only while the table has no rows. Returns the new column's index. */
+/* Only while the table has no rows. Returns the new column's index. A name that is taken, or empty,
+ * gains a '_'. */
 int table_add_column(struct table *table, const instr_column *column);
 
 /* Appends rows, not initialised, and returns the first. Earlier row pointers become invalid. */
@@ -71,6 +72,25 @@ ptrdiff_t table_find(const struct table *table, int column, int64_t value);
 
 /* Orders rows by their first `column_count` columns, strings by their text. */
 void table_sort(struct table *table, size_t column_count);
+
+/* How many leading columns are keys; 0 in a log. */
+size_t table_key_count(const struct table *table);
+
+/* Merges rows with equal keys into the first of them, by their columns' rules. */
+void table_fold(struct table *table);
+
+/* Whether a column's cells are amounts, rather than names of things. */
+static inline bool column_is_numeric(const instr_column *column)
+{
+    return column->type == INSTR_INTEGER || column->type == INSTR_DURATION ||
+           column->type == INSTR_TIMESTAMP;
+}
+
+/* The rule by which a value merges: one that is no amount can only be kept. */
+static inline int column_rule(const instr_column *column)
+{
+    return column_is_numeric(column) ? column->merge : INSTR_LAST;
+}
 
 /* Two cells merged by an instr_column_merge. One that was not measured leaves the other as it is.
  */

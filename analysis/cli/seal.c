@@ -1,0 +1,126 @@
+/* instr seal: journals become rank files. */
+#include "cli/usage.h"
+#include "store/folder.h"
+#include "store/rank_file.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char help[] =
+    "Usage: instr seal [PATH] [options]\n\n"
+    "Turns journals into HDF5 rank files. A job does this itself at its end; one that was\n"
+    "killed leaves journals, which every command also reads as they are.\n"
+    "PATH is a journal, a run folder or an output folder (default: " DEFAULT_RESULTS ").\n"
+    "A journal is removed only once its rank file is whole and on disk.\n\n"
+    "  -f, --force   also take the journals of a job that seems to be running\n"
+    "  -q, --quiet   print only failures\n\n"
+    "Examples:\n"
+    "  instr seal\n"
+    "  instr seal instr-results/RUN/rank-00003.journal\n";
+
+struct sealing {
+    bool force, quiet;
+    size_t sealed, running, failed;
+};
+
+/* What a killed seal left behind. The age spares the file of one that is at work. */
+static void remove_if_abandoned(const char *path)
+{
+    enum { ABANDONED_SECONDS = 600 };
+    struct stat status;
+    const char *name = path_base_name(path);
+    if (strncmp(name, "rank-", 5) == 0 && strstr(name, SEALED_SUFFIX ".") &&
+        path_has_suffix(name, ".tmp") && lstat(path, &status) == 0 &&
+        time(NULL) - status.st_mtime > ABANDONED_SECONDS)
+        unlink(path);
+}
+
+static void seal_loaded(const char *path, struct rank_data *data, struct sealing *sealing)
+{
+    if (strcmp(data->state, "running") == 0) {
+        /* A rank that could not finish its journal may still ask for it to be sealed. */
+        bool is_own = data->pid == getppid();
+        if (!sealing->force && !is_own) {
+            sealing->running++;
+            return;
+        }
+        data->state = is_own ? "truncated" : "killed";
+    }
+    if (rank_data_write(data, path_twin(path)) < 0) {
+        cli_fail("cannot write %s: %s; the journal is kept, and can be read as it is",
+                 path_twin(path), instr_last_error());
+        sealing->failed++;
+    } else if (unlink(path) != 0 && errno != ENOENT) {
+        cli_fail("sealed %s, but cannot remove it: %s", path, strerror(errno));
+        sealing->failed++;
+    } else {
+        sealing->sealed++;
+    }
+}
+
+static void seal(const char *path, void *user)
+{
+    struct sealing *sealing = user;
+    struct rank_data data;
+    if (!path_has_suffix(path, JOURNAL_SUFFIX)) {
+        remove_if_abandoned(path);
+    } else if (rank_data_load(path, &data) == 0) {
+        seal_loaded(path, &data, sealing);
+        rank_data_clear(&data);
+    } else if (access(path, F_OK) == 0) { /* else another seal was quicker */
+        cli_fail("cannot seal %s: %s", path, instr_last_error());
+        sealing->failed++;
+    }
+}
+
+static int seal_path(const char *path, struct sealing *sealing)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return cli_fail("cannot open %s: %s", path, strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        folder_walk(path, seal, sealing);
+    else if (path_has_suffix(path, JOURNAL_SUFFIX))
+        seal(path, sealing);
+    else if (!path_has_suffix(path, SEALED_SUFFIX))
+        return cli_fail("%s is not a journal; name a rank-N" JOURNAL_SUFFIX " or a folder", path);
+
+    if (!sealing->quiet && sealing->running)
+        fprintf(stderr,
+                "instr: left %zu journal%s of a job that is still running; --force takes them\n",
+                sealing->running, sealing->running == 1 ? "" : "s");
+    if (!sealing->quiet)
+        printf("Sealed %zu journal%s in %s\n", sealing->sealed, sealing->sealed == 1 ? "" : "s",
+               path);
+    return sealing->failed ? CLI_FAILED : CLI_DONE;
+}
+
+int cli_seal(int argc, char **argv)
+{
+    static const struct option options[] = {{"force", no_argument, NULL, 'f'},
+                                            {"quiet", no_argument, NULL, 'q'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    struct sealing sealing = {0};
+    for (int found; (found = getopt_long(argc, argv, ":fqh", options, NULL)) != -1;) {
+        if (found == 'f') {
+            sealing.force = true;
+        } else if (found == 'q') {
+            sealing.quiet = true;
+        } else if (found == 'h') {
+            fputs(help, stdout);
+            return cli_close_output(stdout, NULL);
+        } else {
+            return cli_bad_option(found, argv, options);
+        }
+    }
+    if (argc - optind > 1)
+        return cli_bad_usage("seal", "give one PATH, not %d", argc - optind);
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then a failure like a full disk */
+    return seal_path(optind < argc ? argv[optind] : DEFAULT_RESULTS, &sealing);
+}

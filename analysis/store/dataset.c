@@ -1,0 +1,214 @@
+#include "base/error.h"
+#include "store/memory.h"
+#include "store/private.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Deflate shrinks nothing by more than this. */
+enum { MAX_RATIO = 1032, MAX_CHUNK_BYTES = 64 << 20, READ_BYTES = 4 << 20 };
+
+struct dataset {
+    hid_t id, type, space;
+    struct table *schema;
+    struct layout layout;
+};
+
+static dataset *dataset_allocate(void)
+{
+    dataset *self = memory_array(1, sizeof *self);
+    self->id = self->type = self->space = H5I_INVALID_HID;
+    return self;
+}
+
+int dataset_close(dataset *self)
+{
+    if (!self)
+        return 0;
+    H5Sclose(self->space);
+    H5Tclose(self->type);
+    bool failed = self->id >= 0 && H5Dclose(self->id) < 0;
+    table_destroy(self->schema);
+    layout_clear(&self->layout);
+    free(self);
+    return failed ? store_fail_writing() : 0;
+}
+
+static hid_t creation_properties(const struct layout *layout)
+{
+    hid_t properties = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_obj_track_times(properties, false);
+    if (layout->row_count) {
+        H5Pset_chunk(properties, 1, &(hsize_t){layout->chunk_rows});
+        H5Pset_shuffle(properties);
+        H5Pset_deflate(properties, 1);
+        H5Pset_fletcher32(properties);
+    }
+    return properties;
+}
+
+int dataset_create(store *file, const char *prefix, const struct table *schema,
+                   const struct layout *layout, dataset **created)
+{
+    dataset *self = dataset_allocate();
+    hid_t links = H5Pcreate(H5P_LINK_CREATE), properties = creation_properties(layout);
+    H5Pset_create_intermediate_group(links, true);
+    errno = 0;
+    self->type = compound_create(schema, layout);
+    self->space = H5Screate_simple(1, &(hsize_t){layout->row_count}, NULL);
+    self->id = H5Dcreate2(file->file, memory_format("/%s%s", prefix, schema->name), self->type,
+                          self->space, links, properties, H5P_DEFAULT);
+    int status = self->id >= 0 && schema_write(self->id, schema) ? 0 : store_fail_writing();
+    H5Pclose(properties);
+    H5Pclose(links);
+    if (status < 0)
+        dataset_close(self);
+    *created = status < 0 ? NULL : self;
+    return status;
+}
+
+int dataset_write_chunk(dataset *self, size_t first_row, const uint8_t *bytes, size_t size)
+{
+    errno = 0;
+    if (H5Dwrite_chunk(self->id, H5P_DEFAULT, 0, &(hsize_t){first_row}, size, bytes) < 0)
+        return store_fail_writing();
+    return 0;
+}
+
+int store_write(store *self, const char *prefix, const struct table *table)
+{
+    struct layout layout = layout_of(table);
+    dataset *set;
+    int status = dataset_create(self, prefix, table, &layout, &set);
+    for (size_t first = 0; status == 0 && first < table->row_count; first += layout.chunk_rows) {
+        size_t left = table->row_count - first, size;
+        uint8_t *chunk = layout_compress(
+            &layout, table, first, left < layout.chunk_rows ? left : layout.chunk_rows, &size);
+        status = dataset_write_chunk(set, first, chunk, size);
+        free(chunk);
+    }
+    layout_clear(&layout);
+    int closed = dataset_close(set);
+    return status < 0 ? status : closed;
+}
+
+/* Rows that were never stored would read as zeros, and a chunk is allocated whole. Rows kept in
+ * other files have no storage here, so they are refused as well. */
+static bool size_is_plausible(const dataset *self, uint64_t file_size)
+{
+    const struct layout *layout = &self->layout;
+    if (!layout->row_count || !file_size)
+        return true;
+    hid_t properties = H5Dget_create_plist(self->id);
+    H5D_layout_t kind = H5Pget_layout(properties);
+    hsize_t chunk_rows = 1, stored = H5Dget_storage_size(self->id);
+    bool is_local = kind != H5D_VIRTUAL && H5Pget_external_count(properties) == 0;
+    if (kind == H5D_CHUNKED && H5Pget_chunk(properties, 1, &chunk_rows) != 1)
+        is_local = false;
+    H5Pclose(properties);
+    return is_local && stored <= file_size && chunk_rows <= MAX_CHUNK_BYTES / layout->row_size &&
+           layout->row_count <= stored * MAX_RATIO / layout->row_size;
+}
+
+static int describe(dataset *self, const char *path, uint64_t file_size)
+{
+    self->type = H5Dget_type(self->id);
+    self->space = H5Dget_space(self->id);
+    hsize_t rows;
+    if (H5Sget_simple_extent_ndims(self->space) != 1 ||
+        H5Sget_simple_extent_dims(self->space, &rows, NULL) < 0 ||
+        !compound_parse(self->type, self->schema, &self->layout) ||
+        !schema_read(self->id, self->schema))
+        return instr_fail(INSTR_EFORMAT, "it is damaged: %s is not laid out as a table", path);
+    self->layout.row_count = rows;
+    if (!size_is_plausible(self, file_size))
+        return instr_fail(INSTR_EFORMAT, "it is damaged: %s claims %llu rows that it does not hold",
+                          path, (unsigned long long)rows);
+    return 0;
+}
+
+/* Tells an absent table from one whose groups are damaged. */
+static bool is_absent(hid_t file, const char *path)
+{
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        htri_t exists = H5Lexists(file, string_text(string_id_of(path, end - path)), H5P_DEFAULT);
+        if (exists <= 0)
+            return exists == 0;
+    }
+    return false;
+}
+
+int dataset_open(store *file, const char *prefix, const char *name, dataset **opened)
+{
+    const char *path = memory_format("/%s%s", prefix, name);
+    dataset *self = dataset_allocate();
+    self->schema = table_create(name, "", NULL, 0);
+    self->id = H5Dopen2(file->file, path, H5P_DEFAULT);
+    int status = self->id < 0 ? store_fail_reading(path) : describe(self, path, file->size);
+    if (self->id < 0 && is_absent(file->file, path))
+        status = instr_fail(INSTR_EUNKNOWN, "it has no table %s", path);
+    if (status < 0)
+        dataset_close(self);
+    *opened = status < 0 ? NULL : self;
+    return status;
+}
+
+const struct table *dataset_schema(const dataset *self)
+{
+    return self->schema;
+}
+
+size_t dataset_row_count(const dataset *self)
+{
+    return self->layout.row_count;
+}
+
+/* The file's own type is the memory type, so HDF5 converts nothing. */
+static int read_plain(dataset *self, hsize_t first, hsize_t count, uint8_t *bytes)
+{
+    hid_t memory = H5Screate_simple(1, &count, NULL);
+    H5Sselect_hyperslab(self->space, H5S_SELECT_SET, &first, NULL, &count, NULL);
+    int status = H5Dread(self->id, self->type, memory, self->space, H5P_DEFAULT, bytes) < 0
+                     ? store_fail_reading(self->schema->name)
+                     : 0;
+    H5Sclose(memory);
+    return status;
+}
+
+int dataset_read(dataset *self, size_t first_row, size_t count, struct table **rows)
+{
+    const struct layout *layout = &self->layout;
+    *rows = NULL;
+    if (first_row > layout->row_count || count > layout->row_count - first_row)
+        return instr_fail(INSTR_EFORMAT, "it is damaged: %s is too short", self->schema->name);
+    struct table *table = table_create_like(self->schema);
+    size_t step = READ_BYTES / layout->row_size + 1;
+    uint8_t *bytes =
+        memory_reserve(NULL, &(size_t){0}, (count < step ? count : step) * layout->row_size, 1);
+    int status = 0;
+    for (size_t done = 0; status == 0 && done < count; done += step) {
+        size_t part = count - done < step ? count - done : step;
+        status = read_plain(self, first_row + done, part, bytes);
+        if (status == 0)
+            layout_decode(layout, bytes, part, table);
+    }
+    free(bytes);
+    if (status < 0)
+        table_destroy(table);
+    else
+        *rows = table;
+    return status;
+}
+
+int store_read(store *self, const char *prefix, const char *name, struct table **table)
+{
+    dataset *set;
+    *table = NULL;
+    int status = dataset_open(self, prefix, name, &set);
+    if (status == 0)
+        status = dataset_read(set, 0, dataset_row_count(set), table);
+    dataset_close(set);
+    return status;
+}

@@ -1,0 +1,66 @@
+#include "store/keyset.h"
+
+#include "store/memory.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool same_key(const int64_t *a, const int64_t *b, size_t width)
+{
+    for (size_t i = 0; i < width; i++)
+        if (a[i] != b[i])
+            return false;
+    return true;
+}
+
+/* A slot holds a key's number plus 1, or 0 if it is free. */
+static uint32_t *slot_of(const struct keyset *set, const int64_t *key)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < set->width; i++) {
+        hash = (hash ^ (uint64_t)key[i]) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 32;
+    }
+    for (size_t at = hash * 0xbf58476d1ce4e5b9U >> 32;; at++) {
+        uint32_t *slot = &set->slots[at & (set->slot_count - 1)];
+        if (!*slot || same_key(keyset_key(set, *slot - 1), key, set->width))
+            return slot;
+    }
+}
+
+static void grow_slots(struct keyset *set)
+{
+    free(set->slots);
+    set->slot_count = set->slot_count ? set->slot_count * (set->slot_count < 65536 ? 4 : 2) : 16;
+    set->slots = memory_array(set->slot_count, sizeof *set->slots);
+    for (size_t i = 0; i < set->count; i++)
+        *slot_of(set, keyset_key(set, i)) = i + 1;
+}
+
+size_t keyset_add(struct keyset *set, const int64_t *key)
+{
+    if (2 * set->count >= set->slot_count)
+        grow_slots(set);
+    uint32_t *slot = slot_of(set, key);
+    if (!*slot) {
+        size_t size = set->width * sizeof *key;
+        set->keys = memory_reserve(set->keys, &set->key_capacity, set->count + 1, size);
+        if (size)
+            memcpy(set->keys + set->count * set->width, key, size);
+        *slot = ++set->count;
+    }
+    return *slot - 1;
+}
+
+ptrdiff_t keyset_find(const struct keyset *set, const int64_t *key)
+{
+    return set->count ? (ptrdiff_t)*slot_of(set, key) - 1 : -1;
+}
+
+void keyset_clear(struct keyset *set)
+{
+    free(set->keys);
+    free(set->slots);
+    *set = (struct keyset){.width = set->width};
+}

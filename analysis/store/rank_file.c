@@ -1,0 +1,203 @@
+#include "store/rank_file.h"
+
+#include "base/error.h"
+#include "journal/reader.h"
+#include "store/folder.h"
+#include "store/liveness.h"
+#include "store/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Many times what the largest journal holds. */
+#define MAX_CELLS ((size_t)1 << 27)
+
+#define FIELD(name) #name, offsetof(struct rank_data, name)
+static const struct field {
+    const char *name;
+    size_t offset;
+    bool is_text;
+} fields[] = {
+    {FIELD(run_key), true}, {FIELD(host), true}, {FIELD(state), true},   {FIELD(rank)},
+    {FIELD(ranks)},         {FIELD(pid)},        {FIELD(start_unix_ns)}, {FIELD(wall_ns)},
+    {FIELD(paused_ns)},     {FIELD(torn)},       {FIELD(next_flush_ns)}, {NULL},
+};
+
+struct table *rank_data_add(struct rank_data *data, struct table *table)
+{
+    data->tables = memory_reserve(data->tables, &data->table_capacity, data->table_count + 1,
+                                  sizeof *data->tables);
+    return data->tables[data->table_count++] = table;
+}
+
+struct table *rank_data_find(const struct rank_data *data, const char *name)
+{
+    for (size_t i = 0; i < data->table_count; i++)
+        if (strcmp(data->tables[i]->name, name) == 0)
+            return data->tables[i];
+    return NULL;
+}
+
+void rank_data_clear(struct rank_data *data)
+{
+    for (size_t i = 0; i < data->table_count; i++)
+        table_destroy(data->tables[i]);
+    free(data->tables);
+    *data = (struct rank_data){0};
+}
+
+static struct table *convert_table(const struct instr_journal_table *source, const int64_t *strings,
+                                   size_t string_count)
+{
+    struct table *table = table_create(memory_format("%s/%s", source->plugin, source->name),
+                                       source->description, source->columns, source->column_count);
+    table->scope = source->scope;
+    table->flags = source->flags & INSTR_LOG_TABLE;
+    table->version = source->version;
+    table->kept_level = source->kept_level;
+    table->lost = source->lost;
+    int64_t *cells = table_add_rows(table, source->row_count), folded = string_id(STRING_FOLDED);
+    size_t cell_count = source->row_count * source->column_count;
+    for (size_t i = 0; i < source->column_count; i++) {
+        instr_column *column = &table->columns[i];
+        if ((column->type == INSTR_DURATION || column->type == INSTR_TIMESTAMP) && !*column->unit)
+            column->unit = string_keep("ns");
+        for (size_t at = i; at < cell_count; at += source->column_count) {
+            int64_t cell = source->cells[at];
+            if (column->type != INSTR_STRING)
+                cells[at] = cell;
+            else if (cell == INSTR_FOLDED)
+                cells[at] = folded;
+            else
+                cells[at] = (uint64_t)cell < string_count ? strings[cell] : 0;
+        }
+    }
+    return table;
+}
+
+static int load_journal(const char *path, struct rank_data *data)
+{
+    struct instr_journal *journal;
+    int status = instr_journal_load(path, &journal);
+    if (status < 0)
+        return status;
+    *data = (struct rank_data){.run_key = string_keep(journal->run_key),
+                               .host = string_keep(journal->host),
+                               .state = string_keep(journal->state),
+                               .rank = journal->rank,
+                               .ranks = journal->ranks,
+                               .pid = journal->pid,
+                               .start_unix_ns = journal->start_unix_ns,
+                               .wall_ns = journal->wall_ns,
+                               .paused_ns = journal->paused_ns,
+                               .next_flush_ns = journal->next_flush_ns,
+                               .torn = journal->torn};
+    int64_t *strings = memory_array(journal->string_count, sizeof *strings);
+    for (size_t i = 0; i < journal->string_count; i++)
+        strings[i] = string_id(journal->strings[i]);
+    for (size_t i = 0; i < journal->table_count; i++) {
+        struct table *table = convert_table(&journal->tables[i], strings, journal->string_count);
+        if (rank_data_find(data, table->name))
+            table_destroy(table);
+        else
+            rank_data_add(data, table);
+    }
+    free(strings);
+    instr_journal_destroy(journal);
+    if (strcmp(data->state, "killed") == 0 && journal_is_live(path, data)) {
+        data->state = string_keep("running");
+        data->torn = false;
+    }
+    return 0;
+}
+
+static int load_table(store *file, const char *name, struct rank_data *data, size_t *cells_left)
+{
+    dataset *set;
+    int status = dataset_open(file, "", name, &set);
+    if (status < 0)
+        return status;
+    size_t rows = dataset_row_count(set), columns = dataset_schema(set)->column_count;
+    struct table *table = NULL;
+    if (rows > *cells_left / columns)
+        status = instr_fail(INSTR_EFORMAT, "it is damaged: %s claims %zu rows", name, rows);
+    else
+        status = dataset_read(set, 0, rows, &table);
+    dataset_close(set);
+    if (status == 0) {
+        *cells_left -= rows * columns;
+        rank_data_add(data, table);
+    }
+    return status;
+}
+
+static int load_sealed(store *file, struct rank_data *data)
+{
+    if (strcmp(store_format(file), STORE_RANK_FILE) != 0)
+        return instr_fail(INSTR_ESTATE, "it is a merged profile, not a rank file");
+    for (const struct field *field = fields; field->name; field++) {
+        void *value = (char *)data + field->offset;
+        if ((field->is_text ? store_get_text(file, field->name, value)
+                            : store_get_integer(file, field->name, value)) < 0)
+            return INSTR_EFORMAT;
+    }
+    const char **names;
+    size_t cells_left = MAX_CELLS;
+    int status = store_list(file, "", &names);
+    for (size_t i = 0; status == 0 && names[i]; i++)
+        status = load_table(file, names[i], data, &cells_left);
+    free(names);
+    return status;
+}
+
+static int check_header(const struct rank_data *data)
+{
+    if (data->ranks < 1 || data->ranks > RANK_FILE_MAX_RANKS || data->rank < 0 ||
+        data->rank >= data->ranks)
+        return instr_fail(INSTR_EFORMAT, "it is damaged: it claims to be rank %lld of %lld",
+                          (long long)data->rank, (long long)data->ranks);
+    if (data->wall_ns < 0 || data->paused_ns < 0)
+        return instr_fail(INSTR_EFORMAT, "it is damaged: its times are negative");
+    return 0;
+}
+
+int rank_data_load(const char *path, struct rank_data *data)
+{
+    *data = (struct rank_data){0};
+    store *file = NULL;
+    int status =
+        path_has_suffix(path, JOURNAL_SUFFIX) ? load_journal(path, data) : store_open(path, &file);
+    if (file)
+        status = load_sealed(file, data);
+    store_close(file);
+    if (status == 0)
+        status = check_header(data);
+    if (status < 0)
+        rank_data_clear(data);
+    return status;
+}
+
+int rank_data_store(const struct rank_data *data, store *file)
+{
+    int status = 0;
+    for (const struct field *field = fields; status == 0 && field->name; field++) {
+        const void *value = (const char *)data + field->offset;
+        status = field->is_text ? store_put_text(file, field->name, *(const char *const *)value)
+                                : store_put_integer(file, field->name, *(const int64_t *)value);
+    }
+    for (size_t i = 0; status == 0 && i < data->table_count; i++)
+        status = store_write(file, "", data->tables[i]);
+    return status;
+}
+
+int rank_data_write(const struct rank_data *data, const char *path)
+{
+    store *file;
+    int status = store_create(path, STORE_RANK_FILE, &file);
+    if (status == 0)
+        status = rank_data_store(data, file);
+    if (status == 0)
+        return store_commit(file);
+    store_close(file);
+    return status;
+}

@@ -1,0 +1,39 @@
+/* All that one rank recorded, from its journal or its rank file. */
+#ifndef INSTR_STORE_RANK_FILE_H
+#define INSTR_STORE_RANK_FILE_H
+
+#include "store/store.h"
+
+/* A file that claims more is taken to be damaged. */
+#define RANK_FILE_MAX_RANKS (1 << 22)
+
+/* The fields of struct instr_journal. Texts are pooled. */
+struct rank_data {
+    const char *run_key, *host;
+    const char *state; /* also "running", for a journal that is still being written */
+    int64_t rank, ranks, pid;
+    int64_t start_unix_ns, wall_ns, paused_ns, next_flush_ns;
+    int64_t torn;
+    struct table **tables;
+    size_t table_count, table_capacity;
+};
+
+/* Loads a journal if the name ends in ".journal", else a rank file. Returns 0 or an instr_error;
+ * INSTR_ESTATE for a merged profile. The error's text need not name the file. */
+int rank_data_load(const char *path, struct rank_data *data);
+
+/* Writes a rank file, which has its name only once it is whole and on disk. */
+int rank_data_write(const struct rank_data *data, const char *path);
+
+/* The same into a store that the caller has created and will commit. */
+int rank_data_store(const struct rank_data *data, store *file);
+
+/* Takes the table over, and returns it. */
+struct table *rank_data_add(struct rank_data *data, struct table *table);
+
+/* NULL if there is no such table. */
+struct table *rank_data_find(const struct rank_data *data, const char *name);
+
+void rank_data_clear(struct rank_data *data);
+
+#endif

@@ -1,0 +1,214 @@
+/* A table's columns and facts as an HDF5 type and two attributes. */
+#include "store/memory.h"
+#include "store/private.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Far more than any plugin may declare, to leave room for uniting the columns of ranks. */
+enum { MAX_COLUMNS = 1024, MAX_ATTRIBUTE_BYTES = 16 << 20 };
+
+static const char *const type_names[TABLE_REAL + 1] = {
+    [INSTR_INTEGER] = "integer", [INSTR_DURATION] = "duration", [INSTR_TIMESTAMP] = "timestamp",
+    [INSTR_STRING] = "string",   [INSTR_ADDRESS] = "address",   [INSTR_STACK] = "stack",
+    [INSTR_RANK] = "rank",       [TABLE_REAL] = "real"};
+static const char *const merge_names[] = {"key", "sum", "min", "max", "last"};
+static const char *const scope_names[] = {"thread", "rank", "node"};
+
+enum { NAME, TYPE, MERGE, FLAGS, UNIT, DESCRIPTION };
+static const instr_column column_facts[] = {{"name", INSTR_STRING},  {"type", INSTR_STRING},
+                                            {"merge", INSTR_STRING}, {"flags"},
+                                            {"unit", INSTR_STRING},  {"description", INSTR_STRING}};
+
+enum { ABOUT, SCOPE, IS_LOG, VERSION, KEPT_LEVEL, LOST };
+static const instr_column table_facts[] = {{"description", INSTR_STRING},
+                                           {"scope", INSTR_STRING},
+                                           {"is_log"},
+                                           {"version"},
+                                           {"kept_level"},
+                                           {"lost"}};
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+hid_t compound_text_type(size_t width)
+{
+    hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, width);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    return type;
+}
+
+hid_t compound_create(const struct table *schema, const struct layout *layout)
+{
+    hid_t type = H5Tcreate(H5T_COMPOUND, layout->row_size);
+    for (size_t i = 0, offset = 0; i < schema->column_count; offset += layout->widths[i++]) {
+        const instr_column *column = &schema->columns[i];
+        hid_t number = column->type == TABLE_REAL ? H5T_IEEE_F64LE : H5T_STD_I64LE;
+        hid_t member =
+            column->type == INSTR_STRING ? compound_text_type(layout->widths[i]) : number;
+        H5Tinsert(type, column->name, offset, member);
+        if (member != number)
+            H5Tclose(member);
+    }
+    return type;
+}
+
+/* The column type of a member, or -1. */
+static int member_type(hid_t compound, unsigned index, size_t *width)
+{
+    hid_t member = H5Tget_member_type(compound, index);
+    int type = -1;
+    *width = H5Tget_size(member);
+    if (H5Tequal(member, H5T_STD_I64LE) > 0)
+        type = INSTR_INTEGER;
+    else if (H5Tequal(member, H5T_IEEE_F64LE) > 0)
+        type = TABLE_REAL;
+    else if (H5Tget_class(member) == H5T_STRING && H5Tis_variable_str(member) == 0)
+        type = *width && *width <= LAYOUT_MAX_STRING ? INSTR_STRING : -1;
+    H5Tclose(member);
+    return type;
+}
+
+bool compound_parse(hid_t type, struct table *schema, struct layout *layout)
+{
+    int count = H5Tget_class(type) == H5T_COMPOUND ? H5Tget_nmembers(type) : 0;
+    if (count < 1 || count > MAX_COLUMNS)
+        return false;
+    layout->widths = memory_array(count, sizeof *layout->widths);
+    for (int i = 0; i < count; layout->row_size += layout->widths[i++]) {
+        int column_type = member_type(type, i, &layout->widths[i]);
+        if (column_type < 0 || H5Tget_member_offset(type, i) != layout->row_size)
+            return false;
+        char *name = H5Tget_member_name(type, i);
+        table_add_column(schema, &(instr_column){name, column_type});
+        H5free_memory(name);
+    }
+    return layout->row_size == H5Tget_size(type);
+}
+
+/* Stores a small table as an attribute, and destroys it. */
+static bool write_attribute(hid_t object, struct table *table, bool is_scalar)
+{
+    struct layout layout = layout_of(table);
+    uint8_t *bytes = layout_encode(&layout, table);
+    hid_t type = compound_create(table, &layout);
+    hid_t space =
+        is_scalar ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &(hsize_t){table->row_count}, NULL);
+    hid_t attribute = H5Acreate2(object, table->name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = H5Awrite(attribute, type, bytes) >= 0;
+    written &= H5Aclose(attribute) >= 0;
+    H5Sclose(space);
+    H5Tclose(type);
+    free(bytes);
+    layout_clear(&layout);
+    table_destroy(table);
+    return written;
+}
+
+bool schema_write(hid_t object, const struct table *schema)
+{
+    bool is_log = schema->flags & INSTR_LOG_TABLE;
+    struct table *facts = TABLE_CREATE("table", "", table_facts);
+    table_append(facts,
+                 (int64_t[]){string_id(schema->description), string_id(scope_names[schema->scope]),
+                             is_log, schema->version, schema->kept_level, schema->lost});
+    if (!write_attribute(object, facts, true))
+        return false;
+
+    struct table *columns = TABLE_CREATE("columns", "", column_facts);
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const instr_column *column = &schema->columns[i];
+        bool is_time = column->type == INSTR_DURATION || column->type == INSTR_TIMESTAMP;
+        const char *merge = merge_names[column->merge <= INSTR_LAST ? column->merge : INSTR_LAST];
+        table_append(columns,
+                     (int64_t[]){string_id(column->name), string_id(type_names[column->type]),
+                                 string_id(merge), column->flags,
+                                 string_id(is_time && !*column->unit ? "ns" : column->unit),
+                                 string_id(column->description)});
+    }
+    return write_attribute(object, columns, false);
+}
+
+/* Later releases may append members, so only the leading ones must be as expected. */
+static bool starts_with(const struct table *table, const instr_column *expected, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (i >= table->column_count || table->columns[i].type != expected[i].type)
+            return false;
+    return true;
+}
+
+static struct table *read_attribute(hid_t object, const char *name, const instr_column *expected,
+                                    size_t column_count, size_t row_count)
+{
+    struct table *table = table_create(name, "", NULL, 0);
+    struct layout layout = {0};
+    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
+    if (H5Sget_simple_extent_npoints(space) == (hssize_t)row_count &&
+        compound_parse(type, table, &layout) && starts_with(table, expected, column_count) &&
+        row_count * layout.row_size <= MAX_ATTRIBUTE_BYTES) {
+        uint8_t *bytes = memory_array(row_count, layout.row_size);
+        if (H5Aread(attribute, type, bytes) >= 0)
+            layout_decode(&layout, bytes, row_count, table);
+        free(bytes);
+    }
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    layout_clear(&layout);
+    if (table->row_count)
+        return table;
+    table_destroy(table);
+    return NULL;
+}
+
+static int index_of(const char *const *names, size_t count, int64_t text)
+{
+    for (size_t i = 0; i < count; i++)
+        if (names[i] && strcmp(names[i], string_text(text)) == 0)
+            return (int)i;
+    return -1;
+}
+
+static bool apply_table_facts(struct table *schema, const int64_t *facts)
+{
+    int scope = index_of(scope_names, COUNT(scope_names), facts[SCOPE]);
+    if (scope < 0 || facts[KEPT_LEVEL] < 0 || facts[KEPT_LEVEL] > 64 || facts[LOST] < 0)
+        return false;
+    schema->description = string_text(facts[ABOUT]);
+    schema->scope = scope;
+    schema->flags = facts[IS_LOG] ? INSTR_LOG_TABLE : 0;
+    schema->version = (uint32_t)facts[VERSION];
+    schema->kept_level = (int)facts[KEPT_LEVEL];
+    schema->lost = facts[LOST];
+    return true;
+}
+
+static bool apply_column_facts(instr_column *column, const int64_t *facts)
+{
+    int type = index_of(type_names, COUNT(type_names), facts[TYPE]);
+    int merge = index_of(merge_names, COUNT(merge_names), facts[MERGE]);
+    int stored = type == INSTR_STRING || type == TABLE_REAL ? type : INSTR_INTEGER;
+    if (type < 0 || merge < 0 || stored != column->type)
+        return false;
+    column->type = type;
+    column->merge = merge;
+    column->flags = (uint32_t)facts[FLAGS];
+    column->unit = string_text(facts[UNIT]);
+    column->description = string_text(facts[DESCRIPTION]);
+    return true;
+}
+
+bool schema_read(hid_t object, struct table *schema)
+{
+    struct table *facts = read_attribute(object, "table", table_facts, COUNT(table_facts), 1);
+    struct table *columns =
+        read_attribute(object, "columns", column_facts, COUNT(column_facts), schema->column_count);
+    bool valid = facts && columns && apply_table_facts(schema, facts->cells);
+    for (size_t i = 0; valid && i < schema->column_count; i++)
+        valid = apply_column_facts(&schema->columns[i], table_row(columns, i));
+    table_destroy(facts);
+    table_destroy(columns);
+    return valid;
+}
