@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "store/memory.h"
+#include "store/rank_file.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -138,13 +139,25 @@ static struct table *list_run(const char *folder)
     return NULL;
 }
 
+/* A folder's own time is the last resort: sealing, merging and copying all renew it. */
+static int64_t start_of(const char *folder)
+{
+    static const char *const first_files[] = {"rank-00000.h5", "000/rank-00000.h5",
+                                              "rank-00000.journal", "000/rank-00000.journal", NULL};
+    for (const char *const *name = first_files; *name; name++) {
+        int64_t start = rank_file_start(memory_format("%s/%s", folder, *name));
+        if (start != INSTR_NOT_MEASURED)
+            return start;
+    }
+    struct stat status = {0};
+    stat(folder, &status);
+    return status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
+}
+
 static void add_candidate(const char *path, bool is_folder, void *candidates)
 {
-    struct stat status;
-    if (is_folder && stat(path, &status) == 0) {
-        int64_t changed = status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
-        table_append(candidates, (int64_t[]){changed, string_id(path)});
-    }
+    if (is_folder)
+        table_append(candidates, (int64_t[]){start_of(path), string_id(path)});
 }
 
 static void choose_newest(struct run_files *run)

@@ -177,7 +177,23 @@ int rank_data_load(const char *path, struct rank_data *data)
     return status;
 }
 
-int rank_data_store(const struct rank_data *data, store *file)
+int64_t rank_file_start(const char *path)
+{
+    int64_t start = INSTR_NOT_MEASURED;
+    struct rank_data data;
+    store *file = NULL;
+    if (!path_has_suffix(path, JOURNAL_SUFFIX)) {
+        if (store_open(path, &file) == 0)
+            store_get_integer(file, "start_unix_ns", &start);
+        store_close(file);
+    } else if (rank_data_load(path, &data) == 0) {
+        start = data.start_unix_ns;
+        rank_data_clear(&data);
+    }
+    return start;
+}
+
+static int store_all(const struct rank_data *data, store *file)
 {
     int status = 0;
     for (const struct field *field = fields; status == 0 && field->name; field++) {
@@ -195,7 +211,7 @@ int rank_data_write(const struct rank_data *data, const char *path)
     store *file;
     int status = store_create(path, STORE_RANK_FILE, &file);
     if (status == 0)
-        status = rank_data_store(data, file);
+        status = store_all(data, file);
     if (status == 0)
         return store_commit(file);
     store_close(file);

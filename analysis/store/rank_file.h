@@ -22,11 +22,11 @@ struct rank_data {
  * INSTR_ESTATE for a merged profile. The error's text need not name the file. */
 int rank_data_load(const char *path, struct rank_data *data);
 
+/* Only its start_unix_ns, or INSTR_NOT_MEASURED. */
+int64_t rank_file_start(const char *path);
+
 /* Writes a rank file, which has its name only once it is whole and on disk. */
 int rank_data_write(const struct rank_data *data, const char *path);
-
-/* The same into a store that the caller has created and will commit. */
-int rank_data_store(const struct rank_data *data, store *file);
 
 /* Takes the table over, and returns it. */
 struct table *rank_data_add(struct rank_data *data, struct table *table);

@@ -20,7 +20,7 @@ static const instr_column column_facts[] = {{"name", INSTR_STRING},  {"type", IN
                                             {"merge", INSTR_STRING}, {"flags"},
                                             {"unit", INSTR_STRING},  {"description", INSTR_STRING}};
 
-enum { ABOUT, SCOPE, IS_LOG, VERSION, KEPT_LEVEL, LOST };
+enum { ABOUT, SCOPE, IS_LOG, TABLE_VERSION, KEPT_LEVEL, LOST };
 static const instr_column table_facts[] = {{"description", INSTR_STRING},
                                            {"scope", INSTR_STRING},
                                            {"is_log"},
@@ -179,7 +179,7 @@ static bool apply_table_facts(struct table *schema, const int64_t *facts)
     schema->description = string_text(facts[ABOUT]);
     schema->scope = scope;
     schema->flags = facts[IS_LOG] ? INSTR_LOG_TABLE : 0;
-    schema->version = (uint32_t)facts[VERSION];
+    schema->version = (uint32_t)facts[TABLE_VERSION];
     schema->kept_level = (int)facts[KEPT_LEVEL];
     schema->lost = facts[LOST];
     return true;
