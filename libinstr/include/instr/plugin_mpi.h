@@ -29,14 +29,16 @@ enum instr_mpi_kind {
     INSTR_MPI_FILE_IO,
 };
 
-/* Valid for the rest of the process, even after the communicator is freed. */
+/* A communicator, or the processes of a window or file. The memory stays valid for the rest of the
+ * process, but may describe another one after this one is freed: remember `id`, not the address. */
 typedef struct instr_mpi_comm {
     int64_t id;   /* positive, and the same on every member */
     int32_t size; /* processes that take part in its collectives */
     int32_t rank; /* this process's rank in it */
 } instr_mpi_comm;
 
-/* A point-to-point message. */
+/* A point-to-point message; MPI_PROC_NULL and cancelled receives make none. A non-blocking file
+ * read completes as a message from INSTR_MPI_NO_PEER. */
 typedef struct instr_mpi_message {
     const instr_mpi_comm *comm;
     uintptr_t site; /* return address of the call that posted it */
@@ -56,7 +58,8 @@ typedef struct instr_mpi_call {
     int32_t peer;        /* the other side, or the root */
     int32_t tag;
     const instr_mpi_comm *comm; /* or NULL */
-    uint64_t collective; /* for a blocking collective, its number on `comm`: alike on all members */
+    uint64_t
+        collective; /* a collective's number on `comm`, from 1 and alike on all members; or 0 */
     int64_t bytes_sent, bytes_received;
     const instr_mpi_message *messages; /* sent by this call, or received in it */
     int32_t message_count;
