@@ -12,12 +12,9 @@
 #include <string.h>
 #include <strings.h>
 
-#pragma weak instr_catalog_find_counter
-#pragma weak instr_catalog_each_counter
-
 static int plugin_resolve(const char *name, struct instr_event *event)
 {
-    event->counter = instr_catalog_find_counter ? instr_catalog_find_counter(name) : NULL;
+    event->counter = instr_catalog_find_counter(name);
     if (!event->counter)
         return INSTR_NOT_MINE;
     event->source = "plugin";
@@ -51,8 +48,7 @@ void instr_event_each(instr_event_visitor visit, void *user)
     instr_generic_each(visit, user);
     instr_derived_each(visit, user);
     instr_sysfs_each(visit, user);
-    if (instr_catalog_each_counter)
-        instr_catalog_each_counter(visit_counter, &(struct visitor){visit, user});
+    instr_catalog_each_counter(visit_counter, &(struct visitor){visit, user});
     instr_native_each(visit, user);
 }
 

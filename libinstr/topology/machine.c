@@ -1,19 +1,6 @@
 #include "base/error.h"
+#include "counters/set.h"
 #include "topology/node.h"
-
-#include <string.h>
-
-/* Fills as much of a struct that starts with its size as both sides know. */
-static int deliver(void *theirs, const void *ours, size_t our_size)
-{
-    uint32_t size;
-    memcpy(&size, theirs, sizeof size);
-    if (size <= sizeof size)
-        return instr_fail(INSTR_EINVAL, "set the struct's `size` to its sizeof");
-    memcpy(theirs, ours, size < our_size ? size : our_size);
-    memcpy(theirs, &size, sizeof size);
-    return 0;
-}
 
 static int count_or_unknown(const struct instr_node *node, enum instr_level level)
 {
@@ -38,7 +25,7 @@ int instr_get_machine(instr_machine_info *machine)
         .caches = node->cache_count,
         .memory_bytes = node->memory_bytes ? node->memory_bytes : -1,
     };
-    return deliver(machine, &info, sizeof info);
+    return instr_set_copy_result(machine, &info, sizeof info);
 }
 
 int instr_get_cache(int index, instr_cache_info *cache)
@@ -51,7 +38,7 @@ int instr_get_cache(int index, instr_cache_info *cache)
                           node->cache_count);
     instr_cache_info info = node->caches[index];
     info.bytes = info.bytes ? info.bytes : -1;
-    return deliver(cache, &info, sizeof info);
+    return instr_set_copy_result(cache, &info, sizeof info);
 }
 
 int instr_get_cpu(int index, instr_cpu_info *cpu)
@@ -70,5 +57,5 @@ int instr_get_cpu(int index, instr_cpu_info *cpu)
         .numa_node = own->os_number[INSTR_NUMA],
         .package = own->os_number[INSTR_PACKAGE],
     };
-    return deliver(cpu, &info, sizeof info);
+    return instr_set_copy_result(cpu, &info, sizeof info);
 }

@@ -1,1 +1,4 @@
-libinstr_libcore_la_SOURCES += plugins/counters/service.h
+libinstr_libcore_la_SOURCES += \
+	plugins/counters/counters.c \
+	plugins/counters/selection.c plugins/counters/selection.h \
+	plugins/counters/service.h

@@ -10,6 +10,10 @@
 extern "C" {
 #endif
 
+/* What is counted when INSTR_EVENTS is not set. */
+#define INSTR_DEFAULT_EVENTS                                                                       \
+    "cycles,instructions,cache-misses,branch-misses,task-clock,page-faults,context-switches"
+
 typedef struct instr_event_list instr_event_list;
 
 /* The library owns these, and adds members only at the end. */

@@ -1,0 +1,167 @@
+#include "counters/selection.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A derived event takes a descriptor for each of its parts. */
+enum { PARTS_OF_DERIVED = 5 };
+
+enum { EVENT, POSITION, AVAILABLE, REASON, SOURCE, UNIT, SCOPE, DOMAIN, EVENT_COLUMNS };
+
+static const instr_column event_columns[EVENT_COLUMNS] = {
+    {"event", INSTR_STRING, INSTR_KEY, 0, NULL, "as it was typed"},
+    {"position", INSTR_INTEGER, INSTR_LAST, 0, NULL, "in the list, from 0"},
+    {"available", INSTR_INTEGER, INSTR_LAST, 0, NULL, "1 if it is counted"},
+    {"reason", INSTR_STRING, INSTR_LAST, 0, NULL, "why not, with the cure"},
+    {"source", INSTR_STRING, INSTR_LAST, 0, NULL, "perf, records or plugin"},
+    {"unit", INSTR_STRING, INSTR_LAST, 0, NULL, "empty for a plain count"},
+    {"scope", INSTR_STRING, INSTR_LAST, 0, NULL, "whose total it is: thread, rank or node"},
+    {"domain", INSTR_STRING, INSTR_LAST, 0, NULL, "the modes counted: user, kernel or both"},
+};
+
+static const instr_column metric_columns[] = {
+    {"name", INSTR_STRING, INSTR_KEY, 0, NULL, "the metric"},
+    {"formula", INSTR_STRING, INSTR_LAST, 0, NULL, "over {EVENT} totals and time in seconds"},
+    {"unit", INSTR_STRING, INSTR_LAST, 0, NULL, "empty for a plain ratio"},
+    {"group", INSTR_STRING, INSTR_LAST, 0, NULL, "its metric group"},
+    {"position", INSTR_INTEGER, INSTR_LAST, 0, NULL, "in the order to show, from 0"},
+    {"description", INSTR_STRING, INSTR_LAST, 0, NULL, "what it means"},
+};
+
+static const char *const sources[] = {[INSTR_SOURCE_PERF] = "perf",
+                                      [INSTR_SOURCE_RECORD] = "records",
+                                      [INSTR_SOURCE_PLUGIN] = "plugin"};
+static const char *const scopes[] = {
+    [INSTR_PER_THREAD] = "thread", [INSTR_PER_RANK] = "rank", [INSTR_PER_NODE] = "node"};
+static const char *const domains[] = {
+    [INSTR_DOMAIN_USER] = "user", [INSTR_DOMAIN_KERNEL] = "kernel", [INSTR_DOMAIN_BOTH] = "both"};
+
+/* What the one warning says. */
+struct shortfall {
+    int count;
+    bool refused;
+    char names[200], reason[512];
+};
+
+static void note_missing(struct shortfall *shortfall, const char *name, bool refused,
+                         const char *reason)
+{
+    size_t used = strlen(shortfall->names);
+    if (used + strlen(name) + sizeof ", , ..." < sizeof shortfall->names)
+        snprintf(shortfall->names + used, sizeof shortfall->names - used, "%s%s", used ? ", " : "",
+                 name);
+    else if (!strstr(shortfall->names, "..."))
+        snprintf(shortfall->names + used, sizeof shortfall->names - used, ", ...");
+    /* A refusal has a cure, which matters more than missing hardware. */
+    if (shortfall->count++ == 0 || (refused && !shortfall->refused))
+        snprintf(shortfall->reason, sizeof shortfall->reason, "%s", reason);
+    shortfall->refused |= refused;
+}
+
+static void keep(struct instr_selection *selection, const instr_event_info *info, const char *name,
+                 int64_t cell)
+{
+    struct instr_selected_event *event = &selection->events[selection->count++];
+    if (info->scope == INSTR_PER_THREAD) {
+        struct instr_selected_event *first_wider = &selection->events[selection->per_thread++];
+        memmove(first_wider + 1, first_wider, (size_t)(event - first_wider) * sizeof *event);
+        event = first_wider;
+        if (info->source != INSTR_SOURCE_PLUGIN)
+            selection->descriptors += info->derived ? PARTS_OF_DERIVED : 1;
+    }
+    *event = (struct instr_selected_event){
+        .name = name, .cell = cell, .from_plugin = info->source == INSTR_SOURCE_PLUGIN};
+    snprintf(event->unit, sizeof event->unit, "%s", info->unit);
+}
+
+/* Fills in the event's row, and returns why it is unavailable, or NULL. */
+static const char *try_event(struct instr_selection *selection, const instr_host *host,
+                             instr_set *trial, const char *name, int64_t *cells, bool *refused)
+{
+    instr_event_info info = {.size = sizeof info};
+    int index = instr_set_add(trial, name);
+    *refused = index == INSTR_EDENIED;
+    if (index < 0 || instr_set_event_info(trial, index, &info) < 0)
+        return instr_last_error();
+    const instr_process *process = host->process;
+    bool for_node = info.scope == INSTR_PER_NODE && process->ranks > 1;
+    if (for_node && process->node_rank < 0)
+        return "it counts for a whole node, and the launcher does not say which ranks share one";
+    if (!for_node || process->node_rank == 0)
+        keep(selection, &info, name, cells[EVENT]);
+    cells[AVAILABLE] = 1;
+    cells[SOURCE] = host->string(sources[info.source]);
+    cells[UNIT] = host->string(info.unit);
+    cells[SCOPE] = host->string(scopes[info.scope]);
+    cells[DOMAIN] = host->string(domains[info.domain]);
+    return NULL;
+}
+
+static int try_events(struct instr_selection *selection, const instr_host *host, instr_table *table,
+                      struct shortfall *shortfall)
+{
+    instr_set *trial;
+    instr_set_options options = {
+        .size = sizeof options, .domain = selection->domain, .flags = INSTR_SET_MULTIPLEX};
+    if (instr_set_create(&trial, &options) < 0)
+        return host->fail(host, "%s", instr_last_error());
+    const char *name;
+    for (int i = 0; (name = instr_event_list_name(selection->list, i)); i++) {
+        int64_t cells[EVENT_COLUMNS] = {[EVENT] = host->string(name), [POSITION] = i};
+        bool refused;
+        const char *reason = try_event(selection, host, trial, name, cells, &refused);
+        if (reason) {
+            note_missing(shortfall, name, refused, reason);
+            cells[REASON] = host->string(reason);
+        }
+        host->record(table, NULL, cells);
+    }
+    instr_set_destroy(trial);
+    return 0;
+}
+
+/* Found out once, so that each thread's set need not be refused first. */
+static uint32_t widest_domain(void)
+{
+    instr_set *set = NULL;
+    instr_set_options options = {.size = sizeof options, .domain = INSTR_DOMAIN_BOTH};
+    bool allowed = instr_set_create(&set, &options) == 0 && instr_set_add(set, "page-faults") == 0;
+    instr_set_destroy(set);
+    return allowed ? INSTR_DOMAIN_BOTH : INSTR_DOMAIN_USER;
+}
+
+static void record_metrics(const instr_event_list *list, const instr_host *host, instr_table *table)
+{
+    const instr_metric *metric;
+    for (int i = 0; (metric = instr_event_list_metric(list, i)); i++)
+        host->record(table, NULL,
+                     (int64_t[]){host->string(metric->name), host->string(metric->formula),
+                                 host->string(metric->unit), host->string(metric->group), i,
+                                 host->string(metric->description)});
+}
+
+int instr_selection_make(struct instr_selection *selection, const instr_host *host,
+                         const char *text, bool is_default)
+{
+    instr_table *events = host->table(
+        host, &(instr_table_spec){INSTR_TABLE_OF(event_columns), .scope = INSTR_PER_RANK,
+                                  .name = "events", .description = "the events asked for",
+                                  .version = 1, .max_rows = 128});
+    instr_table *metrics = host->table(
+        host, &(instr_table_spec){INSTR_TABLE_OF(metric_columns), .scope = INSTR_PER_RANK,
+                                  .name = "metrics", .description = "figures derived from events",
+                                  .version = 1, .max_rows = 128});
+    if (!events || !metrics)
+        return host->fail(host, "no room for its tables");
+    if (instr_event_list_create(text, &selection->list) < 0)
+        return host->fail(host, "%s", instr_last_error());
+    record_metrics(selection->list, host, metrics);
+
+    selection->domain = widest_domain();
+    struct shortfall shortfall = {0};
+    int result = try_events(selection, host, events, &shortfall);
+    if (shortfall.count && (!is_default || shortfall.refused || selection->count == 0))
+        host->log(host, INSTR_LOG_WARNING, "not counting %s: %s", shortfall.names,
+                  shortfall.reason);
+    return result;
+}
