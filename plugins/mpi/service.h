@@ -17,7 +17,7 @@ struct instr_mpi_comm_details {
     int function; /* the call that made it, or 0 */
     uintptr_t site;
     int64_t collectives; /* entered so far */
-    bool lasting;
+    bool lasting, freed;
     void **note; /* the visitor's own, NULL at a communicator's first visit */
 };
 

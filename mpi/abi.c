@@ -1,0 +1,151 @@
+#include "abi.h"
+
+#include "library.h"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+struct instr_pmpi instr_pmpi;
+struct instr_mpi_sentinels instr_mpi_sentinels[BINDING_COUNT];
+
+static instr_word address_of(const char *variable)
+{
+    return (instr_word)instr_mpi_symbol(variable);
+}
+
+static void set_sentinels(enum instr_mpi_binding binding, struct instr_mpi_sentinels found)
+{
+    STORE(instr_mpi_sentinels[binding].in_place, found.in_place);
+    STORE(instr_mpi_sentinels[binding].status_ignore, found.status_ignore);
+    STORE(instr_mpi_sentinels[binding].statuses_ignore, found.statuses_ignore);
+}
+
+typedef void *(*handle_converter)(MPI_Fint);
+
+#ifdef OPEN_MPI
+
+struct instr_open_mpi instr_open_mpi;
+static handle_converter converters[HANDLE_SESSION + 1];
+
+/* Where a request keeps the word that is 1 once it is complete; 0 if that is not known. */
+static size_t completion_offset;
+
+/* The word follows the request's status, which is easy to spot in the empty request. */
+static void find_completion_word(void)
+{
+    enum { SEARCHED_BYTES = 128 };
+    const char *empty = instr_open_mpi.ompi_request_empty;
+    for (size_t at = 0; at + sizeof(MPI_Status) < SEARCHED_BYTES; at += sizeof(instr_word)) {
+        const instr_mpi_status *status = (const void *)(empty + at);
+        const instr_word *word = (const void *)(status + 1);
+        if (status->MPI_SOURCE == MPI_PROC_NULL && status->MPI_TAG == MPI_ANY_TAG && *word == 1)
+            completion_offset = at + sizeof *status;
+    }
+}
+
+static bool load_family(void)
+{
+#define FIND(name)                                                                                 \
+    instr_open_mpi.name = instr_mpi_symbol(#name);                                                 \
+    if (!instr_open_mpi.name)                                                                      \
+        return false;
+    OPEN_MPI_GLOBALS(FIND)
+#undef FIND
+    static const char *const names[] = {
+        [HANDLE_COMM] = "PMPI_Comm_f2c",       [HANDLE_WIN] = "PMPI_Win_f2c",
+        [HANDLE_FILE] = "PMPI_File_f2c",       [HANDLE_REQUEST] = "PMPI_Request_f2c",
+        [HANDLE_MESSAGE] = "PMPI_Message_f2c", [HANDLE_TYPE] = "PMPI_Type_f2c",
+        [HANDLE_OP] = "PMPI_Op_f2c",
+#ifdef MPI_SESSION_NULL
+        [HANDLE_SESSION] = "PMPI_Session_f2c",
+#endif
+    };
+    for (size_t kind = HANDLE_COMM; kind < sizeof names / sizeof names[0]; kind++)
+        converters[kind] = (handle_converter)instr_mpi_symbol(names[kind]);
+    instr_open_mpi.request_f2c = (MPI_Request(*)(MPI_Fint))instr_mpi_symbol("PMPI_Request_f2c");
+    find_completion_word();
+    return true;
+}
+
+void instr_mpi_abi_load_fortran(void)
+{
+    struct instr_mpi_sentinels found = {address_of("mpi_fortran_in_place_"),
+                                        address_of("mpi_fortran_status_ignore_"),
+                                        address_of("mpi_fortran_statuses_ignore_")};
+    for (int binding = BINDING_FORTRAN; binding < BINDING_COUNT; binding++)
+        set_sentinels(binding, found);
+}
+
+instr_word instr_mpi_f2c(enum instr_mpi_handle_kind kind, MPI_Fint handle)
+{
+    return converters[kind] ? (instr_word)converters[kind](handle) : 0;
+}
+
+/* MPI may free the request at any moment, so the kernel reads it for us. */
+enum instr_mpi_progress instr_mpi_request_progress(instr_word request)
+{
+    instr_word word;
+    struct iovec to = {&word, sizeof word},
+                 from = {(char *)request + completion_offset, sizeof word};
+    if (!completion_offset || process_vm_readv(getpid(), &to, 1, &from, 1, 0) != sizeof word)
+        return PROGRESS_UNKNOWN;
+    return word == 1 ? PROGRESS_COMPLETE : PROGRESS_PENDING;
+}
+
+#else
+
+static handle_converter file_f2c;
+
+static bool load_family(void)
+{
+    file_f2c = (handle_converter)instr_mpi_symbol("PMPI_File_f2c");
+    /* MPICH's mpi.h names this function, so every library with its ABI has it. */
+    return instr_mpi_symbol("MPIR_Dup_fn") != NULL;
+}
+
+static instr_word value_of(const char *variable)
+{
+    const instr_word *address = instr_mpi_symbol(variable);
+    return address ? *address : 0;
+}
+
+void instr_mpi_abi_load_fortran(void)
+{
+    /* MPICH sets the variables in its first Fortran call, which would be too late for that call. */
+    void (*set_variables)(void) = (void (*)(void))instr_mpi_symbol("mpirinitf_");
+    if (set_variables && !value_of("MPI_F_STATUS_IGNORE"))
+        set_variables();
+    set_sentinels(BINDING_FORTRAN, (struct instr_mpi_sentinels){value_of("MPIR_F_MPI_IN_PLACE"),
+                                                                value_of("MPI_F_STATUS_IGNORE"),
+                                                                value_of("MPI_F_STATUSES_IGNORE")});
+    struct instr_mpi_sentinels f08 = {address_of("MPIR_F08_MPI_IN_PLACE"),
+                                      value_of("MPI_F08_STATUS_IGNORE"),
+                                      value_of("MPI_F08_STATUSES_IGNORE")};
+    set_sentinels(BINDING_F08, f08);
+    set_sentinels(BINDING_F08_DESCRIPTORS, f08);
+}
+
+instr_word instr_mpi_f2c(enum instr_mpi_handle_kind kind, MPI_Fint handle)
+{
+    return kind == HANDLE_FILE && file_f2c ? (instr_word)file_f2c(handle) : (uint32_t)handle;
+}
+
+enum instr_mpi_progress instr_mpi_request_progress(instr_word request)
+{
+    (void)request;
+    return PROGRESS_UNKNOWN;
+}
+
+#endif
+
+bool instr_mpi_abi_load(void)
+{
+    if (!load_family())
+        return false;
+    bool complete = true;
+#define FIND(name) instr_pmpi.name = (__typeof__(instr_pmpi.name))instr_mpi_symbol("PMPI_" #name);
+#define REQUIRE(name) complete = complete && instr_pmpi.name;
+    PMPI_FUNCTIONS(FIND)
+    PMPI_FUNCTIONS(REQUIRE)
+    return complete;
+}

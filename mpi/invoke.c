@@ -1,0 +1,103 @@
+/* The general path: first calls, nested calls, pauses, and every function without a fast wrapper.
+ */
+#include "library.h"
+#include "lifecycle.h"
+#include "wrapper.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void *resolve(const struct instr_mpi_entry *entry)
+{
+    void *next = instr_mpi_hidden_symbol(entry->symbol);
+    if (!next) {
+        /* The program would not have started without instr, and ends as the loader would end it. */
+        instr_layer_log(INSTR_LOG_WARNING,
+                        "no shared library defines %s; link the program with a shared MPI library",
+                        entry->symbol);
+        _exit(127);
+    }
+    if (entry->binding != BINDING_C)
+        instr_mpi_abi_load_fortran();
+    __atomic_store_n(&instr_mpi_next[entry->index], next, __ATOMIC_RELEASE);
+    return next;
+}
+
+/* An error handler may leave a call by longjmp or an exception. A call from no deeper in the stack
+ * than the open one cannot be inside it. */
+static bool is_nested(struct instr_layer_thread *thread, uintptr_t frame)
+{
+    struct instr_mpi_thread *state = thread->layer_state;
+    if (!LOAD(thread->inside_mpi))
+        return false;
+    if (!state || frame < state->frame)
+        return true;
+    restore_claims(state);
+    show_closed(thread);
+    return false;
+}
+
+/* MPI's own inner calls are not counted, but callbacks such as an attribute's free handles too. */
+static int invoke_nested(invocation *call, void *next)
+{
+    if (call->entry->family != FAMILY_FREE)
+        return forward(call, next);
+    instr_mpi_object_before_free(call);
+    int error = forward(call, next);
+    instr_mpi_object_after_free(call, error);
+    return error;
+}
+
+static int invoke_on(struct instr_layer_thread *thread, invocation *call, void *next,
+                     uintptr_t frame)
+{
+    if (is_nested(thread, frame))
+        return invoke_nested(call, next);
+    call->thread = thread;
+    call->state = instr_mpi_thread_state(thread);
+    if (!call->state) {
+        instr_mpi_note_untracked(1);
+        return invoke_nested(call, next);
+    }
+    if (has(call, ROLE_OBJECT))
+        call->comm = instr_mpi_object_find(call);
+    return measure(call, next, frame, !LOAD(thread->idle) && !has_flag(call, ENTRY_SILENT));
+}
+
+/* The books must stay right for the threads that are measured. */
+static __attribute__((noinline)) int invoke_on_unmeasured_thread(invocation *call, void *next,
+                                                                 uintptr_t frame)
+{
+    static INSTR_FAST_TLS bool inside;
+    if (inside)
+        return invoke_nested(call, next);
+    struct instr_layer_thread *stand_in = calloc(1, sizeof *stand_in);
+    if (!stand_in)
+        return invoke_nested(call, next);
+    stand_in->idle = inside = true;
+    int error = invoke_on(stand_in, call, next, frame);
+    inside = false;
+    instr_mpi_thread_state_destroy(stand_in->layer_state);
+    free(stand_in);
+    return error;
+}
+
+int instr_mpi_invoke(const struct instr_mpi_entry *entry, instr_word *arguments, uintptr_t site,
+                     uintptr_t frame)
+{
+    void *next = __atomic_load_n(&instr_mpi_next[entry->index], __ATOMIC_ACQUIRE);
+    if (!next)
+        next = resolve(entry);
+    invocation call = {entry, arguments, site};
+    if (entry->family >= FAMILY_INIT)
+        return instr_mpi_steer(&call, next);
+    if (!instr_mpi_is_measured())
+        return call_with_words(next, entry->arity, arguments);
+    if (entry->family == FAMILY_FREE_TYPE)
+        forget_cached_handles();
+    struct instr_layer_thread *thread = instr_layer_self;
+    if (!thread)
+        thread = instr_layer_adopt_thread();
+    return thread ? invoke_on(thread, &call, next, frame)
+                  : invoke_on_unmeasured_thread(&call, next, frame);
+}

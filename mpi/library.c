@@ -1,0 +1,113 @@
+#include "library.h"
+
+#include "generated.h"
+
+#include <dlfcn.h>
+#include <instr/base.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+
+/* Lets one copy of the layer know another, as when a relinked program runs under a preload. */
+INSTR_API const char instr_mpi_layer_mark = 0;
+
+static const void *module_of(const void *address)
+{
+    Dl_info info;
+    return address && dladdr(address, &info) ? info.dli_fbase : NULL;
+}
+
+const char *instr_mpi_file_of(const void *address)
+{
+    Dl_info info;
+    return address && dladdr(address, &info) && info.dli_fname ? info.dli_fname : "";
+}
+
+bool instr_mpi_is_own(const void *address)
+{
+    return module_of(address) == module_of(instr_mpi_next);
+}
+
+static bool is_anything(const void *address)
+{
+    return address != NULL;
+}
+
+static bool is_outside_instr(const void *address)
+{
+    return address && !instr_mpi_is_own(address) &&
+           module_of(address) != module_of(dlsym(RTLD_NEXT, "instr_mpi_layer_mark"));
+}
+
+typedef bool (*acceptance)(const void *address);
+
+/* A library that has the symbol stays open, so that the address stays valid. */
+static void *search_library(const char *path, int mode, const char *name, acceptance accept)
+{
+    void *library = dlopen(path, RTLD_LAZY | mode);
+    if (!library)
+        return NULL;
+    void *address = dlsym(library, name);
+    if (accept(address))
+        return address;
+    dlclose(library);
+    return NULL;
+}
+
+struct nth_module {
+    int to_skip;
+    char path[PATH_MAX];
+};
+
+static int copy_nth_path(struct dl_phdr_info *module, size_t size, void *pointer)
+{
+    (void)size;
+    struct nth_module *nth = pointer;
+    if (nth->to_skip-- > 0)
+        return 0;
+    snprintf(nth->path, sizeof nth->path, "%s", module->dlpi_name);
+    return 1;
+}
+
+/* One path at a time, as dlopen inside dl_iterate_phdr would take the loader's locks backwards. */
+static void *search_loaded(const char *name, acceptance accept)
+{
+    void *address = NULL;
+    for (int n = 0; !address; n++) {
+        struct nth_module nth = {.to_skip = n};
+        if (!dl_iterate_phdr(copy_nth_path, &nth))
+            break;
+        if (nth.path[0])
+            address = search_library(nth.path, RTLD_NOLOAD, name, accept);
+    }
+    return address;
+}
+
+/* The linker drops an MPI library from a program when the wrappers define all that it uses. */
+static void *search_built_for(const char *name)
+{
+    void *address = NULL;
+    for (const char *const *path = instr_mpi_built_for; *path && !address; path++)
+        address = search_library(*path, RTLD_GLOBAL, name, is_outside_instr);
+    return address;
+}
+
+void *instr_mpi_symbol(const char *name)
+{
+    void *address = dlsym(RTLD_DEFAULT, name);
+    if (!address)
+        address = search_loaded(name, is_anything);
+    dlerror(); /* the program must not find our failures there */
+    return address;
+}
+
+void *instr_mpi_hidden_symbol(const char *name)
+{
+    void *address = dlsym(RTLD_NEXT, name);
+    if (!is_outside_instr(address))
+        address = search_loaded(name, is_outside_instr);
+    if (!address)
+        address = search_built_for(name);
+    dlerror();
+    return address;
+}

@@ -1,0 +1,208 @@
+#include "lifecycle.h"
+
+#include "flush_service.h"
+#include "generated.h"
+#include "launcher.h"
+#include "library.h"
+#include "measure.h"
+#include "other_tools.h"
+#include "world.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum instr_mpi_phase instr_mpi_phase;
+
+/* Threads may open and close sessions at once. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void set_phase(enum instr_mpi_phase phase)
+{
+    __atomic_store_n(&instr_mpi_phase, phase, __ATOMIC_RELEASE);
+}
+
+/* Its first line. This call is the same in every MPI. NULL for a stand-in that has no PMPI. */
+static const char *library_version(void)
+{
+    static char text[1 << 14]; /* more than any MPI's MPI_MAX_LIBRARY_VERSION_STRING */
+    int (*get)(char *, int *) =
+        (int (*)(char *, int *))instr_mpi_symbol("PMPI_Get_library_version");
+    int length;
+    if (!get || get(text, &length) != MPI_SUCCESS)
+        return NULL;
+    text[strcspn(text, "\n")] = '\0';
+    for (char *tab = text; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    return text;
+}
+
+static void warn_of_mismatch(void)
+{
+    const char *version = library_version();
+    if (version && instr_mpi_launcher_says_first())
+        instr_layer_log(INSTR_LOG_WARNING,
+                        "nothing is measured: this instr was built for " INSTR_MPI_FAMILY
+                        ", but the program uses %.*s; build instr with that MPI's compiler "
+                        "(configure MPICC=...)",
+                        (int)strcspn(version, ","), version);
+}
+
+static bool find_own_rank(struct instr_layer_launch *launch)
+{
+    MPI_Group world;
+    if (!instr_mpi_world_group(&world))
+        return false;
+    instr_pmpi.Group_rank(world, &launch->rank);
+    instr_pmpi.Group_size(world, &launch->ranks);
+    instr_pmpi.Group_free(&world);
+    return true;
+}
+
+static bool start_measuring(void)
+{
+    static char key[INSTR_MPI_KEY_SIZE];
+    struct instr_layer_launch launch = {.mpi_library = library_version(),
+                                        .function_names = instr_mpi_function_names,
+                                        .function_count = instr_mpi_function_count};
+    if (!find_own_rank(&launch))
+        return false;
+    instr_mpi_launcher_describe(&launch, key);
+    instr_layer_provide(INSTR_MPI_SERVICE, &instr_mpi_flush_service);
+    if (instr_layer_start(&launch) < 0)
+        return false;
+    if (launch.rank == 0)
+        instr_mpi_warn_of_hidden_wrappers();
+    return true;
+}
+
+static void join_world(const invocation *call)
+{
+    int level = MPI_THREAD_MULTIPLE;
+    if (has(call, ROLE_SESSION)) {
+        instr_mpi_world_join(handle_at(call, ROLE_SESSION, HANDLE_SESSION, 0));
+    } else {
+        instr_mpi_world_join(WORLD_MODEL);
+        instr_mpi_objects_start();
+        instr_pmpi.Query_thread(&level);
+    }
+    if (level == MPI_THREAD_MULTIPLE)
+        STORE(instr_mpi_concurrent, true);
+}
+
+static void after_start_of_mpi(const invocation *call)
+{
+    switch (LOAD(instr_mpi_phase)) {
+    case PHASE_BEFORE:
+        if (!instr_mpi_abi_load()) {
+            warn_of_mismatch();
+            set_phase(PHASE_REFUSED);
+            break;
+        }
+        join_world(call);
+        set_phase(start_measuring() ? PHASE_MEASURED : PHASE_REFUSED);
+        break;
+    case PHASE_MEASURED:
+        join_world(call);
+        break;
+    case PHASE_ENDED:
+        if (instr_mpi_launcher_says_first())
+            instr_layer_log(INSTR_LOG_WARNING,
+                            "MPI was started again after its end, and only the first part is "
+                            "measured; keep one session open throughout to measure all");
+        set_phase(PHASE_REFUSED);
+        break;
+    case PHASE_REFUSED:
+        break;
+    }
+}
+
+static int start_mpi(const invocation *call, void *next)
+{
+    instr_layer_mpi_starting(true);
+    int error = forward(call, next), saved_errno = errno;
+    instr_layer_mpi_starting(false);
+    if (error == MPI_SUCCESS) {
+        pthread_mutex_lock(&lock);
+        after_start_of_mpi(call);
+        pthread_mutex_unlock(&lock);
+    }
+    errno = saved_errno;
+    return error;
+}
+
+static void stop_measuring(const char *how)
+{
+    if (instr_mpi_untracked())
+        instr_layer_log(INSTR_LOG_WARNING,
+                        "%" PRId64 " MPI requests or communicators were not followed",
+                        instr_mpi_untracked());
+    set_phase(PHASE_ENDED);
+    instr_layer_stop(how);
+}
+
+static bool leave_world(const invocation *call)
+{
+    if (!has(call, ROLE_SESSION))
+        return instr_mpi_world_leave(WORLD_MODEL);
+    return pointer_argument(call, ROLE_SESSION) &&
+           instr_mpi_world_leave(handle_at(call, ROLE_SESSION, HANDLE_SESSION, 0));
+}
+
+/* The rank file is sealed while MPI shuts down. */
+static int end_mpi(const invocation *call, void *next)
+{
+    pthread_mutex_lock(&lock);
+    bool last = instr_mpi_is_measured() && leave_world(call);
+    if (last)
+        stop_measuring("finished");
+    pthread_mutex_unlock(&lock);
+    int error = forward(call, next), saved_errno = errno;
+    if (last)
+        instr_layer_wait();
+    errno = saved_errno;
+    return error;
+}
+
+/* MPI_Abort runs no exit handlers. The last flush shows where it was called. */
+static int abort_mpi(invocation *call, void *next)
+{
+    if (instr_mpi_is_measured()) {
+        call->thread = instr_layer_self;
+        call->peer = INSTR_MPI_NO_PEER;
+        call->tag = INSTR_MPI_NO_TAG;
+        if (call->thread)
+            show_open(call);
+        stop_measuring("aborted");
+        instr_layer_wait();
+    }
+    return forward(call, next);
+}
+
+/* Other tools give further levels their own meanings, so those pass unheeded. */
+static int control(const invocation *call, void *next)
+{
+    enum { PAUSE, RESUME, FLUSH };
+    int level = instr_mpi_is_measured() ? int_argument(call, ROLE_LEVEL) : -1;
+    if (level == PAUSE || level == RESUME)
+        instr_layer_pause(level == PAUSE);
+    else if (level == FLUSH)
+        instr_layer_flush();
+    return forward(call, next);
+}
+
+int instr_mpi_steer(invocation *call, void *next)
+{
+    /* MPICH's Fortran functions call the C ones, and other tools may call anything. */
+    static INSTR_FAST_TLS bool steering;
+    enum instr_mpi_family family = call->entry->family;
+    if (family == FAMILY_ABORT)
+        return abort_mpi(call, next);
+    if (steering)
+        return forward(call, next);
+    steering = true;
+    int error = family == FAMILY_PCONTROL                                ? control(call, next)
+                : family == FAMILY_INIT || family == FAMILY_SESSION_INIT ? start_mpi(call, next)
+                                                                         : end_mpi(call, next);
+    steering = false;
+    return error;
+}

@@ -1,0 +1,24 @@
+/* The MPI calls that start, steer and end the measurement. */
+#ifndef INSTR_MPI_LIFECYCLE_H
+#define INSTR_MPI_LIFECYCLE_H
+
+#include "invocation.h"
+
+#pragma GCC visibility push(hidden)
+
+enum instr_mpi_phase { PHASE_BEFORE, PHASE_MEASURED, PHASE_REFUSED, PHASE_ENDED };
+
+extern enum instr_mpi_phase instr_mpi_phase;
+
+/* While it is false, arguments may be another MPI's and must not be read. */
+static inline bool instr_mpi_is_measured(void)
+{
+    return __atomic_load_n(&instr_mpi_phase, __ATOMIC_ACQUIRE) == PHASE_MEASURED;
+}
+
+/* Carries out a call of FAMILY_INIT or a later family. */
+int instr_mpi_steer(invocation *call, void *next);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,219 @@
+/* The steps of every measured call. They are compiled once for all functions, in invoke.c, and once
+ * more into each fast wrapper, where all but that function's own steps fold away. */
+#ifndef INSTR_MPI_MEASURE_H
+#define INSTR_MPI_MEASURE_H
+
+#include "forward.h"
+#include "objects.h"
+#include "requests.h"
+#include "volume.h"
+
+ALWAYS_INLINE int root_of(const invocation *call)
+{
+    int root = int_argument(call, ROLE_ROOT);
+    if (root == MPI_ROOT && call->comm && is_intercommunicator(call->comm))
+        return member_at(&call->comm->local, call->comm->info.rank);
+    return world_rank(call->comm, root);
+}
+
+/* Works out whom the call is with. */
+ALWAYS_INLINE void address_call(invocation *call)
+{
+    if (has(call, ROLE_SOURCE)) {
+        call->peer = world_rank(call->comm, int_argument(call, ROLE_SOURCE));
+        call->tag = tag_argument(call, ROLE_SOURCE_TAG);
+    } else if (has(call, ROLE_PEER)) {
+        call->peer = world_rank(call->comm, int_argument(call, ROLE_PEER));
+        if (has(call, ROLE_TAG))
+            call->tag = tag_argument(call, ROLE_TAG);
+    } else if (has(call, ROLE_ROOT)) {
+        call->peer = root_of(call);
+    }
+    /* MPI forbids two collectives at once on one communicator, so there is one writer. */
+    if (has_flag(call, ENTRY_NUMBERED) && call->comm) {
+        call->collective = LOAD(call->comm->collectives) + 1;
+        STORE(call->comm->collectives, call->collective);
+    }
+}
+
+ALWAYS_INLINE void before_call(invocation *call)
+{
+    if (has(call, ROLE_REQUESTS))
+        claim_requests(call);
+    else if (has(call, ROLE_STATUS))
+        require_status(call, ROLE_STATUS);
+    if (call->entry->family == FAMILY_MATCHED_RECEIVE)
+        before_matched_receive(call);
+    else if (call->entry->family == FAMILY_FREE)
+        instr_mpi_object_before_free(call);
+    address_call(call);
+}
+
+ALWAYS_INLINE void after_read(invocation *call)
+{
+    if (has(call, ROLE_STATUS))
+        call->received = status_bytes(pointer_argument(call, ROLE_STATUS));
+    else
+        track_request(call, SLOT_RECEIVES, 0, 0);
+}
+
+ALWAYS_INLINE void settle(invocation *call, struct instr_mpi_volume volume)
+{
+    if (has(call, ROLE_REQUEST))
+        track_request(call, 0, volume.sent, volume.received);
+    if (!has_flag(call, ENTRY_PERSISTENT)) {
+        call->sent = volume.sent;
+        call->received = volume.received;
+    }
+}
+
+ALWAYS_INLINE void after_success(invocation *call)
+{
+    if (has(call, ROLE_MADE))
+        instr_mpi_object_made(call);
+    switch (call->entry->family) {
+    case FAMILY_PLAIN:
+        settle(call, (struct instr_mpi_volume){0});
+        break;
+    case FAMILY_MESSAGE:
+        after_message(call);
+        break;
+    case FAMILY_MATCH:
+        after_match(call);
+        break;
+    case FAMILY_READ:
+        after_read(call);
+        break;
+    case FAMILY_RENAME:
+        instr_mpi_object_renamed(call);
+        break;
+    default:
+        settle(call, instr_mpi_volume_of(call));
+    }
+}
+
+ALWAYS_INLINE void after_call(invocation *call, int error)
+{
+    /* A rank whose arguments were refused has not taken part. */
+    if (UNLIKELY(error != MPI_SUCCESS) && call->collective) {
+        STORE(call->comm->collectives, call->collective - 1);
+        call->collective = 0;
+    }
+    switch (call->entry->family) {
+    case FAMILY_COMPLETE:
+        after_completion(call, error);
+        break;
+    case FAMILY_START:
+        after_start(call, error);
+        break;
+    case FAMILY_FREE_REQUEST:
+        after_request_free(call);
+        break;
+    case FAMILY_MATCHED_RECEIVE:
+        after_matched_receive(call, error);
+        break;
+    case FAMILY_FREE:
+        instr_mpi_object_after_free(call, error);
+        break;
+    default:
+        if (LIKELY(error == MPI_SUCCESS))
+            after_success(call);
+    }
+}
+
+/* Between the two groups of an intercommunicator, no rule says who waits for whom. */
+ALWAYS_INLINE int kind_of(const invocation *call)
+{
+    int kind = call->entry->kind;
+    bool has_rule = kind == INSTR_MPI_ALL_TO_ALL || kind == INSTR_MPI_ONE_TO_ALL ||
+                    kind == INSTR_MPI_ALL_TO_ONE;
+    return has_rule && (!call->comm || is_intercommunicator(call->comm)) ? INSTR_MPI_COLLECTIVE
+                                                                         : kind;
+}
+
+ALWAYS_INLINE void show_address(const invocation *call)
+{
+    instr_mpi_call *shown = &call->thread->call;
+    STORE(shown->kind, kind_of(call));
+    STORE(shown->peer, call->peer);
+    STORE(shown->tag, call->tag);
+    STORE(shown->comm, comm_info(call->comm));
+    STORE(shown->collective, call->collective);
+}
+
+/* From here on the flush and the sampler see the thread as inside the call. */
+ALWAYS_INLINE void show_open(const invocation *call)
+{
+    instr_mpi_call *shown = &call->thread->call;
+    show_address(call);
+    STORE(shown->site, call->site);
+    STORE(shown->start, instr_ticks());
+    __atomic_store_n(&shown->function, call->entry->function, __ATOMIC_RELEASE);
+}
+
+ALWAYS_INLINE void show_closed(struct instr_layer_thread *thread)
+{
+    STORE(thread->call.function, 0);
+    __atomic_store_n(&thread->call.sequence, LOAD(thread->call.sequence) + 1, __ATOMIC_RELEASE);
+}
+
+ALWAYS_INLINE void stop_clock(struct instr_layer_thread *thread)
+{
+    uint64_t end = instr_ticks(), start = LOAD(thread->call.start);
+    /* The counters of two CPUs may differ by a few ticks. */
+    end = end < start ? start : end;
+    STORE(thread->call.end, end);
+    STORE(thread->mpi_ticks, LOAD(thread->mpi_ticks) + (end - start));
+}
+
+ALWAYS_INLINE void report_call(const invocation *call, int error)
+{
+    struct instr_layer_thread *thread = call->thread;
+    instr_mpi_call *shown = &thread->call;
+    if (has(call, ROLE_SOURCE) && has(call, ROLE_STATUS)) {
+        STORE(shown->peer, call->peer);
+        STORE(shown->tag, call->tag);
+    }
+    if (has_flag(call, ENTRY_NUMBERED))
+        STORE(shown->collective, call->collective);
+    STORE(shown->bytes_sent, call->sent);
+    STORE(shown->bytes_received, call->received);
+    STORE(shown->message_count, call->message_count);
+    STORE(shown->error, error);
+    for (const struct instr_mpi_observer *observer = thread->mpi_observers; observer->observe;
+         observer++)
+        observer->observe(&thread->info, observer->state, shown);
+    show_closed(thread);
+}
+
+/* Keeps the books, and reports the call if `recorded`. `frame` is the wrapper's on the stack. */
+ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool recorded)
+{
+    struct instr_layer_thread *thread = call->thread;
+    STORE(thread->inside_mpi, true);
+    call->state->frame = frame;
+    call->peer = INSTR_MPI_NO_PEER;
+    call->tag = INSTR_MPI_NO_TAG;
+    before_call(call);
+    if (recorded)
+        show_open(call);
+    else
+        show_address(call);
+
+    int error = forward(call, next);
+
+    if (recorded)
+        stop_clock(thread);
+    if (has(call, ROLE_OBJECT) && !call->comm && error == MPI_SUCCESS) {
+        call->comm = instr_mpi_object_adopt(call);
+        address_call(call);
+        show_address(call);
+    }
+    after_call(call, error);
+    if (recorded)
+        report_call(call, error);
+    STORE(thread->inside_mpi, false);
+    return error;
+}
+
+#endif

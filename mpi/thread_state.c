@@ -1,0 +1,93 @@
+#include "thread_state.h"
+
+#include <stdlib.h>
+
+enum { FIRST_CAPACITY = 64 };
+
+uint64_t instr_mpi_epoch;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct instr_mpi_thread *all_states;
+
+bool instr_mpi_thread_reserve(struct instr_mpi_thread *state, int requests)
+{
+    size_t capacity = (size_t)requests + (size_t)requests / 2;
+    if (capacity > INT32_MAX)
+        capacity = requests;
+    instr_mpi_message *messages =
+        calloc(capacity, sizeof *state->messages + sizeof *state->statuses + sizeof *state->claims);
+    if (!messages)
+        return false;
+    pthread_mutex_lock(&lock);
+    free(state->messages);
+    state->messages = messages;
+    state->claims = (struct instr_mpi_slot **)(messages + capacity);
+    state->statuses = (MPI_Status *)(state->claims + capacity);
+    state->capacity = (int)capacity;
+    pthread_mutex_unlock(&lock);
+    STORE(state->thread->call.messages, messages);
+    return true;
+}
+
+static struct instr_mpi_thread *create_state(struct instr_layer_thread *thread)
+{
+    struct instr_mpi_thread *state = calloc(1, sizeof *state);
+    if (!state)
+        return NULL;
+    state->thread = thread;
+    if (!instr_mpi_thread_reserve(state, FIRST_CAPACITY)) {
+        free(state);
+        return NULL;
+    }
+    pthread_mutex_lock(&lock);
+    state->next = all_states;
+    all_states = state;
+    pthread_mutex_unlock(&lock);
+    return state;
+}
+
+void instr_mpi_thread_state_destroy(struct instr_mpi_thread *state)
+{
+    if (!state)
+        return;
+    pthread_mutex_lock(&lock);
+    struct instr_mpi_thread **link = &all_states;
+    while (*link != state)
+        link = &(*link)->next;
+    *link = state->next;
+    pthread_mutex_unlock(&lock);
+    free(state->messages);
+    free(state);
+}
+
+struct instr_mpi_thread *instr_mpi_thread_state(struct instr_layer_thread *thread)
+{
+    if (!thread->layer_state)
+        thread->layer_state = create_state(thread);
+    struct instr_mpi_thread *state = thread->layer_state;
+    uint64_t epoch = LOAD(instr_mpi_epoch);
+    if (state && state->epoch != epoch) {
+        memset(state->objects, 0, sizeof state->objects);
+        memset(state->types, 0, sizeof state->types);
+        state->epoch = epoch;
+    }
+    return state;
+}
+
+int64_t instr_mpi_learn_type(struct instr_mpi_thread *state, instr_word raw, instr_word type)
+{
+    MPI_Count size;
+    if (instr_pmpi.Type_size_x((MPI_Datatype)type, &size) != MPI_SUCCESS || size < 0)
+        return 0;
+    *cached_type(state, raw) = (struct instr_mpi_cached_type){handle_key(HANDLE_TYPE, raw), size};
+    return size;
+}
+
+void instr_mpi_threads_visit(void (*visit)(const struct instr_mpi_thread *state, void *context),
+                             void *context)
+{
+    pthread_mutex_lock(&lock);
+    for (const struct instr_mpi_thread *state = all_states; state; state = state->next)
+        visit(state, context);
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,64 @@
+/* The two shapes of an exported wrapper. Neither has MPI's own prototype: arguments are taken and
+ * passed on as whole words, which is right even for an MPI with other types. */
+#ifndef INSTR_MPI_WRAPPER_H
+#define INSTR_MPI_WRAPPER_H
+
+#include "generated.h"
+#include "measure.h"
+
+/* Handles any call in any state. `site` and `frame` are the wrapper's. */
+int instr_mpi_invoke(const struct instr_mpi_entry *entry, instr_word *arguments, uintptr_t site,
+                     uintptr_t frame);
+
+/* Fills in the call, if nothing stands between it and being measured. */
+ALWAYS_INLINE bool prepare_fast_call(invocation *call)
+{
+    struct instr_layer_thread *thread = instr_layer_self;
+    if (UNLIKELY(!thread || LOAD(thread->idle) || LOAD(thread->inside_mpi)))
+        return false;
+    struct instr_mpi_thread *state = thread->layer_state;
+    if (UNLIKELY(!state || state->epoch != LOAD(instr_mpi_epoch)))
+        return false;
+    call->thread = thread;
+    call->state = state;
+    if (!has(call, ROLE_OBJECT))
+        return true;
+    instr_word raw = raw_handle(call, ROLE_OBJECT, HANDLE_COMM);
+    const struct instr_mpi_cached_object *cached = cached_object(state, raw);
+    if (UNLIKELY(cached->key != handle_key(HANDLE_COMM, raw)))
+        return false;
+    call->comm = cached->comm;
+    if (!call->comm)
+        __builtin_unreachable();
+    return true;
+}
+
+#define CALL_SITE ((uintptr_t)__builtin_return_address(0))
+#define CALL_FRAME ((uintptr_t)__builtin_dwarf_cfa())
+
+#define WRAPPER_HEAD(symbol, parameters)                                                           \
+    INSTR_API int instr_wrap_##symbol parameters __asm__(#symbol);                                 \
+    int instr_wrap_##symbol parameters
+
+#define WRAPPER(symbol, description, parameters, ...)                                              \
+    WRAPPER_HEAD(symbol, parameters)                                                               \
+    {                                                                                              \
+        return instr_mpi_invoke(&description, (instr_word[]){__VA_ARGS__}, CALL_SITE, CALL_FRAME); \
+    }
+
+/* The slow path gets an array of its own, so that the fast path's can live in registers. */
+#define FAST_WRAPPER(symbol, description, parameters, ...)                                         \
+    WRAPPER_HEAD(symbol, parameters)                                                               \
+    {                                                                                              \
+        invocation call = {&description, (instr_word[]){__VA_ARGS__}, CALL_SITE};                  \
+        void *next = __atomic_load_n(&instr_mpi_next[description.index], __ATOMIC_ACQUIRE);        \
+        if (LIKELY(next && prepare_fast_call(&call)))                                              \
+            return measure(&call, next, CALL_FRAME, true);                                         \
+        return instr_mpi_invoke(&description, (instr_word[]){__VA_ARGS__}, CALL_SITE, CALL_FRAME); \
+    }
+
+#define WRAPPER_ALIAS(spelling, symbol)                                                            \
+    INSTR_API extern __typeof__(instr_wrap_##symbol) instr_wrap_##spelling __asm__(#spelling)      \
+        __attribute__((alias(#symbol)));
+
+#endif

@@ -1,0 +1,133 @@
+#include "communicator_table.h"
+
+#include "cells.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_ROWS = 2 * INSTR_MPI_LASTING_COMMUNICATORS, MEMBERS_SIZE = 2048 };
+enum { COMM, NAME, SIZE, COMM_RANK, MEMBERS, COLLECTIVES, FUNCTION, SITE };
+
+static const instr_column columns[] = {
+    {"comm", INSTR_INTEGER, INSTR_KEY, 0, NULL,
+     "its identity, alike on all members; 1 is the world"},
+    {"name", INSTR_STRING, INSTR_LAST, 0, NULL, "from MPI_Comm_set_name"},
+    {"size", INSTR_INTEGER, INSTR_LAST, 0, NULL, "members, of both groups if it has two"},
+    {"comm_rank", INSTR_INTEGER, INSTR_LAST, 0, NULL, "this process's rank in it"},
+    {"members", INSTR_STRING, INSTR_LAST, 0, NULL, "their world ranks, sorted, such as 0-3,8"},
+    {"collectives", INSTR_INTEGER, INSTR_LAST, 0, NULL, "how many this rank has entered"},
+    {"function", INSTR_STRING, INSTR_LAST, 0, NULL, "the call that made it"},
+    {"site", INSTR_ADDRESS, INSTR_LAST, 0, NULL, "where that was"},
+};
+
+static const instr_host *host;
+static const struct instr_mpi_service *layer;
+static instr_table *table;
+static int row_count;
+
+int instr_mpi_communicator_table_start(const instr_host *given,
+                                       const struct instr_mpi_service *service)
+{
+    host = given;
+    layer = service;
+    table = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(columns), .name = "communicators",
+                                                  .description = "Communicators, windows and files",
+                                                  .scope = INSTR_PER_RANK, .version = 1,
+                                                  .max_rows = MAX_ROWS});
+    return table ? INSTR_OK : INSTR_ENOMEM;
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+/* Leaves out other worlds' processes, and ends with "..." where the text has no more room. */
+static void write_ranges(char *text, const int *sorted, int count)
+{
+    enum { LONGEST_RANGE = 32 };
+    int length = 0;
+    for (int first = 0, last; first < count; first = last + 1) {
+        last = first;
+        if (sorted[first] < 0)
+            continue;
+        while (last + 1 < count && sorted[last + 1] == sorted[last] + 1)
+            last++;
+        if (length > MEMBERS_SIZE - LONGEST_RANGE) {
+            snprintf(text + length, MEMBERS_SIZE - length, ",...");
+            return;
+        }
+        length +=
+            snprintf(text + length, MEMBERS_SIZE - length, length ? ",%d" : "%d", sorted[first]);
+        if (last > first)
+            length += snprintf(text + length, MEMBERS_SIZE - length, "-%d", sorted[last]);
+    }
+}
+
+static int64_t members_cell(const instr_mpi_comm *comm)
+{
+    int *ranks = malloc(comm->size * sizeof *ranks);
+    if (!ranks)
+        return host->string("...");
+    bool sorted = true;
+    for (int i = 0; i < comm->size; i++) {
+        ranks[i] = layer->member(comm, i);
+        sorted = sorted && (i == 0 || ranks[i - 1] <= ranks[i]);
+    }
+    if (!sorted)
+        qsort(ranks, comm->size, sizeof *ranks, compare_ranks);
+    char text[MEMBERS_SIZE] = "";
+    write_ranges(text, ranks, comm->size);
+    free(ranks);
+    return host->string(text);
+}
+
+static int64_t *add_row(const struct instr_mpi_comm_details *details)
+{
+    int64_t *row = host->row(table, NULL, &details->comm->id);
+    instr_cell_set(&row[SIZE], details->comm->size);
+    instr_cell_set(&row[COMM_RANK], details->comm->rank);
+    instr_cell_set(&row[MEMBERS], members_cell(details->comm));
+    instr_cell_set(&row[FUNCTION], function_cell(host, details->function));
+    instr_cell_set(&row[SITE], site_cell(host, details->site));
+    return row;
+}
+
+/* After the lasting ones, only a communicator that lives through two flushes gets a row. That
+ * keeps room for the one on which a long job hangs. */
+static int64_t *row_of(const struct instr_mpi_comm_details *details)
+{
+    static char seen_once;
+    void **note = details->note;
+    if (*note && *note != &seen_once)
+        return *note;
+    if (!details->lasting && (!*note || details->freed)) {
+        *note = &seen_once;
+        return NULL;
+    }
+    if (row_count < MAX_ROWS) {
+        row_count++;
+        return *note = add_row(details);
+    }
+    if (row_count == MAX_ROWS) {
+        row_count++;
+        host->log(host, INSTR_LOG_WARNING, "only the first %d communicators are described",
+                  MAX_ROWS);
+    }
+    return NULL;
+}
+
+static void update_row(const struct instr_mpi_comm_details *details)
+{
+    int64_t *row = row_of(details);
+    if (!row)
+        return;
+    instr_cell_set(&row[NAME], *details->name ? host->string(details->name) : 0);
+    instr_cell_set(&row[COLLECTIVES], details->collectives);
+}
+
+void instr_mpi_communicator_table_update(void)
+{
+    layer->each_communicator(update_row);
+}

@@ -1,0 +1,38 @@
+/* The mpi plugin: exact statistics of every MPI call, and where each thread is at a flush. */
+#include "communicator_table.h"
+#include "open_calls.h"
+#include "statistics.h"
+
+struct thread_state {
+    struct instr_mpi_statistics statistics;
+    int request_slots_in_use;
+};
+
+static int start(const instr_host *host)
+{
+    const struct instr_mpi_service *layer = host->service(INSTR_MPI_SERVICE);
+    if (!layer)
+        return host->fail(host, "MPI calls are not seen; preload or link libinstr-mpi");
+    if (instr_mpi_statistics_start(host) < 0 || instr_mpi_open_calls_start(host, layer) < 0 ||
+        instr_mpi_communicator_table_start(host, layer) < 0)
+        return host->fail(host, "there is no memory for its tables");
+    return INSTR_OK;
+}
+
+static void record_open_call(const instr_thread *thread, void *state)
+{
+    instr_mpi_open_calls_record(thread, &((struct thread_state *)state)->request_slots_in_use);
+}
+
+const instr_plugin instr_plugin_mpi = {
+    INSTR_PLUGIN_HEADER,
+    .name = "mpi",
+    .description = "MPI calls, time and bytes by call site, size, peer and communicator",
+    .flags = INSTR_NEEDS_MPI,
+    .thread_state_size = sizeof(struct thread_state),
+    .start = start,
+    .thread_stop = record_open_call,
+    .thread_flush = record_open_call,
+    .flush = instr_mpi_communicator_table_update,
+    .mpi_call = instr_mpi_statistics_count,
+};
