@@ -26,6 +26,14 @@ char *instr_text_next_item(char **cursor)
     return NULL;
 }
 
+uint64_t instr_text_hash(const char *text, size_t length)
+{
+    uint64_t hash = 0xcbf29ce484222325u;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)text[i]) * 0x100000001b3u;
+    return hash;
+}
+
 static size_t smaller(size_t a, size_t b)
 {
     return a < b ? a : b;

@@ -4,12 +4,16 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Cuts the white space off both ends, in place. */
 char *instr_text_trim(char *text);
 
 /* The next trimmed, non-empty item of a comma list, cut out in place; NULL at the end. */
 char *instr_text_next_item(char **cursor);
+
+/* FNV-1a: the same on every host. */
+uint64_t instr_text_hash(const char *text, size_t length);
 
 /* Finds the nearest of many spellings, ignoring case: set `typed`, then offer each candidate. */
 struct instr_nearest {

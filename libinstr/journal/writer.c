@@ -61,7 +61,7 @@ static int checked_fd(struct instr_writer *writer)
     return writer->fd;
 }
 
-static void fail(struct instr_writer *writer, int error)
+void instr_writer_abandon(struct instr_writer *writer, int error)
 {
     writer->error = error;
     /* Overwriting needs no new space, so it works on a full disk. */
@@ -80,7 +80,7 @@ static void write_buffer(struct instr_writer *writer)
             done += count;
             writer->written += count;
         } else if (count == 0 || (errno != EINTR && errno != EBADF)) {
-            fail(writer, count ? errno : ENOSPC);
+            instr_writer_abandon(writer, count ? errno : ENOSPC);
         }
     }
     writer->used = 0;
@@ -234,7 +234,7 @@ int instr_writer_push(struct instr_writer *writer, bool durable)
     /* NFS and Lustre report a full disk only here. Other errors just mean "cannot sync". */
     if (durable && !writer->error && fdatasync(writer->fd) != 0 &&
         (errno == ENOSPC || errno == EDQUOT || errno == EIO))
-        fail(writer, errno);
+        instr_writer_abandon(writer, errno);
     return writer->error;
 }
 

@@ -45,6 +45,9 @@ void instr_writer_commit(struct instr_writer *writer, const struct instr_journal
  * first failure; after one, nothing more is appended and the file is marked as truncated. */
 int instr_writer_push(struct instr_writer *writer, bool durable);
 
+/* Treats it as failed with that errno. */
+void instr_writer_abandon(struct instr_writer *writer, int error);
+
 int64_t instr_writer_size(const struct instr_writer *writer);
 
 /* Moves the journal over `path`. Returns 0 or an errno. */

@@ -297,7 +297,7 @@ typedef struct instr_plugin {
 
     /* On the thread itself, or on the starting thread for one that was there before. (serial) */
     void (*thread_start)(const instr_thread *thread, void *state);
-    /* On the thread itself as it ends, or on the stopping thread if it outlives the run. (serial)
+    /* On the thread itself as it ends, or on instr's own thread if it outlives the run. (serial)
      */
     void (*thread_stop)(const instr_thread *thread, void *state);
 

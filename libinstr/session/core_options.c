@@ -1,0 +1,135 @@
+#include "session/core_options.h"
+
+#include "base/text.h"
+#include "journal/format.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char *const verbosities[] = {
+    [INSTR_QUIET] = "quiet", [INSTR_NORMAL] = "normal", [INSTR_VERBOSE] = "debug", NULL};
+static const char *const pins[] = {[INSTR_PIN_AUTO] = "auto",
+                                   [INSTR_PIN_OFF] = "off",
+                                   [INSTR_PIN_CORE] = "core",
+                                   [INSTR_PIN_L3] = "l3",
+                                   [INSTR_PIN_NUMA] = "numa",
+                                   [INSTR_PIN_PACKAGE] = "package",
+                                   NULL};
+static const char *const starts[] = {"on", "paused", NULL};
+
+struct unit {
+    const char *name;
+    double factor;
+};
+
+static const struct unit time_units[] = {{"", 1e9},   {"s", 1e9},    {"ms", 1e6},
+                                         {"m", 60e9}, {"min", 60e9}, {NULL, 0}};
+static const struct unit size_units[] = {{"", 1 << 20},    {"M", 1 << 20}, {"MB", 1 << 20},
+                                         {"MiB", 1 << 20}, {"G", 1 << 30}, {"GB", 1 << 30},
+                                         {"GiB", 1 << 30}, {NULL, 0}};
+
+static int find_word(const char *const *words, const char *value)
+{
+    for (int i = 0; words[i]; i++)
+        if (strcasecmp(words[i], value) == 0)
+            return i;
+    return -1;
+}
+
+static int check_word(const char *const *words, const char *value, char *why, size_t why_size)
+{
+    if (find_word(words, value) >= 0)
+        return 0;
+    struct instr_nearest nearest = {.typed = value};
+    char list[128] = "";
+    for (int i = 0; words[i]; i++) {
+        instr_nearest_offer(&nearest, words[i]);
+        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s", i ? ", " : "", words[i]);
+    }
+    snprintf(why, why_size, "the nearest valid value is '%s' (of %s)", nearest.best, list);
+    return INSTR_EINVAL;
+}
+
+/* -1 if it is not one. Not strtod, which follows the application's locale. */
+static double read_quantity(const char *text, const struct unit *units)
+{
+    double number = 0, place = 1;
+    const char *at = text;
+    for (; isdigit((unsigned char)*at); at++)
+        number = 10 * number + (*at - '0');
+    if (*at == '.')
+        for (at++; isdigit((unsigned char)*at); at++)
+            number += (*at - '0') * (place /= 10);
+    if (at == text)
+        return -1;
+    at += strspn(at, " \t");
+    for (; units->name; units++)
+        if (strcasecmp(at, units->name) == 0)
+            return number * units->factor;
+    return -1;
+}
+
+static int check_log(const char *value, char *why, size_t why_size)
+{
+    return check_word(verbosities, value, why, why_size);
+}
+
+static int check_pin(const char *value, char *why, size_t why_size)
+{
+    return check_word(pins, value, why, why_size);
+}
+
+static int check_start(const char *value, char *why, size_t why_size)
+{
+    return check_word(starts, value, why, why_size);
+}
+
+static int check_flush(const char *value, char *why, size_t why_size)
+{
+    double ns = read_quantity(value, time_units);
+    if (strcasecmp(value, "auto") == 0 || (ns >= 1e6 && ns <= 86400e9))
+        return 0;
+    snprintf(why, why_size, "give 'auto', or a time from 1ms to a day, such as 10s");
+    return INSTR_EINVAL;
+}
+
+static int check_max_size(const char *value, char *why, size_t why_size)
+{
+    double size = read_quantity(value, size_units);
+    if (size >= 4 << 20 && size <= INSTR_LARGEST_JOURNAL)
+        return 0;
+    snprintf(why, why_size, "give a size from 4MB to 1GB");
+    return INSTR_EINVAL;
+}
+
+const instr_option instr_core_options[] = {
+    {"log", "normal", "quiet, normal or debug", check_log},
+    {"output", "instr-results", "the folder in which each launch makes its run folder"},
+    {"pin", "auto", "auto, off, core, l3, numa or package", check_pin},
+    {"plugins", "", "a comma list: NAME or a path adds a plugin, -NAME drops a default"},
+    {"plugin_path", "", "more folders with plugins, separated by ':'"},
+    {"run_id", "", "names the run, where the launcher offers nothing that all ranks share"},
+    {"start", "on", "on, or paused until MPI_Pcontrol(1)", check_start},
+    {"flush", "auto", "the time between writes to the journal", check_flush},
+    {"max_size", "64MB", "the cap on a rank's files", check_max_size},
+    {NULL},
+};
+
+void instr_core_option_apply(struct instr_settings *settings, const char *name, const char *value)
+{
+    if (strcmp(name, "log") == 0)
+        instr_log_set_verbosity(find_word(verbosities, value));
+    else if (strcmp(name, "output") == 0)
+        settings->output = value;
+    else if (strcmp(name, "pin") == 0)
+        settings->pin = find_word(pins, value);
+    else if (strcmp(name, "run_id") == 0)
+        settings->run_id = value;
+    else if (strcmp(name, "start") == 0)
+        settings->start_paused = strcasecmp(value, "paused") == 0;
+    else if (strcmp(name, "flush") == 0 && strcasecmp(value, "auto") != 0)
+        settings->flush_ns = (int64_t)read_quantity(value, time_units);
+    else if (strcmp(name, "max_size") == 0)
+        settings->max_size = (int64_t)read_quantity(value, size_units);
+}

@@ -1,0 +1,197 @@
+#include "session/flusher.h"
+
+#include "session/clock.h"
+#include "session/notes.h"
+#include "session/plugins.h"
+#include "session/recorder.h"
+#include "session/sealer.h"
+#include "session/threads.h"
+#include "session/timeline.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define SECOND INT64_C(1000000000)
+
+enum { PATIENCE_SECONDS = 10 };
+enum progress { RUNNING, STOPPED, SEALED };
+
+/* Counters that only rise, and that the other side sleeps on. */
+static int wakes, flushes_asked, flushes_done, progress;
+static const char *ending;
+static bool gave_up;
+static int64_t fixed_interval_ns;
+static struct instr_output *output;
+
+static void raise_to(int *counter, int value)
+{
+    __atomic_store_n(counter, value, __ATOMIC_RELEASE);
+    syscall(SYS_futex, counter, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}
+
+/* A futex, as it can be raised from a handler and neither cancels nor follows the date. */
+static bool await(int *counter, int value, int64_t deadline_ns)
+{
+    for (;;) {
+        int seen = __atomic_load_n(counter, __ATOMIC_ACQUIRE);
+        int64_t left = deadline_ns - instr_clock_elapsed_ns();
+        if ((int)((unsigned)seen - (unsigned)value) >= 0 || left <= 0)
+            return left > 0;
+        syscall(SYS_futex, counter, FUTEX_WAIT_PRIVATE, seen,
+                &(struct timespec){left / SECOND, left % SECOND}, NULL, 0);
+    }
+}
+
+static bool await_for(int *counter, int value, int seconds)
+{
+    int saved_errno = errno;
+    bool reached = await(counter, value, instr_clock_elapsed_ns() + seconds * SECOND);
+    errno = saved_errno;
+    return reached;
+}
+
+void instr_flusher_wake(void)
+{
+    int saved_errno = errno;
+    __atomic_add_fetch(&wakes, 1, __ATOMIC_RELEASE);
+    syscall(SYS_futex, &wakes, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+    errno = saved_errno;
+}
+
+/* A kill may cost a second, or 2% of the run up to a minute. The tenth off is time to write. */
+static int64_t interval_after(int64_t elapsed_ns)
+{
+    int64_t interval = elapsed_ns / 50;
+    interval = interval < SECOND ? SECOND : interval > 60 * SECOND ? 60 * SECOND : interval;
+    return fixed_interval_ns ? fixed_interval_ns : interval / 10 * 9;
+}
+
+/* Ranks spread over the interval by the golden ratio, evenly for any number of them. */
+static int64_t first_interval(void)
+{
+    uint32_t fraction = (uint32_t)instr_session.process.rank * 0x9e3779b9u;
+    return (int64_t)((double)interval_after(0) * (1 - fraction / 4294967296.0));
+}
+
+static void read_clocks(struct instr_flush *flush)
+{
+    instr_clock_read(&flush->ticks, &flush->wall_ns);
+    flush->paused_ticks =
+        flush->ticks - (int64_t)instr_clock_active(instr_clock.start_ticks + flush->ticks);
+}
+
+/* Returns when the next one is due. */
+static int64_t flush_tables(bool is_first)
+{
+    struct instr_flush flush = {.state = ""};
+    instr_session_lock();
+    read_clocks(&flush);
+    instr_threads_flush();
+    instr_plugins_flush();
+    instr_session_unlock();
+    instr_timeline_record(false);
+    flush.next_flush_ns =
+        flush.wall_ns + (is_first ? first_interval() : interval_after(flush.wall_ns));
+    instr_recorder_commit(&flush);
+    return flush.next_flush_ns;
+}
+
+static void seal(void)
+{
+    const char *failure = instr_sealer_run(output->journal);
+    if (failure)
+        instr_warn_per_node("the results stay as journals, which 'instr report' reads too: %s",
+                            failure);
+}
+
+static void finish(const char *how)
+{
+    struct instr_flush flush = {.state = how};
+    instr_session_lock();
+    read_clocks(&flush);
+    instr_clock_pause(true);
+    instr_threads_set_idle(true);
+    instr_threads_flush();
+    instr_plugins_flush();
+    instr_threads_stop();
+    instr_plugins_stop();
+    instr_set_phase(INSTR_ENDED);
+    instr_session_unlock();
+    raise_to(&progress, STOPPED);
+    instr_timeline_record(true);
+    bool written = instr_recorder_commit(&flush);
+    instr_recorder_stop();
+    if (written)
+        seal();
+    if (written && instr_session.process.rank == 0)
+        instr_log(INSTR_LOG_NOTICE, "results are in %s/%s; see 'instr report %s'", output->shown,
+                  output->run_name, output->shown);
+    raise_to(&progress, SEALED);
+}
+
+static void *run(void *unused)
+{
+    (void)unused;
+    int64_t due = flush_tables(true);
+    for (;;) {
+        int woken = __atomic_load_n(&wakes, __ATOMIC_ACQUIRE);
+        int asked = __atomic_load_n(&flushes_asked, __ATOMIC_ACQUIRE);
+        const char *how = __atomic_load_n(&ending, __ATOMIC_ACQUIRE);
+        if (how) {
+            finish(how);
+            raise_to(&flushes_done, asked + INT_MAX / 2);
+            return NULL;
+        }
+        if (asked != flushes_done || instr_clock_elapsed_ns() >= due) {
+            due = flush_tables(false);
+            raise_to(&flushes_done, asked);
+        } else {
+            instr_recorder_drain();
+        }
+        await(&wakes, (int)((unsigned)woken + 1), due);
+    }
+}
+
+int instr_flusher_start(const struct instr_settings *settings, struct instr_output *planned)
+{
+    fixed_interval_ns = settings->flush_ns;
+    output = planned;
+    instr_recorder_start(output, settings->max_size);
+    instr_sealer_prepare();
+    return instr_threads_create_own(run);
+}
+
+void instr_flusher_flush(void)
+{
+    int ticket = __atomic_add_fetch(&flushes_asked, 1, __ATOMIC_RELEASE);
+    instr_flusher_wake();
+    await_for(&flushes_done, ticket, PATIENCE_SECONDS);
+}
+
+static void await_progress(enum progress wanted, int seconds)
+{
+    if (__atomic_load_n(&gave_up, __ATOMIC_RELAXED) || await_for(&progress, wanted, seconds))
+        return;
+    __atomic_store_n(&gave_up, true, __ATOMIC_RELAXED);
+    instr_log(INSTR_LOG_WARNING,
+              "gave up on rank %d's last results after %d s; what was written "
+              "before is readable",
+              instr_session.process.rank, seconds);
+}
+
+void instr_flusher_stop(const char *how)
+{
+    const char *none = NULL;
+    __atomic_compare_exchange_n(&ending, &none, how, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED);
+    instr_flusher_wake();
+    await_progress(STOPPED, PATIENCE_SECONDS);
+}
+
+void instr_flusher_wait(void)
+{
+    if (__atomic_load_n(&ending, __ATOMIC_ACQUIRE))
+        await_progress(SEALED, INSTR_SEAL_SECONDS + PATIENCE_SECONDS);
+}

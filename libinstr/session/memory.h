@@ -1,0 +1,21 @@
+/* Memory for tables: usable from a signal handler, and within one budget for the whole rank. */
+#ifndef INSTR_SESSION_MEMORY_H
+#define INSTR_SESSION_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zeroed pages, or NULL. Both keep errno. */
+void *instr_pages_get(size_t size);
+void instr_pages_put(void *pages, size_t size);
+
+/* Gives the rank's rows their first budget, and one more share for each further thread, up to
+ * `ceiling` in all. */
+void instr_budget_start(int64_t ceiling);
+void instr_budget_add_thread(void);
+
+bool instr_budget_take(size_t size);
+void instr_budget_return(size_t size);
+
+#endif

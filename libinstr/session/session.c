@@ -1,0 +1,186 @@
+/* The life of the process's one measurement. */
+#include "base/error.h"
+#include "session/clock.h"
+#include "session/flusher.h"
+#include "session/host.h"
+#include "session/logs.h"
+#include "session/memory.h"
+#include "session/notes.h"
+#include "session/plugins.h"
+#include "session/regions.h"
+#include "session/threads.h"
+#include "session/timeline.h"
+
+#include <errno.h>
+#include <instr/instr.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The process that has a flusher; a child of fork, vfork or clone has none. */
+static pid_t measured_pid;
+
+static bool has_flusher(void)
+{
+    return __atomic_load_n(&measured_pid, __ATOMIC_ACQUIRE) == getpid();
+}
+
+static void note_complaint(const char *problem, const char *fallback, const char *plugin)
+{
+    if (plugin)
+        instr_note_plugin(plugin, "failed", problem);
+    instr_warn("%s%s", problem, fallback);
+}
+
+static void describe_process(const struct instr_layer_launch *launch)
+{
+    static char host[256];
+    gethostname(host, sizeof host - 1);
+    instr_session.process = (instr_process){launch->rank,
+                                            launch->ranks,
+                                            launch->node_rank,
+                                            launch->node_ranks,
+                                            launch->mpi_library != NULL,
+                                            host};
+    instr_session.function_names = launch->function_names;
+    instr_session.function_count = launch->function_count;
+}
+
+static void end_with_process(void)
+{
+    instr_layer_stop("exited");
+    instr_layer_wait();
+}
+
+static void set_paused(bool paused)
+{
+    if (paused == instr_clock_is_paused())
+        return;
+    instr_clock_pause(paused);
+    instr_threads_set_idle(paused);
+    instr_plugins_pause(paused);
+}
+
+static int start(const struct instr_layer_launch *launch)
+{
+    static struct instr_plugin_context core;
+    static struct instr_output output;
+    instr_clock_start();
+    describe_process(launch);
+    const struct instr_settings *settings = NULL;
+    if (instr_notes_start(launch->mpi_library) && instr_threads_declare() &&
+        instr_regions_declare() && instr_timeline_declare())
+        settings = instr_settings_create(note_complaint);
+    if (!settings)
+        return instr_fail(INSTR_ENOMEM, "out of memory");
+    for (size_t i = 0; i < settings->count; i++)
+        instr_note_fact(settings->all[i].variable, settings->all[i].value);
+    instr_budget_start(settings->max_size / 2);
+    instr_output_plan(&output, settings->output, settings->run_id, launch->key);
+
+    core = (struct instr_plugin_context){instr_host_services, "core", NULL, settings};
+    if (instr_unwind_start(&core.host) < 0)
+        return instr_fail(INSTR_ENOMEM, "out of memory");
+    instr_placement_start(&core.host, settings->pin);
+    /* Before any plugin, since only the flusher can stop them. */
+    int error = instr_flusher_start(settings, &output);
+    if (error)
+        return instr_fail(INSTR_ESYSTEM, "cannot create a thread: %s", strerror(error));
+    __atomic_store_n(&measured_pid, getpid(), __ATOMIC_RELEASE);
+    instr_logs_start(instr_flusher_wake);
+    instr_plugins_start(settings);
+    instr_logs_fit(settings->max_size / 5);
+    instr_threads_start(end_with_process);
+    set_paused(settings->start_paused);
+    return 0;
+}
+
+int instr_layer_start(const struct instr_layer_launch *launch)
+{
+    int saved_errno = errno, error;
+    instr_session_lock();
+    if (instr_phase() != INSTR_IDLE) {
+        error = instr_fail(INSTR_ESTATE, "this process has had its one measurement");
+        if (launch->mpi_library && has_flusher() && !instr_session.process.uses_mpi)
+            instr_warn("instr_start came before MPI_Init, so each rank is a run of its own; remove "
+                       "that call from an MPI program");
+    } else {
+        instr_set_phase(INSTR_STARTING);
+        error = start(launch);
+        if (error)
+            instr_warn("nothing is measured: %s", instr_last_error());
+        instr_set_phase(error ? INSTR_ENDED : INSTR_RUNNING);
+    }
+    instr_session_unlock();
+    errno = saved_errno;
+    return error;
+}
+
+/* A hook that calls exit holds the lock that stopping needs; the last flush has to do then. */
+static bool can_ask_flusher(void)
+{
+    return has_flusher() && !instr_session_holds_lock();
+}
+
+void instr_layer_stop(const char *how)
+{
+    if (can_ask_flusher())
+        instr_flusher_stop(how);
+}
+
+void instr_layer_wait(void)
+{
+    if (can_ask_flusher())
+        instr_flusher_wait();
+}
+
+void instr_layer_flush(void)
+{
+    if (can_ask_flusher() && instr_phase() == INSTR_RUNNING)
+        instr_flusher_flush();
+}
+
+void instr_layer_pause(bool paused)
+{
+    if (instr_phase() != INSTR_RUNNING || instr_session_holds_lock())
+        return;
+    int saved_errno = errno;
+    instr_session_lock();
+    if (instr_phase() == INSTR_RUNNING)
+        set_paused(paused);
+    instr_session_unlock();
+    errno = saved_errno;
+}
+
+int instr_start(void)
+{
+    return instr_layer_start(&(struct instr_layer_launch){.ranks = 1, .node_ranks = 1});
+}
+
+int instr_stop(void)
+{
+    if (instr_phase() != INSTR_RUNNING || instr_session.process.uses_mpi)
+        return instr_fail(INSTR_ESTATE, "no measurement that instr_start began is running");
+    instr_layer_stop("finished");
+    instr_layer_wait();
+    return 0;
+}
+
+static void forget_in_child(void)
+{
+    instr_session_reset_lock();
+    if (instr_phase() != INSTR_IDLE)
+        instr_set_phase(INSTR_ENDED);
+    instr_threads_forked();
+}
+
+static __attribute__((constructor)) void register_hooks(void)
+{
+    pthread_atfork(NULL, NULL, forget_in_child);
+    instr_layer_thread_began(INSTR_THREAD_APPLICATION);
+}
+
+/* Later than the application's own exit handlers, one of which may still call MPI_Finalize. */
+static __attribute__((destructor)) void end_at_exit(void)
+{
+    end_with_process();
+}

@@ -1,0 +1,56 @@
+/* What the parts of a measurement share. */
+#ifndef INSTR_SESSION_STATE_H
+#define INSTR_SESSION_STATE_H
+
+#include "journal/format.h"
+#include "unwind/unwind.h"
+
+#include <instr/layer.h>
+
+enum instr_phase { INSTR_IDLE, INSTR_STARTING, INSTR_RUNNING, INSTR_ENDED };
+
+struct instr_session {
+    enum instr_phase phase; /* changed under the lock; read it with instr_phase */
+    instr_process process;
+    const char *const *function_names;
+    int function_count;
+};
+
+extern struct instr_session instr_session;
+
+static inline enum instr_phase instr_phase(void)
+{
+    return __atomic_load_n(&instr_session.phase, __ATOMIC_ACQUIRE);
+}
+
+static inline void instr_set_phase(enum instr_phase phase)
+{
+    __atomic_store_n(&instr_session.phase, phase, __ATOMIC_RELEASE);
+}
+
+/* Guards the phase, the list of threads and the serial hooks. The holder cannot be cancelled. */
+void instr_session_lock(void);
+void instr_session_unlock(void);
+bool instr_session_holds_lock(void);
+void instr_session_reset_lock(void); /* in a forked child */
+
+/* A thread's index and all that goes with it. Never freed: the next thread takes it over. */
+struct instr_thread_slot {
+    struct instr_layer_thread layer; /* first, so that an instr_thread leads to the rest */
+    struct instr_stack_bounds stack;
+    struct instr_regions *regions;
+    void *plugin_state[INSTR_MAX_PLUGINS];
+    void *all_plugin_state;
+    bool plugins_ready; /* between the last thread_start and the first thread_stop */
+    void *table_state[INSTR_MAX_TABLES]; /* this thread's rows, or its buffer for a log */
+    bool alive;
+    uint64_t counted_until; /* the active ticks up to which its time is in core/threads */
+    struct instr_thread_slot *next;
+};
+
+static inline struct instr_thread_slot *instr_slot_of(const instr_thread *thread)
+{
+    return (struct instr_thread_slot *)thread;
+}
+
+#endif
