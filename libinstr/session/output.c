@@ -26,8 +26,9 @@ static void name_after_id(char *name, size_t size, const char *run_id)
 }
 
 void instr_output_plan(struct instr_output *output, const char *folder, const char *run_id,
-                       const char *launch_key)
+                       const struct instr_layer_launch *launch)
 {
+    const char *launch_key = launch->key;
     const instr_process *process = &instr_session.process;
     char here[PATH_MAX], own_key[PATH_MAX];
     snprintf(output->shown, sizeof output->shown, "%s", folder);
@@ -42,13 +43,13 @@ void instr_output_plan(struct instr_output *output, const char *folder, const ch
         launch_key = own_key;
     }
     output->name_may_recur = *run_id || !launch_key;
-    if (*run_id) {
-        name_after_id(output->base_name, sizeof output->base_name, run_id);
-    } else if (launch_key) {
-        snprintf(output->base_name, sizeof output->base_name, "run-%012" PRIx64,
+    char name[100], suffix[16] = "";
+    name_after_id(name, sizeof name, *run_id ? run_id : "run");
+    if (launch_key && (!*run_id || launch->spawned))
+        snprintf(suffix, sizeof suffix, "-%012" PRIx64,
                  instr_text_hash(launch_key, strlen(launch_key)) >> 16);
-    } else {
-        snprintf(output->base_name, sizeof output->base_name, "run");
+    snprintf(output->base_name, sizeof output->base_name, "%s%s", name, suffix);
+    if (!*run_id && !launch_key) {
         instr_warn("the launcher gives the ranks no shared name for this run; set INSTR_RUN_ID, so "
                    "that launches at the same time stay apart");
     }

@@ -2,8 +2,8 @@
 #ifndef INSTR_SESSION_OUTPUT_H
 #define INSTR_SESSION_OUTPUT_H
 
+#include <instr/layer.h>
 #include <limits.h>
-#include <stdbool.h>
 
 struct instr_output {
     char shown[PATH_MAX];  /* INSTR_OUTPUT as the user gave it */
@@ -14,9 +14,9 @@ struct instr_output {
     char journal[PATH_MAX];
 };
 
-/* Touches no file. `run_id` is "" and `launch_key` NULL where there is none. */
+/* Touches no file. `run_id` is "" where there is none. */
 void instr_output_plan(struct instr_output *output, const char *folder, const char *run_id,
-                       const char *launch_key);
+                       const struct instr_layer_launch *launch);
 
 /* Makes the folders, and settles `run_name` and `journal`. Returns 0 or an errno. */
 int instr_output_prepare(struct instr_output *output);

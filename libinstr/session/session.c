@@ -75,7 +75,7 @@ static int start(const struct instr_layer_launch *launch)
     for (size_t i = 0; i < settings->count; i++)
         instr_note_fact(settings->all[i].variable, settings->all[i].value);
     instr_budget_start(settings->max_size / 2);
-    instr_output_plan(&output, settings->output, settings->run_id, launch->key);
+    instr_output_plan(&output, settings->output, settings->run_id, launch);
 
     core = (struct instr_plugin_context){instr_host_services, "core", NULL, settings};
     if (instr_unwind_start(&core.host) < 0)

@@ -72,6 +72,7 @@ struct instr_layer_launch {
     const char *mpi_library;   /* NULL in a run without MPI */
     const char *const *function_names; /* by instr_mpi_call.function; [0] is "" */
     int function_count;
+    bool spawned; /* by MPI_Comm_spawn, so it inherited its parent's INSTR_RUN_ID */
 };
 
 /* Starts the process's one measurement. On failure it has warned, and the job runs unmeasured. */
