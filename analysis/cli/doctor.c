@@ -1,0 +1,44 @@
+#include "cli/usage.h"
+#include "machine/checkup.h"
+#include "report/json.h"
+
+#include <getopt.h>
+
+static const char help[] =
+    "Usage: instr doctor [--format text|json]\n\n"
+    "Checks the PMU, the kernel's rules, this user's limits, the MPI that instr was built for,\n"
+    "the INSTR_ settings and the output folder, and gives the cure for what is wrong.\n"
+    "The exit status is 1 only if a run would give no results.\n\n"
+    "Examples:\n"
+    "  instr doctor\n"
+    "  srun -n 1 instr doctor --format json\n";
+
+int cli_doctor(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"format", required_argument, NULL, 'f'}, {"help", no_argument, NULL, 'h'}, {NULL}};
+    int json = 0;
+    for (int found; (found = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+        if (found == 'h') {
+            fputs(help, stdout);
+            return cli_close_output(stdout, NULL);
+        }
+        if (found != 'f')
+            return cli_bad_option(found, argv, options);
+        json = cli_choose("doctor", "--format", optarg, (const char *[]){"text", "json", NULL});
+        if (json < 0)
+            return CLI_BAD_USAGE;
+    }
+    if (optind < argc)
+        return cli_bad_usage("doctor", "unexpected argument '%s'", argv[optind]);
+    json_t *checks = json_array();
+    checkup_machine(checks);
+    checkup_installation(checks);
+    bool has_problem = checkup_has_problem(checks);
+    if (json)
+        json_write_document(stdout, json_incref(checks));
+    else
+        checkup_print(checks, stdout);
+    json_decref(checks);
+    return cli_close_output(stdout, NULL) || has_problem ? CLI_FAILED : CLI_DONE;
+}

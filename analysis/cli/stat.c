@@ -1,0 +1,143 @@
+#include "cli/usage.h"
+#include "events/definitions.h"
+#include "machine/tally.h"
+#include "store/memory.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/resource.h>
+
+static const char help[] =
+    "Usage: instr stat [-e EVENTS] [--format text|json] [-o FILE] (-p PID | -- COMMAND...)\n\n"
+    "Counts events in a command or a running process, with all its threads and children.\n\n"
+    "  -e, --events LIST   events and metric groups, as `instr events` lists them; may be\n"
+    "                      repeated (default: INSTR_EVENTS, or instr's usual events)\n"
+    "  -p, --pid PID       count until that process ends, or until Ctrl-C\n"
+    "      --format FORMAT text (default) or json\n"
+    "  -o, --output FILE   write there, apart from the command's own output\n\n"
+    "The exit status is the command's.\n\n"
+    "Examples:\n"
+    "  instr stat -- ./solver input.dat\n"
+    "  instr stat -e flops,page-faults --format json -o counts.json -- ./solver\n"
+    "  instr stat -e cache -p 4242\n";
+
+struct request {
+    const char *events, *output;
+    bool json;
+    pid_t pid;
+    char **command;
+};
+
+enum { PROCEED = -1 };
+
+static int read_pid(const char *text, pid_t *pid)
+{
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (*end || number <= 0 || number > INT_MAX)
+        return cli_bad_usage("stat", "-p needs a process id, not '%s'", text);
+    *pid = (pid_t)number;
+    return PROCEED;
+}
+
+static int read_option(int found, char **argv, const struct option *options,
+                       struct request *request)
+{
+    switch (found) {
+    case 'e':
+        request->events = memory_format("%s,%s", request->events ? request->events : "", optarg);
+        return PROCEED;
+    case 'p':
+        return read_pid(optarg, &request->pid);
+    case 'o':
+        request->output = optarg;
+        return PROCEED;
+    case 'f': {
+        int format = cli_choose("stat", "--format", optarg, (const char *[]){"text", "json", NULL});
+        request->json = format == 1;
+        return format < 0 ? CLI_BAD_USAGE : PROCEED;
+    }
+    case 'h':
+        fputs(help, stdout);
+        return cli_close_output(stdout, NULL);
+    default:
+        return cli_bad_option(found, argv, options);
+    }
+}
+
+static int read_request(int argc, char **argv, struct request *request)
+{
+    static const struct option options[] = {
+        {"events", required_argument, NULL, 'e'}, {"pid", required_argument, NULL, 'p'},
+        {"output", required_argument, NULL, 'o'}, {"format", required_argument, NULL, 'f'},
+        {"help", no_argument, NULL, 'h'},         {NULL},
+    };
+    for (int found; (found = getopt_long(argc, argv, "+:e:p:o:h", options, NULL)) != -1;) {
+        int status = read_option(found, argv, options, request);
+        if (status != PROCEED)
+            return status;
+    }
+    request->command = optind < argc ? argv + optind : NULL;
+    if (!request->command == !request->pid)
+        return cli_bad_usage("stat", "give either a command or -p PID");
+    const char *setting = getenv("INSTR_EVENTS");
+    if (!request->events)
+        request->events =
+            setting && setting[strspn(setting, ", \t")] && strcasecmp(setting, "off") != 0
+                ? setting
+                : INSTR_DEFAULT_EVENTS;
+    return PROCEED;
+}
+
+/* Each event takes a descriptor in each thread. The command keeps its own limit. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static int count(const struct request *request, const instr_event_list *list, FILE *output)
+{
+    struct target target;
+    if ((request->command ? target_hold_command(&target, request->command)
+                          : target_find_process(&target, request->pid)) < 0)
+        return cli_fail("%s", instr_last_error());
+    raise_descriptor_limit();
+    struct tally *tally = tally_create(list, &target);
+    if (!tally)
+        return cli_fail("%s", instr_last_error());
+    if (target_run(&target) < 0) {
+        cli_fail("%s", instr_last_error());
+    } else {
+        tally_finish(tally);
+        (request->json ? tally_print_json : tally_print_text)(tally, output);
+    }
+    tally_destroy(tally);
+    return target.status;
+}
+
+int cli_stat(int argc, char **argv)
+{
+    struct request request = {0};
+    int status = read_request(argc, argv, &request);
+    if (status != PROCEED)
+        return status;
+    if (instr_definitions_problem())
+        return cli_bad_usage("stat", "INSTR_METRICS: %s", instr_definitions_problem());
+    instr_event_list *list;
+    if (instr_event_list_create(request.events, &list) < 0)
+        return cli_bad_usage("stat", "%s", instr_last_error());
+    FILE *output = NULL;
+    if (!instr_event_list_name(list, 0))
+        status = cli_bad_usage("stat", "-e names no event");
+    else
+        status =
+            (output = cli_open_output(request.output)) ? count(&request, list, output) : CLI_FAILED;
+    int closed = output ? cli_close_output(output, request.output) : CLI_DONE;
+    instr_event_list_destroy(list);
+    return status ? status : closed;
+}
