@@ -2,6 +2,7 @@
 #include "machine/built_mpi.h"
 #include "machine/checkup.h"
 #include "report/units.h"
+#include "session/settings.h"
 #include "store/memory.h"
 
 #include <errno.h>
@@ -112,10 +113,28 @@ static void check_output(json_t *checks, const char *folder)
                 verdict == VERDICT_OK ? NULL : cure);
 }
 
+/* Complaints carry no pointer of ours. */
+static json_t *settings_checks;
+
+static void note_bad_setting(const char *problem, const char *fallback, const char *plugin)
+{
+    (void)plugin;
+    checkup_add(settings_checks, "settings", VERDICT_LIMITED,
+                memory_format("%s%s", problem, fallback),
+                "correct or unset the variable; `instr run` refuses to start with it");
+}
+
 void checkup_installation(json_t *checks)
 {
     check_library(checks);
     check_mpi(checks);
-    const char *folder = getenv("INSTR_OUTPUT");
-    check_output(checks, folder && *folder ? folder : "instr-results");
+    size_t before = json_array_size(checks);
+    settings_checks = checks;
+    struct instr_settings *settings = instr_settings_create(note_bad_setting);
+    if (!settings)
+        return;
+    if (json_array_size(checks) == before)
+        checkup_add(checks, "settings", VERDICT_OK, "no INSTR_ variable is wrong", NULL);
+    check_output(checks, settings->output);
+    instr_settings_destroy(settings);
 }

@@ -143,14 +143,14 @@ json_t *inventory_take(char *const *words)
 
 /* ---- Text ---- */
 
-enum { MOST_EXPLAINED = 8 };
+enum { MOST_EXPLAINED = 4 };
 
 static const struct section {
     const char *source, *title;
     bool always_whole;
 } sections[] = {
     {"group", "Metric groups", true},
-    {"generic", "Generic events"},
+    {"generic", "Generic events", true},
     {"preset", "PAPI presets and derived events"},
     {"sysfs", "Events of the kernel's PMUs"},
     {"plugin", "Plugins' counters", true},
@@ -183,28 +183,34 @@ static void add_details(struct grid *grid, const json_t *entry)
         add_row(grid, STYLE_PLAIN, "", "", text_of(entry, "reason"));
 }
 
+static bool is_from(const json_t *entry, const char *source)
+{
+    return strcmp(text_of(entry, "source"), source) == 0;
+}
+
+static size_t count_from(const json_t *inventory, const char *source)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(inventory); i++)
+        count += is_from(json_array_get(inventory, i), source);
+    return count;
+}
+
 static void print_section(const struct section *section, const json_t *inventory, bool everything,
                           struct page *page)
 {
     struct grid *grid = grid_create(">opens|<name|~");
-    size_t i, count = 0, opening = 0;
-    const json_t *entry;
-    json_array_foreach(inventory, i, entry)
-    {
-        if (strcmp(text_of(entry, "source"), section->source) != 0)
+    size_t count = count_from(inventory, section->source), opening = 0;
+    for (size_t i = 0; i < json_array_size(inventory); i++) {
+        const json_t *entry = json_array_get(inventory, i);
+        if (!is_from(entry, section->source))
             continue;
         bool opens = json_is_true(json_object_get(entry, "available"));
-        count++;
         opening += opens;
-        bool is_common =
-            strcmp(section->source, "generic") == 0 &&
-            json_integer_value(json_object_get(json_array_get(json_object_get(entry, "terms"), 0),
-                                               "type")) != PERF_TYPE_HW_CACHE;
-        if (opens || everything || is_common || section->always_whole)
+        if (opens || everything || section->always_whole)
             add_row(grid, opens ? STYLE_GOOD : STYLE_FAINT, opens ? "yes" : "no",
                     text_of(entry, "name"), text_of(entry, "description"));
-        if (json_array_size(inventory) <= MOST_EXPLAINED ||
-            (everything && json_object_get(entry, "metrics")))
+        if (everything && count <= MOST_EXPLAINED)
             add_details(grid, entry);
     }
     if (count)

@@ -125,9 +125,20 @@ static double metric_value(const struct tally *tally, int index)
 
 /* ---- Text ---- */
 
-static const char *remark_on(const struct tallied *event)
+static const char *reason_without_name(const struct tallied *event)
+{
+    const char *name = strstr(event->reason, event->name);
+    return name ? memory_format("%.*s%s", (int)(name - event->reason), event->reason,
+                                name + strlen(event->name))
+                : event->reason;
+}
+
+static const char *remark_on(const struct tallied *event, const struct tallied *above)
 {
     const instr_reading *reading = &event->reading;
+    if (event->reason && above && above->reason &&
+        strcmp(reason_without_name(event), reason_without_name(above)) == 0)
+        return "likewise";
     if (event->reason)
         return event->reason;
     if (reading->estimated)
@@ -150,7 +161,7 @@ static void add_event_rows(const struct tally *tally, struct grid *grid)
                           : has_unit ? units_value(cell_value(tally->counts[i]), event->info.unit)
                                      : units_exact(tally->counts[i]));
         grid_cell(grid, STYLE_STRONG, "%s", event->name);
-        grid_cell(grid, STYLE_FAINT, "%s", remark_on(event));
+        grid_cell(grid, STYLE_FAINT, "%s", remark_on(event, i ? event - 1 : NULL));
     }
 }
 
