@@ -3,11 +3,13 @@
 /* The order is counters, sampler, mpi, waits, os: each may use the services of those before it. */
 
 extern const instr_plugin instr_plugin_counters;
+extern const instr_plugin instr_plugin_sampler;
 extern const instr_plugin instr_plugin_mpi;
 extern const instr_plugin instr_plugin_waits;
 
 const instr_plugin *const instr_builtin_plugins[] = {
     &instr_plugin_counters,
+    &instr_plugin_sampler,
     &instr_plugin_mpi,
     &instr_plugin_waits,
     NULL,

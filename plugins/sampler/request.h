@@ -1,0 +1,27 @@
+/* What INSTR_SAMPLE asks for. */
+#ifndef INSTR_PLUGINS_SAMPLER_REQUEST_H
+#define INSTR_PLUGINS_SAMPLER_REQUEST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SAMPLER_MAX_EVENTS 8
+#define SAMPLER_MAX_NAME 256
+
+struct sampled_event {
+    char name[SAMPLER_MAX_NAME]; /* as typed, or "cpu-time" for a rate */
+    int64_t period;              /* in events, or nanoseconds */
+    bool is_time;
+};
+
+struct sample_request {
+    int count; /* 0 for "off" */
+    struct sampled_event events[SAMPLER_MAX_EVENTS];
+};
+
+/* Checks the form, not whether the events exist. Returns 0, or INSTR_EINVAL and the reason. */
+int instr_sample_request_parse(struct sample_request *request, const char *text, char *why,
+                               size_t why_size);
+
+#endif

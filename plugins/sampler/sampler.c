@@ -1,0 +1,335 @@
+/* The sampler plugin: chooses a source for each event, and runs it on every thread. */
+#include "sampler/disposition.h"
+#include "sampler/tables.h"
+#include "sampler/trigger.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Unsampled time is worth a warning from this much, if it is also a tenth of a thread's. */
+#define NOTABLE_LOSS_NS 100000000
+
+enum source { SOURCE_NONE, SOURCE_COUNTER, SOURCE_TIMER };
+
+/* All that belongs to a thread index. Never freed, since a late signal may still use it. */
+struct sampled_thread {
+    struct sampled_thread *next;
+    const instr_thread *thread;
+    bool alive;
+    struct thread_clocks clocks;
+    int64_t missed_time;
+    struct {
+        struct trigger trigger;
+        struct sample_stream stream;
+        int64_t counted_before, counted; /* events: by earlier threads, and by those and this one */
+    } events[];
+};
+
+static const instr_host *host;
+static struct sample_request request;
+static enum source sources[SAMPLER_MAX_EVENTS];
+static int time_event = -1;
+static struct trigger anchor; /* never started; it keeps the counter sets' handler installed */
+static struct sampled_thread *threads;
+static bool paused, signal_lost;
+
+/* One warning about missing samples is enough, and the first is the most specific. */
+static bool is_first_loss(void)
+{
+    static bool warned;
+    bool first = !warned;
+    warned = true;
+    return first;
+}
+
+static void on_overflow(const instr_overflow *overflow, void *user)
+{
+    struct sample_stream *stream = user;
+    int64_t period = stream->event->period;
+    /* A signal that stands for several periods comes from a timer, or met another one. */
+    if (host->measuring())
+        instr_stream_take_sample(stream, period + overflow->excess[0] / period * period,
+                                 overflow->context);
+}
+
+static void on_timer(int expiries, void *context)
+{
+    const instr_thread *thread = host->thread();
+    if (!thread || !host->measuring())
+        return;
+    struct sampled_thread **state = host->thread_state(host, thread);
+    struct sampled_thread *sampled = __atomic_load_n(state, __ATOMIC_ACQUIRE);
+    if (!sampled)
+        return;
+    /* A timer expires only on a kernel tick. What is later than that was spent with the signal
+     * blocked, somewhere else. */
+    int64_t period = request.events[time_event].period;
+    int64_t most = 1 + 2 * LONGEST_TICK_NS / period;
+    instr_stream_take_sample(&sampled->events[time_event].stream,
+                             period * (expiries < most ? expiries : most), context);
+}
+
+static void keep_period_safe(struct sampled_event *event)
+{
+    int64_t shortest = instr_trigger_shortest_period(event);
+    if (event->period >= shortest)
+        return;
+    host->log(host, INSTR_LOG_WARNING,
+              "INSTR_SAMPLE: the period of %s is raised to %lld, as samples would cause each other",
+              event->name, (long long)shortest);
+    event->period = shortest;
+}
+
+static enum source give_up(const struct sampled_event *event, const char *reason)
+{
+    instr_sampler_record_event(event, NULL, reason);
+    instr_sampler_record_lost(event, INSTR_NOT_MEASURED);
+    host->log(host, INSTR_LOG_WARNING, "INSTR_SAMPLE: no samples of %s: %s", event->name, reason);
+    return SOURCE_NONE;
+}
+
+static enum source choose_source(struct sampled_event *event)
+{
+    keep_period_safe(event);
+    struct trigger trial = {0};
+    if (instr_trigger_open_counter(&trial, event, 0, on_overflow, NULL) != 0) {
+        if (!event->is_time)
+            return give_up(event, instr_last_error());
+        instr_sampler_record_event(event, "timer", instr_last_error());
+        return SOURCE_TIMER;
+    }
+    instr_event_info info = {.size = sizeof info};
+    instr_set_event_info(trial.set, 0, &info);
+    if (anchor.set)
+        instr_trigger_close(&trial);
+    else
+        anchor = trial;
+    if (!event->is_time && info.source == INSTR_SOURCE_PERF && info.domain != INSTR_DOMAIN_USER)
+        return give_up(event, "a signal from kernel mode would make the program's sleeps fail; "
+                              "sample an event of user mode");
+    instr_sampler_record_event(event, info.can_interrupt ? "perf" : "timer", NULL);
+    return SOURCE_COUNTER;
+}
+
+static int start(const instr_host *the_host)
+{
+    host = the_host;
+    char why[256];
+    if (instr_sample_request_parse(&request, host->option(host, "events"), why, sizeof why) != 0)
+        return host->fail(host, "INSTR_SAMPLE: %s", why);
+    if (instr_sampler_declare_tables(host) != 0)
+        return host->fail(host, "there is no memory for its tables");
+    if (request.count == 0)
+        return 0;
+    const char *refusal = instr_disposition_take(host, on_timer);
+    if (refusal)
+        return host->fail(host, "%s", refusal);
+    for (int i = 0; i < request.count; i++) {
+        sources[i] = choose_source(&request.events[i]);
+        time_event = request.events[i].is_time ? i : time_event;
+    }
+    instr_disposition_guard();
+    return 0;
+}
+
+static void stop(void)
+{
+    if (request.count == 0)
+        return;
+    instr_disposition_unguard();
+    instr_trigger_close(&anchor);
+    instr_disposition_release();
+}
+
+static void open_trigger(struct sampled_thread *sampled, int i)
+{
+    const struct sampled_event *event = &request.events[i];
+    struct trigger *trigger = &sampled->events[i].trigger;
+    int tid = sampled->thread->tid, failure = 0;
+    if (sources[i] == SOURCE_NONE || signal_lost ||
+        (sources[i] == SOURCE_COUNTER &&
+         !instr_trigger_open_counter(trigger, event, tid, on_overflow, &sampled->events[i].stream)))
+        return;
+    if (event->is_time && !(failure = instr_trigger_open_timer(trigger, event, tid)))
+        return;
+    if (is_first_loss())
+        host->log(host, INSTR_LOG_WARNING, "some threads have no samples of %s: %s", event->name,
+                  failure ? strerror(failure) : instr_last_error());
+}
+
+static void run_thread(struct sampled_thread *sampled, bool run)
+{
+    instr_clocks_update(&sampled->clocks, sampled->thread->tid, run);
+    for (int i = 0; i < request.count; i++)
+        instr_trigger_run(&sampled->events[i].trigger, run);
+}
+
+static struct sampled_thread *find_or_add(const instr_thread *thread)
+{
+    struct sampled_thread *sampled = threads;
+    while (sampled && sampled->thread->index != thread->index)
+        sampled = sampled->next;
+    if (!sampled &&
+        (sampled = calloc(1, sizeof *sampled + request.count * sizeof sampled->events[0]))) {
+        sampled->next = threads;
+        threads = sampled;
+    }
+    return sampled;
+}
+
+static void thread_start(const instr_thread *thread, void *state)
+{
+    struct sampled_thread *sampled = find_or_add(thread);
+    if (!sampled)
+        return;
+    sampled->thread = thread;
+    sampled->alive = true;
+    for (int i = 0; i < request.count; i++) {
+        sampled->events[i].counted_before = sampled->events[i].counted;
+        instr_stream_begin(&sampled->events[i].stream, thread, &request.events[i]);
+        open_trigger(sampled, i);
+    }
+    __atomic_store_n((struct sampled_thread **)state, sampled, __ATOMIC_RELEASE);
+    if (!paused)
+        run_thread(sampled, true);
+}
+
+/* Time goes on being sampled by a timer, which needs no descriptor. */
+static void replace_closed_trigger(struct sampled_thread *sampled, int i)
+{
+    struct trigger *trigger = &sampled->events[i].trigger;
+    instr_trigger_close(trigger);
+    if (i == time_event &&
+        instr_trigger_open_timer(trigger, &request.events[i], sampled->thread->tid) == 0)
+        instr_trigger_run(trigger, !paused);
+    if (is_first_loss())
+        host->log(host, INSTR_LOG_WARNING,
+                  "the program closed the sampler's descriptors, so samples are missing; it should "
+                  "close only those that it opened");
+}
+
+static void check_trigger(struct sampled_thread *sampled, int i)
+{
+    instr_set *set = sampled->events[i].trigger.set;
+    int64_t count;
+    if (set && instr_set_check(set) != 0)
+        replace_closed_trigger(sampled, i);
+    else if (set && i != time_event && instr_set_read(set, &count) == 0 &&
+             count != INSTR_NOT_MEASURED)
+        sampled->events[i].counted = sampled->events[i].counted_before + count;
+}
+
+static void account_for_time(struct sampled_thread *sampled)
+{
+    struct time_split split = instr_clocks_split(&sampled->clocks);
+    instr_sampler_record_clocks(sampled->thread, split);
+    if (time_event < 0)
+        return;
+    struct sample_stream *stream = &sampled->events[time_event].stream;
+    struct time_split unsampled =
+        instr_clocks_unsampled(split, instr_cell_get(&stream->weight), stream->event->period);
+    instr_stream_record_unsampled(stream, unsampled);
+    sampled->missed_time = unsampled.user;
+    if (unsampled.user > NOTABLE_LOSS_NS && unsampled.user > split.user / 10 && !signal_lost &&
+        is_first_loss())
+        host->log(
+            host, INSTR_LOG_WARNING,
+            "some CPU time has no samples, and is shown as [unsampled]: threads block SIGURG "
+            "(leave it unblocked), or end within one period (raise the rate in INSTR_SAMPLE)");
+}
+
+static void thread_flush(const instr_thread *thread, void *state)
+{
+    struct sampled_thread *sampled = *(struct sampled_thread **)state;
+    if (!sampled)
+        return;
+    instr_clocks_update(&sampled->clocks, thread->tid, !paused);
+    for (int i = 0; i < request.count; i++)
+        check_trigger(sampled, i);
+    account_for_time(sampled);
+}
+
+static void close_triggers(struct sampled_thread *sampled)
+{
+    for (int i = 0; i < request.count; i++)
+        instr_trigger_close(&sampled->events[i].trigger);
+}
+
+static void thread_stop(const instr_thread *thread, void *state)
+{
+    struct sampled_thread *sampled = *(struct sampled_thread **)state;
+    if (!sampled)
+        return;
+    thread_flush(thread, state);
+    close_triggers(sampled);
+    sampled->alive = sampled->clocks.running = false;
+}
+
+static void pause_all(int now_paused)
+{
+    paused = now_paused;
+    for (struct sampled_thread *sampled = threads; sampled; sampled = sampled->next)
+        if (sampled->alive)
+            run_thread(sampled, !paused);
+}
+
+static int64_t count_lost(int i)
+{
+    int64_t lost = 0;
+    for (struct sampled_thread *sampled = threads; sampled; sampled = sampled->next) {
+        int64_t missed = i == time_event ? sampled->missed_time
+                                         : sampled->events[i].counted -
+                                               instr_cell_get(&sampled->events[i].stream.weight);
+        lost += missed > 0 ? missed / request.events[i].period : 0;
+    }
+    return lost;
+}
+
+static void flush(void)
+{
+    for (int i = 0; i < request.count; i++)
+        if (sources[i] != SOURCE_NONE)
+            instr_sampler_record_lost(&request.events[i], count_lost(i));
+    if (request.count == 0 || signal_lost || instr_disposition_is_intact())
+        return;
+    signal_lost = true;
+    for (struct sampled_thread *sampled = threads; sampled; sampled = sampled->next)
+        close_triggers(sampled);
+    host->log(host, INSTR_LOG_WARNING,
+              "the program took over SIGURG, so sampling has stopped; have it set its handler "
+              "before the measurement starts");
+}
+
+static int check_request(const char *value, char *why, size_t why_size)
+{
+    struct sample_request checked;
+    int error = instr_sample_request_parse(&checked, value, why, why_size);
+    for (int i = 0; !error && i < checked.count; i++)
+        if (instr_trigger_is_unknown(&checked.events[i])) {
+            snprintf(why, why_size, "%s", instr_last_error());
+            error = INSTR_EUNKNOWN;
+        }
+    return error;
+}
+
+static const instr_option options[] = {
+    {"events", "250Hz", "off, a rate of CPU time (1000Hz), EVENT@PERIOD, or a comma list of those",
+     check_request, "INSTR_SAMPLE"},
+    {NULL},
+};
+
+const instr_plugin instr_plugin_sampler = {
+    INSTR_PLUGIN_HEADER,
+    .name = "sampler",
+    .description = "Call stacks, sampled on CPU time or on any event",
+    .thread_state_size = sizeof(struct sampled_thread *),
+    .options = options,
+    .start = start,
+    .stop = stop,
+    .pause = pause_all,
+    .thread_start = thread_start,
+    .thread_stop = thread_stop,
+    .thread_flush = thread_flush,
+    .flush = flush,
+};

@@ -1,0 +1,211 @@
+#include "sampler/tables.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PROFILE_ROWS 32768
+#define SAMPLE_ROWS 16384
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+static const instr_column event_columns[] = {
+    {"event", INSTR_STRING, INSTR_KEY, 0, NULL, "cpu-time for a rate, or else the name as typed"},
+    {"is_time", INSTR_INTEGER, INSTR_LAST, 0, NULL, "1 if its weights are CPU time"},
+    {"period", INSTR_INTEGER, INSTR_LAST, 0, NULL, "Nanoseconds or events between samples"},
+    {"source", INSTR_STRING, INSTR_LAST, 0, NULL, "perf or timer"},
+    {"available", INSTR_INTEGER, INSTR_LAST, 0, NULL, "0 if it could not be sampled"},
+    {"reason", INSTR_STRING, INSTR_LAST, 0, NULL, "Why not, or why not by perf"},
+    {"lost", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Samples that were due and were not taken"},
+};
+enum { EVENT_LOST = 6 };
+
+static const instr_column clock_columns[] = {
+    {"user_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time in user mode"},
+    {"kernel_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time in the kernel"},
+    {"blocked_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "Asleep, or waiting for a CPU"},
+};
+
+/* These two gain a column for each counter. */
+static const instr_column profile_columns[] = {
+    {"event", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "The sampled event"},
+    {"mpi_function", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "The open MPI call, if any"},
+    {"stack", INSTR_STACK, INSTR_KEY, 0, NULL, "The call path"},
+    {"samples", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Samples taken there"},
+    {"weight", INSTR_INTEGER, INSTR_SUM, 0, NULL, "The nanoseconds or events that they stand for"},
+};
+enum { PROFILE_SAMPLES = 3, PROFILE_WEIGHT, PROFILE_COUNTERS };
+
+static const instr_column sample_columns[] = {
+    {"time", INSTR_TIMESTAMP, INSTR_LAST, 0, "ns", "When it was taken"},
+    {"event", INSTR_STRING, INSTR_LAST, 0, NULL, "The sampled event"},
+    {"stack", INSTR_STACK, INSTR_LAST, 0, NULL, "The call path"},
+    {"mpi_function", INSTR_STRING, INSTR_LAST, 0, NULL, "The open MPI call, if any"},
+    {"mpi_sequence", INSTR_INTEGER, INSTR_LAST, 0, NULL, "MPI calls that the thread had finished"},
+    {"weight", INSTR_INTEGER, INSTR_LAST, 0, NULL, "The nanoseconds or events that it stands for"},
+};
+enum { SAMPLE_COUNTERS = COUNT_OF(sample_columns) };
+
+static const instr_host *host;
+static instr_table *event_table, *clock_table, *profile_table, *sample_log;
+static const struct instr_counters_service *counters;
+static int counter_count;
+
+/* String cells by function number, as a handler cannot make them. */
+static int64_t *mpi_names;
+static int mpi_name_count;
+
+static instr_table *declare_with_counters(instr_table_spec spec)
+{
+    instr_column columns[INSTR_MAX_COLUMNS];
+    char names[INSTR_COUNTERS_SERVICE_MAX][SAMPLER_MAX_NAME];
+    memcpy(columns, spec.columns, spec.column_count * sizeof *columns);
+    spec.columns = columns;
+    for (int i = 0; i < counter_count; i++) {
+        snprintf(names[i], sizeof names[i], "counter:%s", counters->names[i]);
+        columns[spec.column_count++] = (instr_column){
+            names[i], INSTR_INTEGER,      INSTR_SUM,
+            0,        counters->units[i], "Its change since the event's previous sample"};
+    }
+    return host->table(host, &spec);
+}
+
+static bool name_mpi_functions(void)
+{
+    while (host->mpi_function_name(mpi_name_count + 1))
+        mpi_name_count++;
+    mpi_names = calloc(++mpi_name_count, sizeof *mpi_names);
+    for (int i = 1; mpi_names && i < mpi_name_count; i++)
+        mpi_names[i] = host->string(host->mpi_function_name(i));
+    return mpi_names;
+}
+
+int instr_sampler_declare_tables(const instr_host *the_host)
+{
+    host = the_host;
+    counters = host->service(INSTR_COUNTERS_SERVICE);
+    counter_count = counters ? counters->count : 0;
+    event_table = host->table(
+        host, &(instr_table_spec){INSTR_TABLE_OF(event_columns), .scope = INSTR_PER_RANK,
+                                  .name = "events", .description = "What was sampled, and how",
+                                  .version = 1, .max_rows = 2 * SAMPLER_MAX_EVENTS});
+    clock_table = host->table(
+        host, &(instr_table_spec){INSTR_TABLE_OF(clock_columns), .name = "clocks",
+                                  .description = "Each thread's time by the kernel's clocks",
+                                  .version = 1, .max_rows = 2});
+    profile_table = declare_with_counters((instr_table_spec){
+        INSTR_TABLE_OF(profile_columns), .name = "profile",
+        .description = "All samples, summed by call path", .version = 1, .max_rows = PROFILE_ROWS});
+    sample_log = declare_with_counters(
+        (instr_table_spec){INSTR_TABLE_OF(sample_columns), .name = "samples",
+                           .description = "Single samples, thinned in a long run",
+                           .flags = INSTR_LOG_TABLE, .version = 1, .max_rows = SAMPLE_ROWS});
+    bool declared = event_table && clock_table && profile_table && sample_log;
+    return declared && name_mpi_functions() ? 0 : INSTR_ENOMEM;
+}
+
+void instr_sampler_record_event(const struct sampled_event *event, const char *source,
+                                const char *reason)
+{
+    int64_t cells[] = {host->string(event->name),
+                       event->is_time,
+                       event->period,
+                       source ? host->string(source) : 0,
+                       source != NULL,
+                       reason ? host->string(reason) : 0,
+                       0};
+    host->record(event_table, NULL, cells);
+}
+
+void instr_sampler_record_lost(const struct sampled_event *event, int64_t lost)
+{
+    int64_t name = host->string(event->name);
+    instr_cell_set(&host->row(event_table, NULL, &name)[EVENT_LOST], lost);
+}
+
+void instr_sampler_record_clocks(const instr_thread *thread, struct time_split split)
+{
+    const int64_t no_key = 0;
+    int64_t *row = host->row(clock_table, thread, &no_key);
+    instr_cell_set(&row[0], split.user);
+    instr_cell_set(&row[1], split.kernel);
+    instr_cell_set(&row[2], split.blocked);
+}
+
+/* Made beforehand, as the flush may not look rows up while the thread's handler does. */
+static int64_t *make_pathless_row(const struct sample_stream *stream, int64_t stack)
+{
+    int64_t *row = host->row(profile_table, stream->thread, (int64_t[]){stream->name, 0, stack});
+    for (int i = 0; i < counter_count; i++)
+        instr_cell_set(&row[PROFILE_COUNTERS + i], INSTR_NOT_MEASURED);
+    return row;
+}
+
+void instr_stream_begin(struct sample_stream *stream, const instr_thread *thread,
+                        const struct sampled_event *event)
+{
+    stream->thread = thread;
+    stream->event = event;
+    stream->name = host->string(event->name);
+    memset(stream->charged, 0, sizeof stream->charged);
+    if (event->is_time) {
+        stream->kernel_row = make_pathless_row(stream, INSTR_KERNEL_STACK);
+        stream->unsampled_row = make_pathless_row(stream, INSTR_UNSAMPLED_STACK);
+    }
+}
+
+void instr_stream_record_unsampled(struct sample_stream *stream, struct time_split unsampled)
+{
+    instr_cell_set(&stream->kernel_row[PROFILE_WEIGHT], unsampled.kernel);
+    instr_cell_set(&stream->unsampled_row[PROFILE_WEIGHT], unsampled.user);
+}
+
+static void read_changes(struct sample_stream *stream, int64_t *changes)
+{
+    bool known = counter_count && counters->read(stream->thread, changes) == 0;
+    for (int i = 0; i < counter_count; i++) {
+        if (!known || changes[i] == INSTR_NOT_MEASURED) {
+            changes[i] = INSTR_NOT_MEASURED;
+            continue;
+        }
+        /* An estimate that steps back is charged nothing until it has caught up. */
+        changes[i] = changes[i] > stream->charged[i] ? changes[i] - stream->charged[i] : 0;
+        stream->charged[i] += changes[i];
+    }
+}
+
+/* A counter stays unmeasured in a row until one of the row's samples knows it. */
+static void add_to_profile(int64_t *row, int64_t weight, const int64_t *changes)
+{
+    bool is_new = instr_cell_get(&row[PROFILE_SAMPLES]) == 0;
+    instr_cell_add(&row[PROFILE_SAMPLES], 1);
+    instr_cell_add(&row[PROFILE_WEIGHT], weight);
+    for (int i = 0; i < counter_count; i++) {
+        int64_t *cell = &row[PROFILE_COUNTERS + i];
+        if (is_new || instr_cell_get(cell) == INSTR_NOT_MEASURED)
+            instr_cell_set(cell, changes[i]);
+        else if (changes[i] != INSTR_NOT_MEASURED)
+            instr_cell_add(cell, changes[i]);
+    }
+}
+
+void instr_stream_take_sample(struct sample_stream *stream, int64_t weight, const void *context)
+{
+    const instr_thread *thread = stream->thread;
+    instr_cell_add(&stream->weight, weight);
+    int64_t cells[SAMPLE_COUNTERS + INSTR_COUNTERS_SERVICE_MAX];
+    read_changes(stream, &cells[SAMPLE_COUNTERS]);
+    instr_sample sample = {sizeof sample, stream->event->is_time,       host->ticks(),
+                           stream->name,  host->stack(thread, context), weight};
+    const instr_mpi_call *call = host->mpi_call(thread);
+    int64_t function = call->function < mpi_name_count ? mpi_names[call->function] : 0;
+
+    int64_t keys[] = {sample.event, function, sample.stack};
+    add_to_profile(host->row(profile_table, thread, keys), weight, &cells[SAMPLE_COUNTERS]);
+    int64_t logged[] = {(int64_t)sample.time,    sample.event, sample.stack, function,
+                        (int64_t)call->sequence, weight};
+    memcpy(cells, logged, sizeof logged);
+    /* Each stream of each rank is thinned in its own way. */
+    uint64_t salt = (uint64_t)host->process->rank << 44 ^ (uint64_t)thread->index << 34;
+    host->append(sample_log, thread, instr_level_of(stream->taken++ ^ salt), cells);
+    host->publish_sample(thread, &sample);
+}

@@ -1,0 +1,94 @@
+#include "sampler/trigger.h"
+
+#include "sampler/clocks.h"
+#include "sampler/disposition.h"
+#include "sampler/signal_service.h"
+
+#include <errno.h>
+
+/* Only user mode: a signal that is raised in the kernel makes sleeps and polls fail with EINTR. */
+static int open_set(instr_set **set, const struct sampled_event *event, int tid)
+{
+    instr_set_options options = {sizeof options, INSTR_DOMAIN_USER, INSTR_TARGET_THREAD, tid};
+    int error = instr_set_create(set, &options);
+    return error ? error : instr_set_add(*set, event->is_time ? "task-clock" : event->name);
+}
+
+int instr_trigger_open_counter(struct trigger *trigger, const struct sampled_event *event, int tid,
+                               instr_overflow_handler handler, void *user)
+{
+    instr_overflow_options options = {
+        .size = sizeof options,
+        .delivery = event->is_time ? INSTR_DELIVER_INTERRUPT : INSTR_DELIVER_SIGNAL,
+        .threshold = event->period,
+        .handler = handler,
+        .user = user,
+        .signal = INSTR_SAMPLE_SIGNAL,
+    };
+    int error = open_set(&trigger->set, event, tid);
+    if (!error)
+        error = instr_set_overflow(trigger->set, 0, &options);
+    if (error)
+        instr_trigger_close(trigger);
+    return error;
+}
+
+int instr_trigger_open_timer(struct trigger *trigger, const struct sampled_event *event, int tid)
+{
+    struct sigevent notice = instr_disposition_timer_event(tid);
+    trigger->period = event->period;
+    trigger->has_timer = timer_create(instr_user_clock_of(tid), &notice, &trigger->timer) == 0;
+    return trigger->has_timer ? 0 : errno;
+}
+
+void instr_trigger_run(struct trigger *trigger, bool run)
+{
+    if (trigger->set)
+        (run ? instr_set_start : instr_set_stop)(trigger->set);
+    if (trigger->has_timer) {
+        int64_t period = run ? trigger->period : 0;
+        struct timespec interval = {period / 1000000000, period % 1000000000};
+        timer_settime(trigger->timer, 0, &(struct itimerspec){interval, interval}, NULL);
+    }
+}
+
+void instr_trigger_close(struct trigger *trigger)
+{
+    instr_set_destroy(trigger->set);
+    if (trigger->has_timer)
+        timer_delete(trigger->timer);
+    *trigger = (struct trigger){0};
+}
+
+bool instr_trigger_is_unknown(const struct sampled_event *event)
+{
+    instr_set *set = NULL;
+    bool unknown = !event->is_time && open_set(&set, event, 0) == INSTR_EUNKNOWN;
+    instr_set_destroy(set);
+    return unknown;
+}
+
+/* Counts the event over about as much work as a sample takes. */
+static int64_t count_over_some_work(instr_set *set)
+{
+    int64_t before, after;
+    instr_set_read_perf(set, &before);
+    for (volatile int i = 0; i < 1000; i++)
+        ;
+    instr_set_read_perf(set, &after);
+    return before == INSTR_NOT_MEASURED || after == INSTR_NOT_MEASURED ? 0 : after - before;
+}
+
+int64_t instr_trigger_shortest_period(const struct sampled_event *event)
+{
+    enum { TRIES = 4, MARGIN = 10 };
+    instr_set *set = NULL;
+    int64_t least = 0;
+    if (!event->is_time && open_set(&set, event, 0) == 0 && instr_set_start(set) == 0)
+        for (int i = 0; i < TRIES; i++) {
+            int64_t count = count_over_some_work(set);
+            least = i == 0 || count < least ? count : least;
+        }
+    instr_set_destroy(set);
+    return least * MARGIN;
+}

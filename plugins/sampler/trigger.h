@@ -1,0 +1,34 @@
+/* What makes one thread take samples of one event: a counter's overflow, or a CPU timer. */
+#ifndef INSTR_PLUGINS_SAMPLER_TRIGGER_H
+#define INSTR_PLUGINS_SAMPLER_TRIGGER_H
+
+#include "sampler/request.h"
+
+#include <instr/counters.h>
+#include <time.h>
+
+/* Starts zeroed, which is closed. */
+struct trigger {
+    instr_set *set;
+    bool has_timer;
+    timer_t timer;
+    int64_t period;
+};
+
+/* Both leave it stopped. The first returns an instr_error, with instr_last_error, and the second
+ * an errno. */
+int instr_trigger_open_counter(struct trigger *trigger, const struct sampled_event *event, int tid,
+                               instr_overflow_handler handler, void *user);
+int instr_trigger_open_timer(struct trigger *trigger, const struct sampled_event *event, int tid);
+
+/* The rest accept a closed trigger. */
+void instr_trigger_run(struct trigger *trigger, bool run);
+void instr_trigger_close(struct trigger *trigger);
+
+/* Whether no event has that name. instr_last_error then gives the nearest one. */
+bool instr_trigger_is_unknown(const struct sampled_event *event);
+
+/* The shortest period at which samples would not keep causing each other. */
+int64_t instr_trigger_shortest_period(const struct sampled_event *event);
+
+#endif
