@@ -1,0 +1,23 @@
+EXTRA_DIST += tests/unwind
+
+UNIT_TESTS += tests/unwind/unit_walk
+tests_unwind_unit_walk_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unwind_unit_walk_LDADD = $(UNIT_LIBS)
+
+UNIT_TESTS += tests/unwind/unit_tree
+tests_unwind_unit_tree_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unwind_unit_tree_LDADD = $(UNIT_LIBS)
+
+UNIT_TESTS += tests/unwind/unit_sampler
+tests_unwind_unit_sampler_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unwind_unit_sampler_LDADD = $(UNIT_LIBS)
+
+FUZZERS += tests/fuzz/eh_frame
+tests_fuzz_eh_frame_SOURCES = tests/fuzz/eh_frame.c
+tests_fuzz_eh_frame_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_fuzz_eh_frame_LDADD = libinstr/libcore.la
+
+FUZZERS += tests/fuzz/sample_request
+tests_fuzz_sample_request_SOURCES = tests/fuzz/sample_request.c
+tests_fuzz_sample_request_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_fuzz_sample_request_LDADD = libinstr/libcore.la
