@@ -14,6 +14,7 @@ struct mark {
 struct link {
     int64_t channel;
     uint64_t messages;
+    uint64_t offered; /* one more than the number of the last message offered to the log */
     struct mark last;
 };
 
@@ -32,6 +33,8 @@ struct cached_totals {
 struct state {
     uint64_t idle;         /* ticks in calls that can wait */
     struct mark all_ranks; /* the last time that every rank met */
+    int64_t posted_bytes;  /* by non-blocking sends since the last call that could wait */
+    int posted_peer, posted;
     struct thread_record record;
     struct cached_totals totals[1 << CACHE_BITS];
     struct link links[1 << PEER_BITS];
@@ -164,21 +167,36 @@ static inline struct link *find_link(struct state *state, int64_t channel)
     return NULL;
 }
 
-/* Both ends count the messages from one rank to another, and so agree on which to keep. */
+/* Both ends count the messages from one rank to another, and so agree on which to keep. A probe
+ * does the waiting for the message that it announces, so it is offered in that one's place. */
 static inline void on_message(const instr_thread *thread, struct state *state,
-                              const instr_mpi_call *call, const instr_mpi_message *message,
+                              const instr_mpi_call *call, int peer, int received,
                               struct call_class class)
 {
-    int64_t from = message->received ? message->peer : own_rank;
-    int64_t to = message->received ? own_rank : message->peer;
+    int64_t from = received ? peer : own_rank, to = received ? own_rank : peer;
     struct link *link = find_link(state, -1 - (from * ranks + to));
     if (!link)
         return;
-    if (!message->received && class.role != ROLE_SEND)
+    if (!received && class.role != ROLE_SEND)
         class.role = ROLE_POST;
-    offer(thread, state, LOG_MESSAGES, call, link->channel, link->messages++, class,
-          later(link->last, state->all_ranks));
+    if (link->offered <= link->messages)
+        offer(thread, state, LOG_MESSAGES, call, link->channel, link->messages, class,
+              later(link->last, state->all_ranks));
+    link->offered = link->messages + 1;
+    link->messages += call->message_count != 0;
     link->last = (struct mark){call->end, idle_ticks(state)};
+}
+
+static inline int join_peers(int peer, int another)
+{
+    return peer == INSTR_MPI_NO_PEER || peer == another ? another : INSTR_MPI_ANY_PEER;
+}
+
+static inline void note_posted(struct state *state, const instr_mpi_message *message)
+{
+    state->posted_peer = state->posted ? join_peers(state->posted_peer, message->peer) : message->peer;
+    state->posted_bytes = (state->posted ? state->posted_bytes : 0) + message->bytes;
+    state->posted = 1;
 }
 
 static inline enum role role_in_exchange(int kind)
@@ -198,14 +216,30 @@ static __attribute__((noinline)) void on_messages(const instr_thread *thread, st
         const instr_mpi_message *message = &call->messages[i];
         if (!is_other_rank(message->peer))
             continue;
-        on_message(thread, state, call, message, class);
-        if ((message->received || class.role == ROLE_SEND) && class.peer != message->peer)
-            class.peer = class.peer == INSTR_MPI_NO_PEER ? message->peer : INSTR_MPI_ANY_PEER;
+        on_message(thread, state, call, message->peer, message->received, class);
+        if (message->received || class.role == ROLE_SEND)
+            class.peer = join_peers(class.peer, message->peer);
+        else if (call->kind == INSTR_MPI_POST)
+            note_posted(state, message);
     }
-    if (!call->message_count)
-        class.peer = call->peer; /* a probe */
-    if (class.role != ROLE_POST && class.peer != INSTR_MPI_NO_PEER)
+    if (!call->message_count) {
+        class.peer = call->peer;
+        on_message(thread, state, call, call->peer, 1, class);
+    }
+    if (class.role != ROLE_POST && class.peer != INSTR_MPI_NO_PEER) {
         add_to_totals(thread, state, call, class);
+        state->posted = 0;
+    }
+}
+
+/* A wait that received nothing, right after sends were posted, is the rest of those sends. */
+static __attribute__((noinline)) void on_sends_done(const instr_thread *thread, struct state *state,
+                                                    const instr_mpi_call *call)
+{
+    add_to_totals(thread, state, call,
+                  (struct call_class){ROLE_SEND, state->posted_peer, 0,
+                                      size_bin(state->posted_bytes)});
+    state->posted = 0;
 }
 
 static void on_mpi_call(const instr_thread *thread, void *opaque, const instr_mpi_call *call)
@@ -215,11 +249,16 @@ static void on_mpi_call(const instr_thread *thread, void *opaque, const instr_mp
     if (is_idle(kind))
         state->idle += call->end - call->start;
 
-    if (count ? count > 1 || is_other_rank(call->messages[0].peer)
-              : kind == INSTR_MPI_RECEIVE && is_other_rank(call->peer))
-        on_messages(thread, state, call);
-    else if (kind >= INSTR_MPI_ALL_TO_ALL && kind <= INSTR_MPI_COLLECTIVE)
+    if (count) {
+        if (count > 1 || is_other_rank(call->messages[0].peer))
+            on_messages(thread, state, call);
+    } else if (kind >= INSTR_MPI_ALL_TO_ALL && kind <= INSTR_MPI_COLLECTIVE) {
         on_collective(thread, state, call);
+    } else if (kind == INSTR_MPI_WAIT && state->posted) {
+        on_sends_done(thread, state, call);
+    } else if (kind == INSTR_MPI_RECEIVE && is_other_rank(call->peer) && !call->error) {
+        on_messages(thread, state, call); /* a probe */
+    }
 }
 
 static void on_sample(const instr_thread *thread, void *opaque, const instr_sample *sample)

@@ -1,0 +1,236 @@
+/* Findings about where ranks run: on shared cores, across NUMA nodes, or beside idle cores. */
+#include "diagnose/study.h"
+#include "report/units.h"
+#include "store/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_CPUS = 8192, LEAST_IDLE_CORES = 4 };
+
+/* A rank that is kept off its CPU for this part of the run has a rival for it. */
+static const double CONTENDED = 0.35;
+
+struct cpu_set {
+    uint64_t bits[MOST_CPUS / 64];
+};
+
+struct seat {
+    int64_t host;
+    int rank;
+    const char *cpus, *cores, *allowed;
+    int numa_nodes;
+    int64_t node_cores, node_cpus;
+};
+
+/* One kind of fault, with the first host that has it as an example. */
+struct fault {
+    struct rank_list ranks;
+    double cost;
+    const char *example;
+};
+
+struct survey {
+    struct study *study;
+    struct seat *seats;
+    size_t seat_count;
+    struct fault crowded, siblings, spanning, idle, contended;
+};
+
+static void add_list(struct cpu_set *set, const char *list)
+{
+    for (char *end; *list; list = *end ? end + 1 : end) {
+        unsigned long first = strtoul(list, &end, 10), last = first;
+        if (end == list)
+            return;
+        if (*end == '-')
+            last = strtoul(end + 1, &end, 10);
+        for (unsigned long cpu = first; cpu <= last && cpu < MOST_CPUS; cpu++)
+            set->bits[cpu / 64] |= (uint64_t)1 << cpu % 64;
+    }
+}
+
+static int set_size(const struct cpu_set *set)
+{
+    int size = 0;
+    for (size_t i = 0; i < MOST_CPUS / 64; i++)
+        size += set->bits[i] ? __builtin_popcountll(set->bits[i]) : 0;
+    return size;
+}
+
+static int list_size(const char *list)
+{
+    struct cpu_set set = {0};
+    add_list(&set, list);
+    return set_size(&set);
+}
+
+static int visit_placement(const struct table *rows, int rank, void *user)
+{
+    struct survey *survey = user;
+    const char *cpus = table_rows(rows) ? table_text(rows, 0, table_column(rows, "cpus")) : "";
+    if (*cpus)
+        survey->seats[survey->seat_count++] = (struct seat){
+            .host = string_id(survey->study->run->rank[rank].host),
+            .rank = rank,
+            .cpus = cpus,
+            .cores = table_text(rows, 0, table_column(rows, "cores")),
+            .allowed = table_text(rows, 0, table_column(rows, "allowed_cpus")),
+            .numa_nodes = list_size(table_text(rows, 0, table_column(rows, "numa"))),
+            .node_cores = table_cell(rows, 0, table_column(rows, "node_cores")),
+            .node_cpus = table_cell(rows, 0, table_column(rows, "node_cpus")),
+        };
+    return 0;
+}
+
+static int compare_seats(const void *left, const void *right)
+{
+    const struct seat *a = left, *b = right;
+    int order = a->host == b->host ? 0 : strcmp(string_text(a->host), string_text(b->host));
+    if (!order)
+        order = strcmp(a->cpus, b->cpus);
+    return order ? order : a->rank - b->rank;
+}
+
+static int busy_threads(const struct survey *survey, const struct seat *seats, size_t count)
+{
+    int threads = 0;
+    for (size_t i = 0; i < count; i++)
+        threads += survey->study->rank[seats[i].rank].busy_threads;
+    return threads;
+}
+
+static void add_fault(struct fault *fault, const struct seat *seats, size_t count,
+                      const char *example)
+{
+    for (size_t i = 0; i < count; i++)
+        rank_list_add(&fault->ranks, seats[i].rank);
+    if (!fault->example)
+        fault->example = example;
+}
+
+/* Returns whether these ranks' threads outnumber the CPUs that they have between them. */
+static bool check_crowding(struct survey *survey, const struct seat *seats, size_t count, int cpus,
+                           int spare_cpus)
+{
+    int threads = busy_threads(survey, seats, count);
+    if (threads <= cpus || !cpus)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        double preempted = survey->study->rank[seats[i].rank].preempted;
+        survey->crowded.cost +=
+            isnan(preempted) ? survey->study->run_time * (1 - (double)cpus / threads) : preempted;
+    }
+    const char *spare = spare_cpus > 0 ? memory_format(" while %d more %s idle", spare_cpus,
+                                                       spare_cpus == 1 ? "is" : "are")
+                                       : "";
+    add_fault(&survey->crowded, seats, count,
+              memory_format("on %s, %d busy %s share %d CPU%s%s", string_text(seats->host), threads,
+                            (size_t)threads == count ? "ranks" : "threads", cpus, plural(cpus),
+                            spare));
+    return true;
+}
+
+static void check_cores(struct survey *survey, const struct seat *seats, size_t count,
+                        int used_cores, int allowed_cpus)
+{
+    if (seats->node_cores <= 0 || seats->node_cpus < seats->node_cores || !used_cores)
+        return;
+    int cores = (int)(allowed_cpus * (double)seats->node_cores / (double)seats->node_cpus);
+    int threads = busy_threads(survey, seats, count);
+    const char *host = string_text(seats->host);
+    if (threads > used_cores && threads <= cores)
+        add_fault(&survey->siblings, seats, count,
+                  memory_format("on %s, %d busy threads have %d of the %d cores", host, threads,
+                                used_cores, cores));
+    /* On one host, the size of the job is plainly the user's choice. */
+    else if (survey->study->run->hosts > 1 && 2 * threads <= cores &&
+             cores - threads >= LEAST_IDLE_CORES)
+        add_fault(&survey->idle, seats, count,
+                  memory_format("on %s, %d of %d cores have work", host, threads, cores));
+}
+
+static void check_host(struct survey *survey, const struct seat *seats, size_t count)
+{
+    struct cpu_set cpus = {0}, cores = {0}, allowed = {0};
+    for (size_t i = 0; i < count; i++) {
+        add_list(&cpus, seats[i].cpus);
+        add_list(&cores, seats[i].cores);
+        add_list(&allowed, seats[i].allowed);
+    }
+    int spare = set_size(&allowed) - set_size(&cpus);
+    if (check_crowding(survey, seats, count, set_size(&cpus), spare))
+        return;
+
+    bool crowded = false;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && seats[end].cpus == seats[first].cpus)
+            end++;
+        crowded |=
+            check_crowding(survey, seats + first, end - first, list_size(seats[first].cpus), spare);
+    }
+    if (!crowded)
+        check_cores(survey, seats, count, set_size(&cores), set_size(&allowed));
+}
+
+static void check_rank(struct survey *survey, const struct seat *seat)
+{
+    const struct study *study = survey->study;
+    if (seat->numa_nodes > 1 && study->run->ranks > 1)
+        add_fault(&survey->spanning, seat, 1,
+                  memory_format("rank %d may run on CPUs %s, in %d of them", seat->rank, seat->cpus,
+                                seat->numa_nodes));
+    double preempted = study->rank[seat->rank].preempted;
+    if (preempted > CONTENDED * study->run_time &&
+        !rank_list_has(&survey->crowded.ranks, seat->rank)) {
+        add_fault(&survey->contended, seat, 1,
+                  memory_format("on %s, rank %d is kept off its CPU for %s of the run", string_text(seat->host),
+                                seat->rank, units_percent(preempted / study->run_time).text));
+        survey->contended.cost += preempted;
+    }
+}
+
+static void report(struct study *study, struct fault *fault, const char *what, const char *advice)
+{
+    if (!fault->ranks.count)
+        return;
+    const char *cost = fault->cost > 0 ? memory_format(" Waiting for a CPU takes %s:",
+                                                       cost_text(study, fault->cost))
+                                       : " To cure it,";
+    struct finding finding = {
+        .kind = "placement",
+        .text = memory_format("%s (%s): %s.%s %s.", what, rank_list_text(&fault->ranks, false),
+                              fault->example, cost, advice),
+        .cost_ns = fault->cost > 0 ? cell_of_time(fault->cost) : INSTR_NOT_MEASURED,
+        .evidence = EVIDENCE_PLACEMENT,
+    };
+    study_add_finding(study, finding, &fault->ranks, NULL);
+    rank_list_clear(&fault->ranks);
+}
+
+void find_bad_placement(struct study *study)
+{
+    struct survey survey = {study, .seats = memory_array((size_t)study->run->ranks,
+                                                         sizeof(struct seat))};
+    profile_each_rank(study->profile, "core/placement", visit_placement, &survey);
+    qsort(survey.seats, survey.seat_count, sizeof(struct seat), compare_seats);
+    for (size_t first = 0, end = 0; first < survey.seat_count; first = end) {
+        while (end < survey.seat_count && survey.seats[end].host == survey.seats[first].host)
+            end++;
+        check_host(&survey, survey.seats + first, end - first);
+    }
+    for (size_t i = 0; i < survey.seat_count; i++)
+        check_rank(&survey, &survey.seats[i]);
+    free(survey.seats);
+
+    report(study, &survey.crowded, "CPUs are shared",
+           "start fewer ranks or threads on a host, or bind each rank to cores of its own");
+    report(study, &survey.contended, "Other processes take the CPUs",
+           "run on cores that nothing else uses");
+    report(study, &survey.siblings, "Cores are shared while others are idle",
+           "bind to cores rather than to hardware threads");
+    report(study, &survey.spanning, "Memory may be remote, as the binding spans NUMA nodes",
+           "bind each rank within one NUMA node, for instance with INSTR_PIN=numa");
+    report(study, &survey.idle, "Cores are left idle",
+           "start more ranks or threads on each host, unless memory forbids it");
+}

@@ -1,0 +1,90 @@
+/* What the steps of the diagnosis share while they study a run. Times are nanoseconds. */
+#ifndef INSTR_DIAGNOSE_STUDY_H
+#define INSTR_DIAGNOSE_STUDY_H
+
+#include "diagnose/diagnosis.h"
+#include "diagnose/groups.h"
+#include "profile/profile.h"
+
+/* Of the thread that spent most time in MPI. */
+struct rank_times {
+    bool measured;
+    int64_t thread;
+    double useful;    /* outside MPI */
+    double blocked;   /* asleep, or in the kernel */
+    double preempted; /* ready to run, but without a CPU; NAN if unknown */
+    int busy_threads; /* of the whole rank */
+    double wait;
+    double instances;
+};
+
+struct site_times {
+    double wait;
+    double worst_wait; /* of one rank */
+    double instances;
+    int64_t role;
+    bool explained; /* some finding accounts for it */
+};
+
+struct study {
+    profile *profile;
+    const struct profile_run *run;
+    const struct profile_code *code;
+
+    double run_time;  /* of the longest rank */
+    double rank_time; /* that, times the measured ranks: what costs are compared with */
+    struct rank_times *rank;
+    struct groups sites; /* struct site_times, by function and site */
+
+    struct finding *findings;
+    int64_t *finding_sites; /* function and site of each */
+    size_t finding_count, finding_capacity, finding_site_capacity;
+};
+
+/* A sorted set of ranks. Starts zeroed. */
+struct rank_list {
+    int *ranks;
+    size_t count, capacity;
+};
+
+/* Keeps it sorted and free of repeats; quickest in rising order. */
+void rank_list_add(struct rank_list *list, int rank);
+bool rank_list_has(const struct rank_list *list, int rank);
+void rank_list_clear(struct rank_list *list);
+
+/* "rank 3" or "ranks 0-3,8", to start a sentence or not. Pooled. */
+const char *rank_list_text(const struct rank_list *list, bool capital);
+
+/* The mean, over some ranks, of a member of struct rank_times. */
+#define MEAN_TIME(study, list, member) mean_time(study, list, offsetof(struct rank_times, member))
+double mean_time(const struct study *study, const struct rank_list *list, size_t offset);
+
+/* Adds a finding, with a copy of `ranks`. `site` is a function and site, or NULL; the finding's
+ * source line is the site's unless it has its own. */
+void study_add_finding(struct study *study, struct finding finding, const struct rank_list *ranks,
+                       const int64_t *site);
+
+/* Whether one of the findings so far is of this kind. */
+bool study_has_finding(const struct study *study, const char *kind);
+
+/* Pooled phrases: "MPI_Recv at halo.c:88"; "1.20 s (30% of the run)"; "force (pair.c:12)". */
+const char *site_text(const struct study *study, const int64_t *site);
+const char *cost_text(const struct study *study, double cost);
+const char *function_text(const struct profile_function *function);
+
+/* A computed time as a cell. NAN is not measured. */
+int64_t cell_of_time(double time);
+
+/* The steps that add findings, in the order in which they run: each leaves out what an earlier one
+ * has explained. */
+int find_deadlocks(struct study *study);
+void find_bad_placement(struct study *study);
+void find_slow_hosts(struct study *study);
+struct transfer;
+void find_lateness(struct study *study, const struct transfer *transfer);
+void find_polling(struct study *study);
+void find_small_messages(struct study *study);
+void find_load_imbalance(struct study *study);
+void find_gaps_in_data(struct study *study);
+
+#endif
