@@ -21,8 +21,8 @@ struct inquiry {
     const struct panel *panel;
     const int64_t *site;
     double wait;
-    double direct;      /* the waiting that the late ranks' extra work accounts for */
-    double sampled_gap; /* that extra work, where the samples of both sides are known */
+    double direct;        /* the waiting that the late ranks' extra work accounts for */
+    double sampled_gap;   /* that extra work, where the samples of both sides are known */
     struct groups shares; /* struct rank_share, by rank */
     struct groups excess;
 };
@@ -228,8 +228,12 @@ static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
 bool blame_site(const struct study *study, const struct transfer *transfer,
                 const struct panel *panel, const int64_t *site, struct blame *blame)
 {
-    struct inquiry inquiry = {study, transfer, panel, site,
-                              .shares = GROUPS_OF(struct rank_share, 1), .excess = EXCESS_NONE};
+    struct inquiry inquiry = {study,
+                              transfer,
+                              panel,
+                              site,
+                              .shares = GROUPS_OF(struct rank_share, 1),
+                              .excess = EXCESS_NONE};
     *blame = (struct blame){0};
     examine_all(&inquiry);
     double most_caused = name_late_ranks(&inquiry, blame);
@@ -239,7 +243,8 @@ bool blame_site(const struct study *study, const struct transfer *transfer,
     const struct site_times *times = groups_find(&study->sites, site);
     bool is_direct = inquiry.direct >= 0.4 * inquiry.wait ||
                      (!role_is_collective(times->role) && most_caused >= 0.05 * study->run_time);
-    double delay = times->worst_wait / (blame->rotates ? fmax((double)blame->late.count - 1, 1) : 1);
+    double delay =
+        times->worst_wait / (blame->rotates ? fmax((double)blame->late.count - 1, 1) : 1);
     bool found = blame->late.count && is_direct && explain(&inquiry, delay, blame);
     if (found)
         add_ranks_alike(&inquiry, blame);

@@ -11,7 +11,10 @@
 /* In a shorter run, starting up and chance outweigh whatever the program does. */
 static const double LEAST_RUN_NS = 1e8;
 
-#define COLUMN(name, type, unit, description) {name, type, INSTR_LAST, 0, unit, description}
+#define COLUMN(name, type, unit, description)                                                      \
+    {                                                                                              \
+        name, type, INSTR_LAST, 0, unit, description                                               \
+    }
 #define SITE_COLUMNS(function)                                                                     \
     COLUMN(function, INSTR_STRING, NULL, "the MPI function"),                                      \
         COLUMN("site", INSTR_ADDRESS, NULL, "where it was called")
@@ -58,7 +61,8 @@ static struct table *tabulate_transfer(const struct transfer *transfer)
         COLUMN("calls", INSTR_INTEGER, NULL, "on all ranks"),
         COLUMN("instances", INSTR_INTEGER, NULL, "the calls that the estimate rests on"),
     };
-    struct table *table = TABLE_CREATE(DERIVED_TRANSFER, "The cost of calls, less waiting", columns);
+    struct table *table =
+        TABLE_CREATE(DERIVED_TRANSFER, "The cost of calls, less waiting", columns);
     for (size_t i = 0; i < groups_count(&transfer->classes); i++) {
         const union call_class *class = (const union call_class *)groups_key(&transfer->classes, i);
         const struct class_cost *cost = groups_at(&transfer->classes, i);

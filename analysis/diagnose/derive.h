@@ -3,8 +3,8 @@
 
 struct profile;
 
-/* The merge's last step: studies all ranks, and stores the few tables that diagnosis_create reads.
- * Returns 0 or a negative instr_error. */
+/* Studies all ranks, and stores the few tables that diagnosis_create reads. `instr merge` ends with
+ * it, so that reports on a merged profile need not. Returns 0 or a negative instr_error. */
 int diagnose_derive(struct profile *run);
 
 #endif

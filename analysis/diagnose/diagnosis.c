@@ -2,6 +2,7 @@
 #include "diagnose/diagnosis.h"
 
 #include "base/error.h"
+#include "diagnose/derive.h"
 #include "diagnose/derived.h"
 #include "diagnose/transfer.h"
 #include "store/memory.h"
@@ -144,6 +145,9 @@ static void load_findings(struct diagnosis *diagnosis, profile *run)
 
 int diagnosis_create(profile *run, struct diagnosis **created)
 {
+    int error = profile_schema(run, DERIVED_EFFICIENCIES) ? 0 : diagnose_derive(run);
+    if (error < 0)
+        return error;
     struct diagnosis *diagnosis = memory_array(1, sizeof *diagnosis);
     load_rank_waits(diagnosis, run);
     diagnosis->site_waits = load_site_waits(run);

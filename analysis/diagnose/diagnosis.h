@@ -44,7 +44,7 @@ enum evidence {
 
 struct finding {
     const char *kind; /* "late_arrival", "placement", ... */
-    const char *text;       /* whole sentences, on one line; the names in it are not escaped */
+    const char *text; /* whole sentences, on one line; the names in it are not escaped */
     int64_t cost_ns;  /* INSTR_NOT_MEASURED if it has no price */
     int *ranks;       /* sorted; for lateness, those that were late */
     size_t rank_count;

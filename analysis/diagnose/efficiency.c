@@ -13,6 +13,20 @@ static double measured_time(const struct profile_rank *rank)
     return fmax(cell_value(rank->wall) - fmax(cell_value(rank->paused), 0), 0);
 }
 
+/* The call that a thread was in when it was cut off is not yet part of its MPI time. */
+static double open_call_time(const struct study *study, int rank)
+{
+    struct table *rows = profile_rank_table(study->profile, "mpi/open_calls", rank);
+    int thread = table_column(rows, "thread"), function = table_column(rows, "function");
+    double time = 0;
+    for (size_t row = 0; row < table_rows(rows); row++)
+        if (table_cell(rows, row, thread) == study->rank[rank].thread &&
+            *table_text(rows, row, function))
+            time = fmax(cell_value(table_cell(rows, row, table_column(rows, "duration"))), 0);
+    table_destroy(rows);
+    return time;
+}
+
 static int visit_threads(const struct table *rows, int rank, void *user)
 {
     struct study *study = user;
@@ -33,7 +47,8 @@ static int visit_threads(const struct table *rows, int rank, void *user)
     times->useful = fmax(time - (double)most, 0);
     /* Ranks that were cut off flushed last at different moments, which is no imbalance. */
     if (strcmp(facts->state, "finished") != 0)
-        times->useful *= study->run_time / time;
+        times->useful =
+            fmax(times->useful - open_call_time(study, rank), 0) * study->run_time / time;
     return 0;
 }
 

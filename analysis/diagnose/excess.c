@@ -81,11 +81,11 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 static bool is_users(const struct profile_code *code, const struct profile_function *function)
 {
     static const char *const libraries[] = {
-        "libc.",    "libc-",       "libm.",       "libm-",     "libmvec",  "libstdc++", "libc++",
-        "libgcc",   "libgomp",     "libomp",      "libiomp",   "libgfort", "libifcore", "libimf",
-        "libsvml",  "libpthread",  "libmpi.",     "libmpi_",   "libmpich", "libopen-",  "libinstr",
-        "libblas",  "libopenblas", "liblapack",   "libmkl",    "libfftw",  "ld-",       "linux-vdso",
-        "[vdso]",   NULL};
+        "libc.",     "libc-",    "libm.",    "libm-",      "libmvec",     "libstdc++",
+        "libc++",    "libgcc",   "libgomp",  "libomp",     "libiomp",     "libgfort",
+        "libifcore", "libimf",   "libsvml",  "libpthread", "libmpi.",     "libmpi_",
+        "libmpich",  "libopen-", "libinstr", "libblas",    "libopenblas", "liblapack",
+        "libmkl",    "libfftw",  "ld-",      "linux-vdso", "[vdso]",      NULL};
     static const char *const files[] = {"/usr/include/", "/usr/lib/", NULL};
     static const char *const names[] = {"std::", "__", "_start", NULL};
     return function->kind == PROFILE_NAMED &&
@@ -176,8 +176,8 @@ static double sampling_period(const struct study *study)
     const struct summary *events = profile_summary(study->profile, "sampler/events");
     const char *event = profile_time_event(study->profile);
     const struct table *rows = events ? events->totals : NULL;
-    ptrdiff_t row = event && rows ? table_find(rows, table_column(rows, "event"), string_id(event))
-                                  : -1;
+    ptrdiff_t row =
+        event && rows ? table_find(rows, table_column(rows, "event"), string_id(event)) : -1;
     int64_t period = row < 0 ? 0 : table_cell(rows, (size_t)row, table_column(rows, "period"));
     return period > 0 ? (double)period : 4e6;
 }
@@ -218,9 +218,11 @@ static void add_profile(const struct study *study, struct groups *excess, int ra
     int64_t time_event = string_id(profile_time_event(study->profile));
     int thread = table_column(rows, "thread"), event = table_column(rows, "event");
     int call = table_column(rows, "mpi_function"), stack = table_column(rows, "stack");
-    int weight = table_column(rows, "weight");
+    int weight = table_column(rows, "weight"), samples = table_column(rows, "samples");
+    /* Rows without samples hold time that is not known to be outside MPI. */
     for (size_t row = 0; row < table_rows(rows); row++)
         if (table_cell(rows, row, event) == time_event && table_cell(rows, row, call) == 0 &&
+            table_cell(rows, row, samples) > 0 &&
             table_cell(rows, row, thread) == study->rank[rank].thread)
             excess_add(excess, table_cell(rows, row, stack), table_cell(rows, row, weight), factor);
     table_destroy(rows);

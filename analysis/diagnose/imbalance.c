@@ -58,8 +58,8 @@ static bool is_explained(const struct study *study, const struct imbalance *imba
     double explained = 0;
     for (size_t i = 0; i < study->finding_count; i++) {
         const struct finding *finding = &study->findings[i];
-        bool about_them = strcmp(finding->kind, "small_messages") == 0 ||
-                          strcmp(finding->kind, "polling") == 0;
+        bool about_them =
+            strcmp(finding->kind, "small_messages") == 0 || strcmp(finding->kind, "polling") == 0;
         for (size_t j = 0; j < finding->rank_count; j++)
             about_them |= rank_list_has(&imbalance->busiest, finding->ranks[j]);
         if (!about_them || (function && strcmp(finding->kind, "placement") == 0))

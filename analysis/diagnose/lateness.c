@@ -1,4 +1,5 @@
-/* Findings about ranks that make others wait: one for each cause, however many sites it shows at. */
+/* Findings about ranks that make others wait: one for each cause, however many sites it shows at.
+ */
 #include "diagnose/blame.h"
 #include "report/units.h"
 #include "store/memory.h"

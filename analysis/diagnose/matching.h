@@ -7,7 +7,7 @@
 
 struct match {
     int members, rarity;
-    int busiest, source; /* ranks: the one with the most work, and a one-to-all's root or -1 */
+    int busiest, source;      /* ranks: the one with the most work, and a one-to-all's root or -1 */
     int64_t shortest, latest; /* the least `duration` and the greatest `before` */
     int64_t least_work, most_work, source_work;
 };

@@ -42,7 +42,8 @@ static void add_partners(const struct study *study, int rank, size_t limit,
     struct table *rows = profile_rank_table(study->profile, "waits/messages", rank);
     struct part part;
     int sender, receiver;
-    for (struct reader reader = read_parts(rows); chosen->count < limit && next_part(&reader, &part);)
+    for (struct reader reader = read_parts(rows);
+         chosen->count < limit && next_part(&reader, &part);)
         if (channel_ends(part.instance[0], study->run->ranks, &sender, &receiver))
             rank_list_add(chosen, sender == rank ? receiver : sender);
     table_destroy(rows);
@@ -86,10 +87,10 @@ static int load_samples(const struct study *study, struct panel *panel, int rank
                                     panel->sample_count + count + 1, sizeof *panel->samples);
     struct panel_sample *samples = panel->samples + panel->sample_count;
     for (size_t row = 0; row < count; row++)
-        samples[row] = (struct panel_sample){
-            {table_cell(rows, row, channel), table_cell(rows, row, number)},
-            table_cell(rows, row, stack),
-            table_cell(rows, row, weight)};
+        samples[row] =
+            (struct panel_sample){{table_cell(rows, row, channel), table_cell(rows, row, number)},
+                                  table_cell(rows, row, stack),
+                                  table_cell(rows, row, weight)};
     qsort(samples, count, sizeof *samples, compare_instances);
     panel->sample_count += count;
     table_destroy(rows);
@@ -157,8 +158,8 @@ void panel_destroy(struct panel *panel)
 size_t panel_instance_size(const struct panel *panel, size_t first)
 {
     size_t end = first + 1;
-    while (end < panel->part_count &&
-           compare_instances(panel->parts[first].part.instance, panel->parts[end].part.instance) == 0)
+    while (end < panel->part_count && compare_instances(panel->parts[first].part.instance,
+                                                        panel->parts[end].part.instance) == 0)
         end++;
     return end - first;
 }

@@ -18,9 +18,10 @@ struct cpu_set {
 struct seat {
     int64_t host;
     int rank;
-    const char *cpus, *cores, *allowed;
+    const char *cpus, *allowed;
+    int64_t core_set[2]; /* its packages and cores: cores are numbered within a package */
     int numa_nodes;
-    int64_t node_cores, node_cpus;
+    int64_t core_count, node_cores, node_cpus;
 };
 
 /* One kind of fault, with the first host that has it as an example. */
@@ -74,7 +75,9 @@ static int visit_placement(const struct table *rows, int rank, void *user)
             .host = string_id(survey->study->run->rank[rank].host),
             .rank = rank,
             .cpus = cpus,
-            .cores = table_text(rows, 0, table_column(rows, "cores")),
+            .core_set = {table_cell(rows, 0, table_column(rows, "packages")),
+                         table_cell(rows, 0, table_column(rows, "cores"))},
+            .core_count = table_cell(rows, 0, table_column(rows, "core_count")),
             .allowed = table_text(rows, 0, table_column(rows, "allowed_cpus")),
             .numa_nodes = list_size(table_text(rows, 0, table_column(rows, "numa"))),
             .node_cores = table_cell(rows, 0, table_column(rows, "node_cores")),
@@ -131,9 +134,23 @@ static bool check_crowding(struct survey *survey, const struct seat *seats, size
     return true;
 }
 
-static void check_cores(struct survey *survey, const struct seat *seats, size_t count,
-                        int used_cores, int allowed_cpus)
+static int count_cores(const struct seat *seats, size_t count)
 {
+    struct keyset sets = {.width = 2};
+    int cores = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t known = sets.count;
+        if (keyset_add(&sets, seats[i].core_set) == known && seats[i].core_count > 0)
+            cores += seats[i].core_count < MOST_CPUS ? (int)seats[i].core_count : MOST_CPUS;
+    }
+    keyset_clear(&sets);
+    return cores;
+}
+
+static void check_cores(struct survey *survey, const struct seat *seats, size_t count,
+                        int allowed_cpus)
+{
+    int used_cores = count_cores(seats, count);
     if (seats->node_cores <= 0 || seats->node_cpus < seats->node_cores || !used_cores)
         return;
     int cores = (int)(allowed_cpus * (double)seats->node_cores / (double)seats->node_cpus);
@@ -152,10 +169,9 @@ static void check_cores(struct survey *survey, const struct seat *seats, size_t 
 
 static void check_host(struct survey *survey, const struct seat *seats, size_t count)
 {
-    struct cpu_set cpus = {0}, cores = {0}, allowed = {0};
+    struct cpu_set cpus = {0}, allowed = {0};
     for (size_t i = 0; i < count; i++) {
         add_list(&cpus, seats[i].cpus);
-        add_list(&cores, seats[i].cores);
         add_list(&allowed, seats[i].allowed);
     }
     int spare = set_size(&allowed) - set_size(&cpus);
@@ -170,7 +186,7 @@ static void check_host(struct survey *survey, const struct seat *seats, size_t c
             check_crowding(survey, seats + first, end - first, list_size(seats[first].cpus), spare);
     }
     if (!crowded)
-        check_cores(survey, seats, count, set_size(&cores), set_size(&allowed));
+        check_cores(survey, seats, count, set_size(&allowed));
 }
 
 static void check_rank(struct survey *survey, const struct seat *seat)
@@ -184,8 +200,9 @@ static void check_rank(struct survey *survey, const struct seat *seat)
     if (preempted > CONTENDED * study->run_time &&
         !rank_list_has(&survey->crowded.ranks, seat->rank)) {
         add_fault(&survey->contended, seat, 1,
-                  memory_format("on %s, rank %d is kept off its CPU for %s of the run", string_text(seat->host),
-                                seat->rank, units_percent(preempted / study->run_time).text));
+                  memory_format("on %s, rank %d is kept off its CPU for %s of the run",
+                                string_text(seat->host), seat->rank,
+                                units_percent(preempted / study->run_time).text));
         survey->contended.cost += preempted;
     }
 }
@@ -210,8 +227,8 @@ static void report(struct study *study, struct fault *fault, const char *what, c
 
 void find_bad_placement(struct study *study)
 {
-    struct survey survey = {study, .seats = memory_array((size_t)study->run->ranks,
-                                                         sizeof(struct seat))};
+    struct survey survey = {study,
+                            .seats = memory_array((size_t)study->run->ranks, sizeof(struct seat))};
     profile_each_rank(study->profile, "core/placement", visit_placement, &survey);
     qsort(survey.seats, survey.seat_count, sizeof(struct seat), compare_seats);
     for (size_t first = 0, end = 0; first < survey.seat_count; first = end) {

@@ -6,10 +6,10 @@
 #include "diagnose/study.h"
 
 struct class_cost {
-    double per_call;   /* NAN if unknown */
-    int64_t instances; /* what that rests on */
-    double calls, time;                    /* of all its calls */
-    double kept_time, kept_transfer;       /* of its kept instances, scaled up by their rarity */
+    double per_call;                 /* NAN if unknown */
+    int64_t instances;               /* what that rests on */
+    double calls, time;              /* of all its calls */
+    double kept_time, kept_transfer; /* of its kept instances, scaled up by their rarity */
 };
 
 struct transfer {

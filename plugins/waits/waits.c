@@ -194,7 +194,8 @@ static inline int join_peers(int peer, int another)
 
 static inline void note_posted(struct state *state, const instr_mpi_message *message)
 {
-    state->posted_peer = state->posted ? join_peers(state->posted_peer, message->peer) : message->peer;
+    state->posted_peer =
+        state->posted ? join_peers(state->posted_peer, message->peer) : message->peer;
     state->posted_bytes = (state->posted ? state->posted_bytes : 0) + message->bytes;
     state->posted = 1;
 }
@@ -236,9 +237,9 @@ static __attribute__((noinline)) void on_messages(const instr_thread *thread, st
 static __attribute__((noinline)) void on_sends_done(const instr_thread *thread, struct state *state,
                                                     const instr_mpi_call *call)
 {
-    add_to_totals(thread, state, call,
-                  (struct call_class){ROLE_SEND, state->posted_peer, 0,
-                                      size_bin(state->posted_bytes)});
+    add_to_totals(
+        thread, state, call,
+        (struct call_class){ROLE_SEND, state->posted_peer, 0, size_bin(state->posted_bytes)});
     state->posted = 0;
 }
 
@@ -246,6 +247,8 @@ static void on_mpi_call(const instr_thread *thread, void *opaque, const instr_mp
 {
     struct state *state = opaque;
     int kind = call->kind, count = call->message_count;
+    if (!count && (kind == INSTR_MPI_SEND || kind == INSTR_MPI_POST))
+        return;
     if (is_idle(kind))
         state->idle += call->end - call->start;
 
