@@ -227,8 +227,9 @@ static int open_events(instr_set *set, int first, struct instr_places *places)
     int error = instr_places_of_target(places, set->options.target, set->options.id);
     for (int i = first; i < set->event_count && !error; i++) {
         error = instr_overflow_choose_delivery(set, set->events[i]);
-        if (!error)
-            error = open_event(set, i, places);
+        if (error)
+            break;
+        error = open_event(set, i, places);
         if (error == INSTR_EUNSUPPORTED && instr_overflow_fall_back(set->events[i]))
             error = open_event(set, i, places);
     }

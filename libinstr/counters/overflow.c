@@ -91,7 +91,7 @@ void instr_overflow_adjust_attr(const instr_set *set, const struct instr_set_eve
     if (is_watched(event, INSTR_DELIVER_INTERRUPT) && !attr->enable_on_exec)
         instr_perf_end_at_exec(attr);
     for (int i = 0; i < set->event_count; i++)
-        if (is_watched(set->events[i], INSTR_DELIVER_BUFFER))
+        if (set->events[i]->watch.options.delivery == INSTR_DELIVER_BUFFER)
             instr_buffer_adjust_attr(attr);
 }
 
