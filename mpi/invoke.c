@@ -42,7 +42,7 @@ static int invoke_nested(invocation *call, void *next)
 {
     if (call->entry->family != FAMILY_FREE)
         return forward(call, next);
-    instr_mpi_object_before_free(call);
+    before_free(call);
     int error = forward(call, next);
     instr_mpi_object_after_free(call, error);
     return error;

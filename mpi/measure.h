@@ -8,6 +8,10 @@
 #include "requests.h"
 #include "volume.h"
 
+/* For functions that are not inlined. Were they given the call's own address, the compiler would no
+ * longer know its entry, nor keep it in registers. */
+#define COPY_OF(call) ((const invocation[]){*(call)})
+
 ALWAYS_INLINE int root_of(const invocation *call)
 {
     int root = int_argument(call, ROLE_ROOT);
@@ -36,6 +40,13 @@ ALWAYS_INLINE void address_call(invocation *call)
     }
 }
 
+ALWAYS_INLINE void before_free(invocation *call)
+{
+    call->held = instr_mpi_object_before_free(COPY_OF(call));
+    if (call->held)
+        call->comm = call->held->comm;
+}
+
 ALWAYS_INLINE void before_call(invocation *call)
 {
     if (has(call, ROLE_REQUESTS))
@@ -45,7 +56,7 @@ ALWAYS_INLINE void before_call(invocation *call)
     if (call->entry->family == FAMILY_MATCHED_RECEIVE)
         before_matched_receive(call);
     else if (call->entry->family == FAMILY_FREE)
-        instr_mpi_object_before_free(call);
+        before_free(call);
     address_call(call);
 }
 
@@ -70,7 +81,7 @@ ALWAYS_INLINE void settle(invocation *call, struct instr_mpi_volume volume)
 ALWAYS_INLINE void after_success(invocation *call)
 {
     if (has(call, ROLE_MADE))
-        instr_mpi_object_made(call);
+        instr_mpi_object_made(COPY_OF(call));
     switch (call->entry->family) {
     case FAMILY_PLAIN:
         settle(call, (struct instr_mpi_volume){0});
@@ -85,10 +96,10 @@ ALWAYS_INLINE void after_success(invocation *call)
         after_read(call);
         break;
     case FAMILY_RENAME:
-        instr_mpi_object_renamed(call);
+        instr_mpi_object_renamed(COPY_OF(call));
         break;
     default:
-        settle(call, instr_mpi_volume_of(call));
+        settle(call, instr_mpi_volume_of(COPY_OF(call)));
     }
 }
 
@@ -113,7 +124,7 @@ ALWAYS_INLINE void after_call(invocation *call, int error)
         after_matched_receive(call, error);
         break;
     case FAMILY_FREE:
-        instr_mpi_object_after_free(call, error);
+        instr_mpi_object_after_free(COPY_OF(call), error);
         break;
     default:
         if (LIKELY(error == MPI_SUCCESS))
@@ -205,7 +216,7 @@ ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool re
     if (recorded)
         stop_clock(thread);
     if (has(call, ROLE_OBJECT) && !call->comm && error == MPI_SUCCESS) {
-        call->comm = instr_mpi_object_adopt(call);
+        call->comm = instr_mpi_object_adopt(COPY_OF(call));
         address_call(call);
         show_address(call);
     }

@@ -198,16 +198,13 @@ void instr_mpi_object_renamed(const invocation *call)
     take_name(call->comm, handle_argument(call, ROLE_OBJECT, HANDLE_COMM));
 }
 
-void instr_mpi_object_before_free(invocation *call)
+struct instr_mpi_slot *instr_mpi_object_before_free(const invocation *call)
 {
     if (!pointer_argument(call, ROLE_FREED))
-        return;
+        return NULL;
+    forget_cached_handles();
     enum instr_mpi_handle_kind kind = call->entry->object;
-    call->held = slot_claim(handle_key(kind, handle_at(call, ROLE_FREED, kind, 0)));
-    if (call->held) {
-        call->comm = call->held->comm;
-        forget_cached_handles();
-    }
+    return slot_claim(handle_key(kind, handle_at(call, ROLE_FREED, kind, 0)));
 }
 
 void instr_mpi_object_after_free(const invocation *call, int error)

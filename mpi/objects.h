@@ -20,8 +20,8 @@ struct instr_communicator *instr_mpi_object_adopt(const invocation *call);
 void instr_mpi_object_made(const invocation *call);
 void instr_mpi_object_renamed(const invocation *call);
 
-/* Around a call that frees one. These need no thread. */
-void instr_mpi_object_before_free(invocation *call);
+/* Around a call that frees one; the first gives call->held. These need no thread. */
+struct instr_mpi_slot *instr_mpi_object_before_free(const invocation *call);
 void instr_mpi_object_after_free(const invocation *call, int error);
 
 #pragma GCC visibility pop
