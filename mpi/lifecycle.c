@@ -8,8 +8,14 @@
 #include "other_tools.h"
 #include "world.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
+
+/* One function from each file of interpose/. A static archive gives only what is referred to, and
+ * their callers are often shared libraries. */
+__attribute__((used)) static void *const interposed[] = {pthread_create, dlclose, sigaction};
 
 enum instr_mpi_phase instr_mpi_phase;
 
@@ -58,12 +64,20 @@ static bool find_own_rank(struct instr_layer_launch *launch)
     return true;
 }
 
-static bool start_measuring(void)
+static bool was_spawned(const invocation *call)
+{
+    MPI_Comm parent;
+    return !has(call, ROLE_SESSION) && instr_pmpi.Comm_get_parent(&parent) == MPI_SUCCESS &&
+           parent != MPI_COMM_NULL;
+}
+
+static bool start_measuring(const invocation *call)
 {
     static char key[INSTR_MPI_KEY_SIZE];
     struct instr_layer_launch launch = {.mpi_library = library_version(),
                                         .function_names = instr_mpi_function_names,
-                                        .function_count = instr_mpi_function_count};
+                                        .function_count = instr_mpi_function_count,
+                                        .spawned = was_spawned(call)};
     if (!find_own_rank(&launch))
         return false;
     instr_mpi_launcher_describe(&launch, key);
@@ -99,7 +113,7 @@ static void after_start_of_mpi(const invocation *call)
             break;
         }
         join_world(call);
-        set_phase(start_measuring() ? PHASE_MEASURED : PHASE_REFUSED);
+        set_phase(start_measuring(call) ? PHASE_MEASURED : PHASE_REFUSED);
         break;
     case PHASE_MEASURED:
         join_world(call);
