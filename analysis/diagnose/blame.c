@@ -21,9 +21,11 @@ struct inquiry {
     const struct panel *panel;
     const int64_t *site;
     double wait;
-    double direct;        /* the waiting that the late ranks' extra work accounts for */
-    double sampled_gap;   /* that extra work, where the samples of both sides are known */
-    struct groups shares; /* struct rank_share, by rank */
+    double direct;                  /* the waiting that the late ranks' extra work accounts for */
+    double sampled_gap;             /* that extra work, where the samples of both sides are known */
+    double delayed;                 /* how many calls did that waiting */
+    double late_work, waiting_work; /* before those calls, on either side */
+    struct groups shares;           /* struct rank_share, by rank */
     struct groups excess;
 };
 
@@ -88,6 +90,9 @@ static void add_waiter(struct inquiry *inquiry, const struct meeting *meeting,
     if (wait < LEAST_WAIT_NS || gap < wait / 2 || is_late(meeting, entry))
         return;
     late->caused += meeting->weight * wait;
+    inquiry->delayed += meeting->weight;
+    inquiry->late_work += meeting->weight * late->work;
+    inquiry->waiting_work += meeting->weight * (double)entry->part.work;
     share_of(inquiry, entry->rank)->suffered += meeting->weight * wait;
     if (late->has_samples && entry->has_samples) {
         double factor = meeting->weight * fmin(wait / gap, 1);
@@ -201,6 +206,38 @@ static void add_ranks_alike(const struct inquiry *inquiry, struct blame *blame)
             rank_list_add(&blame->late, rank);
 }
 
+/* Adds one rank's samples from short steps at the site, to sides[0] if it then went on to wait. */
+static void sort_short_steps(const struct inquiry *inquiry, int rank, struct groups sides[2])
+{
+    struct table *rows = profile_rank_table(inquiry->study->profile, "waits/short_steps", rank);
+    int function = table_column(rows, "function"), site = table_column(rows, "site");
+    int duration = table_column(rows, "duration"), stack = table_column(rows, "stack");
+    int weight = table_column(rows, "weight");
+    double half_a_wait = inquiry->direct / inquiry->delayed / 2;
+    for (size_t row = 0; row < table_rows(rows); row++)
+        if (table_cell(rows, row, function) == inquiry->site[0] &&
+            table_cell(rows, row, site) == inquiry->site[1])
+            excess_add(&sides[(double)table_cell(rows, row, duration) < half_a_wait],
+                       table_cell(rows, row, stack), table_cell(rows, row, weight), 1);
+    table_destroy(rows);
+}
+
+/* Steps much shorter than a sample leave few samples in the kept instances. Those tell how much
+ * work each side did, and the samples of all steps tell what it consisted of. */
+static struct culprit compare_short_steps(const struct inquiry *inquiry)
+{
+    struct groups sides[2] = {EXCESS_NONE, EXCESS_NONE}, excess = EXCESS_NONE;
+    for (size_t i = 0; i < inquiry->panel->ranks.count; i++)
+        sort_short_steps(inquiry, inquiry->panel->ranks.ranks[i], sides);
+    if (groups_count(&sides[0]) || inquiry->waiting_work < inquiry->late_work / 10) {
+        excess_add_scaled(&excess, &sides[0], -inquiry->waiting_work);
+        excess_add_scaled(&excess, &sides[1], inquiry->late_work);
+    }
+    groups_clear(&sides[0]);
+    groups_clear(&sides[1]);
+    return excess_conclude(inquiry->study, &excess);
+}
+
 /* `delay` is about how much longer each late rank took over the run. */
 static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
 {
@@ -210,11 +247,15 @@ static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
     if (culprit->function && culprit->sampled >= inquiry->sampled_gap / 4)
         return true;
 
-    /* Short steps leave few samples in the kept instances. */
     bool unsampled = culprit->sampled + 2 * culprit->noise < inquiry->sampled_gap / 2;
     if (!blame->rotates) {
         *culprit = excess_over_run(study, &blame->late);
         if (culprit->function && culprit->sampled >= delay / 4 && !unsampled)
+            return true;
+    }
+    if (!unsampled) {
+        *culprit = compare_short_steps(inquiry);
+        if (culprit->function && culprit->specificity >= 0.75)
             return true;
     }
     *culprit = (struct culprit){0};

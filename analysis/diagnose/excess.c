@@ -40,6 +40,17 @@ void excess_add(struct groups *excess, int64_t stack, int64_t weight, double fac
     sums->variance += factor * scaled;
 }
 
+void excess_add_scaled(struct groups *excess, const struct groups *side, double total)
+{
+    double weight = 0;
+    for (size_t i = 0; i < groups_count(side); i++)
+        weight += ((const struct excess_sums *)groups_at(side, i))->late;
+    for (size_t i = 0; i < groups_count(side); i++)
+        excess_add(excess, *groups_key(side, i),
+                   cell_of_time(((const struct excess_sums *)groups_at(side, i))->late),
+                   total / weight);
+}
+
 static void add_sums(struct excess_sums *to, const struct excess_sums *sums)
 {
     to->late += sums->late;

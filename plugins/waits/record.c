@@ -3,11 +3,13 @@
 enum {
     INSTANCE_ROWS = 320,
     SAMPLE_ROWS = 4096,
+    SHORT_STEP_ROWS = 1024,
     CALL_ROWS = 2048,
     /* A thread's buffer holds a little more than this between two flushes. */
     UNDRAINED_ROWS = 900,
     /* Once a log has filled, an instance stands for at least this part of a second. */
     INSTANCES_PER_SECOND = 256,
+    SHORT_STEPS_PER_SECOND = 400,
     CACHED_FUNCTIONS = 1024,
 };
 
@@ -52,8 +54,16 @@ static const instr_column sample_columns[] = {
     {"weight", INSTR_INTEGER, INSTR_LAST, 0, "ns", "CPU time that it stands for"},
 };
 
+static const instr_column short_step_columns[] = {
+    {"function", INSTR_STRING, INSTR_LAST, 0, NULL, "the MPI call that ended the step"},
+    {"site", INSTR_ADDRESS, INSTR_LAST, 0, NULL, "where it was called"},
+    {"duration", INSTR_DURATION, INSTR_LAST, 0, "ns", "time in that call"},
+    {"stack", INSTR_STACK, INSTR_LAST, 0, NULL, "what ran in the step"},
+    {"weight", INSTR_INTEGER, INSTR_LAST, 0, "ns", "CPU time that it stands for"},
+};
+
 static const instr_host *host;
-static instr_table *calls, *samples, *logs[LOG_COUNT];
+static instr_table *calls, *samples, *short_steps, *logs[LOG_COUNT];
 static int64_t role_cells[ROLE_COUNT], function_cells[CACHED_FUNCTIONS];
 
 #define LOG_OF(columns, rows, table, text)                                                         \
@@ -88,7 +98,10 @@ int instr_waits_declare(const instr_host *given)
                                                   "Some messages, the same ones at both ends"));
     samples = host->table(host, LOG_OF(sample_columns, SAMPLE_ROWS, "samples",
                                        "What ran before those collectives and messages"));
-    if (!calls || !logs[LOG_COLLECTIVES] || !logs[LOG_MESSAGES] || !samples)
+    short_steps = host->table(
+        host, LOG_OF(short_step_columns, SHORT_STEP_ROWS, "short_steps",
+                     "Samples shortly before a call that can wait, with that call's time"));
+    if (!calls || !short_steps || !logs[LOG_COLLECTIVES] || !logs[LOG_MESSAGES] || !samples)
         return host->fail(host, "there is no room for its tables; drop another plugin");
     return 0;
 }
@@ -106,11 +119,16 @@ static int64_t function_cell(int function)
     return cell;
 }
 
+static int64_t site_cell(const instr_mpi_call *call)
+{
+    return call->site ? host->address(call->site - 1) : 0;
+}
+
 /* Fills the cells of CLASS_COLUMNS, and returns the one after them. */
 static int64_t *put_class(int64_t *cell, const instr_mpi_call *call, struct call_class class)
 {
     *cell++ = function_cell(call->function);
-    *cell++ = call->site ? host->address(call->site - 1) : 0;
+    *cell++ = site_cell(call);
     *cell++ = role_cells[class.role];
     *cell++ = class.members;
     *cell++ = class.size_bin ? (int64_t)1 << (class.size_bin - 1) : 0;
@@ -182,6 +200,22 @@ void instr_waits_keep(const instr_thread *thread, struct thread_record *record,
         host->append(logs[log], thread, instance->level, cells);
     }
     count_row(ration, instance->level, host->kept_level(logs[log]));
+}
+
+void instr_waits_keep_short_step(const instr_thread *thread, struct thread_record *record,
+                                 const instr_mpi_call *call, uint64_t since)
+{
+    int level = instr_level_of(call->sequence);
+    if (level < host->kept_level(short_steps) || call->end < call->start ||
+        (double)(call->start - since) * SHORT_STEPS_PER_SECOND > host->ticks_per_second())
+        return;
+    struct history_entry summary[HISTORY_DRAWS];
+    size_t count = instr_history_summarise(&record->history, since, summary);
+    for (size_t i = 0; i < count; i++) {
+        int64_t cells[] = {function_cell(call->function), site_cell(call),
+                           (int64_t)(call->end - call->start), summary[i].stack, summary[i].weight};
+        host->append(short_steps, thread, level, cells);
+    }
 }
 
 void instr_waits_drained(struct thread_record *record)

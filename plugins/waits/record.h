@@ -75,6 +75,11 @@ void instr_waits_keep(const instr_thread *thread, struct thread_record *record,
                       enum instance_log log, const instr_mpi_call *call,
                       const struct instance *instance);
 
+/* Logs the samples since `since` with the call that followed them, if that was soon. Kept instances
+ * hold few samples where steps are short. */
+void instr_waits_keep_short_step(const instr_thread *thread, struct thread_record *record,
+                                 const instr_mpi_call *call, uint64_t since);
+
 /* Tells, from any thread, that the logs are being written out. */
 void instr_waits_drained(struct thread_record *record);
 

@@ -35,6 +35,8 @@ struct state {
     struct mark all_ranks; /* the last time that every rank met */
     int64_t posted_bytes;  /* by non-blocking sends since the last call that could wait */
     int posted_peer, posted;
+    uint64_t step_start; /* the end of the last collective, receive or wait */
+    int step_sampled;    /* set by the signal handler */
     struct thread_record record;
     struct cached_totals totals[1 << CACHE_BITS];
     struct link links[1 << PEER_BITS];
@@ -97,6 +99,16 @@ static inline void add_to_totals(const instr_thread *thread, struct state *state
     instr_cell_min(&cached->cells[CALLS_FASTEST], duration);
 }
 
+static inline void end_step(const instr_thread *thread, struct state *state,
+                            const instr_mpi_call *call)
+{
+    if (__builtin_expect(__atomic_load_n(&state->step_sampled, __ATOMIC_RELAXED), 0)) {
+        __atomic_store_n(&state->step_sampled, 0, __ATOMIC_RELAXED);
+        instr_waits_keep_short_step(thread, &state->record, call, state->step_start);
+    }
+    state->step_start = call->end;
+}
+
 /* Keeps an instance if its level is high enough. The call's time is already in state->idle. */
 static inline void offer(const instr_thread *thread, struct state *state, enum instance_log log,
                          const instr_mpi_call *call, int64_t channel, uint64_t number,
@@ -138,6 +150,7 @@ static __attribute__((noinline)) void on_collective(const instr_thread *thread, 
     struct call_class class = {role_in_collective(call), INSTR_MPI_NO_PEER, comm->size,
                                size_bin(bytes)};
     add_to_totals(thread, state, call, class);
+    end_step(thread, state, call);
 
     struct communicator *known =
         &state->communicators[slot_of((uint64_t)comm->id, COMMUNICATOR_BITS)];
@@ -230,6 +243,8 @@ static __attribute__((noinline)) void on_messages(const instr_thread *thread, st
     if (class.role != ROLE_POST && class.peer != INSTR_MPI_NO_PEER) {
         add_to_totals(thread, state, call, class);
         state->posted = 0;
+        if (class.role != ROLE_SEND)
+            end_step(thread, state, call);
     }
 }
 
@@ -268,9 +283,11 @@ static void on_sample(const instr_thread *thread, void *opaque, const instr_samp
 {
     struct state *state = opaque;
     const instr_mpi_call *call = host->mpi_call(thread);
-    if (sample->is_time && !(call && call->function && is_idle(call->kind)))
-        instr_history_add(&state->record.history,
-                          (struct history_entry){sample->time, sample->stack, sample->weight});
+    if (!sample->is_time || (call && call->function && is_idle(call->kind)))
+        return;
+    instr_history_add(&state->record.history,
+                      (struct history_entry){sample->time, sample->stack, sample->weight});
+    __atomic_store_n(&state->step_sampled, 1, __ATOMIC_RELAXED);
 }
 
 static void on_thread_start(const instr_thread *thread, void *opaque)

@@ -1,0 +1,119 @@
+"""Programs with one planted fault each, and their healthy twins."""
+import os
+import re
+
+import pytest
+
+from harness import SOURCE
+
+# program: kind, late ranks, function, the call that waits
+LATENESS = {
+    "late_arrival": ("late_arrival", [1], "maths_work", "MPI_Allreduce"),
+    "rotating": ("late_arrival", [0, 1], "extra_work", "MPI_Barrier"),
+    "rotating_quickly": ("late_arrival", [0, 1], "extra_work", "MPI_Barrier"),
+    "late_root": ("late_arrival", [1], "extra_work", "MPI_Bcast"),
+    "late_member": ("late_arrival", [1], "extra_work", "MPI_Reduce"),
+    "subcommunicator": ("late_arrival", [2], "extra_work", "MPI_Barrier"),
+    "late_sender": ("late_sender", [1], "extra_work", "MPI_Recv"),
+    "late_isend": ("late_sender", [1], "extra_work", "MPI_Probe"),
+    "rotating_halo": ("late_sender", [0, 1], "extra_work", "MPI_Waitall"),
+    "sleeper": ("late_arrival", [1], None, "MPI_Barrier"),
+}
+OTHERS = {
+    "imbalance": ("load_imbalance", [1], "common_work"),
+    "small_messages": ("small_messages", [0, 1], "main"),
+    "polling": ("polling", [0], "main"),
+}
+
+
+def run(job, name, *arguments, **how):
+    ranks = 3 if name == "subcommunicator" else 2
+    output = job.mpirun(job.build(f"planted/{name}.c"), *arguments, ranks=ranks, **how).stdout
+    return output, job.report()
+
+
+def program_findings(report):
+    """Whether ranks share their CPUs depends on the machine that runs the tests."""
+    return [finding for finding in report["findings"] if finding["kind"] != "placement"]
+
+
+def summary(findings):
+    return [(finding["kind"], finding["ranks"], finding["function"]) for finding in findings]
+
+
+def line_of(name, call):
+    lines = (SOURCE / f"tests/apps/planted/{name}.c").read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if f"TIMED({call}(" in line)
+
+
+@pytest.mark.parametrize("name", LATENESS)
+def test_lateness_is_blamed_and_priced(job, name):
+    *expected, call = LATENESS[name]
+    output, report = run(job, name)
+    findings = program_findings(report)
+    assert summary(findings) == [tuple(expected)], findings
+    assert f"{call} at {name}.c:{line_of(name, call)}" in findings[0]["text"]
+
+    until_last_came, in_calls = map(float, output.split())
+    site, = (site for site in report["mpi_sites"] if site["function"] == call)
+    by_rank = sum(rank["wait_s"] or 0 for rank in report["ranks"])
+    for wait in site["wait_s"], findings[0]["cost_s"]:
+        assert 0.9 * until_last_came <= wait <= 1.1 * in_calls
+    assert by_rank == pytest.approx(sum(site["wait_s"] or 0 for site in report["mpi_sites"]))
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_other_faults_are_found(job, name):
+    findings = program_findings(run(job, name)[1])
+    assert summary(findings) == [OTHERS[name]], findings
+    assert f"{name}.c:" in findings[0]["text"] or "planted.h:" in findings[0]["text"]
+
+
+@pytest.mark.parametrize("name", ["late_arrival", "rotating_quickly", "late_root", "late_member",
+                                  "late_sender", "rotating_halo", "sleeper", *OTHERS])
+def test_balanced_twin_has_no_finding(job, name):
+    assert program_findings(run(job, name, "balanced")[1]) == []
+
+
+def test_late_rank_is_named_without_samples(job):
+    findings = program_findings(run(job, "late_root", env={"INSTR_SAMPLE": "off"})[1])
+    assert summary(findings) == [("late_arrival", [1], None)]
+
+
+def test_without_the_plugin_waiting_is_not_measured(job):
+    _, report = run(job, "late_root", env={"INSTR_PLUGINS": "-waits"})
+    assert {row["wait_s"] for row in report["ranks"] + report["mpi_sites"]} == {None}
+    assert summary(program_findings(report)) == [("load_imbalance", [1], "extra_work")]
+
+
+def test_ranks_on_one_cpu(job):
+    program = job.build("planted/late_member.c")
+    job.mpirun("taskset", "-c", min(os.sched_getaffinity(0)), program, "balanced")
+    finding, = job.report()["findings"]
+    assert (finding["kind"], finding["ranks"]) == ("placement", [0, 1])
+    assert "2 busy ranks share 1 CPU" in finding["text"]
+
+
+def test_efficiencies_equal_the_programs_own(job):
+    program = job.build("planted/regions.c", *job.installation.libinstr_flags)
+    lines = [line.split() for line in job.mpirun(program).stdout.splitlines()]
+    job.instr("merge", "-o", "profile.h5")
+    stored = {row["path"]: row
+              for row in job.rows("waits/efficiencies", path=job.folder / "profile.h5")}
+
+    for path, measured in [*stored.items(), ("", job.report("profile.h5")["efficiency"])]:
+        useful, whole = ([sum(float(line[column]) for line in lines
+                              if line[1] == rank and path in ("", line[0])) for rank in "01"]
+                         for column in (2, 3))
+        assert measured["load_balance"] == pytest.approx(sum(useful) / 2 / max(useful), abs=0.03)
+        assert measured["communication"] == pytest.approx(max(useful) / max(whole), abs=0.03)
+        assert measured["parallel"] == pytest.approx(sum(useful) / 2 / max(whole), abs=0.03)
+    assert set(stored) == {"", "first", "second"}
+
+
+def test_example_solver(job):
+    job.mpirun(job.build(SOURCE / "docs/examples/solver.c"))
+    findings = program_findings(job.report())
+    assert summary(findings) == [("late_arrival", [1], "react")], findings
+    assert re.search(r"MPI_Allreduce at solver\.c:\d+.*react \(solver\.c:\d+\)",
+                     findings[0]["text"])
