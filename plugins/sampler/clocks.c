@@ -1,5 +1,13 @@
 #include "sampler/clocks.h"
 
+#include <fcntl.h>
+#include <instr/base.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 /* Linux's encoding of a thread's CPU clocks. The first two advance by whole ticks. */
 enum { KIND_TICKED, KIND_TICKED_USER, KIND_EXACT, PER_THREAD = 4 };
 
@@ -13,12 +21,29 @@ clockid_t instr_user_clock_of(int tid)
     return clock_of(tid, KIND_TICKED_USER);
 }
 
+/* How long the thread has waited for a CPU, or -1. */
+static int64_t read_time_queued(int tid)
+{
+    char text[96];
+    snprintf(text, sizeof text, "/proc/self/task/%d/schedstat", tid);
+    /* Raw calls, as the C library's would let a cancelled thread end here. */
+    long file = syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return -1;
+    long length = syscall(SYS_read, file, text, sizeof text - 1);
+    syscall(SYS_close, file);
+    text[length > 0 ? length : 0] = '\0';
+    /* A kernel that keeps no such statistics writes zeroes. */
+    char *second = strchr(text, ' ');
+    return second && strcmp(text, "0 0 0\n") != 0 ? strtoll(second, NULL, 10) : -1;
+}
+
 void instr_clocks_update(struct thread_clocks *clocks, int tid, bool run)
 {
-    const clockid_t ids[CLOCKS_COUNT] = {CLOCK_MONOTONIC, clock_of(tid, KIND_EXACT),
-                                         clock_of(tid, KIND_TICKED), instr_user_clock_of(tid)};
+    const clockid_t ids[CLOCKS_QUEUED] = {CLOCK_MONOTONIC, clock_of(tid, KIND_EXACT),
+                                          clock_of(tid, KIND_TICKED), instr_user_clock_of(tid)};
     int64_t now[CLOCKS_COUNT];
-    for (int i = 0; i < CLOCKS_COUNT; i++) {
+    for (int i = 0; i < CLOCKS_QUEUED; i++) {
         struct timespec time;
         if (clock_gettime(ids[i], &time) != 0) {
             clocks->running = false; /* the thread is gone */
@@ -26,6 +51,8 @@ void instr_clocks_update(struct thread_clocks *clocks, int tid, bool run)
         }
         now[i] = time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
     }
+    now[CLOCKS_QUEUED] = clocks->queue_is_unknown ? -1 : read_time_queued(tid);
+    clocks->queue_is_unknown = now[CLOCKS_QUEUED] < 0;
     for (int i = 0; i < CLOCKS_COUNT; i++) {
         clocks->total[i] += clocks->running ? now[i] - clocks->last[i] : 0;
         clocks->last[i] = now[i];
@@ -44,8 +71,10 @@ struct time_split instr_clocks_split(const struct thread_clocks *clocks)
     int64_t cpu = clocks->total[CLOCKS_CPU], ticked = clocks->total[CLOCKS_TICKED];
     int64_t in_kernel = at_least_0(ticked - clocks->total[CLOCKS_TICKED_USER]);
     int64_t kernel = ticked > 0 ? (int64_t)((double)cpu * (double)in_kernel / (double)ticked) : 0;
+    int64_t queued = clocks->queue_is_unknown ? 0 : clocks->total[CLOCKS_QUEUED];
     return (struct time_split){at_least_0(cpu - kernel), kernel,
-                               at_least_0(clocks->total[CLOCKS_WALL] - cpu)};
+                               at_least_0(clocks->total[CLOCKS_WALL] - cpu - queued),
+                               clocks->queue_is_unknown ? INSTR_NOT_MEASURED : queued};
 }
 
 struct time_split instr_clocks_unsampled(struct time_split split, int64_t sampled, int64_t period)

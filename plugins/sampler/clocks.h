@@ -8,17 +8,18 @@
 
 #define LONGEST_TICK_NS INT64_C(10000000)
 
-enum { CLOCKS_WALL, CLOCKS_CPU, CLOCKS_TICKED, CLOCKS_TICKED_USER, CLOCKS_COUNT };
+enum { CLOCKS_WALL, CLOCKS_CPU, CLOCKS_TICKED, CLOCKS_TICKED_USER, CLOCKS_QUEUED, CLOCKS_COUNT };
 
 /* Starts zeroed. One thread after another may add to it. */
 struct thread_clocks {
-    bool running;
+    bool running, queue_is_unknown;
     int64_t last[CLOCKS_COUNT], total[CLOCKS_COUNT];
 };
 
 /* In nanoseconds. */
 struct time_split {
     int64_t user, kernel, blocked;
+    int64_t preempted; /* or INSTR_NOT_MEASURED, and then it is part of `blocked` */
 };
 
 /* Adds the time since the last update, if they were running, and leaves them running or not. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PROFILE_ROWS 32768
+#define PROFILE_ROWS 20000
 #define SAMPLE_ROWS 16384
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -22,7 +22,8 @@ enum { EVENT_LOST = 6 };
 static const instr_column clock_columns[] = {
     {"user_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time in user mode"},
     {"kernel_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time in the kernel"},
-    {"blocked_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "Asleep, or waiting for a CPU"},
+    {"blocked_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "Asleep, or waiting for I/O or a lock"},
+    {"preempted_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "Ready to run, and waiting for a CPU"},
 };
 
 /* These two gain a column for each counter. */
@@ -129,6 +130,7 @@ void instr_sampler_record_clocks(const instr_thread *thread, struct time_split s
     instr_cell_set(&row[0], split.user);
     instr_cell_set(&row[1], split.kernel);
     instr_cell_set(&row[2], split.blocked);
+    instr_cell_set(&row[3], split.preempted);
 }
 
 /* Made beforehand, as the flush may not look rows up while the thread's handler does. */
