@@ -5,7 +5,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Unsampled time is worth a warning from this much, if it is also a tenth of a thread's. */
 #define NOTABLE_LOSS_NS 100000000
@@ -142,20 +141,22 @@ static void stop(void)
     instr_disposition_release();
 }
 
-static void open_trigger(struct sampled_thread *sampled, int i)
+/* Returns NULL, or why it failed. Time falls back on a timer, which needs no descriptor. */
+static const char *open_trigger(struct sampled_thread *sampled, int i)
 {
     const struct sampled_event *event = &request.events[i];
     struct trigger *trigger = &sampled->events[i].trigger;
-    int tid = sampled->thread->tid, failure = 0;
-    if (sources[i] == SOURCE_NONE || signal_lost ||
-        (sources[i] == SOURCE_COUNTER &&
-         !instr_trigger_open_counter(trigger, event, tid, on_overflow, &sampled->events[i].stream)))
-        return;
-    if (event->is_time && !(failure = instr_trigger_open_timer(trigger, event, tid)))
-        return;
-    if (is_first_loss())
-        host->log(host, INSTR_LOG_WARNING, "some threads have no samples of %s: %s", event->name,
-                  failure ? strerror(failure) : instr_last_error());
+    int tid = sampled->thread->tid;
+    bool tries_counter = sources[i] == SOURCE_COUNTER && instr_trigger_may_take_descriptor();
+    if (tries_counter && instr_trigger_open_counter(trigger, event, tid, on_overflow,
+                                                    &sampled->events[i].stream) == 0)
+        return NULL;
+    if (event->is_time)
+        return instr_trigger_open_timer(trigger, event, tid)
+                   ? NULL
+                   : "no CPU timer can be made; raise `ulimit -i`";
+    return tries_counter ? instr_last_error()
+                         : "the job would run short of descriptors; raise `ulimit -n`";
 }
 
 static void run_thread(struct sampled_thread *sampled, bool run)
@@ -188,7 +189,11 @@ static void thread_start(const instr_thread *thread, void *state)
     for (int i = 0; i < request.count; i++) {
         sampled->events[i].counted_before = sampled->events[i].counted;
         instr_stream_begin(&sampled->events[i].stream, thread, &request.events[i]);
-        open_trigger(sampled, i);
+        const char *failure =
+            sources[i] == SOURCE_NONE || signal_lost ? NULL : open_trigger(sampled, i);
+        if (failure && is_first_loss())
+            host->log(host, INSTR_LOG_WARNING, "some threads have no samples of %s: %s",
+                      request.events[i].name, failure);
     }
     __atomic_store_n((struct sampled_thread **)state, sampled, __ATOMIC_RELEASE);
     if (!paused)
@@ -201,7 +206,7 @@ static void replace_closed_trigger(struct sampled_thread *sampled, int i)
     struct trigger *trigger = &sampled->events[i].trigger;
     instr_trigger_close(trigger);
     if (i == time_event &&
-        instr_trigger_open_timer(trigger, &request.events[i], sampled->thread->tid) == 0)
+        instr_trigger_open_timer(trigger, &request.events[i], sampled->thread->tid))
         instr_trigger_run(trigger, !paused);
     if (is_first_loss())
         host->log(host, INSTR_LOG_WARNING,

@@ -4,7 +4,15 @@
 #include "sampler/disposition.h"
 #include "sampler/signal_service.h"
 
-#include <errno.h>
+#include <sys/resource.h>
+
+static rlim_t open_counters;
+
+bool instr_trigger_may_take_descriptor(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) != 0 || open_counters < limit.rlim_cur / 8;
+}
 
 /* Only user mode: a signal that is raised in the kernel makes sleeps and polls fail with EINTR. */
 static int open_set(instr_set **set, const struct sampled_event *event, int tid)
@@ -26,19 +34,20 @@ int instr_trigger_open_counter(struct trigger *trigger, const struct sampled_eve
         .signal = INSTR_SAMPLE_SIGNAL,
     };
     int error = open_set(&trigger->set, event, tid);
-    if (!error)
+    open_counters += trigger->set != NULL;
+    if (error >= 0)
         error = instr_set_overflow(trigger->set, 0, &options);
     if (error)
         instr_trigger_close(trigger);
     return error;
 }
 
-int instr_trigger_open_timer(struct trigger *trigger, const struct sampled_event *event, int tid)
+bool instr_trigger_open_timer(struct trigger *trigger, const struct sampled_event *event, int tid)
 {
     struct sigevent notice = instr_disposition_timer_event(tid);
     trigger->period = event->period;
     trigger->has_timer = timer_create(instr_user_clock_of(tid), &notice, &trigger->timer) == 0;
-    return trigger->has_timer ? 0 : errno;
+    return trigger->has_timer;
 }
 
 void instr_trigger_run(struct trigger *trigger, bool run)
@@ -54,6 +63,7 @@ void instr_trigger_run(struct trigger *trigger, bool run)
 
 void instr_trigger_close(struct trigger *trigger)
 {
+    open_counters -= trigger->set != NULL;
     instr_set_destroy(trigger->set);
     if (trigger->has_timer)
         timer_delete(trigger->timer);

@@ -15,11 +15,13 @@ struct trigger {
     int64_t period;
 };
 
-/* Both leave it stopped. The first returns an instr_error, with instr_last_error, and the second
- * an errno. */
+/* Each counter costs a descriptor, and most of the limit must stay the program's. */
+bool instr_trigger_may_take_descriptor(void);
+
+/* Both leave it stopped. The first returns an instr_error, with instr_last_error. */
 int instr_trigger_open_counter(struct trigger *trigger, const struct sampled_event *event, int tid,
                                instr_overflow_handler handler, void *user);
-int instr_trigger_open_timer(struct trigger *trigger, const struct sampled_event *event, int tid);
+bool instr_trigger_open_timer(struct trigger *trigger, const struct sampled_event *event, int tid);
 
 /* The rest accept a closed trigger. */
 void instr_trigger_run(struct trigger *trigger, bool run);

@@ -21,3 +21,16 @@ FUZZERS += tests/fuzz/sample_request
 tests_fuzz_sample_request_SOURCES = tests/fuzz/sample_request.c
 tests_fuzz_sample_request_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_fuzz_sample_request_LDADD = libinstr/libcore.la
+
+.PHONY: bench-sample check-stacks soak-storm
+BENCHMARKS += bench-sample
+bench-sample: stage
+	$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/bench/sample_cost.py
+
+# For example: make check-stacks APPLICATIONS="hpcc pw.x"
+check-stacks: stage
+	$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/bench/complete_stacks.py $(APPLICATIONS)
+
+SOAKS += soak-storm
+soak-storm: stage
+	$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/unwind/soak_storm.py
