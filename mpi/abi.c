@@ -8,9 +8,10 @@
 struct instr_pmpi instr_pmpi;
 struct instr_mpi_sentinels instr_mpi_sentinels[BINDING_COUNT];
 
+/* As MPI's Fortran library sees it. */
 static instr_word address_of(const char *variable)
 {
-    return (instr_word)instr_mpi_symbol(variable);
+    return (instr_word)instr_mpi_variable_seen_by(instr_mpi_symbol("pmpi_send_"), variable);
 }
 
 static void set_sentinels(enum instr_mpi_binding binding, struct instr_mpi_sentinels found)
@@ -105,7 +106,7 @@ static bool load_family(void)
 
 static instr_word value_of(const char *variable)
 {
-    const instr_word *address = instr_mpi_symbol(variable);
+    const instr_word *address = (const instr_word *)address_of(variable);
     return address ? *address : 0;
 }
 

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
+#include <string.h>
 
 /* Lets one copy of the layer know another, as when a relinked program runs under a preload. */
 INSTR_API const char instr_mpi_layer_mark = 0;
@@ -99,6 +100,48 @@ void *instr_mpi_symbol(const char *name)
         address = search_loaded(name, is_anything);
     dlerror(); /* the program must not find our failures there */
     return address;
+}
+
+static uintptr_t dynamic_value(const struct link_map *library, int64_t tag)
+{
+    for (const Elf64_Dyn *entry = library->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* The loader relocates these on some architectures only. */
+static const void *dynamic_table(const struct link_map *library, int64_t tag)
+{
+    uintptr_t address = dynamic_value(library, tag);
+    return (const void *)(address < library->l_addr ? library->l_addr + address : address);
+}
+
+static void *relocated_address(const struct link_map *library, const char *name)
+{
+    const Elf64_Rela *relocations = dynamic_table(library, DT_RELA);
+    const Elf64_Sym *symbols = dynamic_table(library, DT_SYMTAB);
+    const char *names = dynamic_table(library, DT_STRTAB);
+    for (size_t i = 0, count = dynamic_value(library, DT_RELASZ) / sizeof *relocations; i < count;
+         i++) {
+        const Elf64_Rela *relocation = &relocations[i];
+        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
+        if (relocation->r_addend == 0 && strcmp(names + symbol->st_name, name) == 0)
+            return *(void **)(library->l_addr + relocation->r_offset);
+    }
+    return NULL;
+}
+
+void *instr_mpi_variable_seen_by(const void *function, const char *name)
+{
+    Dl_info info;
+    struct link_map *library = NULL;
+    void *address = NULL;
+    /* Not in the program, whose relocations copy a variable instead of pointing to it. */
+    if (function && dladdr1(function, &info, (void **)&library, RTLD_DL_LINKMAP) &&
+        *library->l_name)
+        address = relocated_address(library, name);
+    return address ? address : instr_mpi_symbol(name);
 }
 
 void *instr_mpi_hidden_symbol(const char *name)

@@ -9,6 +9,10 @@
  * when that library was loaded with RTLD_LOCAL. NULL if there is none. Not for signal handlers. */
 void *instr_mpi_symbol(const char *name);
 
+/* The variable that the library with `function` in it uses by that name. Fortran's common blocks
+ * are defined many times over, and which one a look-up finds changes as libraries are loaded. */
+void *instr_mpi_variable_seen_by(const void *function, const char *name);
+
 /* The definition that a wrapper hides: another tool's, or MPI's own. NULL if there is none. */
 void *instr_mpi_hidden_symbol(const char *name);
 
