@@ -52,8 +52,7 @@ static void seal_loaded(const char *path, struct rank_data *data, struct sealing
         data->state = is_own ? "truncated" : "killed";
     }
     if (rank_data_write(data, path_twin(path)) < 0) {
-        cli_fail("cannot write %s: %s; the journal is kept, and can be read as it is",
-                 path_twin(path), instr_last_error());
+        cli_fail("%s; the journal is kept, and can be read as it is", instr_last_error());
         sealing->failed++;
     } else if (unlink(path) != 0 && errno != ENOENT) {
         cli_fail("sealed %s, but cannot remove it: %s", path, strerror(errno));

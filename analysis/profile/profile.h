@@ -6,7 +6,8 @@
 #ifndef INSTR_PROFILE_PROFILE_H
 #define INSTR_PROFILE_PROFILE_H
 
-#include "store/table.h"
+#include "merge/options.h"
+#include "store/summary.h"
 
 typedef struct profile profile;
 
@@ -15,20 +16,20 @@ typedef struct profile profile;
 
 /* ---- Opening ---- */
 
-struct profile_options {
-    int jobs;                    /* worker processes; 0 for one a core */
-    const char *const *binaries; /* NULL-ended: files and folders in which to seek moved binaries */
-    int64_t log_rows;            /* the most rows that a log keeps over all ranks; 0: the default */
-    bool mpi_internals;          /* keep the MPI library's own frames below each MPI function */
-    bool quiet;                  /* no progress, and no word on which run was chosen */
-    const char *const *only;     /* NULL-ended: a merge on the fly needs only these tables */
-};
-
 /* PATH is a merged profile, a run folder, a rank file, a journal, or an output folder (its newest
  * run, named on stderr); NULL is "instr-results". All but the first are merged on the fly, without
  * writing there. `options` may be NULL. Returns 0, or an instr_error with instr_last_error set. */
 int profile_open(const char *path, const struct profile_options *options, profile **opened);
 void profile_close(profile *self);
+
+/* Merges a run, through `crew` unless that is NULL, into a file that profile_commit then completes
+ * under the name `output`. Until then it is an open profile like any other. */
+struct crew;
+int profile_merge(const char *path, const struct profile_options *options, struct crew *crew,
+                  const char *output, profile **merged);
+
+/* Closes the profile, even on failure. */
+int profile_commit(profile *self);
 
 /* NULL, or why a read has failed since opening (a damaged file). Such a read gives NULL, as for an
  * absent table, so check this once at the end and fail the command. */
@@ -94,30 +95,7 @@ struct table *profile_rank_table(profile *self, const char *name, int rank);
 typedef int (*profile_visitor)(const struct table *rows, int rank, void *user);
 int profile_each_rank(profile *self, const char *name, profile_visitor visit, void *user);
 
-/* ---- Summaries: a keyed table merged over threads and ranks ---- */
-
-/* How one value varies over ranks, each rank's threads merged first. In a SUM column, a rank that
- * has the table but not the row counts as 0. A rank that did not measure the value does not count.
- */
-struct spread {
-    int64_t ranks; /* how many count; if 0, the integers are not measured and the doubles NaN */
-    int64_t sum, min, max;
-    int64_t min_rank, max_rank; /* the lowest, on a tie */
-    double mean, deviation;     /* the population's standard deviation */
-};
-
-struct summary {
-    /* The keys but "rank" and "thread", then each value merged by its rule (LAST: the lowest
-     * rank's). Sorted by key. */
-    struct table *totals;
-    struct spread *spreads; /* one for each cell of `totals`; only numeric values' mean anything */
-};
-
-static inline const struct spread *summary_spread(const struct summary *summary, size_t row,
-                                                  int column)
-{
-    return &summary->spreads[row * summary->totals->column_count + (size_t)column];
-}
+/* ---- Summaries: a keyed table merged over threads and ranks (see store/summary.h) ---- */
 
 /* Stored by the merge, so cheap at any size. NULL for a log or an absent table. Two more exist:
  *   profile/functions  event, function (index into profile_code.functions); self, total (weights)
@@ -128,7 +106,6 @@ const struct summary *profile_summary(profile *self, const char *name);
  * may include "rank" and "thread"), for one rank and thread or PROFILE_ALL. */
 struct summary *profile_regroup(profile *self, const char *name, const char *const *keys, int rank,
                                 int thread);
-void summary_destroy(struct summary *summary);
 
 /* ---- Code. In every array, entry 0 is "none" (or the root), and a parent precedes its children.
  */
@@ -143,7 +120,7 @@ enum profile_function_kind {
     PROFILE_NAMED,
     PROFILE_UNNAMED, /* stripped or unavailable code: "libfoo.so+0x1230" */
     PROFILE_MPI,     /* "MPI_Send": takes the samples inside that call, in place of MPI's frames */
-    PROFILE_MARKER,  /* no code: "[incomplete stack]", "[other]", "[unknown code]", "[instr]" */
+    PROFILE_MARKER,  /* no code: "[incomplete stack]", "[kernel]", "[instr]" and the like */
 };
 
 #define PROFILE_INCOMPLETE_STACK "[incomplete stack]"
@@ -189,7 +166,7 @@ struct profile_node {
 };
 
 struct profile_code {
-    size_t module_count, function_count, location_count, stack_count, node_count;
+    size_t module_count, function_count, location_count, stack_count, node_count, frame_count;
     struct profile_module *modules;
     struct profile_function *functions;
     struct profile_location *locations;
@@ -242,10 +219,10 @@ const char *profile_time_event(profile *self);
 struct profile_costs *profile_costs(profile *self, const struct profile_selection *selection);
 void profile_costs_destroy(struct profile_costs *costs);
 
-/* ---- Tables derived during the merge ---- */
+/* ---- Derived tables ---- */
 
-/* Stores a table in the profile being merged, and destroys it. Only for the merge's last step,
- * diagnose_derive. profile_table then reads it; it has no summary and no rows by rank. */
+/* Takes a table over, for profile_table to give back; it has no summary and no rows by rank.
+ * Between profile_merge and profile_commit it is also written to the file. */
 int profile_store(profile *self, struct table *table);
 
 #endif

@@ -18,6 +18,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/store/store.h \
 	analysis/store/strings.c \
 	analysis/store/strings.h \
+	analysis/store/summary.c \
+	analysis/store/summary.h \
 	analysis/store/table.c \
 	analysis/store/table.h
 

@@ -10,14 +10,16 @@
 enum { MAX_RATIO = 1032, MAX_CHUNK_BYTES = 64 << 20, READ_BYTES = 4 << 20 };
 
 struct dataset {
+    const store *file;
     hid_t id, type, space;
     struct table *schema;
     struct layout layout;
 };
 
-static dataset *dataset_allocate(void)
+static dataset *dataset_allocate(const store *file)
 {
     dataset *self = memory_array(1, sizeof *self);
+    self->file = file;
     self->id = self->type = self->space = H5I_INVALID_HID;
     return self;
 }
@@ -28,11 +30,11 @@ int dataset_close(dataset *self)
         return 0;
     H5Sclose(self->space);
     H5Tclose(self->type);
-    bool failed = self->id >= 0 && H5Dclose(self->id) < 0;
+    int status = self->id >= 0 && H5Dclose(self->id) < 0 ? store_fail_writing(self->file) : 0;
     table_destroy(self->schema);
     layout_clear(&self->layout);
     free(self);
-    return failed ? store_fail_writing() : 0;
+    return status;
 }
 
 static hid_t creation_properties(const struct layout *layout)
@@ -51,7 +53,7 @@ static hid_t creation_properties(const struct layout *layout)
 int dataset_create(store *file, const char *prefix, const struct table *schema,
                    const struct layout *layout, dataset **created)
 {
-    dataset *self = dataset_allocate();
+    dataset *self = dataset_allocate(file);
     hid_t links = H5Pcreate(H5P_LINK_CREATE), properties = creation_properties(layout);
     H5Pset_create_intermediate_group(links, true);
     errno = 0;
@@ -59,7 +61,8 @@ int dataset_create(store *file, const char *prefix, const struct table *schema,
     self->space = H5Screate_simple(1, &(hsize_t){layout->row_count}, NULL);
     self->id = H5Dcreate2(file->file, memory_format("/%s%s", prefix, schema->name), self->type,
                           self->space, links, properties, H5P_DEFAULT);
-    int status = self->id >= 0 && schema_write(self->id, schema) ? 0 : store_fail_writing();
+    int status =
+        self->id >= 0 && schema_write(self->id, schema) ? 0 : store_fail_writing(self->file);
     H5Pclose(properties);
     H5Pclose(links);
     if (status < 0)
@@ -72,7 +75,7 @@ int dataset_write_chunk(dataset *self, size_t first_row, const uint8_t *bytes, s
 {
     errno = 0;
     if (H5Dwrite_chunk(self->id, H5P_DEFAULT, 0, &(hsize_t){first_row}, size, bytes) < 0)
-        return store_fail_writing();
+        return store_fail_writing(self->file);
     return 0;
 }
 
@@ -143,7 +146,7 @@ static bool is_absent(hid_t file, const char *path)
 int dataset_open(store *file, const char *prefix, const char *name, dataset **opened)
 {
     const char *path = memory_format("/%s%s", prefix, name);
-    dataset *self = dataset_allocate();
+    dataset *self = dataset_allocate(file);
     self->schema = table_create(name, "", NULL, 0);
     self->id = H5Dopen2(file->file, path, H5P_DEFAULT);
     int status = self->id < 0 ? store_fail_reading(path) : describe(self, path, file->size);

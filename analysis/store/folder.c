@@ -26,6 +26,12 @@ const char *path_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+const char *path_folder(const char *path)
+{
+    size_t length = path_base_name(path) - path;
+    return length ? string_text(string_id_of(path, length)) : ".";
+}
+
 const char *path_twin(const char *path)
 {
     const char *dot = strrchr(path_base_name(path), '.');
@@ -79,7 +85,7 @@ void folder_walk(const char *folder, void (*visit)(const char *path, void *user)
     each_entry(folder, walk_entry, &(struct walk){visit, user, 0});
 }
 
-static int64_t rank_in_name(const char *path)
+int64_t path_rank(const char *path)
 {
     const char *name = path_base_name(path);
     char *end;
@@ -95,7 +101,7 @@ static void add_file(const char *path, bool is_folder, void *files)
 {
     if (!is_folder &&
         (path_has_suffix(path, SEALED_SUFFIX) || path_has_suffix(path, JOURNAL_SUFFIX)))
-        table_append(files, (int64_t[]){rank_in_name(path), string_id(path)});
+        table_append(files, (int64_t[]){path_rank(path), string_id(path)});
 }
 
 /* A run whose own name is a number holds other ranks than that thousand's. */
@@ -145,9 +151,9 @@ static int64_t start_of(const char *folder)
     static const char *const first_files[] = {"rank-00000.h5", "000/rank-00000.h5",
                                               "rank-00000.journal", "000/rank-00000.journal", NULL};
     for (const char *const *name = first_files; *name; name++) {
-        int64_t start = rank_file_start(memory_format("%s/%s", folder, *name));
-        if (start != INSTR_NOT_MEASURED)
-            return start;
+        struct rank_data header;
+        if (rank_data_peek(memory_format("%s/%s", folder, *name), &header) == 0)
+            return header.start_unix_ns;
     }
     struct stat status = {0};
     stat(folder, &status);

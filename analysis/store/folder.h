@@ -32,6 +32,12 @@ void folder_walk(const char *folder, void (*visit)(const char *path, void *user)
 bool path_has_suffix(const char *path, const char *suffix);
 const char *path_base_name(const char *path);
 
+/* Pooled. */
+const char *path_folder(const char *path);
+
+/* The rank that a file's name gives, or RUN_FILE_UNNUMBERED. */
+int64_t path_rank(const char *path);
+
 /* A journal's rank file, and a rank file's journal. Pooled. */
 const char *path_twin(const char *path);
 

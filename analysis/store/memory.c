@@ -5,11 +5,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 _Noreturn void memory_run_out(void)
 {
     fputs("instr: out of memory\n", stderr);
-    exit(1);
+    _exit(1); /* it may be a forked worker */
 }
 
 void *memory_array(size_t count, size_t size)

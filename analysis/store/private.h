@@ -14,7 +14,7 @@ struct store {
 };
 
 /* Fail with the system's reason for a write, or HDF5's for a read. */
-int store_fail_writing(void);
+int store_fail_writing(const store *self);
 int store_fail_reading(const char *what);
 
 hid_t compound_text_type(size_t width);

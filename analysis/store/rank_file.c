@@ -13,11 +13,7 @@
 #define MAX_CELLS ((size_t)1 << 27)
 
 #define FIELD(name) #name, offsetof(struct rank_data, name)
-static const struct field {
-    const char *name;
-    size_t offset;
-    bool is_text;
-} fields[] = {
+const struct rank_field rank_fields[] = {
     {FIELD(run_key), true}, {FIELD(host), true}, {FIELD(state), true},   {FIELD(rank)},
     {FIELD(ranks)},         {FIELD(pid)},        {FIELD(start_unix_ns)}, {FIELD(wall_ns)},
     {FIELD(paused_ns)},     {FIELD(torn)},       {FIELD(next_flush_ns)}, {NULL},
@@ -36,6 +32,17 @@ struct table *rank_data_find(const struct rank_data *data, const char *name)
         if (strcmp(data->tables[i]->name, name) == 0)
             return data->tables[i];
     return NULL;
+}
+
+struct table *rank_data_take(struct rank_data *data, const char *name)
+{
+    struct table *taken = rank_data_find(data, name);
+    size_t kept = 0;
+    for (size_t i = 0; i < data->table_count; i++)
+        if (data->tables[i] != taken)
+            data->tables[kept++] = data->tables[i];
+    data->table_count = kept;
+    return taken;
 }
 
 void rank_data_clear(struct rank_data *data)
@@ -75,7 +82,7 @@ static struct table *convert_table(const struct instr_journal_table *source, con
     return table;
 }
 
-static int load_journal(const char *path, struct rank_data *data)
+static int load_journal(const char *path, struct rank_data *data, bool with_tables)
 {
     struct instr_journal *journal;
     int status = instr_journal_load(path, &journal);
@@ -95,7 +102,7 @@ static int load_journal(const char *path, struct rank_data *data)
     int64_t *strings = memory_array(journal->string_count, sizeof *strings);
     for (size_t i = 0; i < journal->string_count; i++)
         strings[i] = string_id(journal->strings[i]);
-    for (size_t i = 0; i < journal->table_count; i++) {
+    for (size_t i = 0; with_tables && i < journal->table_count; i++) {
         struct table *table = convert_table(&journal->tables[i], strings, journal->string_count);
         if (rank_data_find(data, table->name))
             table_destroy(table);
@@ -131,16 +138,18 @@ static int load_table(store *file, const char *name, struct rank_data *data, siz
     return status;
 }
 
-static int load_sealed(store *file, struct rank_data *data)
+static int load_sealed(store *file, struct rank_data *data, bool with_tables)
 {
     if (strcmp(store_format(file), STORE_RANK_FILE) != 0)
         return instr_fail(INSTR_ESTATE, "it is a merged profile, not a rank file");
-    for (const struct field *field = fields; field->name; field++) {
+    for (const struct rank_field *field = rank_fields; field->name; field++) {
         void *value = (char *)data + field->offset;
         if ((field->is_text ? store_get_text(file, field->name, value)
                             : store_get_integer(file, field->name, value)) < 0)
             return INSTR_EFORMAT;
     }
+    if (!with_tables)
+        return 0;
     const char **names;
     size_t cells_left = MAX_CELLS;
     int status = store_list(file, "", &names);
@@ -161,14 +170,14 @@ static int check_header(const struct rank_data *data)
     return 0;
 }
 
-int rank_data_load(const char *path, struct rank_data *data)
+static int load(const char *path, struct rank_data *data, bool with_tables)
 {
     *data = (struct rank_data){0};
     store *file = NULL;
-    int status =
-        path_has_suffix(path, JOURNAL_SUFFIX) ? load_journal(path, data) : store_open(path, &file);
+    int status = path_has_suffix(path, JOURNAL_SUFFIX) ? load_journal(path, data, with_tables)
+                                                       : store_open(path, &file);
     if (file)
-        status = load_sealed(file, data);
+        status = load_sealed(file, data, with_tables);
     store_close(file);
     if (status == 0)
         status = check_header(data);
@@ -177,26 +186,20 @@ int rank_data_load(const char *path, struct rank_data *data)
     return status;
 }
 
-int64_t rank_file_start(const char *path)
+int rank_data_load(const char *path, struct rank_data *data)
 {
-    int64_t start = INSTR_NOT_MEASURED;
-    struct rank_data data;
-    store *file = NULL;
-    if (!path_has_suffix(path, JOURNAL_SUFFIX)) {
-        if (store_open(path, &file) == 0)
-            store_get_integer(file, "start_unix_ns", &start);
-        store_close(file);
-    } else if (rank_data_load(path, &data) == 0) {
-        start = data.start_unix_ns;
-        rank_data_clear(&data);
-    }
-    return start;
+    return load(path, data, true);
+}
+
+int rank_data_peek(const char *path, struct rank_data *data)
+{
+    return load(path, data, false);
 }
 
 static int store_all(const struct rank_data *data, store *file)
 {
     int status = 0;
-    for (const struct field *field = fields; status == 0 && field->name; field++) {
+    for (const struct rank_field *field = rank_fields; status == 0 && field->name; field++) {
         const void *value = (const char *)data + field->offset;
         status = field->is_text ? store_put_text(file, field->name, *(const char *const *)value)
                                 : store_put_integer(file, field->name, *(const int64_t *)value);

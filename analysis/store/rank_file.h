@@ -18,12 +18,19 @@ struct rank_data {
     size_t table_count, table_capacity;
 };
 
+/* Those fields, which are also a rank file's attributes. It ends with a NULL name. */
+extern const struct rank_field {
+    const char *name;
+    size_t offset;
+    bool is_text;
+} rank_fields[];
+
 /* Loads a journal if the name ends in ".journal", else a rank file. Returns 0 or an instr_error;
  * INSTR_ESTATE for a merged profile. The error's text need not name the file. */
 int rank_data_load(const char *path, struct rank_data *data);
 
-/* Only its start_unix_ns, or INSTR_NOT_MEASURED. */
-int64_t rank_file_start(const char *path);
+/* The same without the tables, so there is nothing to clear. */
+int rank_data_peek(const char *path, struct rank_data *data);
 
 /* Writes a rank file, which has its name only once it is whole and on disk. */
 int rank_data_write(const struct rank_data *data, const char *path);
@@ -33,6 +40,9 @@ struct table *rank_data_add(struct rank_data *data, struct table *table);
 
 /* NULL if there is no such table. */
 struct table *rank_data_find(const struct rank_data *data, const char *name);
+
+/* Removes a table and hands it to the caller; NULL if there is none. */
+struct table *rank_data_take(struct rank_data *data, const char *name);
 
 void rank_data_clear(struct rank_data *data);
 

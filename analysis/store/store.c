@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "store/folder.h"
 #include "store/memory.h"
 #include "store/private.h"
 
@@ -9,6 +10,8 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+static const char *volatile unfinished;
 
 static hid_t access_properties(void)
 {
@@ -28,9 +31,14 @@ static hid_t access_properties(void)
     return properties;
 }
 
-int store_fail_writing(void)
+int store_fail_writing(const store *self)
 {
-    return instr_fail(INSTR_ESYSTEM, "%s", errno ? strerror(errno) : "HDF5 refused the data");
+    const char *reason = errno ? strerror(errno) : "HDF5 refused the data";
+    if (self->path)
+        return instr_fail(INSTR_ESYSTEM, "cannot write %s: %s", self->path, reason);
+    return instr_fail(INSTR_ESYSTEM,
+                      "cannot write a temporary file: %s; set TMPDIR to a folder with room",
+                      reason);
 }
 
 static herr_t note_innermost(unsigned depth, const H5E_error2_t *error, void *reason)
@@ -60,11 +68,12 @@ static int create_beside(store *self, const char *path)
     clock_gettime(CLOCK_REALTIME, &now);
     const char *name = memory_format("%s.%x-%lx.tmp", path, getpid(), now.tv_nsec);
     hid_t access = access_properties();
+    unfinished = name;
     errno = 0;
     self->file = H5Fcreate(name, H5F_ACC_EXCL, H5P_DEFAULT, access);
     if (self->file >= 0 || errno != EEXIST)
         self->temporary = name;
-    return self->file < 0 ? store_fail_writing() : 0;
+    return self->file < 0 ? store_fail_writing(self) : 0;
 }
 
 /* Private from the start, and nameless as soon as it is open. */
@@ -90,7 +99,7 @@ static int create_scratch(store *self)
     self->file = H5Fcreate(memory_format("/dev/null/%p", (void *)self), H5F_ACC_TRUNC, H5P_DEFAULT,
                            in_memory);
     H5Pclose(in_memory);
-    return self->file < 0 ? store_fail_writing() : 0;
+    return self->file < 0 ? store_fail_writing(self) : 0;
 }
 
 static int hand_over(store *self, int status, store **result)
@@ -130,13 +139,11 @@ int store_commit(store *self)
     errno = 0;
     bool done = H5Fclose(self->file) >= 0 && sync_path(self->temporary, O_NOFOLLOW) &&
                 rename(self->temporary, self->path) == 0;
-    int status = done ? 0 : store_fail_writing();
+    int status = done ? 0 : store_fail_writing(self);
     self->file = H5I_INVALID_HID;
     if (done) {
         /* The new name must be on disk before the caller removes the source. */
-        const char *slash = strrchr(self->path, '/');
-        int length = slash ? (int)(slash - self->path) + 1 : 0;
-        sync_path(memory_format("%.*s.", length, self->path), O_DIRECTORY);
+        sync_path(path_folder(self->path), O_DIRECTORY);
         self->temporary = NULL;
     }
     store_close(self);
@@ -199,6 +206,12 @@ const char *store_format(const store *self)
     return self->format;
 }
 
+void store_remove_unfinished(void)
+{
+    if (unfinished)
+        unlink(unfinished);
+}
+
 const char *store_temporary_name(const store *self)
 {
     return self->temporary;
@@ -225,7 +238,7 @@ static int put_scalar(store *self, const char *name, hid_t stored, hid_t given, 
     bool written = H5Awrite(attribute, given, value) >= 0;
     written &= H5Aclose(attribute) >= 0;
     H5Sclose(space);
-    return written ? 0 : store_fail_writing();
+    return written ? 0 : store_fail_writing(self);
 }
 
 int store_put_integer(store *self, const char *name, int64_t value)

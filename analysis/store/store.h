@@ -27,7 +27,10 @@ const char *store_format(const store *self);
 /* Also discards a file that was created and not committed. */
 void store_close(store *self);
 
-/* The temporary name, for a signal handler to remove; NULL if there is none. */
+/* Removes the file now being written, for the handler of a signal that ends the process. */
+void store_remove_unfinished(void);
+
+/* NULL if there is none. */
 const char *store_temporary_name(const store *self);
 
 /* ---- Attributes of the file ---- */

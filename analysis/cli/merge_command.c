@@ -1,0 +1,191 @@
+#include "cli/merge_command.h"
+
+#include "cli/usage.h"
+#include "merge/tables.h"
+#include "profile/profile.h"
+#include "report/escape.h"
+#include "store/folder.h"
+#include "store/memory.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_JOBS = 4096, PROBLEMS_SHOWN = 20, GO_ON = -1 };
+
+static const char help[] =
+    "Usage: instr merge [PATH] [options]\n"
+    "       mpirun -np N instr-merge-mpi [PATH] [options]\n\n"
+    "Combines a run's rank files and journals into one profile, which needs neither those\n"
+    "files nor the binaries. PATH is a run folder, one rank's file, or an output folder,\n"
+    "whose newest run is taken (default: " DEFAULT_RESULTS ").\n\n"
+    "  -o, --output FILE      where to write it (default: profile.h5)\n"
+    "  -j, --jobs N           worker processes (default: one a core; with MPI, one a rank)\n"
+    "  -b, --binaries PLACE   a binary or a folder of them, if they have moved since the run;\n"
+    "                         may be repeated\n"
+    "      --log-rows N       the most rows that a log, such as the samples in time order,\n"
+    "                         keeps over all ranks (default: 4000000); totals stay exact\n"
+    "      --mpi-internals    keep the MPI library's own frames below each MPI function\n"
+    "  -q, --quiet            print only problems\n\n"
+    "Examples:\n"
+    "  instr merge instr-results -o profile.h5\n"
+    "  instr merge --binaries old-build/ -o profile.h5\n";
+
+struct request {
+    const char *path, *output;
+    const char **binaries;
+    struct profile_options options;
+};
+
+static int read_count(const char *option, int64_t most, int64_t *count)
+{
+    char *end;
+    errno = 0;
+    *count = strtoll(optarg, &end, 10);
+    if (errno || *end || *count < 1 || *count > most)
+        return cli_bad_usage("merge", "%s takes a whole number from 1 to %lld, not '%s'", option,
+                             (long long)most, optarg);
+    return GO_ON;
+}
+
+static int add_binaries(struct request *request)
+{
+    if (access(optarg, R_OK) != 0)
+        return cli_bad_usage("merge", "--binaries %s: %s", optarg, strerror(errno));
+    const char **end = request->binaries;
+    while (*end)
+        end++;
+    *end = optarg;
+    return GO_ON;
+}
+
+static int parse(int argc, char **argv, struct request *request)
+{
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'},   {"jobs", required_argument, NULL, 'j'},
+        {"binaries", required_argument, NULL, 'b'}, {"log-rows", required_argument, NULL, 'l'},
+        {"mpi-internals", no_argument, NULL, 'i'},  {"quiet", no_argument, NULL, 'q'},
+        {"help", no_argument, NULL, 'h'},           {0}};
+    int status = GO_ON, found;
+    int64_t jobs = 0;
+    while (status == GO_ON && (found = getopt_long(argc, argv, ":o:j:b:qh", options, NULL)) != -1) {
+        if (found == 'o')
+            request->output = optarg;
+        else if (found == 'j')
+            status = read_count("-j", MOST_JOBS, &jobs);
+        else if (found == 'b')
+            status = add_binaries(request);
+        else if (found == 'l')
+            status = read_count("--log-rows", INT64_C(1000000000000), &request->options.log_rows);
+        else if (found == 'i')
+            request->options.mpi_internals = true;
+        else if (found == 'q')
+            request->options.quiet = true;
+        else if (found == 'h')
+            status = fputs(help, stdout) < 0 ? CLI_FAILED : cli_close_output(stdout, NULL);
+        else
+            status = cli_bad_option(found, argv, options);
+    }
+    if (status == GO_ON && argc - optind > 1)
+        return cli_bad_usage("merge",
+                             "give one PATH, not %d; to merge several folders of one run, "
+                             "copy them together",
+                             argc - optind);
+    request->options.jobs = (int)jobs;
+    request->path = optind < argc ? argv[optind] : NULL;
+    return status;
+}
+
+/* The finished file is renamed over this name, so it must be one that may be replaced. */
+static int check_output(const char *output)
+{
+    struct stat status;
+    const char *name = path_base_name(output);
+    if (!*output || strcmp(output, "-") == 0)
+        return cli_bad_usage("merge", "-o needs a file's name; a profile cannot go to stdout");
+    if (stat(output, &status) == 0 && !S_ISREG(status.st_mode))
+        return cli_bad_usage("merge", "-o %s: it is not an ordinary file", output);
+    if (path_rank(name) != RUN_FILE_UNNUMBERED)
+        return cli_bad_usage("merge", "-o %s: that is the name of a rank's file", output);
+    return GO_ON;
+}
+
+static void remove_and_die(int signal_number)
+{
+    store_remove_unfinished();
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static void clean_up_on_signals(void)
+{
+    static const int ending[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < sizeof ending / sizeof *ending; i++)
+        if (signal(ending[i], remove_and_die) == SIG_IGN)
+            signal(ending[i], SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static void warn_of_problems(profile *merged)
+{
+    const struct table *problems = profile_table(merged, "profile/problems");
+    for (size_t row = 0; row < table_rows(problems) && row < PROBLEMS_SHOWN; row++) {
+        bool is_binary = strcmp(table_text(problems, row, PROBLEMS_KIND), "binary") == 0;
+        const char *line =
+            memory_format("instr: %s %s: %s", is_binary ? "no names for" : "left out",
+                          table_text(problems, row, PROBLEMS_SUBJECT),
+                          table_text(problems, row, PROBLEMS_REASON));
+        char *safe = escape_terminal(line);
+        fprintf(stderr, "%s\n", safe);
+        free(safe);
+    }
+    if (table_rows(problems) > PROBLEMS_SHOWN)
+        fprintf(stderr, "instr: and %zu more, listed in the profile's table /profile/problems\n",
+                problems->row_count - PROBLEMS_SHOWN);
+}
+
+static void warn_if_incomplete(const struct profile_run *run)
+{
+    int unfinished = 0;
+    for (int i = 0; i < run->ranks; i++)
+        unfinished += run->rank[i].measured && strcmp(run->rank[i].state, "finished") != 0;
+    if (!run->complete)
+        fprintf(stderr,
+                "instr: the run is incomplete: of %d ranks, %d left no usable file and %d %s\n",
+                run->ranks, run->ranks - run->ranks_measured, unfinished,
+                run->running ? "have not finished yet" : "did not finish");
+}
+
+static int merge(const struct request *request, struct crew *crew)
+{
+    clean_up_on_signals();
+    profile *merged;
+    if (profile_merge(request->path, &request->options, crew, request->output, &merged) < 0)
+        return cli_fail("%s", instr_last_error());
+    /* Tables derived from the merged profile are stored here. */
+    warn_of_problems(merged);
+    warn_if_incomplete(profile_run(merged));
+    int ranks = profile_run(merged)->ranks_measured;
+    if (profile_commit(merged) < 0)
+        return cli_fail("%s", instr_last_error());
+    if (!request->options.quiet)
+        printf("Merged %d rank%s into %s\n", ranks, ranks == 1 ? "" : "s", request->output);
+    return cli_close_output(stdout, NULL);
+}
+
+int merge_command(int argc, char **argv, struct crew *crew)
+{
+    struct request request = {.output = "profile.h5", memory_array(argc, sizeof *request.binaries)};
+    request.options.binaries = request.binaries;
+    int status = parse(argc, argv, &request);
+    if (status == GO_ON)
+        status = check_output(request.output);
+    if (status == GO_ON)
+        status = merge(&request, crew);
+    free(request.binaries);
+    return status;
+}

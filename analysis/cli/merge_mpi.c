@@ -1,0 +1,141 @@
+/* instr-merge-mpi. Rank 0 coordinates and forks one worker; every other rank is a worker. */
+#include "cli/merge_command.h"
+#include "cli/usage.h"
+#include "merge/crew.h"
+
+#include <instr/instr.h>
+#include <mpi.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A packet goes in pieces, as MPI's counts are ints. A short piece is the last. */
+enum { PIECE = 1 << 30, TAG = 1, NAP_MILLISECONDS = 1 };
+
+struct mpi_crew {
+    struct crew crew;
+    struct crew *local;
+};
+
+static void send_to(int rank, const struct packet *packet)
+{
+    for (size_t done = 0; done <= packet->size; done += PIECE) {
+        size_t left = packet->size - done;
+        MPI_Send(packet->bytes + done, left < PIECE ? (int)left : PIECE, MPI_BYTE, rank, TAG,
+                 MPI_COMM_WORLD);
+    }
+}
+
+static void receive_from(int rank, struct packet *packet)
+{
+    size_t done = 0;
+    for (int size = PIECE; size == PIECE; done += size) {
+        MPI_Status status;
+        MPI_Probe(rank, TAG, MPI_COMM_WORLD, &status);
+        MPI_Get_count(&status, MPI_BYTE, &size);
+        packet_restart(packet, done + size);
+        MPI_Recv(packet->bytes + done, size, MPI_BYTE, rank, TAG, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
+    }
+}
+
+/* A rank whose packet has arrived, or -1. A blocking call would spin on a core that others need. */
+static int sender(void)
+{
+    MPI_Status status;
+    int arrived = 0;
+    /* In some libraries a probe sees only what an earlier call has taken in. */
+    for (int tries = 2; tries && !arrived; tries--)
+        MPI_Iprobe(MPI_ANY_SOURCE, TAG, MPI_COMM_WORLD, &arrived, &status);
+    return arrived ? status.MPI_SOURCE : -1;
+}
+
+static int await_sender(void)
+{
+    int rank;
+    while ((rank = sender()) < 0)
+        usleep(1000 * NAP_MILLISECONDS);
+    return rank;
+}
+
+static bool crew_send(struct crew *crew, size_t worker, const struct packet *packet)
+{
+    struct crew *local = ((struct mpi_crew *)crew)->local;
+    if (worker == 0)
+        return local->send(local, 0, packet);
+    send_to((int)worker, packet);
+    return true;
+}
+
+static bool crew_receive(struct crew *crew, struct packet *packet)
+{
+    struct crew *local = ((struct mpi_crew *)crew)->local;
+    for (int nap = 0;; nap = NAP_MILLISECONDS) {
+        if (forked_crew_wait(local, nap))
+            return local->receive(local, packet);
+        int rank = sender();
+        if (rank >= 0) {
+            receive_from(rank, packet);
+            return true;
+        }
+    }
+}
+
+static bool link_send(struct link *link, const struct packet *packet)
+{
+    (void)link;
+    send_to(0, packet);
+    return true;
+}
+
+static bool link_receive(struct link *link, struct packet *packet)
+{
+    (void)link;
+    receive_from(await_sender(), packet);
+    return true;
+}
+
+/* After a failure workers may still be sending, so each is heard out until it answers in kind. */
+static void dismiss_workers(int ranks)
+{
+    struct packet packet = {0};
+    for (int rank = 1; rank < ranks; rank++) {
+        MPI_Request request;
+        MPI_Isend("", 0, MPI_BYTE, rank, TAG, MPI_COMM_WORLD, &request);
+        MPI_Request_free(&request);
+    }
+    for (int left = ranks - 1; left; left -= packet.size == 0)
+        receive_from(await_sender(), &packet);
+    packet_clear(&packet);
+}
+
+static int coordinate(int argc, char **argv, int ranks)
+{
+    struct mpi_crew self = {{ranks, crew_send, crew_receive}};
+    int status = CLI_DONE;
+    argv[0] = "merge";
+    if (argc == 2 && strcmp(argv[1], "--version") == 0)
+        printf("instr-merge-mpi %s\n", instr_version());
+    else if (forked_crew_create(1, &self.local) < 0)
+        status = cli_fail("%s", instr_last_error());
+    else
+        status = merge_command(argc, argv, &self.crew);
+    forked_crew_destroy(self.local);
+    dismiss_workers(ranks);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    int rank, ranks, status = CLI_DONE;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (rank == 0) {
+        status = coordinate(argc, argv, ranks);
+    } else {
+        merge_work(&(struct link){link_send, link_receive});
+        MPI_Send("", 0, MPI_BYTE, 0, TAG, MPI_COMM_WORLD);
+    }
+    MPI_Finalize();
+    return status;
+}

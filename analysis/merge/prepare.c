@@ -1,0 +1,155 @@
+#include "merge/prepare.h"
+
+#include "merge/translate.h"
+#include "store/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DEFAULT_LOG_ROWS = 4000000,
+    FEWEST_LOG_ROWS = 64,
+    ACTIVITY_ROWS = 1000000,
+    FEWEST_SLICES = 16,
+    MOST_SLICES = 256,
+    SAMPLES_A_SLICE = 4,
+};
+
+static const instr_column activity_columns[] = {
+    {"start", INSTR_TIMESTAMP, INSTR_LAST, 0, "ns", "of the slice, since the rank's start"},
+    {"end", INSTR_TIMESTAMP, INSTR_LAST, 0, "ns", "of the slice"},
+    {"compute", INSTR_DURATION, INSTR_SUM, 0, "ns", "sampled CPU time outside MPI, all threads"},
+    {"mpi", INSTR_DURATION, INSTR_SUM, 0, "ns", "sampled CPU time inside MPI calls"},
+};
+enum { SLICE_COMPUTE = 2, SLICE_MPI };
+
+static size_t clamp(size_t value, size_t low, size_t high)
+{
+    return value < low ? low : value > high ? high : value;
+}
+
+static int64_t time_event(const struct table *events)
+{
+    ptrdiff_t row = table_find(events, table_column(events, "is_time"), 1);
+    return row < 0 ? 0 : table_cell(events, row, table_column(events, "event"));
+}
+
+static int64_t to_cell(double value)
+{
+    return value < 0x1p62 ? (int64_t)value : INT64_C(1) << 62;
+}
+
+/* Binned before the log is thinned further, so it is as fine as the rank file allows. */
+static void add_activity(struct rank_data *data, size_t rank_count)
+{
+    const struct table *samples = rank_data_find(data, "sampler/samples");
+    int64_t clock = time_event(rank_data_find(data, "sampler/events"));
+    int time = table_column(samples, "time"), event = table_column(samples, "event");
+    int weight = table_column(samples, "weight"), call = table_column(samples, "mpi_function");
+    if (!clock || time < 0 || weight < 0 || !samples->row_count || data->wall_ns <= 0)
+        return;
+    size_t count = clamp(samples->row_count / SAMPLES_A_SLICE, 1,
+                         clamp(ACTIVITY_ROWS / rank_count, FEWEST_SLICES, MOST_SLICES));
+    double width = (double)data->wall_ns / (double)count, scale = ldexp(1, samples->kept_level);
+    struct table *slices = TABLE_CREATE(
+        "profile/activity", "Each rank's run in slices, estimated from samples", activity_columns);
+    slices->flags = INSTR_LOG_TABLE;
+    for (size_t i = 0; i < count; i++)
+        table_append(slices, (int64_t[]){to_cell(width * (double)i),
+                                         to_cell(width * (double)(i + 1)), 0, 0});
+    for (size_t row = 0; row < samples->row_count; row++) {
+        const int64_t *cells = table_row(samples, row);
+        if (table_cell(samples, row, event) != clock || cells[time] < 0 || cells[weight] < 0)
+            continue;
+        int64_t *slice =
+            table_row(slices, clamp(to_cell((double)cells[time] / width), 0, count - 1));
+        slice += table_cell(samples, row, call) > 0 ? SLICE_MPI : SLICE_COMPUTE;
+        *slice = cell_merge(INSTR_SUM, *slice, to_cell((double)cells[weight] * scale));
+    }
+    rank_data_add(data, slices);
+}
+
+/* Drops whole levels, as the log itself does, so that ranks keep matching rows. */
+static void thin_log(struct table *log, size_t most)
+{
+    int level = table_column(log, "level");
+    if (level < 0 || log->row_count <= most)
+        return;
+    size_t counts[64] = {0}, left = log->row_count, kept = 0;
+    for (size_t row = 0; row < log->row_count; row++)
+        counts[table_cell(log, row, level) & 63]++;
+    int lowest = 0;
+    while (left > most && left > counts[lowest])
+        left -= counts[lowest++];
+    for (size_t row = 0; row < log->row_count; row++)
+        if ((table_cell(log, row, level) & 63) >= lowest)
+            memmove(table_row(log, kept++), table_row(log, row),
+                    log->column_count * sizeof(int64_t));
+    if (kept < log->row_count && lowest > log->kept_level)
+        log->kept_level = lowest;
+    log->row_count = kept;
+}
+
+static bool is_in_group(const struct table *table, const char *group)
+{
+    size_t length = strlen(group);
+    return strncmp(table->name, group, length) == 0 && table->name[length] == '/';
+}
+
+/* A plugin named like one of the profile's own groups gains a '_'. */
+static void avoid_own_groups(const struct rank_data *data, struct table *table)
+{
+    static const char *const groups[] = {"code", "index", "profile", "spread", "totals", NULL};
+    for (const char *const *group = groups; *group; group++) {
+        const char *name = table->name;
+        while (is_in_group(table, *group) && rank_data_find(data, name))
+            name = memory_format("%s_%s", *group, name + strlen(*group));
+        table->name = name;
+    }
+}
+
+/* The profile's own first column has that name. */
+static void avoid_rank_column(struct table *table)
+{
+    int column = table_column(table, "rank");
+    if (column < 0)
+        return;
+    const char *name = "rank";
+    while (table_column(table, name) >= 0)
+        name = memory_format("%s_", name);
+    table->columns[column].name = name;
+}
+
+static bool is_wanted(const struct table *table, const char *const *only)
+{
+    static const char *const needed[] = {"core/modules", "core/stacks",     "core/threads",
+                                         "mpi/sites",    "sampler/profile", "sampler/events"};
+    for (size_t i = 0; only && i < sizeof needed / sizeof *needed; i++)
+        if (strcmp(table->name, needed[i]) == 0)
+            return true;
+    for (const char *const *name = only; name && *name; name++)
+        if (strcmp(table->name, *name) == 0)
+            return true;
+    return !only;
+}
+
+void prepare_rank(struct rank_data *data, struct paths *paths,
+                  const struct profile_options *options, size_t rank_count)
+{
+    for (size_t i = 0; i < data->table_count; i++) {
+        avoid_own_groups(data, data->tables[i]);
+        avoid_rank_column(data->tables[i]);
+    }
+    add_activity(data, rank_count);
+    size_t share = (options->log_rows > 0 ? options->log_rows : DEFAULT_LOG_ROWS) / rank_count;
+    for (size_t i = data->table_count; i--;) {
+        struct table *table = data->tables[i];
+        /* The logs of `waits` bound themselves, and their levels do not start from 0. */
+        if (!is_wanted(table, options->only))
+            table_destroy(rank_data_take(data, table->name));
+        else if (table->flags & INSTR_LOG_TABLE && !is_in_group(table, "waits"))
+            thin_log(table, clamp(share, FEWEST_LOG_ROWS, SIZE_MAX));
+    }
+    translate_rank(data, paths, options->mpi_internals);
+}

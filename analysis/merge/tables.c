@@ -1,0 +1,150 @@
+#include "merge/tables.h"
+
+const char *const function_kinds[KIND_COUNT] = {"named", "unnamed", "mpi", "marker"};
+
+#define FACT(name, type, description)                                                              \
+    {                                                                                              \
+        name, type, INSTR_LAST, 0, "", description                                                 \
+    }
+#define KEY(name, type, description)                                                               \
+    {                                                                                              \
+        name, type, INSTR_KEY, 0, "", description                                                  \
+    }
+#define ID KEY("id", INSTR_INTEGER, "the row's number; 0 is none, or the root")
+
+static const instr_column ranks[] = {
+    KEY("rank", INSTR_RANK, "in MPI_COMM_WORLD"),
+    FACT("state", INSTR_STRING,
+         "finished, aborted, exited, killed, truncated, running; missing, damaged"),
+    FACT("reason", INSTR_STRING, "why it is missing or damaged"),
+    FACT("host", INSTR_STRING, "where it ran"),
+    FACT("measured", INSTR_INTEGER, "1 if its data is in this file"),
+    FACT("torn", INSTR_INTEGER, "1 if an unfinished last flush was dropped"),
+    FACT("pid", INSTR_INTEGER, "its process id"),
+    {"start_unix_ns", INSTR_INTEGER, INSTR_LAST, 0, "ns", "since 1970, by its host's clock"},
+    FACT("wall", INSTR_DURATION, "from its start to its last flush"),
+    FACT("paused", INSTR_DURATION, "the part of that which was not measured"),
+    FACT("mpi_time", INSTR_DURATION, "in MPI calls, summed over its threads"),
+    FACT("samples", INSTR_INTEGER, "of all events and threads"),
+    FACT("threads", INSTR_INTEGER, "rows in core/threads"),
+    FACT("lost", INSTR_INTEGER, "rows dropped or folded for lack of room, in all its tables"),
+};
+static const instr_column problems[] = {
+    FACT("kind", INSTR_STRING, "file: left out, whole or in part; binary: its code has no names"),
+    FACT("subject", INSTR_STRING, "the file, binary or table"),
+    FACT("reason", INSTR_STRING, "the cause and the cure"),
+};
+static const instr_column index_columns[] = {
+    KEY("rank", INSTR_RANK, "a rank that has the table"),
+    FACT("first_row", INSTR_INTEGER, "where its rows start"),
+    FACT("rows", INSTR_INTEGER, "how many it has"),
+    FACT("kept_level", INSTR_INTEGER, "its log holds one row in 2^kept_level"),
+    FACT("lost", INSTR_INTEGER, "rows that it dropped or folded for lack of room"),
+};
+static const instr_column modules[] = {
+    ID,
+    FACT("path", INSTR_STRING, "during the run"),
+    FACT("build_id", INSTR_STRING, "in hexadecimal"),
+    FACT("is_program", INSTR_INTEGER, "1 for a main program"),
+    FACT("problem", INSTR_STRING, "why its code has no names"),
+};
+static const instr_column functions[] = {
+    ID,
+    FACT("name", INSTR_STRING, "demangled; module+offset for code without a name"),
+    FACT("symbol", INSTR_STRING, "as the linker has it"),
+    FACT("file", INSTR_STRING, "where it is defined"),
+    FACT("line", INSTR_INTEGER, "where it is defined; 0 if unknown"),
+    FACT("module", INSTR_INTEGER, "a row of code/modules"),
+    FACT("kind", INSTR_STRING, "named, unnamed, mpi or marker"),
+};
+static const instr_column locations[] = {
+    ID,
+    FACT("module", INSTR_INTEGER, "a row of code/modules"),
+    FACT("address", INSTR_INTEGER, "as the module's ELF file has it"),
+    FACT("first_frame", INSTR_INTEGER, "a row of code/frames: the innermost inlined function"),
+    FACT("frames", INSTR_INTEGER, "how many rows from there on; the last is the real function"),
+};
+static const instr_column frames[] = {
+    ID,
+    FACT("function", INSTR_INTEGER, "a row of code/functions"),
+    FACT("file", INSTR_STRING, "of the instruction, or of the inlined call"),
+    FACT("line", INSTR_INTEGER, "0 if unknown"),
+};
+static const instr_column stacks[] = {
+    ID,
+    FACT("parent", INSTR_STACK, "the caller: an earlier row"),
+    FACT("location", INSTR_ADDRESS, "a row of code/locations"),
+    FACT("node", INSTR_INTEGER, "the row of code/nodes where this path ends"),
+};
+static const instr_column nodes[] = {
+    ID,
+    FACT("parent", INSTR_INTEGER, "the caller: an earlier row"),
+    FACT("function", INSTR_INTEGER, "a row of code/functions"),
+    FACT("inlined", INSTR_INTEGER, "1 if it is always inlined into this caller"),
+    FACT("recursive", INSTR_INTEGER, "1 if an ancestor has the same function"),
+};
+static const instr_column sources[] = {
+    KEY("file", INSTR_STRING, "as in code/frames"),
+    KEY("line", INSTR_INTEGER, "from 1"),
+    FACT("text", INSTR_STRING, "without its line end"),
+};
+
+#define COSTS(what, rows)                                                                          \
+    {                                                                                              \
+        KEY("event", INSTR_STRING, "as in sampler/events"),                                        \
+            KEY(what, INSTR_INTEGER, "a row of " rows),                                            \
+            {"self", INSTR_INTEGER, INSTR_SUM, 0, "", "weight of its own samples: ns, or events"}, \
+        {                                                                                          \
+            "total", INSTR_INTEGER, INSTR_SUM, 0, "", "with what it calls; recursion counts once"  \
+        }                                                                                          \
+    }
+static const instr_column function_costs[] = COSTS("function", "code/functions");
+static const instr_column node_costs[] = COSTS("node", "code/nodes");
+
+#define COLUMNS(array) array, sizeof(array) / sizeof *(array)
+static const struct {
+    const char *name, *description;
+    const instr_column *columns;
+    size_t column_count;
+} own_tables[] = {
+    [TABLE_RANKS] = {"profile/ranks", "Every rank of the job", COLUMNS(ranks)},
+    [TABLE_PROBLEMS] = {"profile/problems", "What the merge could not use", COLUMNS(problems)},
+    [TABLE_INDEX] = {"", "Where each rank's rows are", COLUMNS(index_columns)},
+    [TABLE_MODULES] = {"code/modules", "Programs and libraries", COLUMNS(modules)},
+    [TABLE_FUNCTIONS] = {"code/functions", "Functions, inlined ones too", COLUMNS(functions)},
+    [TABLE_LOCATIONS] = {"code/locations", "What address cells refer to", COLUMNS(locations)},
+    [TABLE_FRAMES] = {"code/frames", "The source lines of the locations", COLUMNS(frames)},
+    [TABLE_STACKS] = {"code/stacks", "Call paths by address, which stack cells refer to",
+                      COLUMNS(stacks)},
+    [TABLE_NODES] = {"code/nodes", "The calling-context tree, depth first", COLUMNS(nodes)},
+    [TABLE_SOURCES] = {"code/sources", "Text around hot lines and call sites", COLUMNS(sources)},
+    [TABLE_FUNCTION_COSTS] = {"profile/functions", "Samples by function", COLUMNS(function_costs)},
+    [TABLE_NODE_COSTS] = {"profile/nodes", "Samples by call path", COLUMNS(node_costs)},
+};
+
+struct table *own_table_create(enum own_table which)
+{
+    return table_create(own_tables[which].name, own_tables[which].description,
+                        own_tables[which].columns, own_tables[which].column_count);
+}
+
+void add_unmeasured_rank(struct table *table, int64_t rank, const char *state, const char *reason)
+{
+    int64_t *cells = table_add_rows(table, 1);
+    for (size_t i = 0; i < table->column_count; i++)
+        cells[i] = i > RANKS_TORN ? INSTR_NOT_MEASURED : 0;
+    cells[RANKS_RANK] = rank;
+    cells[RANKS_STATE] = string_id(state);
+    cells[RANKS_REASON] = string_id(reason);
+}
+
+void add_problem(struct table *table, const char *kind, const char *subject, const char *reason)
+{
+    table_append(table, (int64_t[]){string_id(kind), string_id(subject), string_id(reason)});
+}
+
+int typed_column(const struct table *table, const char *name, int type)
+{
+    int column = table_column(table, name);
+    return column >= 0 && table->columns[column].type == type ? column : -1;
+}

@@ -1,0 +1,179 @@
+#include "base/error.h"
+#include "merge/merge.h"
+#include "profile/private.h"
+#include "store/keyset.h"
+#include "store/memory.h"
+#include "store/rank_file.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct profile_options default_options;
+
+static struct profile_rank rank_from(const int64_t *cells)
+{
+    return (struct profile_rank){.state = string_text(cells[RANKS_STATE]),
+                                 .reason = string_text(cells[RANKS_REASON]),
+                                 .host = string_text(cells[RANKS_HOST]),
+                                 .measured = cells[RANKS_MEASURED],
+                                 .torn = cells[RANKS_TORN],
+                                 .pid = cells[RANKS_PID],
+                                 .start_unix_ns = cells[RANKS_START],
+                                 .wall = cells[RANKS_WALL],
+                                 .paused = cells[RANKS_PAUSED],
+                                 .mpi_time = cells[RANKS_MPI_TIME],
+                                 .samples = cells[RANKS_SAMPLES],
+                                 .threads = cells[RANKS_THREADS],
+                                 .lost = cells[RANKS_LOST]};
+}
+
+static void describe_run(profile *self, const struct table *ranks)
+{
+    struct profile_run *run = &self->run;
+    struct keyset hosts = {.width = 1};
+    run->rank = self->ranks = memory_array(ranks->row_count, sizeof *self->ranks);
+    run->ranks = (int)ranks->row_count;
+    run->complete = true;
+    run->start_unix_ns = run->wall = INSTR_NOT_MEASURED;
+    for (size_t row = 0; row < ranks->row_count; row++) {
+        const struct profile_rank *rank = &self->ranks[row];
+        self->ranks[row] = rank_from(table_row(ranks, row));
+        run->complete &= strcmp(rank->state, "finished") == 0;
+        run->running |= strcmp(rank->state, "running") == 0;
+        if (!rank->measured)
+            continue;
+        run->ranks_measured++;
+        run->start_unix_ns = cell_merge(INSTR_MIN, run->start_unix_ns, rank->start_unix_ns);
+        run->wall = cell_merge(INSTR_MAX, run->wall, rank->wall);
+        keyset_add(&hosts, &table_row(ranks, row)[RANKS_HOST]);
+    }
+    run->hosts = (int)hosts.count;
+    keyset_clear(&hosts);
+}
+
+/* Takes the file over, even on failure. */
+static int adopt(store *file, const char *path, profile **opened)
+{
+    profile *self = memory_array(1, sizeof *self);
+    self->file = file;
+    self->run.path = path;
+    struct table *ranks = profile_read_own(self, TABLE_RANKS, "", NULL);
+    if (ranks && (!ranks->row_count || ranks->row_count > RANK_FILE_MAX_RANKS))
+        profile_check(self, instr_fail(INSTR_EFORMAT, "it is damaged: its ranks make no sense"));
+    else if (ranks && profile_check(self, store_get_text(file, "run_key", &self->run.key)))
+        describe_run(self, ranks);
+    table_destroy(ranks);
+    const char *failure = self->failure;
+    if (failure)
+        profile_close(self);
+    *opened = failure ? NULL : self;
+    return failure ? instr_fail(INSTR_EFORMAT, "%s", failure) : 0;
+}
+
+static int find_run(const char *path, const struct profile_options *options, struct run_files *run)
+{
+    int status = run_files_find(path ? path : DEFAULT_RESULTS, run);
+    if (status == 0 && run->runs && !options->quiet) {
+        fputs("instr: reading ", stderr);
+        for (const char *c = run->path; *c; c++)
+            fputc((unsigned char)*c < ' ' || *c == 0x7f ? '?' : *c, stderr);
+        fputs(run->runs > 1 ? ", the newest run there\n" : "\n", stderr);
+    }
+    return status;
+}
+
+static int merge_into(const struct run_files *run, const struct profile_options *options,
+                      struct crew *crew, const char *output, profile **merged)
+{
+    store *file;
+    int status = store_create(output, STORE_PROFILE, &file);
+    if (status == 0)
+        status = merge_run(run, options, crew, file);
+    if (status == 0)
+        return adopt(file, run->path, merged);
+    const char *reason = string_keep(instr_last_error());
+    store_close(file);
+    return instr_fail(status, "%s", reason);
+}
+
+int profile_open(const char *path, const struct profile_options *options, profile **opened)
+{
+    *opened = NULL;
+    options = options ? options : &default_options;
+    struct run_files run;
+    int status = find_run(path, options, &run);
+    store *file = NULL;
+    if (status == 0 && run.is_one_file && store_open(run.path, &file) == 0 &&
+        strcmp(store_format(file), STORE_PROFILE) == 0) {
+        status = adopt(file, run.path, opened);
+    } else if (status == 0) {
+        store_close(file);
+        status = merge_into(&run, options, NULL, NULL, opened);
+    }
+    run_files_clear(&run);
+    return status;
+}
+
+int profile_merge(const char *path, const struct profile_options *options, struct crew *crew,
+                  const char *output, profile **merged)
+{
+    *merged = NULL;
+    options = options ? options : &default_options;
+    struct run_files run;
+    int status = find_run(path, options, &run);
+    if (status == 0)
+        status = merge_into(&run, options, crew, output, merged);
+    if (*merged)
+        (*merged)->is_uncommitted = true;
+    run_files_clear(&run);
+    return status;
+}
+
+int profile_commit(profile *self)
+{
+    profile_clear_shelves(self);
+    int status = self->failure ? instr_fail(INSTR_ESYSTEM, "%s", self->failure) : 0;
+    if (status == 0) {
+        status = store_commit(self->file);
+        self->file = NULL;
+    }
+    profile_close(self);
+    return status;
+}
+
+void profile_close(profile *self)
+{
+    if (!self)
+        return;
+    profile_clear_shelves(self);
+    profile_clear_code(self);
+    store_close(self->file);
+    free(self->names);
+    free(self->ranks);
+    free(self);
+}
+
+bool profile_check(profile *self, int status)
+{
+    if (status < 0 && status != INSTR_EUNKNOWN && !self->failure)
+        self->failure = memory_format("cannot read %s: %s", self->run.path, instr_last_error());
+    return status >= 0;
+}
+
+const char *profile_failure(const profile *self)
+{
+    return self->failure;
+}
+
+const struct profile_run *profile_run(const profile *self)
+{
+    return &self->run;
+}
+
+const char *profile_info(profile *self, const char *key)
+{
+    const struct table *info = profile_totals(self, "core/info");
+    ptrdiff_t row = table_find(info, table_column(info, "key"), string_id(key));
+    return row < 0 ? "" : table_text(info, row, table_column(info, "value"));
+}

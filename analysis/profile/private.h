@@ -1,0 +1,44 @@
+/* What the files behind profile.h share. */
+#ifndef INSTR_PROFILE_PRIVATE_H
+#define INSTR_PROFILE_PRIVATE_H
+
+#include "merge/tables.h"
+#include "profile/profile.h"
+
+/* What has been read under one table's name. */
+struct shelf {
+    const char *name;
+    bool tried_dataset, tried_index, tried_summary, tried_totals;
+    dataset *dataset;
+    struct table *whole, *index, *totals;
+    struct summary *summary;
+    struct shelf *next;
+};
+
+struct profile {
+    store *file;
+    bool is_uncommitted;
+    const char *failure;
+    struct profile_run run;
+    struct profile_rank *ranks;
+    struct shelf *shelves;
+    const char **names;
+    struct profile_code code;
+    struct table *sources;
+};
+
+/* Notes instr_last_error as the failure, unless `status` is 0 or says that the table is absent.
+ * Returns whether it was 0. */
+bool profile_check(profile *self, int status);
+
+/* Reads one of the profile's own tables, with its columns checked; NULL on failure. */
+struct table *profile_read_own(profile *self, enum own_table which, const char *prefix,
+                               const char *name);
+
+/* As profile_summary, without reading the spreads. */
+const struct table *profile_totals(profile *self, const char *name);
+
+void profile_clear_shelves(profile *self);
+void profile_clear_code(profile *self);
+
+#endif

@@ -1,0 +1,38 @@
+/* Names and source lines for the addresses of one module. Nothing is fetched from a network. */
+#ifndef INSTR_SYMBOLS_SYMBOLS_H
+#define INSTR_SYMBOLS_SYMBOLS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct symbols symbols;
+
+/* A module as the run recorded it. */
+struct symbols_query {
+    const char *path, *build_id; /* in hex, or "" */
+    int64_t run_start_unix_ns;   /* without a build id, a file newer than this is another one */
+    const char *const *places;   /* NULL, or NULL-ended: files and folders to search as well */
+};
+
+/* Its texts are pooled, and "" where unknown. */
+struct symbol_frame {
+    const char *name, *symbol;
+    const char *definition_file, *file;
+    int definition_line, line;
+    uint64_t entry; /* for code without a name: its function's start if known, else the address */
+};
+
+enum { SYMBOLS_MAX_FRAMES = 64 };
+
+/* NULL, with a pooled `problem`, unless the very binary that ran is found. */
+symbols *symbols_open(const struct symbols_query *query, const char **problem);
+void symbols_close(symbols *self);
+
+/* When the binary was last written. */
+int64_t symbols_built_unix_ns(const symbols *self);
+
+/* Fills at least one frame, the innermost inlined function first, and returns how many. */
+size_t symbols_resolve(symbols *self, uint64_t address,
+                       struct symbol_frame frames[SYMBOLS_MAX_FRAMES]);
+
+#endif
