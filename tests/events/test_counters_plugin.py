@@ -1,0 +1,164 @@
+"""The counters plugin in MPI runs, with breakpoints and page faults for exact counts."""
+import re
+
+import pytest
+
+from events_support import (NOT_MEASURED, PARANOID, WRITES, copy_data, needs_cpus_0_and_1,
+                            needs_perf, refusing_perf)
+
+pytestmark = needs_perf
+
+
+def run(job, scenario, events=None, ranks=1, under=(), env=None, **how):
+    program = job.build("counted.c", *job.installation.libinstr_flags)
+    settings = {"INSTR_PIN": "off", **({"INSTR_EVENTS": events} if events else {}), **(env or {})}
+    return job.mpirun(*under, program, scenario, ranks=ranks, env=settings, **how)
+
+
+def warnings_of(done):
+    return [line for line in done.stderr.splitlines() if "warning" in line]
+
+
+def rows_of(job, event, rank=0):
+    return [row for row in job.rows("counters/totals", rank) if row["event"] == event]
+
+
+def counters_of(job):
+    return [rank["counters"] for rank in job.report()["ranks"]]
+
+
+def with_fake_pmu(job):
+    fake = job.build("fake_pmu.c", "-shared", "-fPIC", compiler="cc")
+    return f"{fake}:{job.installation.preload}"
+
+
+@pytest.fixture(scope="module")
+def everything(shared_job):
+    done = run(shared_job, "everything", f"{WRITES}, Page-Faults,cs,task-clock", ranks=2)
+    assert warnings_of(done) == []
+    return shared_job
+
+
+def test_each_thread_has_its_exact_total_without_the_pause(everything):
+    for rank in (0, 1):
+        totals = {row["thread"]: row["value"] for row in rows_of(everything, WRITES, rank)}
+        assert totals[0] == 75
+        # Another thread reads the count of the one that outlives the run.
+        assert sorted(filter(None, totals.values())) == [40, 75, 300]
+    assert [counters[WRITES] for counters in counters_of(everything)] == [415, 415]
+
+
+def test_regions_have_their_counts(everything):
+    counts = {(row["path"], row["event"]): row["value"]
+              for row in everything.rows("counters/regions")}
+    assert (counts["outer", WRITES], counts["outer/inner", WRITES]) == (70, 50)
+    assert 4000 <= counts["outer/inner", "Page-Faults"] < 4100
+    assert counts["sleeps", WRITES] == 0
+
+
+def test_an_ordinary_user_gets_true_context_switches(everything):
+    switches = [row["value"] for row in everything.rows("counters/regions")
+                if (row["path"], row["event"]) == ("sleeps", "cs")]
+    assert 190 <= switches[0] < 2000
+
+
+def test_each_flush_adds_to_the_timeline(everything):
+    values = [row["value"] for row in everything.rows("core/timeline")
+              if (row["plugin"], row["key"]) == ("counters", WRITES)]
+    assert values == sorted(values) and 410 in values and values[-1] == 415
+
+
+def test_default_events_need_no_warning_and_are_never_0(job):
+    assert warnings_of(run(job, "plain", env={"INSTR_COUNTERS_REGIONS": "off"})) == []
+    counters = counters_of(job)[0]
+    for event in job.rows("counters/events"):
+        assert bool(event["available"]) != bool(event["reason"])
+        assert (counters[event["event"]] is not None) == bool(event["available"])
+    assert counters["task-clock"] >= 90e6 and 0 not in (counters["cycles"], counters["page-faults"])
+    metrics = {row["name"]: row["formula"] for row in job.rows("counters/metrics")}
+    assert metrics["ipc"] == "{instructions} / {cycles}"
+    with pytest.raises(KeyError):
+        job.rows("counters/regions")
+
+
+@pytest.mark.parametrize("error", ["EACCES", "EPERM", "ENOSYS", "ENOENT"])
+def test_refused_perf_gives_one_warning_and_still_a_profile(job, error):
+    warnings = warnings_of(run(job, "plain", ranks=2, under=refusing_perf(job, error)))
+    assert len(warnings) == 1 and "perf_event" in warnings[0]
+    report = job.report()
+    for rank in report["ranks"]:
+        assert set(rank["counters"].values()) == {None} and rank["samples"] > 0
+    assert [row["calls"] for row in report["mpi"] if row["function"] == "MPI_Barrier"] == [2]
+    assert not re.search(r"\b(ipc|cycles) +0", job.instr("report").stdout, re.I)
+
+
+@pytest.mark.skipif(PARANOID < 2, reason="this machine lets any user count in kernel mode")
+def test_one_refused_event_leaves_the_rest(job):
+    warnings = warnings_of(run(job, "plain", f"page-faults:k,{WRITES},PAPI_CA_SNP", ranks=2))
+    assert len(warnings) == 1 and "sysctl kernel.perf_event_paranoid=1" in warnings[0]
+    assert counters_of(job) == [{"page-faults:k": None, WRITES: 100, "PAPI_CA_SNP": None}] * 2
+
+
+def test_a_typo_gets_the_nearest_name_and_the_defaults(job):
+    warnings = warnings_of(run(job, "plain", "task-clok", ranks=2))
+    assert len(warnings) == 1 and "did you mean 'task-clock'" in warnings[0]
+    assert counters_of(job)[1]["page-faults"] > 0
+
+
+def test_a_users_group_is_recorded_and_reported(job):
+    run(job, "plain", "faults", env={"INSTR_METRICS": copy_data(job, "own.metrics")})
+    assert set(counters_of(job)[0]) == {"page-faults", "minor-faults"}
+    assert "minor-share" in job.instr("report").stdout
+
+
+@needs_cpus_0_and_1
+def test_an_event_that_never_runs_is_not_measured(job):
+    run(job, "plain", "instructions", under=["taskset", "-c", "1"], preload=with_fake_pmu(job),
+        options=["--bind-to", "none"])
+    assert rows_of(job, "instructions")[0]["value"] == NOT_MEASURED
+    assert counters_of(job) == [{"instructions": None}]
+
+
+@needs_cpus_0_and_1
+def test_multiplexed_counts_are_marked_and_never_fall(job):
+    run(job, "hop", "instructions", preload=with_fake_pmu(job))
+    main = rows_of(job, "instructions")[0]
+    assert main["estimated"] == 1 and main["value"] > 3000
+    values = [row["value"] for row in job.rows("core/timeline") if row["key"] == "instructions"]
+    assert len(values) >= 10 and values == sorted(values) and values[0] >= 0
+
+
+@needs_cpus_0_and_1
+def test_a_hybrid_cpu_adds_both_kinds_without_scaling(job):
+    run(job, "hop", "instructions", preload=with_fake_pmu(job),
+        env={"SYSFS_PATH": copy_data(job, "hybrid-sys")})
+    main = rows_of(job, "instructions")[0]
+    assert (main["value"], main["estimated"]) == (9000, 0)
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+def test_a_node_wide_counter_counts_once(job, ranks):
+    plugin = job.build("node_counter.c", "-shared", "-fPIC", compiler="cc", name="wide.so")
+    run(job, "plain", "wide::of_node,wide::of_rank", ranks, env={"INSTR_PLUGINS": plugin})
+    assert counters_of(job) == [{"wide::of_node": None if rank else 100, "wide::of_rank": 100}
+                                for rank in range(ranks)]
+
+
+def test_short_threads_keep_their_counts_and_no_descriptor(job):
+    done = run(job, "short", f"{WRITES},task-clock", under=["prlimit", "--nofile=256"])
+    assert abs(int(done.stdout.split()[0])) <= 2 and warnings_of(done) == []
+    assert counters_of(job)[0][WRITES] == 1000
+
+
+def test_many_threads_leave_the_job_its_descriptors(job):
+    done = run(job, "crowd", f"{WRITES},task-clock,page-faults", env={"INSTR_SAMPLE": "off"},
+               under=["prlimit", "--nofile=256"])
+    assert done.stdout == "opened 20 files\n" and "ulimit -n" in done.stderr
+    left_out = [row for row in rows_of(job, WRITES) if row["value"] == NOT_MEASURED]
+    assert len(left_out) > 50 and all(row["estimated"] for row in left_out)
+
+
+def test_counts_lost_to_a_closed_descriptor_are_not_passed_off_as_whole(job):
+    done = run(job, "close", WRITES, env={"INSTR_SAMPLE": "off"}, under=["prlimit", "--nofile=1024"])
+    assert "closed a counter's descriptor" in done.stderr
+    assert counters_of(job) == [{WRITES: None}]
