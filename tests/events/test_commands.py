@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from events_support import PARANOID, copy_data, json_of, needs_perf, refusing_perf
+from events.support import PARANOID, copy_data, json_of, needs_perf, refusing_perf
 
 PYTHON = "/usr/bin/python3"
 TOUCH = ("import mmap; m = mmap.mmap(-1, {0} * mmap.PAGESIZE, mmap.MAP_PRIVATE); "

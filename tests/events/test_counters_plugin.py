@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from events_support import (NOT_MEASURED, PARANOID, WRITES, copy_data, needs_cpus_0_and_1,
+from events.support import (NOT_MEASURED, PARANOID, WRITES, copy_data, needs_cpus_0_and_1,
                             needs_perf, refusing_perf)
 
 pytestmark = needs_perf

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from events_support import CPUS, affinities, cores_of, cpus_in
+from events.support import CPUS, affinities, cores_of, cpus_in
 
 ALL = set(CPUS)
 needs_two_cores = pytest.mark.skipif(len(cores_of(CPUS)) < 2, reason="needs two cores")

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from events_support import CPUS, affinities, cores_of, cpus_in
+from events.support import CPUS, affinities, cores_of, cpus_in
 
 ADDRESSES = {"east": "10.77.0.1", "west": "10.77.0.2"}
 
