@@ -96,7 +96,7 @@ static int add_parts(const char *formula, struct instr_event *event)
     if (depth == DEEPEST)
         return instr_fail(INSTR_EINVAL, "derived events nest over %d deep, or form a loop",
                           DEEPEST);
-    int coefficients[INSTR_EVENT_MAX_TERMS];
+    int coefficients[INSTR_EVENT_MAX_TERMS] = {0};
     int count = find_coefficients(formula, coefficients), result = count < 0 ? count : 0;
     depth++;
     for (int i = 0; i < count && result == 0; i++) {

@@ -85,7 +85,7 @@ def test_stat_still_runs_the_command_when_perf_is_refused(job):
 
 
 def test_stat_gives_the_commands_status_and_leaves_it_stdout(job):
-    done = job.instr("stat", "-o", "counts", "--", "sh", "-c", "echo own; kill -TERM $$", status=143)
+    done = job.instr("stat", "-o", "counts", "--", "sh", "-c", "echo own; kill $$", status=143)
     assert done.stdout == "own\n" and "task-clock" in (job.folder / "counts").read_text()
     assert "cannot run no-such-program" in job.instr("stat", "no-such-program", status=127).stderr
 

@@ -159,6 +159,7 @@ def test_many_threads_leave_the_job_its_descriptors(job):
 
 
 def test_counts_lost_to_a_closed_descriptor_are_not_passed_off_as_whole(job):
-    done = run(job, "close", WRITES, env={"INSTR_SAMPLE": "off"}, under=["prlimit", "--nofile=1024"])
+    done = run(job, "close", WRITES, env={"INSTR_SAMPLE": "off"},
+               under=["prlimit", "--nofile=1024"])
     assert "closed a counter's descriptor" in done.stderr
     assert counters_of(job) == [{WRITES: None}]

@@ -11,7 +11,8 @@ ADDRESSES = {"east": "10.77.0.1", "west": "10.77.0.2"}
 
 
 def enter(job, holder):
-    return ["nsenter", f"--target={holder.pid}", "--net", "--uts", "--mount", f"--wdns={job.folder}"]
+    return ["nsenter", f"--target={holder.pid}", "--net", "--uts", "--mount",
+            f"--wdns={job.folder}"]
 
 
 def make_host(job, name):
@@ -52,7 +53,8 @@ def run(shared_job):
         "--host", "{east}:2,{west}:1".format(**ADDRESSES), "--bind-to", "none",
         "--mca", "plm_rsh_agent", agent, "-x", "INSTR_OUTPUT=local"])
     done = job.run(*enter(job, hosts["east"]), *command, privileged=True,
-                   env={"OMPI_MCA_btl_tcp_if_include": "wire", "OMPI_MCA_oob_tcp_if_include": "wire"})
+                   env={"OMPI_MCA_btl_tcp_if_include": "wire",
+                        "OMPI_MCA_oob_tcp_if_include": "wire"})
     for name in ADDRESSES:
         shutil.copytree(job.folder / name, job.folder / "together", dirs_exist_ok=True)
     return job, [threads[0] for threads in affinities(done.stdout)]
