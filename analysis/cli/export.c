@@ -1,0 +1,211 @@
+#include "export/export.h"
+#include "cli/usage.h"
+#include "store/memory.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char help[] =
+    "Usage: instr export [PATH] --format FORMAT -o FILE [options]\n"
+    "\n"
+    "Writes a run for another viewer. PATH is a merged profile, a run folder, a rank file or an\n"
+    "output folder; the default is instr-results.\n"
+    "\n"
+    "  -f, --format FORMAT  pprof      for go tool pprof\n"
+    "                       folded     for flamegraph.pl and speedscope; time in microseconds\n"
+    "                       perfetto   for ui.perfetto.dev: samples, regions and counters in time\n"
+    "                       callgrind  for KCachegrind and callgrind_annotate\n"
+    "                       gmon       for gprof\n"
+    "  -o, --output FILE    where to write; - or nothing for standard output\n"
+    "  -r, --rank LIST      only these ranks, such as 0 or 0-3,8\n"
+    "  -e, --event NAME     a sampled event, a counter, or 'samples'; the default is CPU time\n"
+    "      --module NAME    for gmon: a library to cover in place of the program\n"
+    "\n"
+    "Examples:\n"
+    "  instr export --format pprof -o run.pb.gz && go tool pprof -top run.pb.gz\n"
+    "  instr export --format folded --event page-faults | flamegraph.pl > faults.svg\n"
+    "  instr export profile.h5 --format perfetto --rank 0-15 -o trace.json\n"
+    "  instr export --format gmon -o gmon.out && gprof -p ./app gmon.out\n";
+
+enum format { PPROF, FOLDED, PERFETTO, CALLGRIND, GMON };
+static const char *const format_names[] = {"pprof",     "folded", "perfetto",
+                                           "callgrind", "gmon",   NULL};
+static int (*const writers[])(const struct export_request *, FILE *) = {
+    export_pprof, export_folded, export_perfetto, export_callgrind, export_gmon};
+
+struct arguments {
+    const char *path, *output, *ranks, *event, *module;
+    int format;
+    bool wants_help;
+};
+
+static int check_arguments(const struct arguments *given)
+{
+    bool to_stdout = !given->output || strcmp(given->output, "-") == 0;
+    struct stat input, output;
+    if (given->format < 0)
+        return cli_bad_usage("export", "choose a --format: pprof, folded, perfetto, callgrind or "
+                                       "gmon");
+    if (given->module && given->format != GMON)
+        return cli_bad_usage("export", "--module is only for --format gmon");
+    if (given->event && given->format == PERFETTO)
+        return cli_bad_usage("export", "a perfetto trace holds every event; leave out --event");
+    if (to_stdout && isatty(STDOUT_FILENO) && (given->format == PPROF || given->format == GMON))
+        return cli_bad_usage("export", "%s is a binary format; name a file with -o",
+                             format_names[given->format]);
+    if (!to_stdout && given->path && stat(given->path, &input) == 0 &&
+        stat(given->output, &output) == 0 && input.st_dev == output.st_dev &&
+        input.st_ino == output.st_ino)
+        return cli_bad_usage("export", "-o %s would overwrite the run; choose another name",
+                             given->output);
+    return CLI_DONE;
+}
+
+static int parse_arguments(int argc, char **argv, struct arguments *given)
+{
+    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
+                                            {"output", required_argument, NULL, 'o'},
+                                            {"rank", required_argument, NULL, 'r'},
+                                            {"event", required_argument, NULL, 'e'},
+                                            {"module", required_argument, NULL, 'm'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {NULL, 0, NULL, 0}};
+    for (int found; (found = getopt_long(argc, argv, ":f:o:r:e:h", options, NULL)) != -1;) {
+        switch (found) {
+        case 'f':
+            given->format = cli_choose("export", "--format", optarg, format_names);
+            if (given->format < 0)
+                return CLI_BAD_USAGE;
+            break;
+        case 'o':
+            given->output = optarg;
+            break;
+        case 'r':
+            given->ranks = optarg;
+            break;
+        case 'e':
+            given->event = optarg;
+            break;
+        case 'm':
+            given->module = optarg;
+            break;
+        case 'h':
+            given->wants_help = true;
+            return CLI_DONE;
+        default:
+            return cli_bad_option(found, argv, options);
+        }
+    }
+    if (argc - optind > 1)
+        return cli_bad_usage("export", "one run at a time; '%s' is one too many", argv[optind + 1]);
+    given->path = argv[optind];
+    return check_arguments(given);
+}
+
+/* Marks the ranks of a list such as "0-3,8". False if it is not one, or reaches `limit`. */
+static bool mark_ranks(const char *list, bool *marked, int limit)
+{
+    for (char *end;; list = end + 1) {
+        if (!isdigit((unsigned char)*list))
+            return false;
+        long first = strtol(list, &end, 10), last = first;
+        if (*end == '-' && isdigit((unsigned char)end[1]))
+            last = strtol(end + 1, &end, 10);
+        if (first > last || last >= limit)
+            return false;
+        for (long rank = first; rank <= last; rank++)
+            marked[rank] = true;
+        if (*end != ',')
+            return *end == '\0';
+    }
+}
+
+static int choose_ranks(struct export_request *request, const char *list)
+{
+    const struct profile_run *run = profile_run(request->run);
+    bool *marked = memory_array((size_t)run->ranks, sizeof *marked);
+    bool valid = !list || mark_ranks(list, marked, run->ranks), any_measured = false;
+    request->ranks = memory_array((size_t)run->ranks, sizeof *request->ranks);
+    for (int rank = 0; rank < run->ranks; rank++) {
+        if (list && !marked[rank])
+            continue;
+        request->ranks[request->rank_count++] = rank;
+        any_measured |= run->rank[rank].measured;
+    }
+    free(marked);
+    if (!valid)
+        return cli_bad_usage("export",
+                             "--rank cannot be '%s'; list ranks from 0 to %d, as in 0-3,8", list,
+                             run->ranks - 1);
+    if (!any_measured)
+        return cli_fail(
+            "none of those ranks was measured; 'instr report' lists the ones that were");
+    return CLI_DONE;
+}
+
+static int choose_measure(struct export_request *request, const struct arguments *given)
+{
+    if (given->format == PERFETTO)
+        return CLI_DONE;
+    request->measures = measures_of(request->report);
+    if (profile_failure(request->run))
+        return cli_fail("%s", profile_failure(request->run));
+    if (request->measures.count == 0)
+        return cli_fail("this run has no samples to export; run for longer, and with INSTR_SAMPLE "
+                        "not off");
+    request->chosen =
+        given->event ? measures_find(&request->measures, given->event) : request->measures.items;
+    return request->chosen ? CLI_DONE
+                           : cli_bad_usage("export", "%s", export_text(instr_last_error()));
+}
+
+static int write_export(const struct export_request *request, const struct arguments *given)
+{
+    FILE *output = cli_open_output(given->output);
+    if (!output)
+        return CLI_FAILED;
+    struct stat file;
+    bool is_file = output != stdout && lstat(given->output, &file) == 0 && S_ISREG(file.st_mode);
+    const char *failure = writers[given->format](request, output) < 0
+                              ? instr_last_error()
+                              : profile_failure(request->run);
+    int status = cli_close_output(output, given->output);
+    if (failure)
+        status = cli_fail("%s", failure);
+    if (status != CLI_DONE && is_file)
+        unlink(given->output);
+    if (status == CLI_DONE && !profile_run(request->run)->complete)
+        fprintf(stderr, "instr: this covers %s; 'instr report' says what is missing\n",
+                export_summary(request));
+    return status;
+}
+
+int cli_export(int argc, char **argv)
+{
+    struct arguments given = {.format = -1};
+    int status = parse_arguments(argc, argv, &given);
+    if (status != CLI_DONE)
+        return status;
+    if (given.wants_help) {
+        fputs(help, stdout);
+        return cli_close_output(stdout, NULL);
+    }
+    struct export_request request = {.module = given.module};
+    if (profile_open(given.path, NULL, &request.run) < 0)
+        return cli_fail("%s", instr_last_error());
+    request.report = report_create(request.run);
+    status = choose_ranks(&request, given.ranks);
+    if (status == CLI_DONE)
+        status = choose_measure(&request, &given);
+    if (status == CLI_DONE)
+        status = write_export(&request, &given);
+    free(request.measures.items);
+    report_destroy(request.report);
+    free(request.ranks);
+    profile_close(request.run);
+    return status;
+}
