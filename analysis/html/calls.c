@@ -1,0 +1,242 @@
+/* The call tree and the functions, with their costs in every measure. */
+#include "html/data.h"
+#include "report/names.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_NODES = 12000,
+    MOST_FUNCTION_ROWS = 3000, /* shared among the measures, beyond those of the first */
+    MOST_RANK_COSTS = 100000,  /* pairs of node and cost, for the first measure and for the rest */
+    MOST_RANK_TREES = 1024,
+    MOST_FUNCTIONS_WITH_METRICS = 300,
+    LONGEST_NAME = 400,
+};
+
+/* In place of a function: stands for the calls that were too small to keep. */
+#define SMALLER_PATHS (-1)
+
+struct calls {
+    const struct html_source *source;
+    const struct profile_code *code;
+    struct keyset functions; /* those that the page names */
+    uint32_t *page_nodes;    /* for each node, where its cost goes on the page */
+    size_t page_node_count;
+};
+
+static json_int_t page_function(struct calls *calls, int64_t function)
+{
+    return (json_int_t)keyset_add(&calls->functions, &function);
+}
+
+static int by_falling_share(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a < b) - (a > b);
+}
+
+/* The share that an item must exceed to be among the `limit` greatest. */
+static double least_kept(const double *shares, size_t count, size_t limit)
+{
+    if (count <= limit)
+        return 0;
+    double *sorted = memory_array(count, sizeof *sorted);
+    memcpy(sorted, shares, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, by_falling_share);
+    double least = sorted[limit];
+    free(sorted);
+    return least;
+}
+
+/* Each node's greatest share of any measure. */
+static double *node_shares(const struct calls *calls)
+{
+    const struct measures *measures = &calls->source->measures;
+    double *shares = memory_array(calls->code->node_count, sizeof *shares);
+    for (size_t i = 0; i < measures->count; i++) {
+        const struct profile_costs *costs = measures->items[i].costs;
+        for (size_t node = 0; node < calls->code->node_count; node++)
+            shares[node] =
+                fmax(shares[node], (double)costs->node_total[node] / (double)costs->total);
+    }
+    return shares;
+}
+
+static uint32_t add_node(struct calls *calls, json_t *nodes, uint32_t parent, int64_t function,
+                         bool inlined)
+{
+    json_array_append_new(
+        nodes, json_pack("[IIi]", (json_int_t)parent, page_function(calls, function), inlined));
+    return (uint32_t)calls->page_node_count++;
+}
+
+/* Keeps the largest nodes. The other children of a kept node become one. */
+static json_t *prune_tree(struct calls *calls)
+{
+    const struct profile_code *code = calls->code;
+    double *shares = node_shares(calls);
+    double least = least_kept(shares, code->node_count, MOST_NODES);
+    bool *kept = memory_array(code->node_count, sizeof *kept);
+    uint32_t *remainders = memory_array(code->node_count, sizeof *remainders);
+    json_t *nodes = json_array();
+    add_node(calls, nodes, 0, 0, false);
+    kept[0] = true;
+    for (size_t index = 1; index < code->node_count; index++) {
+        const struct profile_node *node = &code->nodes[index];
+        uint32_t parent = calls->page_nodes[node->parent];
+        kept[index] = kept[node->parent] && shares[index] > least;
+        if (kept[index]) {
+            calls->page_nodes[index] =
+                add_node(calls, nodes, parent, node->function, node->inlined);
+        } else if (kept[node->parent] && shares[index] > 0) {
+            if (!remainders[node->parent])
+                remainders[node->parent] = add_node(calls, nodes, parent, SMALLER_PATHS, false);
+            calls->page_nodes[index] = remainders[node->parent];
+        } else {
+            calls->page_nodes[index] = parent;
+        }
+    }
+    free(remainders);
+    free(kept);
+    free(shares);
+    return nodes;
+}
+
+/* Node, own cost, node, own cost... */
+static json_t *node_costs(const struct calls *calls, const struct profile_costs *costs)
+{
+    int64_t *sums = memory_array(calls->page_node_count, sizeof *sums);
+    for (size_t node = 0; node < calls->code->node_count; node++)
+        sums[calls->page_nodes[node]] += costs->node_self[node];
+    json_t *pairs = json_array();
+    for (size_t node = 0; node < calls->page_node_count; node++) {
+        if (sums[node] <= 0)
+            continue;
+        json_array_append_new(pairs, json_integer((json_int_t)node));
+        json_array_append_new(pairs, json_integer(sums[node]));
+    }
+    free(sums);
+    return pairs;
+}
+
+/* The trees of single ranks, the most telling first, until `room` pairs are used. */
+static json_t *rank_costs(const struct calls *calls, const struct measure *measure, ptrdiff_t room)
+{
+    const struct html_source *source = calls->source;
+    json_t *list = json_array();
+    for (int i = 0; i < source->run->ranks && i < MOST_RANK_TREES && room > 0; i++) {
+        int rank = source->ranks_by_interest[i];
+        struct profile_costs *costs = measure_of_rank(source->report, measure, rank);
+        if (!costs)
+            continue;
+        json_t *pairs = node_costs(calls, costs);
+        room -= (ptrdiff_t)json_array_size(pairs) / 2;
+        json_array_append_new(list, json_pack("[io]", rank, pairs));
+        profile_costs_destroy(costs);
+    }
+    return list;
+}
+
+/* Those with the greatest totals, which takes in every function with much cost of its own. */
+static json_t *function_rows(struct calls *calls, const struct measure *measure, size_t limit)
+{
+    const struct profile_costs *costs = measure->costs;
+    size_t count;
+    uint32_t *order = measure_order(costs->function_total, calls->code->function_count, &count);
+    const struct spread **spreads = measure_spreads(calls->source->report, measure);
+    json_t *rows = json_array();
+    for (const uint32_t *function = order; function < order + count && limit--; function++)
+        json_array_append_new(rows, json_pack("[IIIo]", page_function(calls, *function),
+                                              (json_int_t)costs->function_self[*function],
+                                              (json_int_t)costs->function_total[*function],
+                                              html_spread(spreads[*function])));
+    free(spreads);
+    free(order);
+    return JSON_OBJECT({"rows", rows}, {"total", json_cell((int64_t)count)});
+}
+
+/* The derived metrics of the hottest functions, by name. */
+static json_t *function_metrics(struct report *report)
+{
+    json_t *list = json_array();
+    if (json_array_size(report_get(report, "metrics")) == 0)
+        return list;
+    EACH_JSON(function, report_get(report, "functions"))
+    if (json_array_size(list) < MOST_FUNCTIONS_WITH_METRICS)
+        json_array_append_new(list, json_pack("[OO]", json_object_get(function, "name"),
+                                              json_object_get(function, "metrics")));
+    return list;
+}
+
+static json_t *measures_json(struct calls *calls)
+{
+    const struct measures *measures = &calls->source->measures;
+    json_t *list = json_array();
+    for (size_t i = 0; i < measures->count; i++) {
+        const struct measure *measure = &measures->items[i];
+        size_t sharers = i == 0 ? 1 : measures->count - 1;
+        json_array_append_new(
+            list,
+            JSON_OBJECT(
+                {"name", json_text(measure->name)}, {"unit", json_text(measure->unit)},
+                {"isCounter", json_boolean(measure->is_counter)},
+                {"total", json_cell(measure->costs->total)},
+                {"costs", node_costs(calls, measure->costs)},
+                {"rankCosts", rank_costs(calls, measure, MOST_RANK_COSTS / (ptrdiff_t)sharers)},
+                {"functions", function_rows(calls, measure, MOST_FUNCTION_ROWS / sharers)}));
+    }
+    return list;
+}
+
+/* Templates can make a name kilobytes long. */
+static json_t *name_json(const char *name)
+{
+    if (strlen(name) <= LONGEST_NAME)
+        return json_text(name);
+    return json_text(memory_format("%.*s...", LONGEST_NAME, name));
+}
+
+static json_t *function_json(const struct profile_code *code, int64_t index, struct keyset *paths)
+{
+    static const struct profile_function smaller = {"[smaller paths]", "", "",
+                                                    .kind = PROFILE_MARKER};
+    const struct profile_function *function =
+        index == SMALLER_PATHS ? &smaller : &code->functions[index];
+    const struct profile_module *module = &code->modules[function->module];
+    const char *kind = function->kind == PROFILE_MPI      ? "mpi"
+                       : function->kind == PROFILE_MARKER ? "marker"
+                       : module->is_program               ? "program"
+                                                          : "library";
+    char *brief = name_brief(function->name);
+    json_t *row = json_pack(
+        "[oosIIi]", name_json(brief),
+        strcmp(brief, function->name) == 0 ? json_null() : name_json(function->name), kind,
+        (json_int_t)keyset_add(paths, (int64_t[]){string_id(module->name)}),
+        (json_int_t)keyset_add(paths, (int64_t[]){string_id(function->file)}), function->line);
+    free(brief);
+    return row;
+}
+
+json_t *html_calls(const struct html_source *source)
+{
+    const struct profile_code *code = profile_code(source->profile);
+    struct calls calls = {source, code, .functions.width = 1,
+                          .page_nodes = memory_array(code->node_count, sizeof *calls.page_nodes)};
+    json_t *nodes = prune_tree(&calls);
+    json_t *measures = measures_json(&calls);
+
+    struct keyset paths = {.width = 1};
+    json_t *functions = json_array(), *path_list = json_array();
+    for (size_t i = 0; i < calls.functions.count; i++)
+        json_array_append_new(functions,
+                              function_json(code, *keyset_key(&calls.functions, i), &paths));
+    for (size_t i = 0; i < paths.count; i++)
+        json_array_append_new(path_list, json_text(string_text(*keyset_key(&paths, i))));
+    keyset_clear(&paths);
+    keyset_clear(&calls.functions);
+    free(calls.page_nodes);
+    return JSON_OBJECT({"nodes", nodes}, {"measures", measures}, {"functions", functions},
+                       {"paths", path_list}, {"metrics", function_metrics(source->report)});
+}

@@ -1,0 +1,112 @@
+#include "html/html.h"
+
+#include "base/error.h"
+#include "html/data.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The files of page/, as lists of bytes that the build makes. */
+static const unsigned char frame[] = {
+#include "html/frame.bytes"
+    0};
+static const unsigned char style[] = {
+#include "html/style.bytes"
+    0};
+static const unsigned char script[] = {
+#include "html/script.bytes"
+    0};
+
+enum {
+    MOST_REGIONS = 1500,
+    MOST_NOTES = 200,
+    MOST_COMMUNICATORS = 200,
+    MOST_RANKS_OF_A_FINDING = 10240
+};
+
+json_t *html_excerpt(const struct html_source *source, const char *section, size_t limit)
+{
+    const json_t *all = report_get(source->report, section);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < json_array_size(all) && i < limit; i++)
+        json_array_append_new(rows, json_deep_copy(json_array_get(all, i)));
+    return JSON_OBJECT({"rows", rows}, {"total", json_cell((int64_t)json_array_size(all))});
+}
+
+static json_t *findings_json(const struct html_source *source)
+{
+    json_t *findings = json_deep_copy(report_get(source->report, "findings"));
+    EACH_JSON(finding, findings)
+    {
+        json_t *ranks = json_object_get(finding, "ranks");
+        while (json_array_size(ranks) > MOST_RANKS_OF_A_FINDING)
+            json_array_remove(ranks, json_array_size(ranks) - 1);
+    }
+    return findings;
+}
+
+static json_t *gather_data(const struct html_source *source, int rank)
+{
+    json_t *data = JSON_OBJECT(
+        {"chosenRank", json_integer(rank)}, {"groupSize", json_integer(source->group_size)},
+        {"findings", findings_json(source)},
+        {"quality", html_excerpt(source, "quality", MOST_NOTES)},
+        {"regions", html_excerpt(source, "regions", MOST_REGIONS)}, {"ranks", html_ranks(source)},
+        {"placement", html_placement(source)}, {"matrix", html_matrix(source)},
+        {"activity", html_activity(source)}, {"series", html_series(source)},
+        {"calls", html_calls(source)}, {"sites", html_sites(source)}, {"lines", html_lines(source)},
+        {"communicators", html_excerpt(source, "communicators", MOST_COMMUNICATORS)},
+        {"tables", html_tables(source)});
+    static const char *const unchanged[] = {"run",      "efficiency", "time",    "threads", "mpi",
+                                            "locality", "counters",   "metrics", NULL};
+    for (const char *const *name = unchanged; *name; name++)
+        json_object_set(data, *name, report_get(source->report, *name));
+    return data;
+}
+
+/* In JSON a '<' can only be inside a string, where its escape means the same. Without one, nothing
+ * can end the script element that holds the data. */
+static int write_without_markup(const char *bytes, size_t size, void *output)
+{
+    for (const char *end = bytes + size; bytes < end; bytes++) {
+        if (*bytes == '<')
+            fputs("\\u003c", output);
+        else
+            putc(*bytes, output);
+    }
+    return 0;
+}
+
+/* Copies the frame up to a marker, and returns what follows that. */
+static const char *write_until(const char *text, const char *marker, FILE *output)
+{
+    const char *found = strstr(text, marker);
+    fwrite(text, 1, (size_t)(found - text), output);
+    return found + strlen(marker);
+}
+
+static void write_page(const json_t *data, FILE *output)
+{
+    const char *rest = write_until((const char *)frame, "@style@", output);
+    fputs((const char *)style, output);
+    rest = write_until(rest, "@data@", output);
+    json_dump_callback(data, write_without_markup, output,
+                       JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
+    rest = write_until(rest, "@script@", output);
+    fputs((const char *)script, output);
+    fputs(rest, output);
+}
+
+int html_write(struct report *report, int rank, FILE *output)
+{
+    struct html_source source = {report, report->profile, report->run, measures_of(report)};
+    html_arrange_ranks(&source, rank);
+    json_t *data = gather_data(&source, rank);
+    const char *failure = report_failure(report);
+    if (!failure)
+        write_page(data, output);
+    json_decref(data);
+    free(source.measures.items);
+    free(source.ranks_by_interest);
+    return failure ? instr_fail(INSTR_EFORMAT, "%s", failure) : 0;
+}

@@ -1,0 +1,249 @@
+// What the C side (html/data.h) puts into the page. Much of it is as docs/json.md describes. Times
+// are nanoseconds unless their name ends in _s, and null means "not measured".
+
+/** @typedef {number | null} Figure */
+/** @typedef {[min: number, mean: number, max: number, minRank: number, maxRank: number]} Spread */
+/** @typedef {{min_s: number, mean_s: number, max_s: number, min_rank: number, max_rank: number}} TimeSpread */
+/** @typedef {Record<string, Figure>} Figures by the name of a counter or metric */
+/** @typedef {{parallel: Figure, load_balance: Figure, communication: Figure}} Efficiency */
+/** @typedef {{messages: number, bytes: number}} Traffic */
+/**
+ * A list that may have been cut.
+ * @template Row
+ * @typedef {{rows: Row[], total: number}} Excerpt
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} kind
+ * @property {string} text
+ * @property {Figure} cost_s
+ * @property {number[]} ranks
+ * @property {string | null} function
+ * @property {string | null} file
+ * @property {Figure} line
+ * @property {{function: string, caller: string | null, file: string | null, line: Figure} | null} site
+ * @property {string} evidence the section of the report that bears it out
+ */
+
+/** @typedef {{compute_s: Figure, mpi_s: Figure, wait_s: Figure, open_calls_s: Figure}} Split */
+
+/**
+ * Neighbouring ranks, with times summed over those measured.
+ * @typedef {object} Group
+ * @property {number} first
+ * @property {number} last
+ * @property {number} measured
+ * @property {string} firstHost
+ * @property {string} lastHost
+ * @property {number} compute_s
+ * @property {number} most_compute_s of any one rank
+ * @property {Figure} mpi_s
+ * @property {Figure} wait_s
+ * @property {number} open_calls_s
+ */
+
+/**
+ * @typedef {object} Rank
+ * @property {number} rank
+ * @property {string | null} host
+ * @property {string | null} cpus
+ * @property {string} state
+ * @property {Figure} wall_s
+ * @property {Figure} paused_s
+ * @property {Figure} mpi_s
+ * @property {Figure} wait_s
+ * @property {Figure} samples
+ * @property {[call: string, peer: Figure, file: string | null, line: Figure, for_s: Figure] | null} open_call
+ * @property {number} index into the arrays of data.ranks
+ */
+
+/**
+ * A sampled event or a counter, over the call tree.
+ * @typedef {object} Measure
+ * @property {string} name
+ * @property {string} unit
+ * @property {boolean} isCounter
+ * @property {number} total
+ * @property {number[]} costs node, own cost, node, own cost...
+ * @property {[rank: number, costs: number[]][]} rankCosts for the ranks that there was room for
+ * @property {Excerpt<[func: number, self: number, total: number, spread: Spread | null]>} functions
+ */
+
+/**
+ * @typedef {object} Site
+ * @property {string} function
+ * @property {string | null} caller
+ * @property {string | null} brief the caller without its parameters
+ * @property {string | null} file
+ * @property {Figure} line
+ * @property {string | null} module
+ * @property {string | null} address
+ * @property {Figure} calls
+ * @property {Figure} time_s
+ * @property {Figure} shortest_s
+ * @property {Figure} longest_s
+ * @property {Figure} wait_s
+ * @property {Figure} wait_instances
+ * @property {Figure} bytes_sent
+ * @property {Figure} bytes_received
+ * @property {TimeSpread | null} spread
+ * @property {[leastBytes: number, messages: number][]} sizes
+ */
+
+/**
+ * @typedef {object} Series
+ * @property {string} name
+ * @property {string} unit
+ * @property {string} description
+ * @property {boolean} isRate
+ * @property {([min: number, mean: number, max: number] | null)[]} points equal slices of the run
+ */
+
+/** @typedef {{cells: (string | Figure)[], spreads: (Spread | null)[]}} TableRow */
+/**
+ * @typedef {object} Table
+ * @property {string} name
+ * @property {string} description
+ * @property {boolean} merged over threads and ranks; if not, its rows are as recorded
+ * @property {boolean} perNode
+ * @property {Figure} lost
+ * @property {number} keptLevel
+ * @property {number} total
+ * @property {{name: string, unit: string, description: string, merge: string}[]} columns
+ * @property {TableRow[]} rows
+ */
+
+/**
+ * @typedef {object} Region
+ * @property {string} name
+ * @property {string} path
+ * @property {string | null} parent
+ * @property {Figure} calls
+ * @property {Figure} time_s
+ * @property {Figure} mpi_s
+ * @property {Figure} mismatches
+ * @property {Efficiency} efficiency
+ * @property {TimeSpread | null} spread
+ * @property {Figures} counters
+ * @property {Figures} metrics
+ */
+
+/**
+ * A counter, or a metric derived from counters.
+ * @typedef {object} Counter
+ * @property {string} name
+ * @property {Figure} value
+ * @property {string | null} unit
+ * @property {Figure} outside_mpi
+ * @property {Figure} inside_mpi
+ * @property {boolean} [estimated]
+ * @property {string | null} [reason] why it has no value
+ * @property {string} [formula]
+ * @property {{min: number, mean: number, max: number, min_rank: number, max_rank: number} | null} [spread]
+ */
+
+/** @typedef {{calls: Figure, time_s: Figure, bytes_sent: Figure, bytes_received: Figure}} Calls */
+
+/**
+ * @typedef {object} Data
+ * @property {{ranks: number, ranks_measured: number, hosts: number, complete: boolean,
+ *   running: boolean, wall_s: Figure, settings: Record<string, string>} &
+ *   Record<"program" | "command" | "directory" | "started" | "mpi_library" | "cpu_model" |
+ *   "instr_version", string | null>} run
+ * @property {number} chosenRank -1 for none
+ * @property {number} groupSize
+ * @property {Finding[]} findings
+ * @property {Efficiency} efficiency
+ * @property {Split & {wait_instances: Figure}} time
+ * @property {({thread: Figure, kind: string, name: string | null} &
+ *   Record<"threads" | "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s", Figure>)[]} threads
+ * @property {Excerpt<{text: string}>} quality
+ * @property {Excerpt<Region>} regions
+ * @property {Counter[]} counters
+ * @property {Counter[]} metrics
+ * @property {{columns: Record<string, unknown[]>, counters: Record<string, Figure[]>,
+ *   groups: Group[]}} ranks
+ * @property {{kinds: {layout: string, model: string}[], hosts: [host: string, kind: number][]}} placement
+ * @property {[from: number, to: number, messages: number, bytes: number][]} matrix between groups
+ * @property {{on_node: Traffic, off_node: Traffic, unknown: Traffic} | null} locality
+ * @property {{compute: Figure[], mpi: Figure[]}[] | null} activity each group's percentages by slice
+ * @property {Excerpt<Series>} series
+ * @property {{nodes: [parent: number, func: number, inlined: number][], measures: Measure[],
+ *   functions: [name: string, fullName: string | null, kind: string, module: number, file: number,
+ *   line: number][], paths: string[], metrics: [fullName: string, metrics: Figures][]}} calls
+ *   a parent precedes its children; node 0 is the root
+ * @property {(Calls & {function: string})[]} mpi
+ * @property {Excerpt<Calls & {name: string | null, size: Figure, members: string | null}>} communicators
+ * @property {Excerpt<Site>} sites
+ * @property {{hot: {function: string | null, file: string, line: number, self: number}[],
+ *   text: [file: string, lines: [line: number, text: string][]][]}} lines
+ * @property {Table[]} tables
+ */
+
+/** @type {Data} */
+const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
+
+const functions = data.calls.functions.map(([name, fullName, kind, module, file, line]) => ({
+  name, fullName: fullName ?? name, kind, line,
+  module: data.calls.paths[module], file: data.calls.paths[file],
+}));
+/** @typedef {(typeof functions)[number]} Func */
+
+/** All ranks, or a selection from a very large job. */
+const listedRanks = (data.ranks.columns.rank ?? []).map((_, index) => /** @type {Rank} */ ({
+  ...Object.fromEntries(Object.entries(data.ranks.columns).map(([name, all]) => [name, all[index]])),
+  index,
+}));
+
+const sourceText = new Map(data.lines.text.map(([file, lines]) => [file, new Map(lines)]));
+
+const { groups } = data.ranks;
+
+/**
+ * @param {TimeSpread | null} spread
+ * @returns {Spread | null}
+ */
+function timeSpread(spread) {
+  return spread && [spread.min_s, spread.mean_s, spread.max_s, spread.min_rank, spread.max_rank];
+}
+
+/** @param {Figure[]} figures */
+function sum(figures) {
+  /** @type {Figure} */
+  let total = null;
+  for (const figure of figures) {
+    if (figure !== null) total = (total ?? 0) + figure;
+  }
+  return total;
+}
+
+/** @param {Figure[]} figures */
+function greatest(figures) {
+  return figures.reduce((/** @type {number} */ most, figure) => Math.max(most, figure ?? 0), 0);
+}
+
+/**
+ * @param {Figure} part
+ * @param {Figure} whole
+ */
+function ratio(part, whole) {
+  return part === null || !whole ? null : part / whole;
+}
+
+/**
+ * @template T, K
+ * @param {T[]} items
+ * @param {(item: T) => K} keyOf
+ */
+function groupBy(items, keyOf) {
+  /** @type {Map<K, T[]>} */
+  const sorted = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = sorted.get(key);
+    if (group) group.push(item);
+    else sorted.set(key, [item]);
+  }
+  return sorted;
+}
