@@ -2,11 +2,26 @@
 
 #include "library.h"
 
+#include <fnmatch.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 struct instr_pmpi instr_pmpi;
 struct instr_mpi_sentinels instr_mpi_sentinels[BINDING_COUNT];
+
+const char *instr_mpi_library_version(void)
+{
+    static char text[1 << 14]; /* more than any MPI's MPI_MAX_LIBRARY_VERSION_STRING */
+    int (*get)(char *, int *) =
+        (int (*)(char *, int *))instr_mpi_symbol("PMPI_Get_library_version");
+    int length;
+    if (!get || get(text, &length) != MPI_SUCCESS)
+        return NULL;
+    text[strcspn(text, "\n")] = '\0';
+    for (char *tab = text; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    return text;
+}
 
 /* As MPI's Fortran library sees it. */
 static instr_word address_of(const char *variable)
@@ -96,10 +111,13 @@ enum instr_mpi_progress instr_mpi_request_progress(instr_word request)
 #else
 
 static handle_converter file_f2c;
+bool instr_mpich_f08_counts_from_0;
 
 static bool load_family(void)
 {
     file_f2c = (handle_converter)instr_mpi_symbol("PMPI_File_f2c");
+    const char *version = instr_mpi_library_version();
+    instr_mpich_f08_counts_from_0 = version && fnmatch("MPICH Version:* 4.0*", version, 0) == 0;
     /* MPICH's mpi.h names this function, so every library with its ABI has it. */
     return instr_mpi_symbol("MPIR_Dup_fn") != NULL;
 }
@@ -120,8 +138,8 @@ void instr_mpi_abi_load_fortran(void)
                                                                 value_of("MPI_F_STATUS_IGNORE"),
                                                                 value_of("MPI_F_STATUSES_IGNORE")});
     struct instr_mpi_sentinels f08 = {address_of("MPIR_F08_MPI_IN_PLACE"),
-                                      value_of("MPI_F08_STATUS_IGNORE"),
-                                      value_of("MPI_F08_STATUSES_IGNORE")};
+                                      address_of("MPIR_F08_MPI_STATUS_IGNORE_OBJ"),
+                                      address_of("MPIR_F08_MPI_STATUSES_IGNORE_OBJ")};
     set_sentinels(BINDING_F08, f08);
     set_sentinels(BINDING_F08_DESCRIPTORS, f08);
 }

@@ -60,6 +60,9 @@ extern struct instr_mpi_sentinels {
     instr_word in_place, status_ignore, statuses_ignore;
 } instr_mpi_sentinels[BINDING_COUNT];
 
+/* The first line of it, from any MPI. NULL for a serial stand-in, which has no PMPI. */
+const char *instr_mpi_library_version(void);
+
 /* Fills instr_pmpi and the predefined handles. False if the program's MPI is of another family. */
 bool instr_mpi_abi_load(void);
 

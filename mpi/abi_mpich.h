@@ -4,6 +4,12 @@
 
 #define INSTR_MPI_FAMILY "MPICH"
 
+/* The status of a completed MPI_Isendrecv is left unset. */
+#define ISENDRECV_HAS_STATUS false
+
+/* A fault of MPICH 4.0. */
+extern bool instr_mpich_f08_counts_from_0;
+
 ALWAYS_INLINE bool handle_is_pointer(enum instr_mpi_handle_kind kind)
 {
     return kind == HANDLE_FILE;
@@ -23,7 +29,7 @@ ALWAYS_INLINE bool request_is_trivial(instr_word request)
 /* What MPI_Waitany and its kin call the first request. */
 ALWAYS_INLINE int first_index(enum instr_mpi_binding binding)
 {
-    return binding != BINDING_C;
+    return binding == BINDING_FORTRAN || (binding != BINDING_C && !instr_mpich_f08_counts_from_0);
 }
 
 ALWAYS_INLINE int64_t status_bytes(const instr_mpi_status *status)

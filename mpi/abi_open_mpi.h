@@ -3,6 +3,7 @@
 #define INSTR_MPI_ABI_OPEN_MPI_H
 
 #define INSTR_MPI_FAMILY "Open MPI"
+#define ISENDRECV_HAS_STATUS true
 
 /* clang-format off */
 #define OPEN_MPI_GLOBALS(X)                                                                        \

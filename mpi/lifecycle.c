@@ -27,24 +27,9 @@ static void set_phase(enum instr_mpi_phase phase)
     __atomic_store_n(&instr_mpi_phase, phase, __ATOMIC_RELEASE);
 }
 
-/* Its first line. This call is the same in every MPI. NULL for a stand-in that has no PMPI. */
-static const char *library_version(void)
-{
-    static char text[1 << 14]; /* more than any MPI's MPI_MAX_LIBRARY_VERSION_STRING */
-    int (*get)(char *, int *) =
-        (int (*)(char *, int *))instr_mpi_symbol("PMPI_Get_library_version");
-    int length;
-    if (!get || get(text, &length) != MPI_SUCCESS)
-        return NULL;
-    text[strcspn(text, "\n")] = '\0';
-    for (char *tab = text; (tab = strchr(tab, '\t'));)
-        *tab = ' ';
-    return text;
-}
-
 static void warn_of_mismatch(void)
 {
-    const char *version = library_version();
+    const char *version = instr_mpi_library_version();
     if (version && instr_mpi_launcher_says_first())
         instr_layer_log(INSTR_LOG_WARNING,
                         "nothing is measured: this instr was built for " INSTR_MPI_FAMILY
@@ -74,7 +59,7 @@ static bool was_spawned(const invocation *call)
 static bool start_measuring(const invocation *call)
 {
     static char key[INSTR_MPI_KEY_SIZE];
-    struct instr_layer_launch launch = {.mpi_library = library_version(),
+    struct instr_layer_launch launch = {.mpi_library = instr_mpi_library_version(),
                                         .function_names = instr_mpi_function_names,
                                         .function_count = instr_mpi_function_count,
                                         .spawned = was_spawned(call)};

@@ -4,6 +4,7 @@
 #define INSTR_MPI_MESSAGES_H
 
 #include "invocation.h"
+#include "launcher.h"
 
 ALWAYS_INLINE instr_mpi_message message_of(const invocation *call, int peer, int tag, int64_t bytes,
                                            bool received)
@@ -51,6 +52,19 @@ ALWAYS_INLINE int64_t message_bytes(const invocation *call, enum instr_mpi_role 
     return partitions * bytes_argument(call, count, type);
 }
 
+/* A partitioned receive is always filled. For MPI_Isendrecv the buffer's size is only a guess. */
+ALWAYS_INLINE bool status_will_say_size(const invocation *call)
+{
+    static bool warned;
+    if (ISENDRECV_HAS_STATUS || !has(call, ROLE_PEER))
+        return !has(call, ROLE_PARTITIONS);
+    if (!__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED) && instr_mpi_launcher_says_first())
+        instr_layer_log(
+            INSTR_LOG_WARNING, INSTR_MPI_FAMILY
+            " does not say how much MPI_Isendrecv received, so the size of its buffer is counted");
+    return false;
+}
+
 ALWAYS_INLINE void after_message(invocation *call)
 {
     unsigned flags = 0;
@@ -72,9 +86,10 @@ ALWAYS_INLINE void after_message(invocation *call)
     } else if (has(call, ROLE_REQUEST)) {
         if (has(call, ROLE_SOURCE) && call->peer != INSTR_MPI_NO_PEER)
             flags |= SLOT_RECEIVES;
-        if (has(call, ROLE_SOURCE) && has(call, ROLE_PARTITIONS)) {
+        if (flags & SLOT_RECEIVES && !status_will_say_size(call)) {
             flags |= SLOT_SIZED;
-            received = message_bytes(call, ROLE_IN_COUNT, ROLE_IN_TYPE);
+            received = has(call, ROLE_IN_COUNT) ? message_bytes(call, ROLE_IN_COUNT, ROLE_IN_TYPE)
+                                                : message_bytes(call, ROLE_COUNT, ROLE_TYPE);
         }
         track_request(call, flags, sent, received);
     }

@@ -73,7 +73,7 @@ def test_a_pause_counts_nothing_and_keeps_the_books(job):
 def test_pcontrol_2_flushes(job):
     program = job.build("mpi/paused.c", "-O0")
     job.mpirun(program, "die after the flush", status=None)
-    job.instr("seal")
+    job.instr("seal", "--force")
     assert_as_expected(job, program, 2)
 
 

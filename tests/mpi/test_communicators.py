@@ -44,7 +44,7 @@ class TestStuckJob:
         if len(list(job.folder.glob("instr-results/*/*.journal"))) < 3:
             return False
         job.run("cp", "-r", "instr-results", "copy", status=None)
-        job.instr("seal", "copy", status=None)
+        job.instr("seal", "--force", "copy", status=None)
         files = job.rank_files("copy")[:2]
         calls = [row for file in files for row in job.rows("mpi/open_calls", path=file)]
         return sum(row["function"] in ("MPI_Waitall", "MPI_Bcast") and row["duration"] > 3e8
@@ -60,7 +60,7 @@ class TestStuckJob:
             time.sleep(0.5)
         (job.folder / "go").touch()
         job.finish(process, status=7)
-        job.instr("seal")
+        job.instr("seal", "--force")
         return job
 
     @staticmethod

@@ -86,7 +86,6 @@ def build_static(job, source):
 def test_relinking_with_the_static_archive(job, source):
     result = job.mpirun(build_static(job, source), preload=False,
                         env={"PATH": f"{job.installation.prefix}/bin:/usr/bin:/bin"})
-    job.instr("seal", status=None)
     assert_ring(job, result)
     assert "hides" not in result.stderr
     assert {"counters", "sampler", "mpi"} <= {row["name"] for row in job.rows("core/plugins")}
@@ -105,7 +104,6 @@ def test_the_static_archive_brings_every_interposed_function(job):
 def test_a_relinked_program_under_a_preload_is_measured_once(job):
     result = job.mpirun(build_static(job, "ring.c"),
                         env={"PATH": f"{job.installation.prefix}/bin:/usr/bin:/bin"})
-    job.instr("seal", status=None)
     assert_ring(job, result)
 
 

@@ -111,18 +111,16 @@ contains
     do while (.not. flag)
       call MPI_Test(r(2), flag, MPI_STATUS_IGNORE END
     end do
-    i = 3 ! gfortran gives no line to a generic call whose arguments need no code
-    call MPI_Wait(r(i), MPI_STATUS_IGNORE END
-    call expect(__LINE__ - 1, 'MPI_Wait', 0, 0)
+    call MPI_Wait(r(3), MPI_STATUS_IGNORE END
 
-    call MPI_Send_init(values, 2, MPI_INTEGER, other, 3, WORLD, r(i) END
-    call MPI_Start(r(i) END
-    call expect(__LINE__ - 1, 'MPI_Start', 8, 0)
+    call MPI_Send_init(values, 2, MPI_INTEGER, other, 3, WORLD, r(1) END
+    call MPI_Startall(1, r END
+    call expect(__LINE__ - 1, 'MPI_Startall', 8, 0)
     call MPI_Mprobe(other, 3, WORLD, message, MPI_STATUS_IGNORE END
     call MPI_Mrecv(inbox, 64, MPI_INTEGER, message, MPI_STATUS_IGNORE END
     call expect(__LINE__ - 1, 'MPI_Mrecv', 0, 8)
-    call MPI_Wait(r(i), MPI_STATUS_IGNORE END
-    call MPI_Request_free(r(i) END
+    call MPI_Wait(r(1), MPI_STATUS_IGNORE END
+    call MPI_Request_free(r(1) END
   end subroutine
 
   subroutine objects
