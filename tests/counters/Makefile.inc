@@ -32,3 +32,8 @@ UNIT_TESTS += tests/counters/unit_hardware
 tests_counters_unit_hardware_SOURCES = tests/counters/unit_hardware.c $(COUNTER_SUPPORT)
 tests_counters_unit_hardware_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_counters_unit_hardware_LDADD = $(UNIT_LIBS)
+
+BENCHMARKS += bench-read
+.PHONY: bench-read
+bench-read: stage
+	@$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/bench/read.py

@@ -21,6 +21,13 @@ struct subject {
 
 #define CODE_SIZE 256
 
+/* On arm64 a breakpoint fires before the write, and so again when a handler returns to it. */
+#if defined(__aarch64__)
+#define REPEATS_PER_SIGNAL 1
+#else
+#define REPEATS_PER_SIGNAL 0
+#endif
+
 enum subject_name { BREAKPOINT, OTHER_BREAKPOINT, PAGE_FAULTS, INSTRUCTIONS };
 
 /* These skip the test, saying why, if the machine lacks it. Under TEST_HAS_PMU they fail it. */

@@ -197,7 +197,7 @@ static void a_forked_child_leaves_the_parents_set_alone(void **state)
     }
     assert_exits_well(child);
     subject->work(2 * subject->unit);
-    assert_int_equal(value_of(set, 0), 2 * subject->unit);
+    assert_between(value_of(set, 0) - 2 * subject->unit, 0, 2 * REPEATS_PER_SIGNAL);
     assert_int_equal(calls, 2);
     instr_set_destroy(set);
 }

@@ -1,9 +1,7 @@
 /* What only a PMU can show. `make check-pmu` runs it in an emulator, which counts exactly. */
 #include "support.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define THRESHOLD 5000000
@@ -156,7 +154,7 @@ static void sampling_too_fast_is_counted_as_throttled(void **state)
     instr_set_destroy(set);
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(too_many_events_are_refused),
@@ -165,7 +163,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(reads_in_user_space_are_cheap_and_right),
         cmocka_unit_test(sampling_too_fast_is_counted_as_throttled),
     };
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
     return RUN_AS_EACH_USER(tests);
 }

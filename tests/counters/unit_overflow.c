@@ -83,9 +83,11 @@ static void events_that_overflow_at_once_are_all_reported(void **state)
                                  OVERFLOW(.threshold = 60, .handler = note, .user = &other_log)));
     assert_ok(instr_set_start(other));
     measure(set, subject, 600);
-    assert_memory_equal(log.by_event, ((int[]){30, 0, 20}), sizeof log.by_event);
-    assert_int_equal(log.calls, 40);
-    assert_int_equal(other_log.calls, 10);
+    int hits = (int)value_of(set, 0);
+    assert_between(hits, 600, 600 + REPEATS_PER_SIGNAL * log.calls);
+    assert_memory_equal(log.by_event, ((int[]){hits / 20, 0, hits / 30}), sizeof log.by_event);
+    assert_int_equal(log.calls, hits / 20 + hits / 30 - hits / 60);
+    assert_int_equal(other_log.calls, hits / 60);
     instr_set_destroy(set);
     instr_set_destroy(other);
 }
@@ -171,7 +173,7 @@ static void the_handler_runs_on_the_counted_thread(void **state)
     pthread_join(thread, NULL);
     assert_int_equal(log.calls, 5);
     assert_int_equal(log.tid, worker.tid);
-    assert_int_equal(value_of(set, 0), 5 * worker.subject->unit);
+    assert_between(value_of(set, 0) - 5 * worker.subject->unit, 0, 5 * REPEATS_PER_SIGNAL);
     instr_set_destroy(set);
 }
 

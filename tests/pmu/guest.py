@@ -94,7 +94,7 @@ class Guest:
         networks = re.compile("ucx|ofi|openib|flux|romio")
         programs = [self.tree / "usr/bin/orterun", libraries / "libhwloc.so.15",
                     libraries / "libpfm.so.4", libraries / "libgcc_s.so.1",
-                    *(path for path in libraries.glob("*/lib/*/mca_*.so")
+                    *(path for path in libraries.glob("*/lib/*/*mca_*.so")
                       if not networks.search(path.name))]
         return {*programs, *self.needed_libraries([*programs, *FILES.iterdir()]),
                 self.tree / "usr/bin/busybox", self.tree / "usr/lib/ld-linux-aarch64.so.1",

@@ -1,10 +1,13 @@
 """`make check-pmu`. The name keeps it out of `make check`, which needs no emulator."""
+import base64
+import io
 import re
+import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from guest import EXAMPLES, UNIT_TESTS, Guest
+from pmu.guest import EXAMPLES, UNIT_TESTS, Guest
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +48,31 @@ def test_a_refused_user_is_told_the_cure(steps):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_examples_use_the_hardware(steps, name):
     assert re.search(r"(cycles|instructions)\b.*\b[1-9]", output_of(steps, name))
+
+
+@pytest.fixture(scope="module")
+def mpi_run(steps, shared_job):
+    """The guest's journals, sealed by the host's command."""
+    assert output_of(steps, "job").count("total 20\n") == 2
+    with tarfile.open(fileobj=io.BytesIO(base64.b64decode(output_of(steps, "results")))) as results:
+        results.extractall(shared_job.folder)
+    shared_job.user = None  # the programs, with their symbols, are in the build tree
+    shared_job.instr("seal")
+    return shared_job
+
+
+def test_mpi_ranks_count_their_cycles_and_instructions(mpi_run):
+    report = mpi_run.report()
+    assert report["run"]["complete"] and report["run"]["ranks_measured"] == 2
+    assert {row["function"]: row["calls"] for row in report["mpi"]}["MPI_Allreduce"] == 20
+    for rank in report["ranks"]:
+        instructions = rank["counters"]["instructions"]
+        assert 300e6 <= instructions <= 330e6
+        assert rank["counters"]["cycles"] == pytest.approx(2 * instructions, rel=0.001)
+
+
+def test_mpi_samples_on_cycles_have_whole_stacks(mpi_run):
+    lines = mpi_run.instr("export", "--format", "folded", "-o", "/dev/stdout").stdout.splitlines()
+    print("\n".join(lines))
+    assert not any("incomplete" in line for line in lines)
+    assert 0
