@@ -1,14 +1,11 @@
 #include "counters/group.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define REMEMBERED_TRIALS 64
-#define READ_ATTEMPTS 100
 
 /* An open proves little: it overlooks the watchdog's counter, and on arm64 a stopped leader. A
  * pinned group that finds no room says so, by an empty read. */
@@ -29,9 +26,9 @@ bool instr_group_would_run(const struct perf_event_attr *const *attrs, int count
         opened += !failure;
     }
     uint64_t value;
-    bool runs =
-        opened == 0 || /* the trial says nothing about a CPU's own events */
-        (failure != -EINVAL && failure != -ENOSPC && read(trial[0].fd, &value, sizeof value) != 0);
+    bool runs = opened == 0 || /* the trial says nothing about a CPU's own events */
+                (failure != -EINVAL && failure != -ENOSPC &&
+                 instr_perf_read(trial, &value, sizeof value) != 0);
     while (opened > 0)
         instr_perf_close(&trial[--opened]);
     return runs;
@@ -112,21 +109,4 @@ void instr_group_truncate(struct instr_group *group, int count, bool is_owner)
 void instr_group_enable(const struct instr_group *group, bool enable)
 {
     ioctl(group->members[0].perf.fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-}
-
-int instr_group_read(const struct instr_group *group, struct instr_group_reading *reading)
-{
-    const struct instr_perf *leader = &group->members[0].perf;
-    long size = offsetof(struct instr_group_reading, words) +
-                sizeof(uint64_t) * group->count * instr_group_words_per_member(group);
-    for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-        /* Not read(): that is a cancellation point, and other tools wrap it. */
-        long got = syscall(SYS_read, leader->fd, reading, size);
-        if (got == size && reading->words[1] == leader->id)
-            return 0;
-        if (got >= 0 || errno != ECHILD)
-            return -EBADF;
-        sched_yield(); /* a child is part of the way through taking or leaving its copy */
-    }
-    return -EAGAIN;
 }

@@ -4,7 +4,10 @@
 
 #include "counters/ring.h"
 
+#include <sched.h>
+
 #define INSTR_GROUP_MAX_MEMBERS 64
+#define INSTR_GROUP_READ_ATTEMPTS 100
 
 struct instr_member {
     struct instr_ring ring;
@@ -38,13 +41,27 @@ void instr_group_truncate(struct instr_group *group, int count, bool is_owner);
 
 void instr_group_enable(const struct instr_group *group, bool enable);
 
-/* One system call, on a descriptor that it trusts. Returns 0, -EBADF if the answer is not this
- * group's, or -EAGAIN. Safe in a signal handler. */
-int instr_group_read(const struct instr_group *group, struct instr_group_reading *reading);
-
 static inline int instr_group_words_per_member(const struct instr_group *group)
 {
     return group->members[0].attr.read_format & INSTR_PERF_FORMAT_LOST ? 3 : 2;
+}
+
+/* One system call, on a descriptor that it trusts. Returns 0, -EBADF if the answer is not this
+ * group's, or -EAGAIN. Safe in a signal handler. */
+static inline int instr_group_read(const struct instr_group *group,
+                                   struct instr_group_reading *reading)
+{
+    const struct instr_perf *leader = &group->members[0].perf;
+    long size = offsetof(struct instr_group_reading, words) +
+                sizeof(uint64_t) * group->count * instr_group_words_per_member(group);
+    reading->words[1] = 0;
+    for (int attempt = 0; attempt < INSTR_GROUP_READ_ATTEMPTS; attempt++) {
+        long got = instr_perf_read(leader, reading, size);
+        if (got != -ECHILD)
+            return got == size && reading->words[1] == leader->id ? 0 : -EBADF;
+        sched_yield(); /* a child is part of the way through taking or leaving its copy */
+    }
+    return -EAGAIN;
 }
 
 /* Whether these hardware events run together, tried on the calling thread. */

@@ -130,6 +130,13 @@ static int paranoid_level(void)
     return level;
 }
 
+static bool anything_opens(pid_t tid)
+{
+    struct perf_event_attr harmless = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = 1};
+    return instr_perf_opens(harmless, (struct instr_place){tid, -1});
+}
+
 static int explain_refusal(const char *name, const struct perf_event_attr *attr,
                            struct instr_place place)
 {
@@ -140,14 +147,12 @@ static int explain_refusal(const char *name, const struct perf_event_attr *attr,
                           "%s is refused while kernel.perf_event_paranoid is %d; as root, run: "
                           "sysctl kernel.perf_event_paranoid=%d",
                           name, level, needed);
-    struct perf_event_attr harmless = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = 1};
-    if (!instr_perf_opens(harmless, (struct instr_place){0, -1}))
+    if (!anything_opens(0))
         return instr_fail(INSTR_EDENIED,
                           "%s is refused by a seccomp filter or a security policy; allow the "
                           "perf_event_open system call (in a container: --cap-add PERFMON)",
                           name);
-    if (place.tid > 0 && !instr_perf_opens(harmless, place))
+    if (place.tid > 0 && !anything_opens(place.tid))
         return instr_fail(INSTR_EDENIED,
                           "%s is refused, as this user may not trace process %d; run as its owner",
                           name, place.tid);
@@ -158,6 +163,8 @@ static int explain_refusal(const char *name, const struct perf_event_attr *attr,
 int instr_perf_explain(int failure, const char *name, const struct perf_event_attr *attr,
                        struct instr_place place)
 {
+    if (failure == -ENOENT && !anything_opens(0))
+        failure = -ENOSYS; /* a filter's answer to every call */
     switch (-failure) {
     case EACCES:
     case EPERM:

@@ -2,10 +2,13 @@
 #ifndef INSTR_COUNTERS_PERF_H
 #define INSTR_COUNTERS_PERF_H
 
+#include <errno.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
 #define INSTR_PERF_FORMAT_LOST (1U << 4)
@@ -27,6 +30,23 @@ int instr_perf_open(struct instr_perf *perf, struct perf_event_attr *attr, struc
 
 /* Whether the number still means this event. Harmless to any other file; safe in a handler. */
 bool instr_perf_is_intact(const struct instr_perf *perf);
+
+/* Returns a size or a negative errno. Not read(), which is a cancellation point and which other
+ * tools wrap. Inline, as the processor mispredicts each return that follows a system call. */
+static inline long instr_perf_read(const struct instr_perf *perf, void *buffer, long size)
+{
+    long result;
+#if defined(__x86_64__) && !defined(__clang_analyzer__)
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "0"((long)SYS_read), "D"((long)perf->fd), "S"(buffer), "d"(size)
+                     : "rcx", "r11", "memory");
+#else
+    if ((result = syscall(SYS_read, perf->fd, buffer, size)) < 0)
+        result = -errno;
+#endif
+    return result;
+}
 
 /* Does nothing unless it is intact. */
 void instr_perf_close(const struct instr_perf *perf);

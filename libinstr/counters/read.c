@@ -174,8 +174,9 @@ static void check_now_and_then(instr_set *set)
     __atomic_store_n(&set->checked_at, now, __ATOMIC_RELAXED);
 }
 
-/* Not inlined, so that the direct path needs no large frame. */
-__attribute__((noinline)) static int read_from_kernel(instr_set *set, int64_t *values, bool fully)
+/* Not inlined, so that the direct path needs no large frame. Flat, for instr_perf_read. */
+__attribute__((noinline, flatten)) static int read_from_kernel(instr_set *set, int64_t *values,
+                                                               bool fully)
 {
     struct instr_tally tallies[INSTR_SET_MAX_EVENTS];
     int saved_errno = errno;

@@ -39,7 +39,8 @@ def test_overflow_reports_both_events(job):
 
 def test_values_at_overflow_are_at_the_multiples(job):
     output = run(job, "values_at_overflow").stdout
-    threshold, margin = (5000000, 10000) if "cycles" in output else (20, 0)
+    # The first call of the handler faults in pages of its own.
+    threshold, margin = (5000000, 10000) if "cycles" in output else (20, 8)
     values = numbers(r"(\d+) after", output)
     assert len(values) == 5
     for multiple, value in enumerate(values, 1):
@@ -59,7 +60,7 @@ def test_attach_includes_the_commands_children(job):
 
 @pytest.mark.parametrize("error, cure", [("EACCES", "is refused"), ("EPERM", "is refused"),
                                          ("ENOSYS", "allow that system call"),
-                                         ("ENOENT", "instr events")])
+                                         ("ENOENT", "allow that system call")])
 def test_a_refusal_names_the_cure_and_gives_no_count(job, error, cure):
     refuse = job.build("refuse_perf.c", compiler="cc")
     done = job.run(refuse, error, build(job, "groups"), status=None)

@@ -63,14 +63,16 @@ class Guest:
         self.configure()
         (self.objects / "guest.mk").write_text("include Makefile\ngenerated: $(BUILT_SOURCES)\n")
         run("make", "-f", "guest.mk", "generated", cwd=self.objects)
-        run("make", f"-j{len(os.sched_getaffinity(0))}", "mpi/libinstr-mpi.la",
-            *(f"tests/counters/{name}" for name in UNIT_TESTS), cwd=self.objects)
+        programs = [*(f"tests/counters/{name}" for name in UNIT_TESTS),
+                    "tests/events/unit_encodings"]
+        run("make", f"-j{len(os.sched_getaffinity(0))}", "mpi/libinstr-mpi.la", *programs,
+            cwd=self.objects)
         shutil.rmtree(FILES, ignore_errors=True)
         FILES.mkdir()
         for library in self.objects.glob("*/.libs/libinstr*.so*"):
             shutil.copy(library, FILES, follow_symlinks=False)
-        for name in UNIT_TESTS:
-            shutil.copy(self.objects / "tests/counters" / name, FILES)
+        for program in programs:
+            shutil.copy(self.objects / program, FILES)
         for name in EXAMPLES:
             self.compile(SOURCE / f"docs/examples/{name}.c", f"-L{FILES}", "-linstr")
         self.compile(HERE / "two_to_one.c", *self.mpi_flags)

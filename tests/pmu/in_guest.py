@@ -39,6 +39,11 @@ def test_a_user_space_read_takes_at_most_120_instructions(steps, capsys):
     assert int(line[1]) <= 120
 
 
+def test_the_neoverse_presets_encode(steps):
+    """Only an arm64 libpfm4 has their tables."""
+    assert re.search(r"PASSED +\] [1-9]", output_of(steps, "unit_encodings"))
+
+
 def test_a_refused_user_is_told_the_cure(steps):
     status, output = steps["refused"]
     assert status == 1
