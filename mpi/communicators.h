@@ -31,7 +31,7 @@ ALWAYS_INLINE bool is_intercommunicator(const struct instr_communicator *comm)
 /* A rank argument as a world rank, or one of plugin_mpi.h's stand-ins. */
 ALWAYS_INLINE int world_rank(const struct instr_communicator *comm, int rank)
 {
-    if (comm && (unsigned)rank < (unsigned)comm->peers.size)
+    if (LIKELY(comm && (unsigned)rank < (unsigned)comm->peers.size))
         return member_at(&comm->peers, rank);
     return rank == MPI_ANY_SOURCE ? INSTR_MPI_ANY_PEER : INSTR_MPI_NO_PEER;
 }

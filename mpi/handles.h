@@ -50,9 +50,9 @@ ALWAYS_INLINE size_t hash_bits(instr_word word, int bits)
 /* Claims the slot for `key` if it holds `expected`. */
 ALWAYS_INLINE bool slot_take(struct instr_mpi_slot *slot, instr_word expected, instr_word key)
 {
-    if (LOAD(slot->key) != expected)
+    if (UNLIKELY(LOAD(slot->key) != expected))
         return false;
-    if (LOAD(instr_mpi_concurrent))
+    if (UNLIKELY(LOAD(instr_mpi_concurrent)))
         return __atomic_compare_exchange_n(&slot->key, &expected, key | SLOT_CLAIMED, false,
                                            __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
     STORE(slot->key, key | SLOT_CLAIMED);

@@ -3,6 +3,7 @@
 #include "generated.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <instr/base.h>
 #include <limits.h>
 #include <link.h>
@@ -12,21 +13,54 @@
 /* Lets one copy of the layer know another, as when a relinked program runs under a preload. */
 INSTR_API const char instr_mpi_layer_mark = 0;
 
-static const void *module_of(const void *address)
+struct module {
+    uintptr_t address; /* that it must hold */
+    const char *path;  /* "" for the program */
+    uintptr_t base;
+    const Elf64_Dyn *dynamic; /* NULL if no module holds the address */
+};
+
+static int fill_if_holder(struct dl_phdr_info *info, size_t size, void *pointer)
 {
-    Dl_info info;
-    return address && dladdr(address, &info) ? info.dli_fbase : NULL;
+    (void)size;
+    struct module *module = pointer;
+    const Elf64_Dyn *dynamic = NULL;
+    bool holds = false;
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &info->dlpi_phdr[i];
+        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+        holds |= segment->p_type == PT_LOAD && module->address - start < segment->p_memsz;
+        if (segment->p_type == PT_DYNAMIC)
+            dynamic = (const Elf64_Dyn *)start;
+    }
+    if (holds)
+        *module = (struct module){module->address, info->dlpi_name, info->dlpi_addr, dynamic};
+    return holds;
+}
+
+/* Unlike dladdr, it reads no symbol table, which takes a hundred times as long. */
+static struct module module_of(const void *address)
+{
+    struct module module = {.address = (uintptr_t)address, .path = ""};
+    if (address)
+        dl_iterate_phdr(fill_if_holder, &module);
+    return module;
+}
+
+static bool in_same_module(const void *one, const void *other)
+{
+    return module_of(one).dynamic == module_of(other).dynamic;
 }
 
 const char *instr_mpi_file_of(const void *address)
 {
-    Dl_info info;
-    return address && dladdr(address, &info) && info.dli_fname ? info.dli_fname : "";
+    const char *path = module_of(address).path;
+    return *path ? path : program_invocation_name;
 }
 
 bool instr_mpi_is_own(const void *address)
 {
-    return module_of(address) == module_of(instr_mpi_next);
+    return in_same_module(address, instr_mpi_next);
 }
 
 static bool is_anything(const void *address)
@@ -37,7 +71,7 @@ static bool is_anything(const void *address)
 static bool is_outside_instr(const void *address)
 {
     return address && !instr_mpi_is_own(address) &&
-           module_of(address) != module_of(dlsym(RTLD_NEXT, "instr_mpi_layer_mark"));
+           !in_same_module(address, dlsym(RTLD_NEXT, "instr_mpi_layer_mark"));
 }
 
 typedef bool (*acceptance)(const void *address);
@@ -102,22 +136,22 @@ void *instr_mpi_symbol(const char *name)
     return address;
 }
 
-static uintptr_t dynamic_value(const struct link_map *library, int64_t tag)
+static uintptr_t dynamic_value(const struct module *library, int64_t tag)
 {
-    for (const Elf64_Dyn *entry = library->l_ld; entry->d_tag != DT_NULL; entry++)
+    for (const Elf64_Dyn *entry = library->dynamic; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
             return entry->d_un.d_val;
     return 0;
 }
 
 /* The loader relocates these on some architectures only. */
-static const void *dynamic_table(const struct link_map *library, int64_t tag)
+static const void *dynamic_table(const struct module *library, int64_t tag)
 {
     uintptr_t address = dynamic_value(library, tag);
-    return (const void *)(address < library->l_addr ? library->l_addr + address : address);
+    return (const void *)(address < library->base ? library->base + address : address);
 }
 
-static void *relocated_address(const struct link_map *library, const char *name)
+static void *relocated_address(const struct module *library, const char *name)
 {
     const Elf64_Rela *relocations = dynamic_table(library, DT_RELA);
     const Elf64_Sym *symbols = dynamic_table(library, DT_SYMTAB);
@@ -127,20 +161,16 @@ static void *relocated_address(const struct link_map *library, const char *name)
         const Elf64_Rela *relocation = &relocations[i];
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
         if (relocation->r_addend == 0 && strcmp(names + symbol->st_name, name) == 0)
-            return *(void **)(library->l_addr + relocation->r_offset);
+            return *(void **)(library->base + relocation->r_offset);
     }
     return NULL;
 }
 
 void *instr_mpi_variable_seen_by(const void *function, const char *name)
 {
-    Dl_info info;
-    struct link_map *library = NULL;
-    void *address = NULL;
+    struct module library = module_of(function);
     /* Not in the program, whose relocations copy a variable instead of pointing to it. */
-    if (function && dladdr1(function, &info, (void **)&library, RTLD_DL_LINKMAP) &&
-        *library->l_name)
-        address = relocated_address(library, name);
+    void *address = library.dynamic && *library.path ? relocated_address(&library, name) : NULL;
     return address ? address : instr_mpi_symbol(name);
 }
 

@@ -16,7 +16,7 @@ void *instr_mpi_variable_seen_by(const void *function, const char *name);
 /* The definition that a wrapper hides: another tool's, or MPI's own. NULL if there is none. */
 void *instr_mpi_hidden_symbol(const char *name);
 
-/* The file that holds an address, or "". */
+/* The library or program that holds an address. */
 const char *instr_mpi_file_of(const void *address);
 
 /* Whether an address lies in this layer. */

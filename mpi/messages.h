@@ -21,7 +21,7 @@ ALWAYS_INLINE instr_mpi_message message_of(const invocation *call, int peer, int
 ALWAYS_INLINE int matched_peer(const struct instr_communicator *comm, int peer,
                                const instr_mpi_status *status)
 {
-    return peer == INSTR_MPI_ANY_PEER ? world_rank(comm, status->MPI_SOURCE) : peer;
+    return UNLIKELY(peer == INSTR_MPI_ANY_PEER) ? world_rank(comm, status->MPI_SOURCE) : peer;
 }
 
 ALWAYS_INLINE int matched_tag(int tag, const instr_mpi_status *status)

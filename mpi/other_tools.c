@@ -15,7 +15,8 @@
 static const char *file_in_front(const char *function)
 {
     void *address = dlsym(RTLD_DEFAULT, function);
-    if (!address || instr_mpi_is_own(address))
+    /* Linked statically, the layer exports only some of its names. */
+    if (!address || instr_mpi_is_own(address) || address == dlsym(RTLD_NEXT, function))
         return NULL;
     /* A program that takes a function's address has a stub for it, which hides nothing. */
     Dl_info info;
@@ -23,8 +24,7 @@ static const char *file_in_front(const char *function)
     if (dladdr1(address, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
         symbol->st_shndx == SHN_UNDEF)
         return NULL;
-    /* Linked statically, the layer exports only some of its names. */
-    return address == dlsym(RTLD_NEXT, function) ? NULL : instr_mpi_file_of(address);
+    return instr_mpi_file_of(address);
 }
 
 void instr_mpi_warn_of_hidden_wrappers(void)

@@ -91,7 +91,7 @@ ALWAYS_INLINE void finish_request(invocation *call, int index, int position, int
     if (!slot)
         return;
     unsigned flags = slot->flags;
-    if ((flags & (SLOT_RECEIVES | SLOT_ACTIVE)) == (SLOT_RECEIVES | SLOT_ACTIVE)) {
+    if (LIKELY((flags & (SLOT_RECEIVES | SLOT_ACTIVE)) == (SLOT_RECEIVES | SLOT_ACTIVE))) {
         const instr_mpi_status *statuses =
             pointer_argument(call, has(call, ROLE_STATUS) ? ROLE_STATUS : ROLE_STATUSES);
         if (LIKELY(error == MPI_SUCCESS) || statuses[position].MPI_ERROR == MPI_SUCCESS)
@@ -102,7 +102,7 @@ ALWAYS_INLINE void finish_request(invocation *call, int index, int position, int
         return;
     }
     STORE(call->state->claims[index], NULL);
-    if (flags & SLOT_PERSISTENT) {
+    if (UNLIKELY(flags & SLOT_PERSISTENT)) {
         STORE(slot->flags, flags & ~SLOT_ACTIVE);
         slot_restore(slot);
     } else {

@@ -5,6 +5,7 @@
 
 #define HOT static inline __attribute__((always_inline))
 #define COLD static __attribute__((noinline))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 enum { SITE_FUNCTION, SITE_SITE, SITE_CALLS, SITE_TIME, SITE_MIN, SITE_MAX, SITE_BYTES };
 enum { SIZE_FUNCTION, SIZE_SITE, SIZE_SIZE, SIZE_MESSAGES };
@@ -69,183 +70,211 @@ int instr_mpi_statistics_start(const instr_host *given)
     return sites && sizes && traffic && communicator_calls ? INSTR_OK : INSTR_ENOMEM;
 }
 
-/* ---- Rows ---- */
+/* ---- Finding the cells ----
+ * Each cache entry has a neighbour that takes what it evicts, so that two busy call sites that hash
+ * alike both stay. */
 
-typedef struct instr_mpi_cached_row cached_row;
-
-/* A cache's entries come in pairs, so that two busy rows that hash alike can both stay. */
-HOT cached_row *pair_for(cached_row *cache, int bits, uint64_t key)
-{
-    return &cache[((key * 0x9e3779b97f4a7c15u) >> (65 - bits)) * 2];
-}
-
-HOT bool find_cached(const cached_row *pair, uint64_t key, int64_t **cells)
-{
-    if (__builtin_expect(pair[0].key != key, 0) && (++pair)->key != key)
-        return false;
-    *cells = pair->cells;
-    return true;
-}
-
-static int64_t *remember(cached_row *pair, uint64_t key, int64_t *cells)
-{
-    pair[1] = pair[0];
-    pair[0] = (cached_row){key, cells};
-    return cells;
-}
+typedef struct instr_mpi_statistics statistics;
+typedef struct instr_mpi_call_cells call_cells;
+typedef struct instr_mpi_data_cells data_cells;
 
 /* A call through a pointer may reach several functions from one site. */
-HOT uint64_t site_key(int function, uintptr_t site)
+HOT uint64_t place_of(int function, uintptr_t site)
 {
     return site ^ (uint64_t)function << 52;
 }
 
-COLD int64_t *look_up_site(const instr_thread *thread, cached_row *pair, int function,
-                           uintptr_t site)
+HOT int64_t id_of(const instr_mpi_comm *comm)
+{
+    return comm ? comm->id : 0;
+}
+
+HOT size_t index_of(uint64_t key)
+{
+    return (key * 0x9e3779b97f4a7c15u) >> (64 - INSTR_MPI_CACHE_BITS);
+}
+
+static int64_t *site_row(const instr_thread *thread, int function, uintptr_t site)
 {
     int64_t keys[] = {function_cell(host, function), site_cell(host, site)};
-    return remember(pair, site_key(function, site), host->row(sites, thread, keys));
+    return host->row(sites, thread, keys);
 }
 
-HOT int64_t *site_row(const instr_thread *thread, struct instr_mpi_statistics *own, int function,
-                      uintptr_t site)
+static int64_t *comm_row(const instr_thread *thread, statistics *own, int64_t id)
 {
-    uint64_t key = site_key(function, site);
-    cached_row *pair = pair_for(own->sites, INSTR_MPI_SITE_BITS, key);
-    int64_t *cells;
-    return find_cached(pair, key, &cells) ? cells : look_up_site(thread, pair, function, site);
+    return id ? host->row(communicator_calls, thread, &id) : own->unwanted;
 }
 
-COLD int64_t *look_up(instr_table *table, const instr_thread *thread, cached_row *pair,
-                      uint64_t key, int64_t cell)
+HOT bool serves_call(const call_cells *cells, uint64_t place, int64_t comm_id)
 {
-    return remember(pair, key, host->row(table, thread, &cell));
+    return cells->place == place && cells->comm_id == comm_id;
 }
 
-/* Identities are hashes already. */
-HOT cached_row *comm_pair(struct instr_mpi_statistics *own, const instr_mpi_comm *comm)
+static const call_cells *find_call_cells(const instr_thread *thread, statistics *own, int function,
+                                         uintptr_t site, int64_t comm_id)
 {
-    return &own->comms[comm->id * 2 & ((1 << INSTR_MPI_COMM_BITS) - 1)];
+    uint64_t place = place_of(function, site);
+    size_t index = index_of(place + comm_id);
+    call_cells *home = &own->calls[index], *neighbour = &own->calls[index ^ 1];
+    if (serves_call(home, place, comm_id))
+        return home;
+    if (serves_call(neighbour, place, comm_id))
+        return neighbour;
+    if (home->place)
+        *neighbour = *home;
+    *home = (call_cells){place, comm_id, site_row(thread, function, site),
+                         comm_row(thread, own, comm_id)};
+    return home;
 }
 
-HOT int64_t *comm_row(const instr_thread *thread, struct instr_mpi_statistics *own,
-                      const instr_mpi_comm *comm)
+HOT uint64_t shape_of(const instr_mpi_message *data)
 {
-    int64_t id = comm->id, *cells;
-    cached_row *pair = comm_pair(own, comm);
-    return find_cached(pair, id, &cells) ? cells
-                                         : look_up(communicator_calls, thread, pair, id, id);
+    int bin = 63 - __builtin_clzll((uint64_t)data->bytes * 2 + 1);
+    return (uint64_t)(uint32_t)data->peer << 7 | (unsigned)(bin * 2 + data->received);
 }
 
-HOT int64_t *peer_row(const instr_thread *thread, struct instr_mpi_statistics *own, int peer)
+HOT size_t index_of_data(uint64_t place, int64_t comm_id, uint64_t shape)
 {
-    uint64_t key = (uint64_t)peer + 1; /* INSTR_MPI_NO_PEER has no row */
-    cached_row *pair = pair_for(own->peers, INSTR_MPI_PEER_BITS, key);
-    int64_t *cells;
-    return find_cached(pair, key, &cells) ? cells : look_up(traffic, thread, pair, key, peer);
+    return index_of(place + comm_id + (shape << 20));
 }
 
-COLD int64_t *look_up_size(const instr_thread *thread, cached_row *pair, uint64_t key,
-                           const int64_t *site, int64_t bytes)
+HOT bool serves_data(const data_cells *cells, uint64_t place, int64_t comm_id, uint64_t shape)
 {
-    int64_t lower_bound = bytes > 0 ? INT64_C(1) << (63 - __builtin_clzll(bytes)) : 0;
-    int64_t keys[] = {site[SITE_FUNCTION], site[SITE_SITE], lower_bound};
-    return remember(pair, key, host->row(sizes, thread, keys));
+    return cells->place == place && cells->shape == shape && cells->comm_id == comm_id;
 }
 
-HOT int64_t *size_row(const instr_thread *thread, struct instr_mpi_statistics *own,
-                      const int64_t *site, int64_t bytes)
+static void look_up_data_cells(const instr_thread *thread, statistics *own,
+                               const instr_mpi_message *data, data_cells *cells)
 {
-    uint64_t key = (uintptr_t)site << 6 | __builtin_clzll((uint64_t)bytes * 2 + 1);
-    cached_row *pair = pair_for(own->sizes, INSTR_MPI_SIZE_BITS, key);
-    int64_t *cells;
-    return find_cached(pair, key, &cells) ? cells : look_up_size(thread, pair, key, site, bytes);
+    const call_cells *rows =
+        find_call_cells(thread, own, data->function, data->site, cells->comm_id);
+    int64_t lower_bound = data->bytes > 0 ? INT64_C(1) << (63 - __builtin_clzll(data->bytes)) : 0;
+    int64_t size_keys[] = {rows->site[SITE_FUNCTION], rows->site[SITE_SITE], lower_bound};
+    int64_t peer = data->peer;
+    int64_t *peer_row =
+        peer == INSTR_MPI_NO_PEER ? own->unwanted : host->row(traffic, thread, &peer);
+    cells->site_bytes = &rows->site[SITE_BYTES + data->received];
+    cells->comm_bytes = &rows->comm[COMM_BYTES + data->received];
+    cells->traffic = &peer_row[data->received ? PEER_RECEIVED : PEER_SENT];
+    cells->size_messages = &host->row(sizes, thread, size_keys)[SIZE_MESSAGES];
+}
+
+static const data_cells *find_data_cells(const instr_thread *thread, statistics *own,
+                                         const instr_mpi_message *data)
+{
+    uint64_t place = place_of(data->function, data->site), shape = shape_of(data);
+    int64_t comm_id = id_of(data->comm);
+    size_t index = index_of_data(place, comm_id, shape);
+    data_cells *home = &own->data[index], *neighbour = &own->data[index ^ 1];
+    if (serves_data(home, place, comm_id, shape))
+        return home;
+    if (serves_data(neighbour, place, comm_id, shape))
+        return neighbour;
+    if (home->place)
+        *neighbour = *home;
+    *home = (data_cells){place, comm_id, shape};
+    look_up_data_cells(thread, own, data, home);
+    return home;
 }
 
 /* ---- Counting ---- */
 
-/* A message counts for the call that posted it, whichever call completes it. */
-HOT void count_message(const instr_thread *thread, struct instr_mpi_statistics *own,
-                       const instr_mpi_message *message)
+HOT void add_call(const call_cells *cells, const instr_mpi_call *call)
 {
-    int64_t bytes = message->bytes;
-    int direction = message->received;
-    int64_t *site = site_row(thread, own, message->function, message->site);
-    instr_cell_add(&site[SITE_BYTES + direction], bytes);
-    instr_cell_add(&size_row(thread, own, site, bytes)[SIZE_MESSAGES], 1);
-    if (message->comm)
-        instr_cell_add(&comm_row(thread, own, message->comm)[COMM_BYTES + direction], bytes);
-    if (message->peer != INSTR_MPI_NO_PEER) {
-        int64_t *pair =
-            &peer_row(thread, own, message->peer)[direction ? PEER_RECEIVED : PEER_SENT];
-        instr_cell_add(&pair[0], 1);
-        instr_cell_add(&pair[1], bytes);
-    }
-}
-
-COLD void count_bulk(const instr_thread *thread, struct instr_mpi_statistics *own,
-                     const instr_mpi_call *call, int64_t sent, int64_t received)
-{
-    int64_t *site = site_row(thread, own, call->function, call->site);
-    instr_cell_add(&site[SITE_BYTES], sent);
-    instr_cell_add(&site[SITE_BYTES + 1], received);
-    instr_cell_add(&size_row(thread, own, site, sent ? sent : received)[SIZE_MESSAGES], 1);
-    if (call->comm) {
-        int64_t *comm = comm_row(thread, own, call->comm);
-        instr_cell_add(&comm[COMM_BYTES], sent);
-        instr_cell_add(&comm[COMM_BYTES + 1], received);
-    }
-}
-
-/* What is not in messages belongs to a collective, a one-sided access or a file. */
-static __attribute__((noinline)) void
-count_data(const instr_thread *thread, struct instr_mpi_statistics *own, const instr_mpi_call *call)
-{
-    int64_t rest[] = {call->bytes_sent, call->bytes_received};
-    const instr_mpi_message *message = call->messages, *end = message + call->message_count;
-    for (; message < end; message++) {
-        count_message(thread, own, message);
-        rest[message->received] -= message->bytes;
-    }
-    if (rest[0] | rest[1])
-        count_bulk(thread, own, call, rest[0], rest[1]);
-}
-
-HOT void count_call(const instr_thread *thread, struct instr_mpi_statistics *own,
-                    const instr_mpi_call *call, int64_t *site, int64_t *comm)
-{
-    int64_t time = (int64_t)(call->end - call->start);
+    int64_t time = (int64_t)(call->end - call->start), *site = cells->site, *comm = cells->comm;
     instr_cell_add(&site[SITE_CALLS], 1);
     instr_cell_add(&site[SITE_TIME], time);
     /* Unsigned, INSTR_NOT_MEASURED is above every duration. */
-    if (__builtin_expect((uint64_t)time < (uint64_t)instr_cell_get(&site[SITE_MIN]), 0))
+    if (UNLIKELY((uint64_t)time < (uint64_t)instr_cell_get(&site[SITE_MIN])))
         instr_cell_set(&site[SITE_MIN], time);
-    if (__builtin_expect(time > instr_cell_get(&site[SITE_MAX]), 0))
+    if (UNLIKELY(time > instr_cell_get(&site[SITE_MAX])))
         instr_cell_set(&site[SITE_MAX], time);
-    if (comm) {
-        instr_cell_add(&comm[COMM_CALLS], 1);
-        instr_cell_add(&comm[COMM_TIME], time);
-    }
-    if (call->message_count | call->bytes_sent | call->bytes_received)
-        count_data(thread, own, call);
+    instr_cell_add(&comm[COMM_CALLS], 1);
+    instr_cell_add(&comm[COMM_TIME], time);
 }
 
-COLD void count_uncached(const instr_thread *thread, struct instr_mpi_statistics *own,
-                         const instr_mpi_call *call)
+/* A message counts for the call that posted it, whichever call completes it. */
+HOT void add_message(const data_cells *cells, int64_t bytes)
 {
-    count_call(thread, own, call, site_row(thread, own, call->function, call->site),
-               call->comm ? comm_row(thread, own, call->comm) : NULL);
+    int64_t *with_peer = cells->traffic;
+    instr_cell_add(cells->site_bytes, bytes);
+    instr_cell_add(cells->comm_bytes, bytes);
+    instr_cell_add(cells->size_messages, 1);
+    instr_cell_add(&with_peer[0], 1);
+    instr_cell_add(&with_peer[1], bytes);
 }
 
-/* Calls nothing but in its last step, so that it saves no registers. */
+/* What is not in messages belongs to a collective, a one-sided access or a file. Its size in the
+ * histogram is what it sent, or else what it received. */
+static void add_bulk(const instr_thread *thread, statistics *own, const instr_mpi_call *call,
+                     int64_t sent, int64_t received)
+{
+    instr_mpi_message data = {.comm = call->comm,
+                              .site = call->site,
+                              .bytes = sent ? sent : received,
+                              .function = call->function,
+                              .peer = INSTR_MPI_NO_PEER,
+                              .received = !sent};
+    const data_cells *cells = find_data_cells(thread, own, &data);
+    add_message(cells, data.bytes);
+    if (sent) {
+        instr_cell_add(cells->site_bytes + 1, received);
+        instr_cell_add(cells->comm_bytes + 1, received);
+    }
+}
+
+COLD void count_any_data(const instr_thread *thread, statistics *own, const instr_mpi_call *call)
+{
+    int64_t rest[] = {call->bytes_sent, call->bytes_received};
+    for (int i = 0; i < call->message_count; i++) {
+        const instr_mpi_message *message = &call->messages[i];
+        add_message(find_data_cells(thread, own, message), message->bytes);
+        rest[message->received] -= message->bytes;
+    }
+    if (rest[0] || rest[1])
+        add_bulk(thread, own, call, rest[0], rest[1]);
+}
+
+/* The usual case, in a few instructions: one message, like one seen lately. */
+HOT bool count_familiar_message(statistics *own, const instr_mpi_call *call)
+{
+    const instr_mpi_message *message = call->messages;
+    if (call->message_count != 1 || message->bytes != call->bytes_sent + call->bytes_received)
+        return false;
+    uint64_t place = place_of(message->function, message->site), shape = shape_of(message);
+    int64_t comm_id = id_of(message->comm);
+    const data_cells *cells = &own->data[index_of_data(place, comm_id, shape)];
+    if (UNLIKELY(!serves_data(cells, place, comm_id, shape)))
+        return false;
+    add_message(cells, message->bytes);
+    return true;
+}
+
+HOT void count_data(const instr_thread *thread, statistics *own, const instr_mpi_call *call)
+{
+    if ((call->message_count | call->bytes_sent | call->bytes_received) &&
+        !count_familiar_message(own, call))
+        count_any_data(thread, own, call);
+}
+
+COLD void count_unfamiliar_call(const instr_thread *thread, statistics *own,
+                                const instr_mpi_call *call)
+{
+    add_call(find_call_cells(thread, own, call->function, call->site, id_of(call->comm)), call);
+    count_data(thread, own, call);
+}
+
+/* Calls other functions only as its last step, so that it need not save registers. */
 void instr_mpi_statistics_count(const instr_thread *thread, void *state, const instr_mpi_call *call)
 {
-    struct instr_mpi_statistics *own = state;
-    uint64_t key = site_key(call->function, call->site);
-    int64_t *site, *comm = NULL;
-    if (find_cached(pair_for(own->sites, INSTR_MPI_SITE_BITS, key), key, &site) &&
-        (!call->comm || find_cached(comm_pair(own, call->comm), call->comm->id, &comm)))
-        count_call(thread, own, call, site, comm);
-    else
-        count_uncached(thread, own, call);
+    statistics *own = state;
+    uint64_t place = place_of(call->function, call->site);
+    int64_t comm_id = id_of(call->comm);
+    const call_cells *cells = &own->calls[index_of(place + comm_id)];
+    if (UNLIKELY(!serves_call(cells, place, comm_id))) {
+        count_unfamiliar_call(thread, own, call);
+        return;
+    }
+    add_call(cells, call);
+    count_data(thread, own, call);
 }

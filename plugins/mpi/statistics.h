@@ -4,24 +4,28 @@
 
 #include <instr/plugin.h>
 
-/* A thread remembers the rows that it used lately, which spares it the tables' hashing. */
-struct instr_mpi_cached_row {
-    uint64_t key; /* 0 if unused */
-    int64_t *cells;
+/* A thread remembers the cells that its latest calls went to, which spares it the tables' hashing.
+ * `place` stands for a function and its call site, and is 0 in an unused entry. */
+struct instr_mpi_call_cells {
+    uint64_t place;
+    int64_t comm_id;
+    int64_t *site, *comm;
 };
 
-enum {
-    INSTR_MPI_SITE_BITS = 9,
-    INSTR_MPI_SIZE_BITS = 9,
-    INSTR_MPI_PEER_BITS = 8,
-    INSTR_MPI_COMM_BITS = 6,
+struct instr_mpi_data_cells {
+    uint64_t place;
+    int64_t comm_id;
+    uint64_t shape; /* peer, direction and size bin */
+    int64_t *site_bytes, *comm_bytes, *size_messages, *traffic;
+    int64_t padding; /* to a cache line */
 };
+
+enum { INSTR_MPI_CACHE_BITS = 9 };
 
 struct instr_mpi_statistics {
-    struct instr_mpi_cached_row sites[1 << INSTR_MPI_SITE_BITS];
-    struct instr_mpi_cached_row sizes[1 << INSTR_MPI_SIZE_BITS];
-    struct instr_mpi_cached_row peers[1 << INSTR_MPI_PEER_BITS];
-    struct instr_mpi_cached_row comms[1 << INSTR_MPI_COMM_BITS];
+    struct instr_mpi_data_cells data[1 << INSTR_MPI_CACHE_BITS];
+    struct instr_mpi_call_cells calls[1 << INSTR_MPI_CACHE_BITS];
+    int64_t unwanted[8]; /* stands in for the row of a communicator or peer that a call lacks */
 };
 
 int instr_mpi_statistics_start(const instr_host *host);
