@@ -9,6 +9,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -52,10 +53,14 @@ void instr_event_each(instr_event_visitor visit, void *user)
     instr_native_each(visit, user);
 }
 
-static void offer(const char *name, const char *source, const char *description, void *nearest)
+/* There are thousands of names, and most are ruled out by their length alone. */
+static void offer(const char *name, const char *source, const char *description, void *user)
 {
     (void)source, (void)description;
-    instr_nearest_offer(nearest, name);
+    struct instr_nearest *nearest = user;
+    size_t least = labs((long)strlen(name) - (long)strlen(nearest->typed));
+    if (least <= 1 + strlen(nearest->typed) / 3 && (!*nearest->best || least < nearest->distance))
+        instr_nearest_offer(nearest, name);
 }
 
 static int unknown(const char *name)
