@@ -1,5 +1,7 @@
 #include "merge/chunker.h"
 
+#include "store/chunk.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,7 +33,7 @@ static bool end_chunk(struct chunker *self)
         self->head = rows;
         return true;
     }
-    uint8_t *bytes = layout_compress(self->layout, rows, 0, rows->row_count, &size);
+    uint8_t *bytes = chunk_compress(self->layout, rows, 0, rows->row_count, &size);
     bool done = self->sink(first_row, bytes, size, self->user);
     free(bytes);
     rows->row_count = 0;

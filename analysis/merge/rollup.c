@@ -4,6 +4,7 @@
 #include "store/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { EVENT, ITEM, SELF, TOTAL };
 
@@ -14,7 +15,9 @@ struct side {
 
 struct rollup {
     const struct table *stacks, *nodes;
+    int64_t *chain; /* nodes that still need a row */
     struct side sides[ROLLUP_LEDGERS];
+    size_t *parent_rows, capacity;
 };
 
 static const enum own_table schemas[ROLLUP_LEDGERS] = {TABLE_FUNCTION_COSTS, TABLE_NODE_COSTS};
@@ -31,7 +34,7 @@ void rollup_ledgers_create(ledger *ledgers[ROLLUP_LEDGERS], size_t first_turn)
 rollup *rollup_create(const struct table *stacks, const struct table *nodes)
 {
     rollup *self = memory_array(1, sizeof *self);
-    *self = (rollup){stacks, nodes};
+    *self = (rollup){stacks, nodes, memory_array(nodes->row_count, sizeof *self->chain)};
     size_t items = nodes->row_count;
     for (size_t row = 0; row < nodes->row_count; row++)
         if ((size_t)table_cell(nodes, row, NODES_FUNCTION) >= items)
@@ -44,38 +47,73 @@ rollup *rollup_create(const struct table *stacks, const struct table *nodes)
 
 void rollup_destroy(rollup *self)
 {
-    for (int i = 0; self && i < ROLLUP_LEDGERS; i++) {
+    if (!self)
+        return;
+    free(self->chain);
+    free(self->parent_rows);
+    for (int i = 0; i < ROLLUP_LEDGERS; i++) {
         table_destroy(self->sides[i].rows);
         free(self->sides[i].row_of);
     }
     free(self);
 }
 
-static inline void charge(struct side *side, int64_t event, int64_t item, int column,
-                          uint64_t weight)
+static void add(int64_t *cell, int64_t value)
 {
-    size_t row = side->row_of[item];
-    if (row >= side->rows->row_count || table_row(side->rows, row)[ITEM] != item ||
-        table_row(side->rows, row)[EVENT] != event) {
-        row = side->row_of[item] = side->rows->row_count;
-        table_append(side->rows, (int64_t[]){event, item, 0, 0});
-    }
-    int64_t *cell = &table_row(side->rows, row)[column];
-    *cell = (int64_t)((uint64_t)*cell + weight);
+    *cell = (int64_t)((uint64_t)*cell + (uint64_t)value);
 }
 
-static void charge_path(rollup *self, int64_t event, int64_t node, int64_t weight)
+/* NULL if the item has no row for this event yet. */
+static int64_t *find_row(const struct side *side, int64_t event, int64_t item)
 {
-    struct side *functions = &self->sides[ROLLUP_FUNCTIONS], *nodes = &self->sides[ROLLUP_NODES];
-    charge(nodes, event, node, SELF, weight);
-    if (node)
-        charge(functions, event, table_cell(self->nodes, node, NODES_FUNCTION), SELF, weight);
-    for (; node; node = table_cell(self->nodes, node, NODES_PARENT)) {
-        charge(nodes, event, node, TOTAL, weight);
-        if (!table_cell(self->nodes, node, NODES_RECURSIVE))
-            charge(functions, event, table_cell(self->nodes, node, NODES_FUNCTION), TOTAL, weight);
+    size_t row = side->row_of[item];
+    int64_t *cells = row < side->rows->row_count ? table_row(side->rows, row) : NULL;
+    return cells && cells[ITEM] == item && cells[EVENT] == event ? cells : NULL;
+}
+
+static int64_t *add_row(struct side *side, int64_t event, int64_t item)
+{
+    side->row_of[item] = side->rows->row_count;
+    return memcpy(table_add_rows(side->rows, 1), (int64_t[]){event, item, 0, 0}, 4 * sizeof item);
+}
+
+/* A node's row comes after its parent's, and notes where that is. */
+static int64_t *node_row(rollup *self, int64_t event, int64_t node)
+{
+    struct side *nodes = &self->sides[ROLLUP_NODES];
+    size_t count = 0;
+    for (int64_t at = node; !find_row(nodes, event, at);
+         at = table_cell(self->nodes, at, NODES_PARENT)) {
+        self->chain[count++] = at;
+        if (!at)
+            break;
     }
-    charge(nodes, event, 0, TOTAL, weight);
+    while (count--) {
+        int64_t at = self->chain[count];
+        size_t row = nodes->rows->row_count;
+        add_row(nodes, event, at);
+        self->parent_rows = memory_reserve(self->parent_rows, &self->capacity, row + 1, sizeof row);
+        self->parent_rows[row] = nodes->row_of[table_cell(self->nodes, at, NODES_PARENT)];
+    }
+    return table_row(nodes->rows, nodes->row_of[node]);
+}
+
+static void roll_up(rollup *self)
+{
+    struct side *functions = &self->sides[ROLLUP_FUNCTIONS];
+    const struct table *rows = self->sides[ROLLUP_NODES].rows;
+    for (size_t row = rows->row_count; row--;) {
+        int64_t *cells = table_row(rows, row);
+        add(&cells[TOTAL], cells[SELF]);
+        if (!cells[ITEM])
+            continue;
+        add(&table_row(rows, self->parent_rows[row])[TOTAL], cells[TOTAL]);
+        const int64_t *node = table_row(self->nodes, cells[ITEM]);
+        int64_t *function = find_row(functions, cells[EVENT], node[NODES_FUNCTION]);
+        function = function ? function : add_row(functions, cells[EVENT], node[NODES_FUNCTION]);
+        add(&function[SELF], cells[SELF]);
+        add(&function[TOTAL], node[NODES_RECURSIVE] ? 0 : cells[TOTAL]);
+    }
 }
 
 void rollup_add(rollup *self, const struct table *samples, int64_t rank,
@@ -86,10 +124,11 @@ void rollup_add(rollup *self, const struct table *samples, int64_t rank,
         weight = table_column(samples, "weight");
     for (size_t row = 0; event >= 0 && stack >= 0 && row < samples->row_count; row++) {
         const int64_t *cells = table_row(samples, row);
+        int64_t node = table_cell(self->stacks, cells[stack], STACKS_NODE);
         if (table_cell(samples, row, weight) > 0)
-            charge_path(self, cells[event], table_cell(self->stacks, cells[stack], STACKS_NODE),
-                        cells[weight]);
+            add(&node_row(self, cells[event], node)[SELF], cells[weight]);
     }
+    roll_up(self);
     /* Where events alternate, an item has several rows, which the ledger adds up. */
     for (int i = 0; i < ROLLUP_LEDGERS; i++) {
         ledger_add(ledgers[i], self->sides[i].rows, rank);

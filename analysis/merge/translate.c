@@ -67,6 +67,15 @@ static const struct module *module_of(const struct translator *self, int64_t add
     return index < 0 ? NULL : &self->modules[index];
 }
 
+/* Ids are usually the rows' numbers from 1. */
+static int frame_of(const struct translator *self, int64_t id)
+{
+    if (id > 0 && (size_t)id <= self->frame_ids.count &&
+        *keyset_key(&self->frame_ids, id - 1) == id)
+        return (int)id - 1;
+    return (int)keyset_find(&self->frame_ids, &id);
+}
+
 /* Sets each frame's depth, and cuts off what is too deep or goes round. */
 static void measure_depths(struct translator *self)
 {
@@ -96,6 +105,7 @@ static void read_frames(struct translator *self, const struct table *table)
     int id = table_column(table, "id"), parent = table_column(table, "parent");
     int address = table_column(table, "address");
     self->frames = memory_array(table_rows(table), sizeof *self->frames);
+    keyset_reserve(&self->frame_ids, table_rows(table));
     for (size_t row = 0; row < table_rows(table); row++)
         keyset_add(&self->frame_ids, &(int64_t){table_cell(table, row, id)});
     for (size_t row = 0; row < table_rows(table); row++) {
@@ -103,9 +113,9 @@ static void read_frames(struct translator *self, const struct table *table)
         struct frame frame = {.address = table_cell(table, row, address), .stack = -1};
         const struct module *module = module_of(self, frame.address);
         frame.owner = module ? module->owner : APPLICATION;
-        frame.parent = above ? (int)keyset_find(&self->frame_ids, &above) : NO_FRAME;
+        frame.parent = above ? frame_of(self, above) : NO_FRAME;
         frame.is_orphan = above && frame.parent == NO_FRAME;
-        self->frames[keyset_find(&self->frame_ids, &(int64_t){table_cell(table, row, id)})] = frame;
+        self->frames[frame_of(self, table_cell(table, row, id))] = frame;
     }
     measure_depths(self);
 }
@@ -196,7 +206,7 @@ static int64_t stack_in_mpi(struct translator *self, int leaf, int64_t function)
 static int64_t translate_stack(struct translator *self, int64_t cell, int64_t mpi_function)
 {
     bool is_none = cell == 0 || cell == INSTR_NOT_MEASURED;
-    int leaf = is_none ? NO_FRAME : (int)keyset_find(&self->frame_ids, &cell);
+    int leaf = is_none ? NO_FRAME : frame_of(self, cell);
     if (mpi_function > 0)
         return stack_in_mpi(self, leaf, mpi_function);
     if (is_none)

@@ -1,4 +1,6 @@
 analysis_libanalysis_a_SOURCES += \
+	analysis/store/chunk.c \
+	analysis/store/chunk.h \
 	analysis/store/dataset.c \
 	analysis/store/folder.c \
 	analysis/store/folder.h \

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "store/chunk.h"
 #include "store/memory.h"
 #include "store/private.h"
 
@@ -9,11 +10,16 @@
 /* Deflate shrinks nothing by more than this. */
 enum { MAX_RATIO = 1032, MAX_CHUNK_BYTES = 64 << 20, READ_BYTES = 4 << 20 };
 
+/* Room is made for so many rows before any has been seen. */
+enum { ROWS_ON_TRUST = 16384 };
+
 struct dataset {
     const store *file;
     hid_t id, type, space;
     struct table *schema;
     struct layout layout;
+    uint8_t *chunk; /* the one last read, shuffled */
+    size_t chunk_start;
 };
 
 static dataset *dataset_allocate(const store *file)
@@ -33,6 +39,7 @@ int dataset_close(dataset *self)
     int status = self->id >= 0 && H5Dclose(self->id) < 0 ? store_fail_writing(self->file) : 0;
     table_destroy(self->schema);
     layout_clear(&self->layout);
+    free(self->chunk);
     free(self);
     return status;
 }
@@ -86,8 +93,8 @@ int store_write(store *self, const char *prefix, const struct table *table)
     int status = dataset_create(self, prefix, table, &layout, &set);
     for (size_t first = 0; status == 0 && first < table->row_count; first += layout.chunk_rows) {
         size_t left = table->row_count - first, size;
-        uint8_t *chunk = layout_compress(
-            &layout, table, first, left < layout.chunk_rows ? left : layout.chunk_rows, &size);
+        uint8_t *chunk = chunk_compress(&layout, table, first,
+                                        left < layout.chunk_rows ? left : layout.chunk_rows, &size);
         status = dataset_write_chunk(set, first, chunk, size);
         free(chunk);
     }
@@ -96,25 +103,37 @@ int store_write(store *self, const char *prefix, const struct table *table)
     return status < 0 ? status : closed;
 }
 
-/* Rows that were never stored would read as zeros, and a chunk is allocated whole. Rows kept in
- * other files have no storage here, so they are refused as well. */
-static bool size_is_plausible(const dataset *self, uint64_t file_size)
+static bool has_own_filters(hid_t properties, size_t row_size)
 {
-    const struct layout *layout = &self->layout;
-    if (!layout->row_count || !file_size)
-        return true;
+    static const H5Z_filter_t own[] = {H5Z_FILTER_SHUFFLE, H5Z_FILTER_DEFLATE,
+                                       H5Z_FILTER_FLETCHER32};
+    enum { COUNT = sizeof own / sizeof *own };
+    bool same = H5Pget_nfilters(properties) == COUNT;
+    for (unsigned i = 0, value = 0; same && i < COUNT; i++)
+        same = H5Pget_filter2(properties, i, NULL, &(size_t){1}, &value, 0, NULL, NULL) == own[i] &&
+               (own[i] != H5Z_FILTER_SHUFFLE || value == row_size);
+    return same;
+}
+
+/* Sets chunk_rows if the chunks are as instr writes them, and not as h5repack may leave them.
+ * Refuses rows that were never stored, which would read as zeros, and those kept in other files. */
+static bool check_storage(dataset *self)
+{
+    struct layout *layout = &self->layout;
     hid_t properties = H5Dget_create_plist(self->id);
     H5D_layout_t kind = H5Pget_layout(properties);
     hsize_t chunk_rows = 1, stored = H5Dget_storage_size(self->id);
-    bool is_local = kind != H5D_VIRTUAL && H5Pget_external_count(properties) == 0;
-    if (kind == H5D_CHUNKED && H5Pget_chunk(properties, 1, &chunk_rows) != 1)
-        is_local = false;
+    bool is_local = kind != H5D_VIRTUAL && H5Pget_external_count(properties) == 0 &&
+                    (kind != H5D_CHUNKED || H5Pget_chunk(properties, 1, &chunk_rows) == 1);
+    if (kind == H5D_CHUNKED && has_own_filters(properties, layout->row_size))
+        layout->chunk_rows = chunk_rows;
     H5Pclose(properties);
-    return is_local && stored <= file_size && chunk_rows <= MAX_CHUNK_BYTES / layout->row_size &&
+    return is_local && (stored <= self->file->size || !self->file->size) &&
+           chunk_rows <= MAX_CHUNK_BYTES / layout->row_size &&
            layout->row_count <= stored * MAX_RATIO / layout->row_size;
 }
 
-static int describe(dataset *self, const char *path, uint64_t file_size)
+static int describe(dataset *self, const char *path)
 {
     self->type = H5Dget_type(self->id);
     self->space = H5Dget_space(self->id);
@@ -125,7 +144,7 @@ static int describe(dataset *self, const char *path, uint64_t file_size)
         !schema_read(self->id, self->schema))
         return instr_fail(INSTR_EFORMAT, "it is damaged: %s is not laid out as a table", path);
     self->layout.row_count = rows;
-    if (!size_is_plausible(self, file_size))
+    if (rows && !check_storage(self))
         return instr_fail(INSTR_EFORMAT, "it is damaged: %s claims %llu rows that it does not hold",
                           path, (unsigned long long)rows);
     return 0;
@@ -149,7 +168,7 @@ int dataset_open(store *file, const char *prefix, const char *name, dataset **op
     dataset *self = dataset_allocate(file);
     self->schema = table_create(name, "", NULL, 0);
     self->id = H5Dopen2(file->file, path, H5P_DEFAULT);
-    int status = self->id < 0 ? store_fail_reading(path) : describe(self, path, file->size);
+    int status = self->id < 0 ? store_fail_reading(path) : describe(self, path);
     if (self->id < 0 && is_absent(file->file, path))
         status = instr_fail(INSTR_EUNKNOWN, "it has no table %s", path);
     if (status < 0)
@@ -169,14 +188,53 @@ size_t dataset_row_count(const dataset *self)
 }
 
 /* The file's own type is the memory type, so HDF5 converts nothing. */
-static int read_plain(dataset *self, hsize_t first, hsize_t count, uint8_t *bytes)
+static int read_by_library(dataset *self, size_t first, size_t *count, struct table *table)
 {
-    hid_t memory = H5Screate_simple(1, &count, NULL);
-    H5Sselect_hyperslab(self->space, H5S_SELECT_SET, &first, NULL, &count, NULL);
+    hsize_t rows = READ_BYTES / self->layout.row_size + 1;
+    *count = rows = *count < rows ? *count : rows;
+    uint8_t *bytes = memory_array(rows, self->layout.row_size);
+    hid_t memory = H5Screate_simple(1, &rows, NULL);
+    H5Sselect_hyperslab(self->space, H5S_SELECT_SET, &(hsize_t){first}, NULL, &rows, NULL);
     int status = H5Dread(self->id, self->type, memory, self->space, H5P_DEFAULT, bytes) < 0
                      ? store_fail_reading(self->schema->name)
                      : 0;
+    if (status == 0)
+        layout_decode(&self->layout, bytes, rows, table);
     H5Sclose(memory);
+    free(bytes);
+    return status;
+}
+
+static int load_chunk(dataset *self, hsize_t start)
+{
+    size_t plain_size = self->layout.chunk_rows * self->layout.row_size;
+    if (!self->chunk)
+        self->chunk = memory_reserve(NULL, &(size_t){0}, plain_size, 1);
+    self->chunk_start = SIZE_MAX;
+    hsize_t size = 0;
+    uint32_t skipped_filters = 0;
+    if (H5Dget_chunk_storage_size(self->id, &start, &size) < 0)
+        return store_fail_reading(self->schema->name);
+    uint8_t *stored =
+        size <= 2 * plain_size + 1024 ? memory_reserve(NULL, &(size_t){0}, size, 1) : NULL;
+    if (stored && H5Dread_chunk(self->id, H5P_DEFAULT, &start, &skipped_filters, stored) >= 0 &&
+        !skipped_filters && chunk_expand(&self->layout, stored, size, self->chunk))
+        self->chunk_start = start;
+    free(stored);
+    if (self->chunk_start != start)
+        return instr_fail(INSTR_EFORMAT, "it is damaged: the rows of %s fail their checksum",
+                          self->schema->name);
+    return 0;
+}
+
+static int read_by_chunk(dataset *self, size_t first, size_t *count, struct table *table)
+{
+    size_t offset = first % self->layout.chunk_rows, left = self->layout.chunk_rows - offset;
+    *count = *count < left ? *count : left;
+    int status =
+        self->chunk && self->chunk_start == first - offset ? 0 : load_chunk(self, first - offset);
+    if (status == 0)
+        layout_unshuffle(&self->layout, self->chunk, offset, *count, table);
     return status;
 }
 
@@ -187,17 +245,14 @@ int dataset_read(dataset *self, size_t first_row, size_t count, struct table **r
     if (first_row > layout->row_count || count > layout->row_count - first_row)
         return instr_fail(INSTR_EFORMAT, "it is damaged: %s is too short", self->schema->name);
     struct table *table = table_create_like(self->schema);
-    size_t step = READ_BYTES / layout->row_size + 1;
-    uint8_t *bytes =
-        memory_reserve(NULL, &(size_t){0}, (count < step ? count : step) * layout->row_size, 1);
+    table_add_rows(table, count < ROWS_ON_TRUST ? count : ROWS_ON_TRUST);
+    table->row_count = 0;
     int status = 0;
-    for (size_t done = 0; status == 0 && done < count; done += step) {
-        size_t part = count - done < step ? count - done : step;
-        status = read_plain(self, first_row + done, part, bytes);
-        if (status == 0)
-            layout_decode(layout, bytes, part, table);
+    for (size_t done = 0, part; status == 0 && done < count; done += part) {
+        part = count - done;
+        status = (layout->chunk_rows ? read_by_chunk : read_by_library)(self, first_row + done,
+                                                                        &part, table);
     }
-    free(bytes);
     if (status < 0)
         table_destroy(table);
     else

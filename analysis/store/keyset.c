@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* At least. A collision costs a mispredicted branch and a look at a distant key. */
+enum { SLOTS_A_KEY = 4 };
+
 static bool same_key(const int64_t *a, const int64_t *b, size_t width)
 {
     for (size_t i = 0; i < width; i++)
@@ -29,10 +32,13 @@ static uint32_t *slot_of(const struct keyset *set, const int64_t *key)
     }
 }
 
-static void grow_slots(struct keyset *set)
+void keyset_reserve(struct keyset *set, size_t count)
 {
+    if (SLOTS_A_KEY * count <= set->slot_count)
+        return;
     free(set->slots);
-    set->slot_count = set->slot_count ? set->slot_count * (set->slot_count < 65536 ? 4 : 2) : 16;
+    for (set->slot_count = 16; set->slot_count < SLOTS_A_KEY * count;)
+        set->slot_count *= 2;
     set->slots = memory_array(set->slot_count, sizeof *set->slots);
     for (size_t i = 0; i < set->count; i++)
         *slot_of(set, keyset_key(set, i)) = i + 1;
@@ -40,8 +46,7 @@ static void grow_slots(struct keyset *set)
 
 size_t keyset_add(struct keyset *set, const int64_t *key)
 {
-    if (2 * set->count >= set->slot_count)
-        grow_slots(set);
+    keyset_reserve(set, set->count + 1);
     uint32_t *slot = slot_of(set, key);
     if (!*slot) {
         size_t size = set->width * sizeof *key;

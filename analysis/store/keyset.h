@@ -18,6 +18,9 @@ struct keyset {
 /* The key's number, which is the former `count` if it is new. */
 size_t keyset_add(struct keyset *set, const int64_t *key);
 
+/* Optional: makes room for so many keys at once. */
+void keyset_reserve(struct keyset *set, size_t count);
+
 /* The key's number, or -1. */
 ptrdiff_t keyset_find(const struct keyset *set, const int64_t *key);
 

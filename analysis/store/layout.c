@@ -2,10 +2,8 @@
 
 #include "store/memory.h"
 
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 /* Within HDF5's default chunk cache, and little to inflate for the sake of one rank's rows. */
 enum { CHUNK_BYTES = 256 << 10 };
@@ -100,66 +98,87 @@ uint8_t *layout_encode(const struct layout *layout, const struct table *table)
     return bytes;
 }
 
-/* HDF5's variant: big-endian words, and sums in ones' complement. */
-static uint32_t fletcher32(const uint8_t *bytes, size_t size)
+uint8_t *layout_shuffle(const struct layout *layout, const struct table *table, size_t first,
+                        size_t count)
 {
-    uint64_t low = 0, high = 0;
-    for (size_t i = 0; i < size; i += 2) {
-        low += (unsigned)bytes[i] << 8 | (i + 1 < size ? bytes[i + 1] : 0);
-        high += low;
+    uint8_t *bytes = memory_array(layout->chunk_rows, layout->row_size);
+    place_rows((struct target){bytes, 1, layout->chunk_rows}, layout, table, first, count);
+    return bytes;
+}
+
+/* As struct target. */
+struct source {
+    const uint8_t *in;
+    size_t row_step, byte_step;
+};
+
+/* Whether a byte is the same in all rows. In a shuffled chunk most are, and that is quick to see.
+ */
+static bool is_constant(struct source from, size_t byte, size_t count)
+{
+    const uint8_t *plane = from.in + byte * from.byte_step;
+    return from.row_step == 1 && memcmp(plane, plane + 1, count - 1) == 0;
+}
+
+static void take_numbers(struct source from, int64_t *cells, size_t stride, size_t count)
+{
+    size_t varying = sizeof *cells;
+    uint64_t high = 0;
+    while (varying && is_constant(from, varying - 1, count)) {
+        varying--;
+        high |= (uint64_t)from.in[varying * from.byte_step] << 8 * varying;
     }
-    low = low ? (low - 1) % 65535 + 1 : 0;
-    high = high ? (high - 1) % 65535 + 1 : 0;
-    return (uint32_t)(high << 16 | low);
+    for (size_t row = 0; row < count; row++, from.in += from.row_step) {
+        uint64_t low = 0;
+        for (size_t i = varying; i--;)
+            low = low << 8 | from.in[i * from.byte_step];
+        cells[row * stride] = (int64_t)(high | low);
+    }
 }
 
-uint8_t *layout_compress(const struct layout *layout, const struct table *table, size_t first,
-                         size_t count, size_t *size)
+static void take_texts(struct source from, int64_t *cells, size_t stride, size_t count,
+                       size_t width)
 {
-    size_t plain_size = layout->chunk_rows * layout->row_size;
-    uint8_t *shuffled = memory_array(plain_size, 1);
-    place_rows((struct target){shuffled, 1, layout->chunk_rows}, layout, table, first, count);
-
-    uLongf packed_size = compressBound(plain_size);
-    uint32_t checksum;
-    uint8_t *packed = memory_reserve(NULL, &(size_t){0}, packed_size + sizeof checksum, 1);
-    if (compress2(packed, &packed_size, shuffled, plain_size, Z_BEST_SPEED) != Z_OK)
-        memory_run_out();
-    free(shuffled);
-
-    checksum = htole32(fletcher32(packed, packed_size));
-    memcpy(packed + packed_size, &checksum, sizeof checksum);
-    *size = packed_size + sizeof checksum;
-    return packed;
+    size_t constant = 0;
+    while (constant < width && is_constant(from, constant, count))
+        constant++;
+    char text[LAYOUT_MAX_STRING];
+    size_t length = 0;
+    int64_t id = 0;
+    for (size_t row = 0; row < count; row++, from.in += from.row_step) {
+        bool is_same = true;
+        size_t at = row ? (constant < length ? constant : length) : 0;
+        for (char byte; at < width && (byte = (char)from.in[at * from.byte_step]); at++) {
+            is_same = is_same && at < length && text[at] == byte;
+            text[at] = byte;
+        }
+        if (!is_same || at != length)
+            id = string_id_of(text, length = at);
+        cells[row * stride] = id;
+    }
 }
 
-static void decode_texts(const uint8_t *bytes, size_t row_size, size_t width, int64_t *cells,
-                         size_t stride, size_t count)
+static void take_rows(struct source from, const struct layout *layout, size_t count,
+                      struct table *table)
 {
-    for (size_t row = 0; row < count; row++, bytes += row_size, cells += stride) {
-        if (!*bytes)
-            *cells = 0;
-        else if (row && memcmp(bytes, bytes - row_size, width) == 0)
-            *cells = *(cells - stride);
+    int64_t *cells = table_add_rows(table, count);
+    for (size_t i = 0; count && i < table->column_count; i++) {
+        if (table->columns[i].type == INSTR_STRING)
+            take_texts(from, cells + i, table->column_count, count, layout->widths[i]);
         else
-            *cells = string_id_of((const char *)bytes, width);
+            take_numbers(from, cells + i, table->column_count, count);
+        from.in += layout->widths[i] * from.byte_step;
     }
 }
 
 void layout_decode(const struct layout *layout, const uint8_t *bytes, size_t count,
                    struct table *table)
 {
-    int64_t *cells = table_add_rows(table, count);
-    size_t stride = table->column_count, row_size = layout->row_size;
-    for (size_t i = 0; count && i < stride; bytes += layout->widths[i++]) {
-        if (table->columns[i].type == INSTR_STRING) {
-            decode_texts(bytes, row_size, layout->widths[i], cells + i, stride, count);
-            continue;
-        }
-        for (size_t row = 0; row < count; row++) {
-            uint64_t word;
-            memcpy(&word, bytes + row * row_size, sizeof word);
-            cells[row * stride + i] = (int64_t)le64toh(word);
-        }
-    }
+    take_rows((struct source){bytes, layout->row_size, 1}, layout, count, table);
+}
+
+void layout_unshuffle(const struct layout *layout, const uint8_t *chunk, size_t first, size_t count,
+                      struct table *table)
+{
+    take_rows((struct source){chunk + first, 1, layout->chunk_rows}, layout, count, table);
 }

@@ -1,5 +1,4 @@
-/* A table's rows as bytes in a file. Chunks are compressed here rather than by HDF5, in the format
- * of its standard filters, so that many processes can share that work. */
+/* A table's rows as bytes: plain, row after row, or shuffled, byte by byte of all the rows. */
 #ifndef INSTR_STORE_LAYOUT_H
 #define INSTR_STORE_LAYOUT_H
 
@@ -25,13 +24,15 @@ void layout_clear(struct layout *layout);
 /* All the rows, plain and one after another. The caller frees them. */
 uint8_t *layout_encode(const struct layout *layout, const struct table *table);
 
-/* One chunk of `count` rows from `first` on: shuffled, deflated and checksummed. The caller frees
- * it. */
-uint8_t *layout_compress(const struct layout *layout, const struct table *table, size_t first,
-                         size_t count, size_t *size);
+/* One chunk's bytes, with `count` rows from `first` on and zeros after them. The caller frees them.
+ */
+uint8_t *layout_shuffle(const struct layout *layout, const struct table *table, size_t first,
+                        size_t count);
 
-/* Appends plain rows to a table. */
+/* These append rows to a table: plain ones, or some of a shuffled chunk's. */
 void layout_decode(const struct layout *layout, const uint8_t *bytes, size_t count,
                    struct table *table);
+void layout_unshuffle(const struct layout *layout, const uint8_t *chunk, size_t first, size_t count,
+                      struct table *table);
 
 #endif

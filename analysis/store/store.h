@@ -56,7 +56,7 @@ int store_list(store *self, const char *prefix, const char ***names);
 int dataset_create(store *file, const char *prefix, const struct table *schema,
                    const struct layout *layout, dataset **created);
 
-/* Stores what layout_compress gave for the chunk that starts at `first_row`. */
+/* Stores what chunk_compress gave for the chunk that starts at `first_row`. */
 int dataset_write_chunk(dataset *self, size_t first_row, const uint8_t *bytes, size_t size);
 
 /* INSTR_EUNKNOWN if there is no such table. Refuses one larger than the file could hold. */

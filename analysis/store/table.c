@@ -125,6 +125,7 @@ size_t table_key_count(const struct table *table)
 void table_fold(struct table *table)
 {
     struct keyset keys = {.width = table_key_count(table)};
+    keyset_reserve(&keys, table->row_count);
     for (size_t row = 0; row < table->row_count; row++) {
         const int64_t *cells = table_row(table, row);
         size_t known = keys.count, number = keyset_add(&keys, cells);
