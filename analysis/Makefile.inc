@@ -10,7 +10,7 @@ analysis_libanalysis_a_SOURCES = analysis/cli/commands.h analysis/cli/usage.c an
 
 bin_PROGRAMS += analysis/instr
 analysis_instr_CPPFLAGS = $(ANALYSIS_CPPFLAGS)
-analysis_instr_SOURCES = analysis/cli/main.c
+analysis_instr_SOURCES = analysis/cli/main.c analysis/cli/plugins.c analysis/cli/run.c
 analysis_instr_LDADD = $(ANALYSIS_LIBS)
 
 include analysis/store/Makefile.inc

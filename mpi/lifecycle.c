@@ -2,6 +2,7 @@
 
 #include "flush_service.h"
 #include "generated.h"
+#include "interpose/services.h"
 #include "launcher.h"
 #include "library.h"
 #include "measure.h"
@@ -67,6 +68,7 @@ static bool start_measuring(const invocation *call)
         return false;
     instr_mpi_launcher_describe(&launch, key);
     instr_layer_provide(INSTR_MPI_SERVICE, &instr_mpi_flush_service);
+    instr_provide_plugin_services();
     if (instr_layer_start(&launch) < 0)
         return false;
     if (launch.rank == 0)

@@ -6,11 +6,9 @@ extern const instr_plugin instr_plugin_counters;
 extern const instr_plugin instr_plugin_sampler;
 extern const instr_plugin instr_plugin_mpi;
 extern const instr_plugin instr_plugin_waits;
+extern const instr_plugin instr_plugin_os;
 
 const instr_plugin *const instr_builtin_plugins[] = {
-    &instr_plugin_counters,
-    &instr_plugin_sampler,
-    &instr_plugin_mpi,
-    &instr_plugin_waits,
-    NULL,
+    &instr_plugin_counters, &instr_plugin_sampler, &instr_plugin_mpi,
+    &instr_plugin_waits,    &instr_plugin_os,      NULL,
 };

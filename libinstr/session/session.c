@@ -58,6 +58,7 @@ static void set_paused(bool paused)
     instr_clock_pause(paused);
     instr_threads_set_idle(paused);
     instr_plugins_pause(paused);
+    instr_threads_pause(paused);
 }
 
 static int start(const struct instr_layer_launch *launch)

@@ -40,9 +40,15 @@ int64_t instr_string(const char *text)
 {
     if (!text || !*text)
         return 0;
+    /* An application's signal handler can get here, through a file call. */
+    static __thread volatile bool is_adding;
+    if (is_adding)
+        return INSTR_FOLDED;
+    is_adding = true;
     pthread_mutex_lock(&lock);
     int64_t cell = find_or_add(text, strnlen(text, INSTR_LONGEST_STRING));
     pthread_mutex_unlock(&lock);
+    is_adding = false;
     return cell;
 }
 

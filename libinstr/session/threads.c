@@ -234,6 +234,13 @@ void instr_threads_set_idle(bool idle)
             __atomic_store_n(&slot->layer.idle, idle, __ATOMIC_RELAXED);
 }
 
+void instr_threads_pause(bool paused)
+{
+    for (struct instr_thread_slot *slot = slots; slot; slot = slot->next)
+        if (slot->alive)
+            INSTR_EACH_THREAD_HOOK(thread_pause, slot, paused);
+}
+
 void instr_threads_flush(void)
 {
     static uint64_t flushes;

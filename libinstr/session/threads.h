@@ -12,6 +12,7 @@ bool instr_threads_declare(void);
 void instr_threads_start(void (*none_left)(void));
 
 void instr_threads_set_idle(bool idle);
+void instr_threads_pause(bool paused); /* runs the thread_pause hooks */
 
 /* Runs the thread_flush hooks, and brings core/threads and core/regions up to date. */
 void instr_threads_flush(void);

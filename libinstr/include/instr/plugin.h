@@ -294,6 +294,8 @@ typedef struct instr_plugin {
     /* On the thread that pauses (1) or resumes (0); right after the start, if it is paused.
      * (serial) */
     void (*pause)(int paused);
+    /* After that, on the same thread, for each living thread. (serial) */
+    void (*thread_pause)(const instr_thread *thread, void *state, int paused);
 
     /* On the thread itself, or on the starting thread for one that was there before. (serial) */
     void (*thread_start)(const instr_thread *thread, void *state);

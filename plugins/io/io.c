@@ -1,0 +1,157 @@
+/* POSIX and stdio calls, by file and by call site. */
+#include "io/service.h"
+
+#include <stdbool.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { KNOWN_DESCRIPTORS = 4096, MOST_FILES = 2048, RECENT_CALLS = 16 };
+enum { CALLS, TIME, BYTES_READ, BYTES_WRITTEN };
+
+#define FIGURES(flags)                                                                             \
+    {"calls", INSTR_INTEGER, INSTR_SUM, (flags)&INSTR_HEADLINE, NULL, "Calls"},                    \
+        {"time", INSTR_DURATION, INSTR_SUM, flags, NULL, "Time in the calls"},                     \
+        {"bytes_read", INSTR_INTEGER, INSTR_SUM, flags, "bytes", "As the calls reported"},         \
+    {                                                                                              \
+        "bytes_written", INSTR_INTEGER, INSTR_SUM, flags, "bytes", "As the calls reported"         \
+    }
+
+static const instr_column file_columns[] = {
+    {"file", INSTR_STRING, INSTR_KEY, 0, NULL, "The file's path"},
+    FIGURES(INSTR_HEADLINE | INSTR_TIMELINE),
+};
+static const instr_column site_columns[] = {
+    {"file", INSTR_STRING, INSTR_KEY, 0, NULL, "The file's path"},
+    {"function", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "The C library's function"},
+    {"site", INSTR_ADDRESS, INSTR_KEY, 0, NULL, "Where it was called"},
+    FIGURES(0),
+};
+
+struct recent_call {
+    const char *function;
+    uintptr_t return_address;
+    int64_t file;
+    int64_t *of_file, *of_site;
+};
+
+static const instr_host *host;
+static instr_table *files, *sites;
+static int64_t standard_streams[3], not_opened;
+
+/* A descriptor's number plus one in the upper half, and its file's cell in the lower. */
+static uint64_t descriptors[KNOWN_DESCRIPTORS];
+#define FOLDED_FILE UINT32_MAX
+
+/* A job that opens a million files must leave room for the other plugins' strings. */
+static int64_t file_cell(const char *path)
+{
+    static int64_t newest;
+    static int count;
+    if (__atomic_load_n(&count, __ATOMIC_RELAXED) >= MOST_FILES)
+        return INSTR_FOLDED;
+    int64_t cell = host->string(path);
+    if (cell > __atomic_load_n(&newest, __ATOMIC_RELAXED)) {
+        __atomic_store_n(&newest, cell, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED);
+    }
+    return cell;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static int64_t identify(int fd)
+{
+    char link[32] = "/proc/self/fd/", path[1024];
+    char *digit = link + strlen(link);
+    for (int rest = fd; rest >= 10; rest /= 10)
+        digit++;
+    for (int rest = fd; *digit != '/'; rest /= 10)
+        *digit-- = (char)('0' + rest % 10);
+    ssize_t length = readlink(link, path, sizeof path - 1);
+    path[length > 0 ? length : 0] = '\0';
+    if (*path == '/' && !starts_with(path, "/dev/pts/") && !starts_with(path, "/proc/") &&
+        !starts_with(path, "/sys/"))
+        return file_cell(path);
+    return fd <= STDERR_FILENO ? standard_streams[fd] : 0;
+}
+
+static int64_t file_of(int fd)
+{
+    if (fd < 0)
+        return not_opened;
+    uint64_t *known = &descriptors[fd % KNOWN_DESCRIPTORS], tag = (uint64_t)fd + 1;
+    uint64_t entry = __atomic_load_n(known, __ATOMIC_RELAXED);
+    if (entry >> 32 != tag) {
+        int64_t cell = identify(fd);
+        entry = tag << 32 | (cell == INSTR_FOLDED ? FOLDED_FILE : (uint32_t)cell);
+        __atomic_store_n(known, entry, __ATOMIC_RELAXED);
+    }
+    return (uint32_t)entry == FOLDED_FILE ? INSTR_FOLDED : (uint32_t)entry;
+}
+
+static void forget(int fd)
+{
+    if (fd >= 0)
+        __atomic_store_n(&descriptors[fd % KNOWN_DESCRIPTORS], 0, __ATOMIC_RELAXED);
+}
+
+static void add_call(int64_t *figures, const struct instr_io_call *call)
+{
+    instr_cell_add(&figures[CALLS], 1);
+    instr_cell_add(&figures[TIME], (int64_t)call->ticks);
+    instr_cell_add(&figures[BYTES_READ], call->bytes_read);
+    instr_cell_add(&figures[BYTES_WRITTEN], call->bytes_written);
+}
+
+static void record(const instr_thread *thread, const struct instr_io_call *call)
+{
+    struct recent_call *recent = host->thread_state(host, thread);
+    recent += (call->return_address * 0x9e3779b1u >> 16) % RECENT_CALLS;
+    if (recent->return_address != call->return_address || recent->file != call->file ||
+        recent->function != call->function) {
+        int64_t keys[] = {call->file, host->string(call->function),
+                          host->address(call->return_address - 1)};
+        *recent = (struct recent_call){call->function, call->return_address, call->file,
+                                       host->row(files, thread, keys) + 1,
+                                       host->row(sites, thread, keys) + 3};
+    }
+    add_call(recent->of_file, call);
+    add_call(recent->of_site, call);
+}
+
+static int start(const instr_host *given)
+{
+    static const struct instr_io_observer observer = {file_of, forget, record};
+    host = given;
+    const struct instr_io_service *service = host->service(INSTR_IO_SERVICE);
+    if (!service)
+        return host->fail(host, "it needs libinstr-mpi, preloaded or linked, and an MPI program");
+    files = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(file_columns),
+                                                  .scope = INSTR_PER_THREAD, .name = "files",
+                                                  .version = 1, .description = "File I/O"});
+    sites = host->table(host,
+                        &(instr_table_spec){INSTR_TABLE_OF(site_columns), .scope = INSTR_PER_THREAD,
+                                            .name = "sites", .version = 1,
+                                            .description = "File I/O by call site"});
+    standard_streams[STDIN_FILENO] = host->string("[stdin]");
+    standard_streams[STDOUT_FILENO] = host->string("[stdout]");
+    standard_streams[STDERR_FILENO] = host->string("[stderr]");
+    not_opened = host->string("[failed to open]");
+    service->observe(&observer);
+    return 0;
+}
+
+const instr_plugin *instr_plugin_entry(void)
+{
+    static const instr_plugin plugin = {
+        INSTR_PLUGIN_HEADER,
+        .name = "io",
+        .description = "POSIX and stdio calls, bytes and time, by file and call site",
+        .thread_state_size = RECENT_CALLS * sizeof(struct recent_call),
+        .start = start,
+    };
+    return &plugin;
+}

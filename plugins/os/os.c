@@ -1,0 +1,161 @@
+/* What the kernel knows of the rank: memory, faults, switches and waiting for a CPU. */
+#include "common/read_file.h"
+
+#include <instr/plugin.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+enum {
+    PEAK_MEMORY,
+    RESIDENT_MEMORY,
+    USER_TIME,
+    SYSTEM_TIME,
+    MINOR_FAULTS,
+    MAJOR_FAULTS,
+    VOLUNTARY_SWITCHES,
+    INVOLUNTARY_SWITCHES,
+    RUN_QUEUE_DELAY,
+    MIGRATIONS,
+    COLUMN_COUNT,
+};
+
+#define SHOWN (INSTR_HEADLINE | INSTR_TIMELINE)
+static const instr_column columns[COLUMN_COUNT] = {
+    {"peak_memory", INSTR_INTEGER, INSTR_MAX, INSTR_HEADLINE, "bytes",
+     "The most that was resident, before the measurement too"},
+    {"resident_memory", INSTR_INTEGER, INSTR_MAX, SHOWN, "bytes", "Resident at the last flush"},
+    {"user_time", INSTR_INTEGER, INSTR_SUM, INSTR_HEADLINE, "ns", "CPU time in user mode"},
+    {"system_time", INSTR_INTEGER, INSTR_SUM, SHOWN, "ns", "CPU time in the kernel"},
+    {"minor_faults", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Page faults that needed no disk"},
+    {"major_faults", INSTR_INTEGER, INSTR_SUM, INSTR_HEADLINE, NULL,
+     "Page faults that read a disk"},
+    {"voluntary_switches", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Times that a thread went to sleep"},
+    {"involuntary_switches", INSTR_INTEGER, INSTR_SUM, 0, NULL,
+     "Times that a thread was preempted"},
+    {"run_queue_delay", INSTR_INTEGER, INSTR_SUM, SHOWN, "ns",
+     "Time that threads were ready to run but had no CPU"},
+    {"migrations", INSTR_INTEGER, INSTR_SUM, INSTR_HEADLINE, NULL,
+     "Times that a thread moved to another CPU"},
+};
+
+/* The kernel's totals when they were last added in. */
+struct readings {
+    int64_t of[COLUMN_COUNT];
+};
+
+static int64_t *row;
+static struct readings process_readings;
+static bool paused;
+
+static void add_change(struct readings *last, int column, int64_t now, bool counts)
+{
+    if (now == INSTR_NOT_MEASURED)
+        return;
+    if (instr_cell_get(&row[column]) == INSTR_NOT_MEASURED)
+        instr_cell_set(&row[column], 0);
+    if (counts && now > last->of[column])
+        instr_cell_add(&row[column], now - last->of[column]);
+    last->of[column] = now;
+}
+
+static int64_t nanoseconds(struct timeval time)
+{
+    return time.tv_sec * INT64_C(1000000000) + time.tv_usec * 1000;
+}
+
+static void read_usage(bool counts)
+{
+    struct rusage usage;
+    if (getrusage(RUSAGE_SELF, &usage) != 0)
+        return;
+    add_change(&process_readings, USER_TIME, nanoseconds(usage.ru_utime), counts);
+    add_change(&process_readings, SYSTEM_TIME, nanoseconds(usage.ru_stime), counts);
+    add_change(&process_readings, MINOR_FAULTS, usage.ru_minflt, counts);
+    add_change(&process_readings, MAJOR_FAULTS, usage.ru_majflt, counts);
+    add_change(&process_readings, VOLUNTARY_SWITCHES, usage.ru_nvcsw, counts);
+    add_change(&process_readings, INVOLUNTARY_SWITCHES, usage.ru_nivcsw, counts);
+}
+
+/* Not from getrusage, whose peak may be that of the launcher, before exec. */
+static void read_memory(void)
+{
+    char status[4096];
+    if (!read_text("/proc/self/status", status, sizeof status))
+        return;
+    int64_t peak = number_after(status, "VmHWM"), resident = number_after(status, "VmRSS");
+    if (peak != INSTR_NOT_MEASURED && resident != INSTR_NOT_MEASURED) {
+        instr_cell_max(&row[PEAK_MEMORY], peak * 1024);
+        instr_cell_set(&row[RESIDENT_MEMORY], resident * 1024);
+    }
+}
+
+static void read_scheduler(const instr_thread *thread, struct readings *last, bool counts)
+{
+    char path[64], text[1024];
+    const char *after_run_time;
+    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", thread->tid);
+    /* A kernel that keeps no such statistics writes three zeros. */
+    if (read_text(path, text, sizeof text) && strcmp(text, "0 0 0") != 0) {
+        parse_number(text, &after_run_time);
+        add_change(last, RUN_QUEUE_DELAY, parse_number(after_run_time, NULL), counts);
+    }
+    snprintf(path, sizeof path, "/proc/self/task/%d/sched", thread->tid);
+    if (read_text(path, text, sizeof text))
+        add_change(last, MIGRATIONS, number_after(text, "se.nr_migrations"), counts);
+}
+
+static void thread_start(const instr_thread *thread, void *state)
+{
+    read_scheduler(thread, state, false);
+}
+
+static void thread_flush(const instr_thread *thread, void *state)
+{
+    if (!paused)
+        read_scheduler(thread, state, true);
+}
+
+static void flush(void)
+{
+    if (!paused)
+        read_usage(true);
+    read_memory();
+}
+
+static void pause_counting(int now_paused)
+{
+    paused = now_paused;
+    read_usage(paused);
+}
+
+static void thread_pause(const instr_thread *thread, void *state, int now_paused)
+{
+    read_scheduler(thread, state, now_paused);
+}
+
+static int start(const instr_host *host)
+{
+    instr_table *table =
+        host->table(host, &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_RANK,
+                                              .name = "process", .version = 1,
+                                              .description = "Memory, faults and scheduling"});
+    row = host->row(table, NULL, NULL);
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        instr_cell_set(&row[column], INSTR_NOT_MEASURED);
+    read_usage(false);
+    return 0;
+}
+
+const instr_plugin instr_plugin_os = {
+    INSTR_PLUGIN_HEADER,
+    .name = "os",
+    .description = "Memory, page faults, context switches, run-queue delay and CPU time",
+    .thread_state_size = sizeof(struct readings),
+    .start = start,
+    .pause = pause_counting,
+    .thread_pause = thread_pause,
+    .thread_start = thread_start,
+    .thread_stop = thread_flush,
+    .thread_flush = thread_flush,
+    .flush = flush,
+};
