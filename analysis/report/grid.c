@@ -99,9 +99,10 @@ static size_t narrowest(const struct column *column)
 
 static size_t label_column(const struct grid *grid)
 {
-    for (size_t i = 0; i < grid->column_count; i++)
-        if (grid->columns[i].kind != '>' && grid->columns[i].natural)
-            return i;
+    for (const char *kind = "@<~"; *kind; kind++)
+        for (size_t i = 0; i < grid->column_count; i++)
+            if (grid->columns[i].kind == *kind && grid->columns[i].natural)
+                return i;
     return 0;
 }
 

@@ -36,7 +36,7 @@ void grid_function(struct grid *grid, enum style style, const char *lead, const 
 size_t grid_rows(const struct grid *grid);
 
 /* Prints it, indented by two, and destroys it. With no rows it prints nothing. Columns that cannot
- * be made to fit are printed below, beside a repeat of the first left-aligned one. */
+ * be made to fit are printed below, beside a repeat of the one that names the rows. */
 void grid_print(struct grid *grid, struct page *page);
 
 #endif

@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include "report/escape.h"
+#include "report/memory.h"
 #include "report/units.h"
 
 #include <stdlib.h>
@@ -50,6 +51,25 @@ void json_put(json_t *object, const char *key, json_t *value)
     char *valid = escape_utf8(key);
     json_object_set_new_nocheck(object, valid, value);
     free(valid);
+}
+
+json_t *json_object_of(const struct json_member *members)
+{
+    json_t *object = must(json_object());
+    for (; members->key; members++)
+        json_object_set_new_nocheck(object, members->key, members->value);
+    return object;
+}
+
+double number_at(const json_t *object, const char *key)
+{
+    return json_value_or_nan(json_object_get(object, key));
+}
+
+const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
 }
 
 double json_value_or_nan(const json_t *value)

@@ -2,6 +2,7 @@
 
 #include "report/escape.h"
 #include "report/memory.h"
+#include "store/strings.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -133,6 +134,23 @@ char *name_elide(const char *text, size_t width)
     if (text_width(tail) > tail_width) /* the cut fell inside a wide character */
         tail += text_prefix(tail, 2);
     return must_format("%.*s...%s", (int)text_prefix(text, head_width), text, tail);
+}
+
+static const char *keep(char *text)
+{
+    const char *kept = string_keep(text);
+    free(text);
+    return kept;
+}
+
+const char *name_brief_kept(const char *function)
+{
+    return keep(name_brief(function));
+}
+
+const char *name_safe_kept(const char *text)
+{
+    return keep(escape_terminal(text));
 }
 
 const char *name_of_file(const char *path)

@@ -15,6 +15,10 @@ char *name_fit(const char *function, size_t width);
 /* Fits escaped text by replacing its middle with "...". */
 char *name_elide(const char *text, size_t width);
 
+/* name_brief and escape_terminal, as pooled strings (store/strings.h) that need no freeing. */
+const char *name_brief_kept(const char *function);
+const char *name_safe_kept(const char *text);
+
 /* The part of a path after its last slash; not a copy. */
 const char *name_of_file(const char *path);
 

@@ -1,0 +1,94 @@
+/* Names what a rank was running from the last samples in its log. */
+#include "diagnose/hang_parts.h"
+#include "report/rows.h"
+#include "report/units.h"
+#include "store/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A rank that uses the CPU does not skip this many of the samples that its log keeps. */
+enum { LONGEST_GAP_IN_SAMPLES = 20 };
+
+static bool is_runtime(const char *module)
+{
+    static const char *const prefixes[] = {
+        "libc.",   "libc-",  "libm.",  "libm-",       "ld-",       "[vdso]",   "libpthread",
+        "libgomp", "libomp", "libgcc", "libgfortran", "libstdc++", "libinstr", NULL};
+    for (const char *const *prefix = prefixes; *prefix; prefix++)
+        if (strncmp(module, *prefix, strlen(*prefix)) == 0)
+            return true;
+    return false;
+}
+
+/* The innermost frame that the application's author would recognise: "solve", not "memcpy". */
+static const struct profile_frame *own_frame(const struct profile_code *code, int64_t stack)
+{
+    for (; stack > 0; stack = code->stacks[stack].parent) {
+        const struct profile_location *location = &code->locations[code->stacks[stack].location];
+        enum profile_function_kind kind = code->functions[location->frames[0].function].kind;
+        if ((kind == PROFILE_NAMED || kind == PROFILE_UNNAMED) && location->module &&
+            !is_runtime(code->modules[location->module].name))
+            return &location->frames[0];
+    }
+    return NULL;
+}
+
+/* Samples in a call that is still open say where it waits, not what the rank does meanwhile. */
+static bool counts(struct row sample, int64_t event, const struct table *open_calls)
+{
+    struct row open = row_where(open_calls, "thread", row_cell(sample, "thread"));
+    return row_cell(sample, "event") == event &&
+           (!*row_text(sample, "mpi_function") || !*row_text(open, "function"));
+}
+
+struct tally {
+    size_t votes;
+    const struct profile_frame *frame;
+};
+
+static const struct profile_frame *commonest_since(const struct profile_code *code,
+                                                   const struct table *samples, double since)
+{
+    struct keyset functions = {.width = 1};
+    struct tally *tallies = memory_array(table_rows(samples), sizeof *tallies), best = {0};
+    EACH_ROW (sample, samples) {
+        const struct profile_frame *frame = own_frame(code, row_cell(sample, "stack"));
+        if (!frame || !(cell_value(row_cell(sample, "time")) >= since))
+            continue;
+        struct tally *tally = &tallies[keyset_add(&functions, (int64_t[]){frame->function})];
+        *tally = (struct tally){tally->votes + 1, frame};
+        best = tally->votes >= best.votes ? *tally : best;
+    }
+    keyset_clear(&functions);
+    free(tallies);
+    return best.frame;
+}
+
+struct hang_activity hang_read_activity(profile *source, int rank)
+{
+    struct table *log = profile_rank_table(source, "sampler/samples", rank);
+    if (!log)
+        return (struct hang_activity){0};
+    struct table *open_calls = profile_rank_table(source, "mpi/open_calls", rank);
+    struct table *samples = table_create_like(log);
+    int64_t event = string_id(profile_time_event(source));
+    double last = NAN, period = INFINITY;
+    EACH_ROW (sample, log) {
+        if (!counts(sample, event, open_calls))
+            continue;
+        table_append(samples, table_row(log, sample.index));
+        last = fmax(last, cell_value(row_cell(sample, "time")));
+        period = fmin(period, cell_value(row_cell(sample, "weight")));
+    }
+    double gap = fmax(HANG_PATIENCE_NS, ldexp(LONGEST_GAP_IN_SAMPLES * period, log->kept_level));
+    const struct profile_code *code = profile_code(source);
+    const struct profile_frame *frame = commonest_since(code, samples, last - gap / 2);
+    table_destroy(samples);
+    table_destroy(open_calls);
+    table_destroy(log);
+    if (!frame)
+        return (struct hang_activity){0};
+    return (struct hang_activity){code->functions[frame->function].name, frame->file, frame->line,
+                                  cell_value(profile_run(source)->rank[rank].wall) - last > gap};
+}

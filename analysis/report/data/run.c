@@ -1,0 +1,104 @@
+#include "report/data/data.h"
+
+#include <string.h>
+#include <time.h>
+
+static json_t *start_time(int64_t unix_ns)
+{
+    time_t seconds = unix_ns / 1000000000;
+    struct tm parts;
+    char text[40];
+    if (unix_ns <= 0 || !gmtime_r(&seconds, &parts))
+        return json_null();
+    strftime(text, sizeof text, "%FT%TZ", &parts);
+    return json_text(text);
+}
+
+static json_t *settings(struct report *report)
+{
+    json_t *values = json_object();
+    EACH_ROW (row, report_totals(report, "core/info"))
+        if (strncmp(row_text(row, "key"), "INSTR_", strlen("INSTR_")) == 0)
+            json_put(values, row_text(row, "key"), json_text(row_text(row, "value")));
+    return values;
+}
+
+/* {STATE: how many ranks} */
+static json_t *states(const struct profile_run *run)
+{
+    json_t *counts = json_object();
+    for (int rank = 0; rank < run->ranks; rank++) {
+        const char *state = run->rank[rank].state;
+        json_put(counts, state,
+                 json_integer(json_integer_value(json_object_get(counts, state)) + 1));
+    }
+    return counts;
+}
+
+static json_t *selected(int number)
+{
+    return number == PROFILE_ALL ? json_null() : json_integer(number);
+}
+
+json_t *data_run(struct report *report)
+{
+    static const char *const facts[] = {"program",     "command",       "directory",
+                                        "mpi_library", "instr_version", NULL};
+    const struct profile_run *run = report->run;
+    struct row placement = row_first(report_totals(report, "core/placement"));
+    json_t *section = JSON_OBJECT(
+        {"ranks", json_integer(run->ranks)}, {"ranks_measured", json_integer(run->ranks_measured)},
+        {"complete", json_boolean(run->complete)}, {"running", json_boolean(run->running)},
+        {"wall_s", json_seconds(run->wall)}, {"hosts", json_integer(run->hosts)},
+        {"states", states(run)}, {"started", start_time(run->start_unix_ns)},
+        {"path", json_text(run->path)},
+        {"cpu_model", json_text_or_null(row_text(placement, "cpu_model"))},
+        {"pinning", json_text_or_null(row_text(placement, "policy"))});
+    for (const char *const *fact = facts; *fact; fact++)
+        json_put(section, *fact, json_text_or_null(profile_info(report->profile, *fact)));
+    json_put(section, "settings", settings(report));
+    json_put(section, "only_rank", selected(report->rank));
+    json_put(section, "only_thread", selected(report->thread));
+    return section;
+}
+
+static json_t *finding_site(const struct call_site *site)
+{
+    if (!site->mpi_function)
+        return json_null();
+    return JSON_OBJECT({"function", json_text(site->mpi_function)},
+                       {"caller", json_text_or_null(site->caller)},
+                       {"file", json_text_or_null(site->file)}, {"line", data_line(site->line)});
+}
+
+static json_t *finding_row(const struct finding *finding)
+{
+    static const char *const evidence[] = {
+        [EVIDENCE_SITE] = "mpi_sites",      [EVIDENCE_SIZES] = "message_sizes",
+        [EVIDENCE_FUNCTION] = "functions",  [EVIDENCE_RANKS] = "ranks",
+        [EVIDENCE_PLACEMENT] = "placement", [EVIDENCE_OPEN_CALLS] = "positions",
+        [EVIDENCE_QUALITY] = "quality"};
+    return JSON_OBJECT({"kind", json_text(finding->kind)}, {"text", json_text(finding->text)},
+                       {"cost_s", json_seconds(finding->cost_ns)},
+                       {"ranks", data_rank_array(finding->ranks, finding->rank_count)},
+                       {"function", json_text_or_null(finding->function)},
+                       {"file", json_text_or_null(finding->file)},
+                       {"line", data_line(finding->line)}, {"site", finding_site(&finding->site)},
+                       {"evidence", json_text(evidence[finding->evidence])});
+}
+
+json_t *data_findings(struct report *report)
+{
+    const struct diagnosis *diagnosis = report_diagnosis(report);
+    json_t *rows = json_array();
+    for (size_t i = 0; diagnosis && i < diagnosis->finding_count; i++)
+        json_array_append_new(rows, finding_row(&diagnosis->findings[i]));
+    return rows;
+}
+
+json_t *data_efficiency(struct report *report)
+{
+    const struct diagnosis *diagnosis = report_diagnosis(report);
+    return data_efficiency_of(diagnosis ? diagnosis->efficiency
+                                        : (struct efficiency){NAN, NAN, NAN});
+}

@@ -1,0 +1,219 @@
+#include "report/data/data.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+static const struct section {
+    const char *name, *description;
+    json_t *(*make)(struct report *report);
+    void (*stream)(struct report *report, struct sink sink); /* for those that can be long */
+} sections[] = {
+    {"run", "what was run, where, and how it ended", data_run},
+    {"findings", "what to fix, costliest first", data_findings},
+    {"efficiency", "the POP efficiencies", data_efficiency},
+    {"time", "the split into compute, MPI transfer and waiting", data_time},
+    {"quality", "what is missing, dropped or estimated", data_quality},
+    {"positions", "where the ranks of an unfinished run stood", data_positions},
+    {"ranks", "each rank's host, CPUs, state, times and counters", NULL, data_ranks},
+    {"threads", "each thread's times, summed over the ranks", data_threads},
+    {"functions", "sampled time and counters of each function", data_functions},
+    {"call_tree", "sampled time of each call path", NULL, data_call_tree},
+    {"lines", "sampled time of each source line", NULL, data_lines},
+    {"mpi", "calls, time and bytes of each MPI function", data_mpi},
+    {"mpi_sites", "the same for each call site, with its waiting", data_mpi_sites},
+    {"message_sizes", "each call site's messages by size", data_message_sizes},
+    {"communicators", "calls, time and bytes of each communicator", data_communicators},
+    {"locality", "point-to-point traffic within and between nodes", data_locality},
+    {"traffic", "who sent how much to whom", NULL, data_traffic},
+    {"regions", "time, counters and efficiencies of each region", data_regions},
+    {"counters", "each event's total, outside MPI and inside", data_counters},
+    {"metrics", "figures derived from the counters", data_metrics},
+};
+
+enum { SECTION_COUNT = sizeof sections / sizeof *sections };
+
+static const struct section *find_section(const char *name)
+{
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        if (strcmp(sections[i].name, name) == 0)
+            return &sections[i];
+    return NULL;
+}
+
+const char *data_section_name(size_t index, const char **description)
+{
+    if (index >= SECTION_COUNT)
+        return NULL;
+    *description = sections[index].description;
+    return sections[index].name;
+}
+
+bool data_exists(struct report *report, const char *name)
+{
+    return find_section(name) || profile_schema(report->profile, name);
+}
+
+void data_each_row(struct report *report, struct source source, struct sink sink)
+{
+    const struct section *section = find_section(source.name);
+    if (!section) {
+        data_table_rows(report, source, sink);
+    } else if (section->stream) {
+        section->stream(report, sink);
+    } else {
+        json_t *whole = report_get(report, source.name);
+        if (json_is_object(whole))
+            sink.take(json_incref(whole), sink.user);
+        EACH_JSON (row, whole)
+            sink.take(json_incref(row), sink.user);
+    }
+}
+
+static void append_row(json_t *row, void *rows)
+{
+    json_array_append_new(rows, row);
+}
+
+static json_t *collect(struct report *report, const char *name)
+{
+    json_t *rows = json_array();
+    data_each_row(report, (struct source){name}, (struct sink){append_row, rows});
+    return rows;
+}
+
+static const char *plugin_of(const char *table)
+{
+    return string_text(string_id_of(table, strcspn(table, "/")));
+}
+
+/* {PLUGIN: {TABLE: "PLUGIN/TABLE"}} with `with_rows` false; else with each table's rows. */
+static json_t *plugin_tables(struct report *report, bool with_rows)
+{
+    json_t *plugins = json_object();
+    for (const char *const *name = profile_table_names(report->profile); *name; name++) {
+        if (!data_is_plugin_table(*name))
+            continue;
+        const char *plugin = plugin_of(*name);
+        if (!json_object_get(plugins, plugin))
+            json_put(plugins, plugin, json_object());
+        json_put(json_object_get(plugins, plugin), *name + strlen(plugin) + 1,
+                 with_rows ? collect(report, *name) : json_text(*name));
+    }
+    return plugins;
+}
+
+json_t *report_get(struct report *report, const char *name)
+{
+    json_t *value = json_object_get(report->sections, name);
+    const struct section *section = find_section(name);
+    if (value || (!section && strcmp(name, "plugins") != 0))
+        return value;
+    value = !section        ? plugin_tables(report, true)
+            : section->make ? section->make(report)
+                            : collect(report, name);
+    json_object_set_new(report->sections, name, must(value));
+    return value;
+}
+
+static int check(const struct report *report)
+{
+    const char *failure = report_failure(report);
+    return failure ? instr_fail(INSTR_EFORMAT, "%s", failure) : 0;
+}
+
+json_t *report_section(struct report *report, const char *name)
+{
+    json_t *value = report_get(report, name);
+    if (!value)
+        instr_fail(INSTR_EUNKNOWN, "a report has no section '%s'", name);
+    return value && check(report) == 0 ? json_deep_copy(value) : NULL;
+}
+
+/* ---- Writing, with a row on each line ---- */
+
+struct list {
+    FILE *output;
+    int indent;
+    size_t count;
+};
+
+static void start_item(struct list *list, const char *key)
+{
+    fprintf(list->output, "%s\n%*s", list->count++ ? "," : "", list->indent + 2, "");
+    if (!key)
+        return;
+    json_t *text = json_text(key);
+    json_write(list->output, text);
+    json_decref(text);
+    fputs(": ", list->output);
+}
+
+static void end_list(const struct list *list, char bracket)
+{
+    if (list->count)
+        fprintf(list->output, "\n%*s", list->indent, "");
+    fputc(bracket, list->output);
+}
+
+static struct list start_list(FILE *output, int indent, char bracket)
+{
+    fputc(bracket, output);
+    return (struct list){output, indent};
+}
+
+static void write_row(json_t *row, void *user)
+{
+    struct list *list = user;
+    start_item(list, NULL);
+    json_write(list->output, row);
+    json_decref(row);
+}
+
+static void write_source(struct report *report, struct source source, FILE *output, int indent)
+{
+    const struct section *section = find_section(source.name);
+    if (section && section->make && !json_is_array(report_get(report, source.name))) {
+        json_write(output, report_get(report, source.name));
+        return;
+    }
+    struct list rows = start_list(output, indent, '[');
+    data_each_row(report, source, (struct sink){write_row, &rows});
+    end_list(&rows, ']');
+}
+
+/* An object whose strings name the tables that go in their places. */
+static void write_outline(struct report *report, json_t *outline, FILE *output, int indent)
+{
+    struct list members = start_list(output, indent, '{');
+    const char *key;
+    json_t *value;
+    json_object_foreach (outline, key, value) {
+        start_item(&members, key);
+        if (json_is_string(value))
+            write_source(report, (struct source){json_string_value(value)}, output, indent + 2);
+        else if (json_is_object(value))
+            write_outline(report, value, output, indent + 2);
+        else
+            json_write(output, value);
+    }
+    end_list(&members, '}');
+}
+
+void data_write(struct report *report, struct source source, FILE *output)
+{
+    write_source(report, source, output, 0);
+    fputc('\n', output);
+}
+
+int report_write_json(struct report *report, FILE *output)
+{
+    json_t *outline = json_pack("{si}", "schema", DATA_SCHEMA);
+    for (size_t i = 0; i < SECTION_COUNT; i++)
+        json_put(outline, sections[i].name, json_text(sections[i].name));
+    json_put(outline, "plugins", plugin_tables(report, false));
+    write_outline(report, outline, output, 0);
+    fputc('\n', output);
+    json_decref(outline);
+    return check(report);
+}

@@ -1,0 +1,170 @@
+/* Where the threads' time went, from their clocks and not from samples. */
+#include "report/data/data.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum clock { TOTAL, IN_MPI, IN_OPEN_CALL, USER, KERNEL, BLOCKED, CLOCK_COUNT };
+
+struct thread_times {
+    int64_t index, kind, name, count;
+    int64_t ns[CLOCK_COUNT];
+};
+
+struct threads {
+    struct keyset keys; /* rank, thread */
+    struct thread_times *times;
+    size_t count;
+};
+
+static struct thread_times no_times(void)
+{
+    struct thread_times times = {0};
+    for (int clock = 0; clock < CLOCK_COUNT; clock++)
+        times.ns[clock] = INSTR_NOT_MEASURED;
+    return times;
+}
+
+static void add_times(struct thread_times *sum, const struct thread_times *times)
+{
+    cell_add(&sum->count, times->count);
+    for (int clock = 0; clock < CLOCK_COUNT; clock++)
+        cell_add(&sum->ns[clock], times->ns[clock]);
+}
+
+static struct thread_times *find_thread(const struct threads *threads, struct row row)
+{
+    int64_t key[] = {row_cell(row, "rank"), row_cell(row, "thread")};
+    ptrdiff_t found = keyset_find(&threads->keys, key);
+    return found < 0 ? NULL : &threads->times[found];
+}
+
+static void read_clocks(struct report *report, const struct threads *threads)
+{
+    struct thread_times *times;
+    EACH_ROW (row, profile_table(report->profile, "sampler/clocks")) {
+        if (!(times = find_thread(threads, row)))
+            continue;
+        times->ns[USER] = row_cell(row, "user_time");
+        times->ns[KERNEL] = row_cell(row, "kernel_time");
+        times->ns[BLOCKED] = row_cell(row, "blocked_time");
+    }
+    if (report->run->complete)
+        return;
+    EACH_ROW (row, profile_table(report->profile, "mpi/open_calls"))
+        if (*row_text(row, "function") && (times = find_thread(threads, row)))
+            times->ns[IN_OPEN_CALL] = row_cell(row, "duration");
+}
+
+static struct threads read_threads(struct report *report)
+{
+    struct threads threads = {.keys = {.width = 2}};
+    EACH_ROW (row, profile_table(report->profile, "core/threads")) {
+        int64_t key[] = {row_cell(row, "rank"), row_cell(row, "thread")};
+        if (!report_shows(report, key[0], key[1]) || keyset_add(&threads.keys, key) < threads.count)
+            continue;
+        struct thread_times *times = APPEND(threads.times, threads.count);
+        *times = no_times();
+        times->index = key[1];
+        times->kind = row_cell(row, "kind");
+        times->name = row_cell(row, "name");
+        times->count = row_cell(row, "threads");
+        times->ns[TOTAL] = row_cell(row, "time");
+        times->ns[IN_MPI] = row_cell(row, "mpi_time");
+    }
+    read_clocks(report, &threads);
+    return threads;
+}
+
+static void release(struct threads *threads)
+{
+    keyset_clear(&threads->keys);
+    free(threads->times);
+}
+
+static void put_clocks(json_t *row, const struct thread_times *times)
+{
+    json_put(row, "user_s", json_seconds(times->ns[USER]));
+    json_put(row, "kernel_s", json_seconds(times->ns[KERNEL]));
+    json_put(row, "blocked_s", json_seconds(times->ns[BLOCKED]));
+}
+
+static json_t *thread_group(const struct thread_times *times)
+{
+    json_t *row = JSON_OBJECT({"threads", json_cell(times->count)},
+                              {"time_s", json_seconds(times->ns[TOTAL])},
+                              {"mpi_s", json_seconds(times->ns[IN_MPI])});
+    put_clocks(row, times);
+    return row;
+}
+
+json_t *data_threads(struct report *report)
+{
+    struct threads threads = read_threads(report);
+    struct threads groups = {.keys = {.width = 2}};
+    for (size_t i = 0; i < threads.count; i++) {
+        const struct thread_times *times = &threads.times[i];
+        size_t group = keyset_add(&groups.keys, (int64_t[]){times->index, times->kind});
+        if (group == groups.count)
+            *APPEND(groups.times, groups.count) = *times;
+        else
+            add_times(&groups.times[group], times);
+    }
+    json_t *rows = json_array();
+    for (size_t i = 0; i < groups.count; i++) {
+        const struct thread_times *times = &groups.times[i];
+        json_t *row = JSON_OBJECT({"thread", json_cell(times->index)},
+                                  {"kind", json_text(string_text(times->kind))},
+                                  {"name", json_text_or_null(string_text(times->name))});
+        json_object_update_new(row, thread_group(times));
+        json_array_append_new(rows, row);
+    }
+    release(&groups);
+    release(&threads);
+    return rows;
+}
+
+static struct waiting shown_waiting(struct report *report)
+{
+    const struct diagnosis *diagnosis = report_diagnosis(report);
+    if (!diagnosis || report->thread != PROFILE_ALL)
+        return (struct waiting){INSTR_NOT_MEASURED, 0};
+    return report->rank == PROFILE_ALL ? diagnosis->waiting : diagnosis->rank_waits[report->rank];
+}
+
+static json_t *split(struct report *report, const struct thread_times *times)
+{
+    struct waiting waiting = shown_waiting(report);
+    double total = cell_seconds(times->ns[TOTAL]), mpi = cell_seconds(times->ns[IN_MPI]);
+    double open = fmax(cell_seconds(times->ns[IN_OPEN_CALL]), 0);
+    double compute = total - mpi - open, transfer = mpi - cell_seconds(waiting.ns);
+    json_t *section = JSON_OBJECT(
+        {"threads", json_cell(times->count)}, {"total_s", json_seconds(times->ns[TOTAL])},
+        {"compute_s", json_figure(compute < 0 ? 0 : compute)},
+        {"mpi_s", json_seconds(times->ns[IN_MPI])},
+        {"transfer_s", json_figure(transfer < 0 ? 0 : transfer)},
+        {"wait_s", json_seconds(waiting.ns)}, {"wait_instances", json_cell(waiting.instances)},
+        {"open_calls_s", json_figure(open)});
+    put_clocks(section, times);
+    return section;
+}
+
+/* Threads that never call MPI are kept apart: a few idle helpers would otherwise drown the split.
+ */
+json_t *data_time(struct report *report)
+{
+    struct threads threads = read_threads(report);
+    struct thread_times callers = no_times(), workers = no_times(), progress = no_times();
+    for (size_t i = 0; i < threads.count; i++) {
+        const struct thread_times *times = &threads.times[i];
+        const char *kind = string_text(times->kind);
+        bool is_caller = strcmp(kind, "main") == 0 || times->ns[IN_MPI] > 0 ||
+                         times->ns[IN_OPEN_CALL] > 0 || report->thread != PROFILE_ALL;
+        add_times(is_caller ? &callers : strcmp(kind, "mpi") ? &workers : &progress, times);
+    }
+    release(&threads);
+    json_t *section = split(report, &callers);
+    json_put(section, "other_threads", workers.count ? thread_group(&workers) : json_null());
+    json_put(section, "mpi_threads", progress.count ? thread_group(&progress) : json_null());
+    return section;
+}

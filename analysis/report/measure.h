@@ -1,0 +1,30 @@
+/* One way of weighing the code: a sampled event, or a counter that rides on the samples. */
+#ifndef INSTR_REPORT_MEASURE_H
+#define INSTR_REPORT_MEASURE_H
+
+#include "report/report.h"
+
+struct measure {
+    const char *name;
+    const char *unit; /* for units_value */
+    bool is_counter;
+    const struct profile_costs *costs;   /* NULL if it was not measured */
+    const struct profile_costs *samples; /* how many samples are behind `costs` */
+};
+
+/* `name` is a sampled event or a counter, or NULL for report_main_event. */
+struct measure measure_named(struct report *report, const char *name);
+
+/* Every sampled event that was asked for, or every counter that the samples carry. The caller
+ * frees the array. */
+struct measure *measure_events(struct report *report, size_t *count);
+struct measure *measure_counters(struct report *report, size_t *count);
+
+/* How each function's own cost varies over the ranks, indexed like profile_code.functions; NULL
+ * where that is not known. The caller frees the array. */
+const struct spread **measure_spreads(struct report *report, const struct measure *measure);
+
+/* The indexes, but 0, of the positive values, largest first. The caller frees the array. */
+uint32_t *measure_order(const int64_t *values, size_t value_count, size_t *count);
+
+#endif

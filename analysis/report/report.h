@@ -1,0 +1,62 @@
+/* What the sections of a report share: the part of the run that is shown, and what has been read of
+ * it. Everything returned belongs to the report. */
+#ifndef INSTR_REPORT_REPORT_H
+#define INSTR_REPORT_REPORT_H
+
+#include "diagnose/diagnosis.h"
+#include "diagnose/hang.h"
+#include "profile/profile.h"
+#include "report/rows.h"
+#include "report/sections.h"
+
+struct report {
+    profile *profile;
+    const struct profile_run *run;
+    int rank, thread; /* or PROFILE_ALL; set them before the first use */
+
+    struct diagnosis *diagnosis;
+    struct hang *hang;
+    const char *failure;
+    json_t *sections;
+    struct kept_summary *summaries;
+    struct kept_costs *costs;
+    size_t summary_count, costs_count;
+};
+
+/* Whether a rank, or a rank's thread, is in the part that is shown. */
+bool report_shows(const struct report *report, int64_t rank, int64_t thread);
+bool report_shows_all(const struct report *report);
+
+/* How many measured ranks are shown, and the measured time of the longest. */
+int report_rank_count(const struct report *report);
+double report_elapsed(const struct report *report);
+
+/* A table merged over the ranks and threads shown; NULL if they have no such table. */
+const struct summary *report_summary(struct report *report, const char *table);
+const struct table *report_totals(struct report *report, const char *table);
+
+/* The spread of one value in a row of a summary's totals, or NULL. */
+const struct spread *report_spread(const struct summary *summary, struct row row,
+                                   const char *column);
+
+/* As profile_costs, for the ranks and threads shown. NULL for a NULL event. */
+const struct profile_costs *report_costs(struct report *report, const char *event,
+                                         const char *column, enum profile_where where);
+
+/* The sampled event that code is ranked by: CPU time, else the first there is; or NULL. */
+const char *report_main_event(struct report *report);
+
+/* A counter's share of the samples, as costs. */
+const struct profile_costs *report_counter_costs(struct report *report, const char *counter,
+                                                 enum profile_where where);
+
+/* NULL on failure, which report_failure then names. */
+const struct hang *report_hang(struct report *report);
+
+/* As report_section, but borrowed, and made only once. */
+json_t *report_get(struct report *report, const char *section);
+
+/* NULL, or why something that was asked for could not be read or worked out. */
+const char *report_failure(const struct report *report);
+
+#endif

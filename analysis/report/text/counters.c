@@ -1,0 +1,201 @@
+/* Counters and their metrics: over the run, by function and by region. */
+#include "report/text/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FUNCTIONS_SHOWN = 5, REGIONS_SHOWN = 12, DEEPEST_INDENT = 12 };
+
+static struct figure figure_in(const json_t *definition, double value)
+{
+    const char *unit = text_at(definition, "unit");
+    if (!json_object_get(definition, "formula"))
+        return units_value(value, unit);
+    struct figure figure = units_number(value);
+    if (*unit && !isnan(value))
+        snprintf(figure.text, sizeof figure.text, "%.16s%s%.40s", units_number(value).text,
+                 strcmp(unit, "%") ? " " : "", unit);
+    return figure;
+}
+
+/* Returns how many of them were measured. */
+static size_t add_totals(const struct text *text, struct grid *grid, const json_t *definitions)
+{
+    static const char *const parts[] = {"outside_mpi", "inside_mpi"};
+    bool uses_mpi = profile_schema(text->report->profile, "mpi/sites") != NULL;
+    size_t measured = 0;
+    EACH_JSON (row, definitions) {
+        double value = number_at(row, "value");
+        if (isnan(value))
+            continue;
+        measured++;
+        grid_cell(grid, json_object_get(row, "formula") ? STYLE_STRONG : STYLE_PLAIN, "%s",
+                  text_at(row, "name"));
+        grid_cell(grid, STYLE_PLAIN, "%s%s",
+                  json_is_true(json_object_get(row, "estimated")) ? "~" : "",
+                  figure_in(row, value).text);
+        for (int i = 0; i < 2; i++) {
+            double part = number_at(row, parts[i]);
+            grid_text(grid, uses_mpi && !isnan(part) ? figure_in(row, part).text : "");
+        }
+        const json_t *spread = json_object_get(row, "spread");
+        bool varies = number_at(spread, "ranks") > 1;
+        grid_text(grid, varies ? figure_in(row, number_at(spread, "min")).text : "");
+        grid_text(grid, varies ? figure_in(row, number_at(spread, "max")).text : "");
+        grid_cell(grid, STYLE_FAINT, "%s",
+                  varies ? memory_format("%.0f", number_at(spread, "max_rank")) : "");
+    }
+    return measured;
+}
+
+static void print_unavailable(struct text *text)
+{
+    char *names = NULL;
+    for (const char *const *section = (const char *const[]){"counters", "metrics", NULL}; *section;
+         section++) {
+        EACH_JSON (row, report_get(text->report, *section))
+            if (isnan(number_at(row, "value")))
+                must_append(&names, "%s%s", names ? ", " : "", text_at(row, "name"));
+    }
+    if (names)
+        page_note(&text->page, "Unavailable: %s (--quality says why).", names);
+    free(names);
+}
+
+/* The metrics and counters that have a value in any of the rows. Metrics say more, so on the first
+ * screen counters are shown only in their absence. */
+static json_t *columns_for(struct text *text, const json_t *rows)
+{
+    json_t *columns = json_array();
+    for (const char *const *kind = (const char *const[]){"metrics", "counters", NULL};
+         *kind && (text->detailed || json_array_size(columns) == 0); kind++) {
+        EACH_JSON (definition, report_get(text->report, *kind)) {
+            bool is_used = false;
+            EACH_JSON (row, rows)
+                is_used |= number_at(json_object_get(row, *kind), text_at(definition, "name")) > 0;
+            /* The first column already is the time. */
+            if (is_used && (text->detailed || strcmp(text_at(definition, "unit"), "ns") != 0))
+                json_array_append(columns, definition);
+        }
+    }
+    return columns;
+}
+
+static void print_by_row(struct text *text, const char *title, const json_t *rows, const char *name,
+                         const char *seconds)
+{
+    json_t *columns = columns_for(text, rows);
+    if (json_array_size(columns) == 0) {
+        json_decref(columns);
+        return;
+    }
+    page_heading(&text->page, title, NULL);
+    bool is_function = strcmp(name, "name") == 0;
+    struct grid *grid = grid_create(is_function ? "@function|>self" : "<region|>time");
+    EACH_JSON (column, columns)
+        grid_column(grid, '>', text_at(column, "name"));
+    EACH_JSON (row, rows) {
+        if (is_function)
+            grid_function(grid, STYLE_PLAIN, "", text_at(row, name));
+        else
+            grid_text(grid, text_at(row, name));
+        text_seconds(grid, row, seconds);
+        EACH_JSON (column, columns) {
+            const char *kind = json_object_get(column, "formula") ? "metrics" : "counters";
+            grid_figure(grid, figure_in(column, number_at(json_object_get(row, kind),
+                                                          text_at(column, "name"))));
+        }
+    }
+    grid_print(grid, &text->page);
+    json_decref(columns);
+}
+
+static void print_by_function(struct text *text)
+{
+    json_t *hottest = json_array();
+    EACH_JSON (function, report_get(text->report, "functions"))
+        if (json_array_size(hottest) < text_limit(text, FUNCTIONS_SHOWN) &&
+            strcmp(text_at(function, "kind"), "marker") != 0 && number_at(function, "self_s") != 0)
+            json_array_append(hottest, function);
+    print_by_row(text, "Counters by function", hottest, "name", "self_s");
+    json_decref(hottest);
+}
+
+void text_counters(struct text *text)
+{
+    if (json_array_size(report_get(text->report, "counters")) == 0) {
+        text_nothing(text, "Counters", "No event was counted. INSTR_EVENTS names them.");
+        return;
+    }
+    page_heading(&text->page, "Counters", NULL);
+    struct grid *grid = grid_create("<|>total|>outside MPI|>inside MPI|>rank min|>max|>on");
+    size_t metrics = add_totals(text, grid, report_get(text->report, "metrics"));
+    add_totals(text, grid, report_get(text->report, "counters"));
+    grid_print(grid, &text->page);
+    print_unavailable(text);
+    if (metrics > 0 || text->detailed)
+        print_by_function(text);
+}
+
+/* ---- Regions ---- */
+
+static void add_region(struct text *text, struct grid *grid, const json_t *region, int depth)
+{
+    const json_t *efficiency = json_object_get(region, "efficiency");
+    double seconds = number_at(region, "time_s"), mpi = number_at(region, "mpi_s");
+    double mismatches = number_at(region, "mismatches");
+    bool is_parallel = report_rank_count(text->report) > 1;
+    text_seconds(grid, region, "time_s");
+    grid_figure(grid, units_percent(ratio_of(
+                          seconds, number_at(report_get(text->report, "time"), "total_s"))));
+    grid_figure(grid, units_count(number_at(region, "calls")));
+    grid_text(grid, mpi > 0 ? units_percent(ratio_of(mpi, seconds)).text : "");
+    grid_text(grid, is_parallel ? units_percent(number_at(efficiency, "parallel")).text : "");
+    grid_text(grid, is_parallel ? units_percent(number_at(efficiency, "load_balance")).text : "");
+    grid_cell(grid, STYLE_PLAIN, "%*s%s", 2 * (depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT), "",
+              text_at(region, depth ? "name" : "path"));
+    grid_cell(grid, STYLE_WARNING, "%s",
+              mismatches > 0 ? memory_format("%s mismatched end%s", units_count(mismatches).text,
+                                             plural(mismatches))
+                             : "");
+}
+
+/* `left` has the regions not yet shown, by path. */
+static void add_family(struct text *text, struct grid *grid, json_t *left, const json_t *regions,
+                       const json_t *region, int depth)
+{
+    const char *path = text_at(region, "path");
+    if (json_object_del(left, path) != 0)
+        return;
+    add_region(text, grid, region, depth);
+    EACH_JSON (child, depth < INSTR_MAX_REGION_DEPTH ? regions : NULL)
+        if (strcmp(text_at(child, "parent"), path) == 0)
+            add_family(text, grid, left, regions, child, depth + 1);
+}
+
+void text_regions(struct text *text)
+{
+    const json_t *all = report_get(text->report, "regions");
+    if (json_array_size(all) == 0) {
+        text_nothing(text, "Regions", "The program marked none. instr_region_begin starts one.");
+        return;
+    }
+    json_t *regions = json_array(), *left = json_object();
+    EACH_JSON (region, all) {
+        if (json_array_size(regions) == text_limit(text, REGIONS_SHOWN))
+            break;
+        json_array_append(regions, region);
+        json_object_set(left, text_at(region, "path"), region);
+    }
+    page_heading(&text->page, "Regions", NULL);
+    struct grid *grid = grid_create(">time|>share|>calls|>in MPI|>efficiency|>balance|<region|<");
+    for (int orphans = 0; orphans < 2; orphans++) {
+        EACH_JSON (region, regions)
+            if (orphans || !*text_at(region, "parent"))
+                add_family(text, grid, left, regions, region, 0);
+    }
+    text_finish_list(text, grid, json_array_size(all), "--regions");
+    print_by_row(text, "Counters by region", regions, "path", "time_s");
+    json_decref(left);
+    json_decref(regions);
+}

@@ -1,0 +1,131 @@
+/* Where the samples fell: by function and by source line. */
+#include "report/text/text.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FUNCTIONS_SHOWN = 10, BAR_WIDTH = 8 };
+
+/* The first screen leaves out what is too small to matter. */
+#define SMALLEST_SHARE 0.005
+
+static void add_spread(struct grid *grid, const struct spread *spread, const char *unit)
+{
+    if (!spread || spread->ranks < 2) {
+        for (int i = 0; i < 3; i++)
+            grid_text(grid, "");
+        return;
+    }
+    grid_figure(grid, units_value((double)spread->min, unit));
+    grid_figure(grid, units_value((double)spread->max, unit));
+    grid_cell(grid, STYLE_FAINT, "%lld", (long long)spread->max_rank);
+}
+
+static const char *origin(const struct profile_code *code, const struct profile_function *function)
+{
+    if (*function->file)
+        return name_of_file(function->file);
+    return function->kind == PROFILE_NAMED ? code->modules[function->module].name : "";
+}
+
+void text_functions(struct text *text)
+{
+    struct measure measure;
+    if (!text_start_code(text, "Hottest functions", &measure))
+        return;
+    const struct profile_code *code = profile_code(text->report->profile);
+    const struct profile_costs *costs = measure.costs;
+    const struct spread **spreads = measure_spreads(text->report, &measure);
+    size_t count;
+    uint32_t *order = measure_order(costs->function_self, code->function_count, &count);
+    struct grid *grid = grid_create(">self|>share|<|>total|>rank min|>max|>on|@function|<in");
+    for (size_t i = 0; i < count && i < text_limit(text, FUNCTIONS_SHOWN); i++) {
+        const struct profile_function *function = &code->functions[order[i]];
+        double self = (double)costs->function_self[order[i]], share = ratio_of(self, costs->total);
+        if (share < SMALLEST_SHARE && !text->detailed && !text->top)
+            break;
+        grid_figure(grid, units_value(self, measure.unit));
+        text_share(text, grid, share, BAR_WIDTH);
+        grid_figure(grid, units_percent(ratio_of(costs->function_total[order[i]], costs->total)));
+        add_spread(grid, spreads[order[i]], measure.unit);
+        grid_function(grid, text_function_style(function), "", function->name);
+        grid_cell(grid, STYLE_FAINT, "%s", text->detailed ? origin(code, function) : "");
+    }
+    text_finish_list(text, grid, count, "--functions");
+    free(order);
+    free(spreads);
+}
+
+void text_lines(struct text *text)
+{
+    struct measure measure;
+    if (!text_start_code(text, "Hottest source lines", &measure))
+        return;
+    profile *source = text->report->profile;
+    const struct profile_costs *costs = measure.costs;
+    struct grid *grid = grid_create(">self|>share|<line|@function|<source");
+    size_t count = 0;
+    int64_t located = 0;
+    for (size_t i = 0; i < costs->line_count; i++) {
+        const struct profile_line *line = &costs->lines[i];
+        if (line->at.line <= 0 || line->self <= 0)
+            continue;
+        located += line->self;
+        if (count++ >= text_limit(text, 0))
+            continue;
+        const char *code = profile_source(source, line->at.file, line->at.line);
+        grid_figure(grid, units_value((double)line->self, measure.unit));
+        grid_figure(grid, units_percent(ratio_of(line->self, costs->total)));
+        grid_cell(grid, STYLE_PLAIN, "%s:%d", name_of_file(line->at.file), line->at.line);
+        grid_function(grid, STYLE_PLAIN, "",
+                      profile_code(source)->functions[line->at.function].name);
+        grid_cell(grid, STYLE_FAINT, "%s", code ? code + strspn(code, " \t") : "");
+    }
+    text_finish_list(text, grid, count, "--lines");
+    double unlocated = ratio_of(costs->total - located, costs->total);
+    if (unlocated >= SMALLEST_SHARE)
+        page_note(&text->page, "%s is in code with no line information; -g gives it.",
+                  units_percent(unlocated).text);
+}
+
+/* Higher is closer: the whole name, then its last parts, then any part; 0 for no match. */
+static int closeness(const char *function, const char *typed)
+{
+    const char *brief = name_brief_kept(function);
+    size_t length = strlen(brief), typed_length = strlen(typed);
+    if (!strcmp(function, typed) || !strcmp(brief, typed))
+        return 3;
+    if (length > typed_length && brief[length - typed_length - 1] == ':' &&
+        !strcmp(brief + length - typed_length, typed))
+        return 2;
+    return strcasestr(brief, typed) != NULL;
+}
+
+uint32_t text_find_function(struct text *text, const char *name)
+{
+    const struct profile_code *code = profile_code(text->report->profile);
+    const struct profile_costs *costs = measure_named(text->report, text->event).costs;
+    size_t count = 0;
+    uint32_t *order =
+        costs ? measure_order(costs->function_total, code->function_count, &count) : NULL;
+    struct instr_nearest nearest = {.typed = name};
+    uint32_t best = 0;
+    int best_closeness = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *function = code->functions[order[i]].name;
+        instr_nearest_offer(&nearest, name_brief_kept(function));
+        if (closeness(function, name) > best_closeness) {
+            best = order[i];
+            best_closeness = closeness(function, name);
+        }
+    }
+    free(order);
+    if (!best && instr_nearest_is_close(&nearest))
+        instr_fail(INSTR_EUNKNOWN, "no sample is in '%s'; did you mean '%s'?", name, nearest.best);
+    else if (!best)
+        instr_fail(INSTR_EUNKNOWN, "no sample is in '%s'; --functions lists those with some", name);
+    return best;
+}

@@ -1,0 +1,180 @@
+/* The top and the foot of a report: what was run, how it ended, and what to fix. */
+#include "report/text/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FINDINGS_SHOWN = 5, NOTES_SHOWN = 10, LONGEST_FACT = 240 };
+
+void text_title(struct text *text)
+{
+    const struct report *report = text->report;
+    const struct profile_run *run = report->run;
+    const char *program = name_of_file(profile_info(report->profile, "program"));
+    page_print(&text->page, STYLE_STRONG, "%s", *program ? program : "run");
+    page_print(&text->page, STYLE_PLAIN, ": %s rank%s on %s host%s, %s%s",
+               units_exact(run->ranks).text, plural(run->ranks), units_exact(run->hosts).text,
+               plural(run->hosts), units_seconds(cell_seconds(run->wall)).text,
+               run->running ? " so far" : "");
+    if (report->rank != PROFILE_ALL)
+        page_print(&text->page, STYLE_WARNING, ", showing only rank %d", report->rank);
+    if (report->thread != PROFILE_ALL)
+        page_print(&text->page, STYLE_WARNING, ", %sthread %d",
+                   report->rank == PROFILE_ALL ? "showing only " : "", report->thread);
+    page_end_line(&text->page);
+}
+
+static const struct ending {
+    const char *state, *meaning;
+} endings[] = {
+    {"running", "figures reach to the last flush"},
+    {"killed", "by a signal, a crash or a lost node; figures reach to the last flush"},
+    {"aborted", "called MPI_Abort"},
+    {"exited", "without MPI_Finalize"},
+    {"truncated", "the journal could not be written to the end; figures cover the first part"},
+    {"damaged", "unreadable, and in no figure"},
+    {"missing", "no file, and in no figure: instr was not loaded there, or the file is elsewhere"},
+    {"finished", ""},
+};
+
+static void add_ending(const struct profile_run *run, struct grid *grid,
+                       const struct ending *ending)
+{
+    int *ranks = NULL;
+    size_t count = 0;
+    for (int rank = 0; rank < run->ranks; rank++)
+        if (strcmp(run->rank[rank].state, ending->state) == 0)
+            *APPEND(ranks, count) = rank;
+    if (count == 0)
+        return;
+    const char *reason = run->rank[ranks[0]].reason;
+    bool has_own_reason = *reason && strcmp(ending->state, "damaged") == 0;
+    grid_cell(grid, STYLE_PLAIN, "rank%s %s", plural(count), units_ranks(ranks, count).text);
+    grid_cell(grid, *ending->meaning ? STYLE_WARNING : STYLE_GOOD, "%s", ending->state);
+    grid_cell(grid, STYLE_PLAIN, "%s%s%s", ending->meaning, has_own_reason ? ": " : "",
+              has_own_reason ? reason : "");
+    free(ranks);
+}
+
+void text_ending(struct text *text)
+{
+    const struct profile_run *run = text->report->run;
+    if (run->complete)
+        return;
+    page_end_line(&text->page);
+    page_print(&text->page, STYLE_BAD, "%s", run->running ? "Still running" : "Incomplete run");
+    page_end_line(&text->page);
+    struct grid *grid = grid_create("<|<|~");
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        add_ending(run, grid, &endings[i]);
+    grid_print(grid, &text->page);
+}
+
+static void print_finding(struct text *text, const json_t *finding, size_t number)
+{
+    struct page *page = &text->page;
+    char kind[64];
+    snprintf(kind, sizeof kind, "%s", text_at(finding, "kind"));
+    for (char *space = kind; (space = strchr(space, '_'));)
+        *space = ' ';
+    double cost = number_at(finding, "cost_s");
+    page_print(page, strcmp(kind, "deadlock") ? STYLE_WARNING : STYLE_BAD, "%3zu. %s", number,
+               kind);
+    if (!isnan(cost))
+        page_print(page, STYLE_STRONG, ", %s lost", units_seconds(cost).text);
+    double share = ratio_of(cost, number_at(report_get(text->report, "time"), "total_s"));
+    if (share <= 1 && report_shows_all(text->report))
+        page_print(page, STYLE_FAINT, " (%s of all ranks' time)", units_percent(share).text);
+    page_end_line(page);
+    page_paragraph(page, STYLE_PLAIN, "     ", "%s", text_at(finding, "text"));
+}
+
+void text_findings(struct text *text)
+{
+    const json_t *findings = report_get(text->report, "findings");
+    size_t count = json_array_size(findings), shown = 0, limit = text_limit(text, FINDINGS_SHOWN);
+    if (!report_diagnosis(text->report))
+        return;
+    page_heading(&text->page, "Findings",
+                 report_shows_all(text->report) ? NULL : "of the whole run");
+    if (count == 0)
+        page_paragraph(&text->page, STYLE_GOOD, "  None. ",
+                       "Nothing that instr checks for costs much in this run.");
+    for (; shown < count && shown < limit; shown++)
+        print_finding(text, json_array_get(findings, shown), shown + 1);
+    text_finish_list(text, grid_create(""), count - shown, "--findings");
+}
+
+static void add_fact(struct grid *grid, const char *label, const char *value)
+{
+    if (!*value)
+        return;
+    char *shortened = name_elide(value, LONGEST_FACT);
+    grid_cell(grid, STYLE_FAINT, "%s", label);
+    grid_text(grid, shortened);
+    free(shortened);
+}
+
+void text_run(struct text *text)
+{
+    const json_t *run = report_get(text->report, "run");
+    const char *started = text_at(run, "started");
+    page_heading(&text->page, "Run", NULL);
+    struct grid *grid = grid_create("<|~");
+    add_fact(grid, "command", text_at(run, "command"));
+    if (*started)
+        add_fact(grid, "started",
+                 memory_format("%.10s %.8s UTC in %s", started, started + strlen("2000-01-01T"),
+                               text_at(run, "directory")));
+    const char *cpu = text_at(run, "cpu_model"), *mpi = text_at(run, "mpi_library");
+    add_fact(
+        grid, "on",
+        memory_format("%s%s%.*s", cpu, *cpu && *mpi ? "; " : "", (int)strcspn(mpi, ",\n"), mpi));
+    grid_print(grid, &text->page);
+}
+
+void text_quality(struct text *text)
+{
+    const json_t *notes = report_get(text->report, "quality");
+    size_t count = json_array_size(notes), shown = 0, limit = text_limit(text, NOTES_SHOWN);
+    page_heading(&text->page, "Data quality", NULL);
+    if (count == 0)
+        page_paragraph(&text->page, STYLE_PLAIN, "  ", "No sample, row or event was lost.");
+    for (; shown < count && shown < limit; shown++) {
+        const json_t *note = json_array_get(notes, shown);
+        bool is_warning = strcmp(text_at(note, "kind"), "warning") == 0;
+        page_paragraph(&text->page, STYLE_WARNING, "  - ", "%s%s", is_warning ? "Warning: " : "",
+                       text_at(note, "text"));
+    }
+    text_finish_list(text, grid_create(""), count - shown, "--quality");
+}
+
+/* The other sampled events get a short list each. */
+static void print_other_events(struct text *text)
+{
+    size_t count;
+    struct measure *events = measure_events(text->report, &count);
+    const char *main_event = report_main_event(text->report);
+    for (size_t i = 0; main_event && !text->event && i < count; i++) {
+        if (strcmp(events[i].name, main_event) == 0)
+            continue;
+        text->event = events[i].name;
+        text_functions(text);
+        text->event = NULL;
+    }
+    free(events);
+}
+
+void text_overview(struct text *text)
+{
+    static void (*const parts[])(struct text *) = {
+        text_positions, text_findings, text_run,           text_time,  text_ranks,
+        text_functions, text_tree,     print_other_events, text_sites, text_regions,
+        text_counters,  text_plugins,  text_quality};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        parts[i](text);
+    page_end_line(&text->page);
+    page_print(&text->page, STYLE_FAINT,
+               "More: --tree, --lines, --callers NAME, --rank N, --format html, --help");
+    page_end_line(&text->page);
+}

@@ -1,0 +1,92 @@
+#include "report/text/text.h"
+
+#include <stdlib.h>
+
+enum { DETAILED_ROWS = 40 };
+
+size_t text_limit(const struct text *text, size_t in_overview)
+{
+    return text->top ? text->top : text->detailed ? DETAILED_ROWS : in_overview;
+}
+
+void text_finish_list(struct text *text, struct grid *grid, size_t total, const char *option)
+{
+    size_t shown = grid_rows(grid);
+    grid_print(grid, &text->page);
+    if (total > shown)
+        page_note(&text->page, "... and %s more (%s)", units_exact((int64_t)(total - shown)).text,
+                  text->detailed ? "--all" : option);
+}
+
+void text_nothing(struct text *text, const char *title, const char *reason)
+{
+    if (!text->detailed)
+        return;
+    page_heading(&text->page, title, NULL);
+    page_note(&text->page, "%s", reason);
+}
+
+void text_seconds(struct grid *grid, const json_t *row, const char *member)
+{
+    grid_figure(grid, units_seconds(number_at(row, member)));
+}
+
+void text_bytes(struct grid *grid, const json_t *row, const char *member)
+{
+    double bytes = number_at(row, member);
+    grid_figure(grid, bytes == 0 ? (struct figure){""} : units_bytes(bytes));
+}
+
+void text_estimate(struct grid *grid, const json_t *row, const char *member)
+{
+    double seconds = number_at(row, member);
+    if (isnan(seconds))
+        grid_text(grid, "");
+    else
+        grid_cell(grid, STYLE_PLAIN, "~%s", units_seconds(seconds).text);
+}
+
+void text_share(const struct text *text, struct grid *grid, double share, size_t bar_width)
+{
+    grid_figure(grid, units_percent(share));
+    grid_cell(grid, STYLE_ACCENT, "%s", page_bar(&text->page, share, bar_width).text);
+}
+
+const char *text_site(const json_t *row)
+{
+    if (number_at(row, "line") > 0)
+        return memory_format("%s:%.0f", name_of_file(text_at(row, "file")), number_at(row, "line"));
+    return name_brief_kept(text_at(row, "caller"));
+}
+
+struct figure text_rank_list(const json_t *ranks)
+{
+    size_t count = json_array_size(ranks);
+    int *numbers = memory_array(count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = (int)json_integer_value(json_array_get(ranks, i));
+    struct figure list = units_ranks(numbers, count);
+    free(numbers);
+    return list;
+}
+
+enum style text_function_style(const struct profile_function *function)
+{
+    return function->kind == PROFILE_MPI      ? STYLE_ACCENT
+           : function->kind == PROFILE_MARKER ? STYLE_FAINT
+                                              : STYLE_PLAIN;
+}
+
+bool text_start_code(struct text *text, const char *title, struct measure *measure)
+{
+    *measure = measure_named(text->report, text->event);
+    if (!measure->costs || !measure->samples || measure->costs->total <= 0) {
+        text_nothing(text, title, "There are no samples. INSTR_SAMPLE sets how they are taken.");
+        return false;
+    }
+    int64_t samples = measure->samples->total;
+    page_heading(&text->page, title, "%s: %s in %s sample%s", measure->name,
+                 units_value((double)measure->costs->total, measure->unit).text,
+                 units_exact(samples).text, plural(samples));
+    return true;
+}

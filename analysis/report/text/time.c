@@ -1,0 +1,159 @@
+/* The split of time: over the run, by rank and by thread. */
+#include "report/text/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { BAR_WIDTH = 24, RANKS_IN_OVERVIEW = 8 };
+
+static void add_part(struct text *text, struct grid *grid, const char *label, const char *member,
+                     bool is_estimate, const char *remark)
+{
+    const json_t *time = report_get(text->report, "time");
+    grid_text(grid, label);
+    (is_estimate ? text_estimate : text_seconds)(grid, time, member);
+    text_share(text, grid, ratio_of(number_at(time, member), number_at(time, "total_s")),
+               BAR_WIDTH);
+    grid_cell(grid, STYLE_FAINT, "%s", remark);
+}
+
+static void print_split(struct text *text, const json_t *time)
+{
+    struct grid *grid = grid_create("<|>|>|<|~");
+    bool uses_mpi = profile_schema(text->report->profile, "mpi/sites") != NULL;
+    add_part(text, grid, "compute", "compute_s", false, uses_mpi ? "all time outside MPI" : "");
+    if (!isnan(number_at(time, "wait_s"))) {
+        add_part(text, grid, "MPI transfer", "transfer_s", true, "");
+        add_part(text, grid, "MPI waiting", "wait_s", true,
+                 memory_format("estimated from %s calls",
+                               units_count(number_at(time, "wait_instances")).text));
+    } else if (uses_mpi || number_at(time, "mpi_s") > 0) {
+        add_part(text, grid, "MPI", "mpi_s", false, "waiting was not estimated");
+    }
+    if (number_at(time, "open_calls_s") > 0)
+        add_part(text, grid, "MPI, still open", "open_calls_s", false, "calls that did not return");
+    if (!isnan(number_at(time, "kernel_s"))) {
+        add_part(text, grid, "of all that: kernel", "kernel_s", false, "system calls, page faults");
+        add_part(text, grid, "             blocked", "blocked_s", false,
+                 "asleep, or waiting for a CPU");
+    }
+    grid_print(grid, &text->page);
+}
+
+static void print_other_threads(struct text *text, const json_t *group, const char *kind)
+{
+    double count = number_at(group, "threads");
+    double busy = number_at(group, "user_s") + number_at(group, "kernel_s");
+    if (count > 0 && busy > 0.005 * number_at(report_get(text->report, "time"), "total_s"))
+        page_note(&text->page, "Besides, %s %s%s used %s of CPU time (--threads).",
+                  units_count(count).text, kind, plural(count), units_seconds(busy).text);
+}
+
+static void print_efficiency(struct text *text, const char *label, const char *member)
+{
+    double value = number_at(report_get(text->report, "efficiency"), member);
+    enum style style = value >= 0.8 ? STYLE_GOOD : value >= 0.6 ? STYLE_WARNING : STYLE_BAD;
+    page_print(&text->page, STYLE_PLAIN, "%s ", label);
+    page_print(&text->page, isnan(value) ? STYLE_FAINT : style, "%s", units_percent(value).text);
+}
+
+void text_time(struct text *text)
+{
+    const json_t *time = report_get(text->report, "time");
+    if (isnan(number_at(time, "total_s")))
+        return;
+    int ranks = report_rank_count(text->report);
+    double threads = number_at(time, "threads");
+    page_heading(&text->page, "Time", "%s over %s%s rank%s",
+                 units_seconds(number_at(time, "total_s")).text,
+                 threads > ranks ? memory_format("%s threads of ", units_count(threads).text) : "",
+                 units_exact(ranks).text, plural(ranks));
+    print_split(text, time);
+    print_other_threads(text, json_object_get(time, "other_threads"), "other thread");
+    print_other_threads(text, json_object_get(time, "mpi_threads"), "MPI progress thread");
+    if (ranks < 2)
+        return;
+    print_efficiency(text, "  Parallel efficiency", "parallel");
+    print_efficiency(text, " = load balance", "load_balance");
+    print_efficiency(text, " x communication", "communication");
+    page_end_line(&text->page);
+}
+
+struct rank_list {
+    struct text *text;
+    struct grid *grid;
+};
+
+static void add_rank(json_t *rank, void *user)
+{
+    struct text *text = ((struct rank_list *)user)->text;
+    struct grid *grid = ((struct rank_list *)user)->grid;
+    if (grid_rows(grid) < text_limit(text, RANKS_IN_OVERVIEW)) {
+        double mpi = number_at(rank, "mpi_s"), wall = number_at(rank, "wall_s");
+        grid_cell(grid, STYLE_PLAIN, "%.0f", number_at(rank, "rank"));
+        grid_text(grid, text_at(rank, "host"));
+        grid_text(grid, text_at(rank, "cpus"));
+        text_seconds(grid, rank, "wall_s");
+        text_seconds(grid, rank, "mpi_s");
+        text_estimate(grid, rank, "wait_s");
+        text_share(text, grid, ratio_of(mpi, wall - number_at(rank, "paused_s")), BAR_WIDTH / 2);
+        grid_cell(grid, STYLE_WARNING, "%s",
+                  strcmp(text_at(rank, "state"), "finished") ? text_at(rank, "state") : "");
+    }
+    json_decref(rank);
+}
+
+void text_ranks(struct text *text)
+{
+    struct report *report = text->report;
+    size_t count = report->rank == PROFILE_ALL ? (size_t)report->run->ranks : 1;
+    if (!text->detailed && (count > RANKS_IN_OVERVIEW || report->run->ranks == 1))
+        return;
+    page_heading(&text->page, "Ranks", NULL);
+    struct grid *grid = grid_create(">rank|<host|<CPUs|>time|>MPI|>waiting|>in MPI|<|<state");
+    data_ranks(report, (struct sink){add_rank, &(struct rank_list){text, grid}});
+    text_finish_list(text, grid, count, "--ranks");
+}
+
+static const char *hottest_function(struct text *text, int thread)
+{
+    struct report *report = text->report;
+    struct profile_selection selection = {report_main_event(report), NULL, report->rank, thread};
+    struct profile_costs *costs =
+        selection.event ? profile_costs(report->profile, &selection) : NULL;
+    if (!costs)
+        return "";
+    const struct profile_code *code = profile_code(report->profile);
+    size_t count;
+    uint32_t *order = measure_order(costs->function_self, code->function_count, &count);
+    const char *name = count ? code->functions[order[0]].name : "";
+    free(order);
+    profile_costs_destroy(costs);
+    return name;
+}
+
+void text_threads(struct text *text)
+{
+    static const char *const times[] = {"time_s", "user_s", "kernel_s", "blocked_s", "mpi_s", NULL};
+    const json_t *threads = report_get(text->report, "threads");
+    page_heading(&text->page, "Threads",
+                 "by number, summed over ranks; --thread N shows one alone");
+    struct grid *grid =
+        grid_create(">thread|<kind|<name|>count|>alive|>user|>kernel|>blocked|>in MPI|@hottest");
+    EACH_JSON (thread, threads) {
+        if (grid_rows(grid) == text_limit(text, 0))
+            break;
+        const char *kind = text_at(thread, "kind");
+        grid_cell(grid, STYLE_PLAIN, "%.0f", number_at(thread, "thread"));
+        grid_text(grid, !strcmp(kind, "mpi")    ? "MPI's own"
+                        : !strcmp(kind, "main") ? kind
+                                                : "worker");
+        grid_text(grid, text_at(thread, "name"));
+        grid_figure(grid, units_count(number_at(thread, "threads")));
+        for (const char *const *member = times; *member; member++)
+            text_seconds(grid, thread, *member);
+        grid_function(grid, STYLE_PLAIN, "",
+                      hottest_function(text, (int)number_at(thread, "thread")));
+    }
+    text_finish_list(text, grid, json_array_size(threads), "--threads");
+}
