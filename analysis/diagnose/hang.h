@@ -16,13 +16,13 @@ struct hang_operation {
     int64_t peer, tag; /* as in instr/plugin_mpi.h */
     int64_t comm;
     const char *comm_name; /* "" if it has none */
+    int64_t collective;    /* its number on the communicator, from 1; 0 if it is none */
     bool sends, receives;
 };
 
 struct hang_call {
     struct hang_operation operation;
     int64_t thread, duration;
-    bool is_collective;
     struct hang_operation *requests;
     size_t request_count;
 };

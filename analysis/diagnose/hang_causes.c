@@ -32,15 +32,24 @@ static const struct hang_call *call_of(const struct story *story, int rank)
     return story->hang->ranks[rank].calls;
 }
 
-/* "in MPI_Recv at halo.c:88" */
+/* The collective that a call is, or the first that it waits on; or NULL. */
+static const struct hang_operation *awaited_collective(const struct hang_call *call)
+{
+    for (size_t i = 0; i < call->request_count; i++)
+        if (call->requests[i].collective)
+            return &call->requests[i];
+    return call->operation.collective ? &call->operation : NULL;
+}
+
+/* "MPI_Recv at halo.c:88" */
 static const char *place_of(const struct story *story, const struct hang_operation *operation)
 {
     const struct profile_frame *site = profile_site(story->source, operation->site);
     const char *caller = profile_code(story->source)->functions[site->function].name;
     if (site->line > 0)
-        return memory_format("in %s at %s:%d", operation->function, name_of_file(site->file),
+        return memory_format("%s at %s:%d", operation->function, name_of_file(site->file),
                              site->line);
-    return memory_format("in %s%s%s", operation->function, *caller ? " from " : "",
+    return memory_format("%s%s%s", operation->function, *caller ? " from " : "",
                          name_brief_kept(caller));
 }
 
@@ -82,15 +91,15 @@ static void tell_link(const struct story *story, int rank, char **text)
     bool is_any;
     int next = awaited_by(story->graph, rank, &is_any);
     const struct hang_call *call = call_of(story, rank);
-    must_append(text, "%d waits for %s %s", rank, is_any ? "any rank" : memory_format("%d", next),
-                place_of(story, &call->operation));
-    if (call->operation.tag >= 0 && !call->is_collective)
+    must_append(text, "%d waits for %s in %s", rank,
+                is_any ? "any rank" : memory_format("%d", next), place_of(story, &call->operation));
+    if (call->operation.tag >= 0)
         must_append(text, " (tag %lld)", (long long)call->operation.tag);
 }
 
 static const char *cure_for(const struct hang_call *first, const struct hang_call *second)
 {
-    if (first->is_collective || second->is_collective)
+    if (awaited_collective(first) || awaited_collective(second))
         return "Every member of a communicator must call its collectives, in the same order.";
     if (first->operation.sends && second->operation.sends)
         return "A send may block until its receive is posted: use MPI_Sendrecv, or post MPI_Irecv "
@@ -145,7 +154,7 @@ static const char *doing(const struct story *story, int rank, bool with_line)
     if (strcmp(facts->state, "killed") != 0 && strcmp(facts->state, "running") != 0)
         return memory_format("had already %s", facts->state);
     if (!activity->function && story->hang->ranks[rank].call_count > 0)
-        return memory_format("stood %s", place_of(story, &call_of(story, rank)->operation));
+        return memory_format("stood in %s", place_of(story, &call_of(story, rank)->operation));
     if (!activity->function)
         return "stayed outside MPI";
     const char *line = with_line && activity->line > 0
@@ -161,14 +170,14 @@ static void tell_absence(const struct story *story, const struct draft *draft,
 {
     const struct hang_call *call = call_of(story, draft->waiter);
     struct figure waited = units_seconds(cell_seconds(call->duration));
-    const char *place = place_of(story, &call->operation);
+    const struct hang_operation *collective = awaited_collective(call);
     const char *culprits = named_ranks("Rank", draft->culprits, draft->culprit_count);
-    if (call->is_collective)
+    if (collective)
         must_append(&cause->text, "%s never entered %s, where rank %d had waited %s", culprits,
-                    place + strlen("in "), draft->waiter, waited.text);
+                    place_of(story, collective), draft->waiter, waited.text);
     else
-        must_append(&cause->text, "%s left rank %d waiting %s for %s", culprits, draft->waiter,
-                    place, waited.text);
+        must_append(&cause->text, "%s left rank %d waiting in %s for %s", culprits, draft->waiter,
+                    place_of(story, &call->operation), waited.text);
     must_append(&cause->text, "; %s %s.", draft->culprit_count == 1 ? "it" : "they",
                 doing(story, draft->knot, true));
     if (draft->held_count > 1)

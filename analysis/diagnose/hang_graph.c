@@ -18,7 +18,7 @@ struct builder {
     const struct hang *hang;
     const struct hang_comms *comms;
     struct hang_graph graph;
-    struct keyset meetings; /* comm, collectives entered, function */
+    struct keyset meetings; /* comm, collective, function */
 };
 
 /* The call that holds the rank up, or NULL. A helper thread may sit in a receive for ever. */
@@ -97,7 +97,8 @@ static bool is_absent(const struct builder *builder, int member, const int64_t *
     int64_t entered = hang_collectives_entered(builder->comms, meeting[0], member);
     const struct hang_rank *position = &builder->hang->ranks[member];
     for (size_t i = 0; entered == meeting[1] && i < position->call_count; i++)
-        if (position->calls[i].is_collective && position->calls[i].operation.comm == meeting[0])
+        if (position->calls[i].operation.collective == entered &&
+            position->calls[i].operation.comm == meeting[0])
             return string_id(position->calls[i].operation.function) != meeting[2];
     return entered < meeting[1] && builder->run->rank[member].measured;
 }
@@ -111,7 +112,7 @@ static void join_meeting(struct builder *builder, int rank, const struct hang_op
     struct hang_graph *graph = &builder->graph;
     int64_t meeting[] = {operation->comm, -1, 0};
     if (!is_any) {
-        meeting[1] = hang_collectives_entered(builder->comms, operation->comm, rank);
+        meeting[1] = operation->collective;
         meeting[2] = string_id(operation->function);
     }
     size_t node = graph->rank_count + keyset_add(&builder->meetings, meeting);
@@ -131,8 +132,8 @@ static void join_meeting(struct builder *builder, int rank, const struct hang_op
 static void add_wait(struct builder *builder, int rank, const struct hang_operation *operation)
 {
     int64_t peer = operation->peer;
-    if (peer == INSTR_MPI_ANY_PEER)
-        join_meeting(builder, rank, operation, true);
+    if (operation->collective || peer == INSTR_MPI_ANY_PEER)
+        join_meeting(builder, rank, operation, !operation->collective);
     else if (peer >= 0 && peer < builder->run->ranks && is_known_after(builder, (int)peer, rank) &&
              !is_under_way(builder->hang, rank, operation))
         add_edge(&builder->graph, (size_t)rank, (size_t)peer);
@@ -140,12 +141,10 @@ static void add_wait(struct builder *builder, int rank, const struct hang_operat
 
 static void add_waits(struct builder *builder, int rank, const struct hang_call *call)
 {
-    if (call->is_collective)
-        join_meeting(builder, rank, &call->operation, false);
-    else if (call->request_count == 0)
+    if (call->request_count == 0)
         add_wait(builder, rank, &call->operation);
     for (size_t i = 0; i < call->request_count; i++)
-        if (call->requests[i].receives)
+        if (!call->requests[i].sends)
             add_wait(builder, rank, &call->requests[i]);
     /* A send may have completed long ago, so it is blamed only if no receive can be. */
     if (builder->graph.nodes[rank].next_count > 0)

@@ -60,15 +60,16 @@ static struct hang_operation operation_of(struct row row, const struct hang_comm
                                    .peer = row_cell(row, "peer"),
                                    .tag = row_cell(row, "tag"),
                                    .comm = row_cell(row, "comm"),
-                                   .comm_name = comm ? comm->name : ""};
+                                   .comm_name = comm ? comm->name : "",
+                                   .collective =
+                                       cell_merge(INSTR_MAX, row_cell(row, "collective"), 0)};
 }
 
 static struct hang_call call_of(struct row row, const struct hang_comms *comms)
 {
     struct hang_call call = {.operation = operation_of(row, comms),
                              .thread = row_cell(row, "thread"),
-                             .duration = cell_merge(INSTR_MAX, row_cell(row, "duration"), 0),
-                             .is_collective = row_cell(row, "collective") >= 0};
+                             .duration = cell_merge(INSTR_MAX, row_cell(row, "duration"), 0)};
     const char *function = call.operation.function;
     call.operation.sends = strcasestr(function, "send") != NULL;
     call.operation.receives = strcasestr(function, "recv") || strcasestr(function, "probe");
@@ -98,7 +99,7 @@ static void add_request(struct hang_rank *rank, struct row row, const struct han
 {
     struct hang_operation request = operation_of(row, comms);
     request.receives = row_cell(row, "receives") > 0;
-    request.sends = !request.receives && request.peer >= 0;
+    request.sends = !request.receives && !request.collective && request.peer >= 0;
     for (size_t i = 0; i < rank->call_count; i++)
         if (rank->calls[i].thread == row_cell(row, "thread"))
             *APPEND(rank->calls[i].requests, rank->calls[i].request_count) = request;

@@ -80,29 +80,29 @@ json_t *flat_columns(struct report *report, struct source source, size_t *row_co
     return columns;
 }
 
-struct layout {
+struct arrangement {
     const json_t *columns;
     struct sink sink;
 };
 
 static void lay_out_row(json_t *row, void *user)
 {
-    const struct layout *layout = user;
+    const struct arrangement *arrangement = user;
     json_t *flat = json_object(), *cells = json_array();
     flatten(row, "", flat);
-    EACH_JSON (column, layout->columns) {
+    EACH_JSON (column, arrangement->columns) {
         json_t *value = json_object_get(flat, json_string_value(column));
         json_array_append(cells, value ? value : json_null());
     }
     json_decref(flat);
     json_decref(row);
-    layout->sink.take(cells, layout->sink.user);
+    arrangement->sink.take(cells, arrangement->sink.user);
 }
 
 void flat_each_row(struct report *report, struct source source, const json_t *columns,
                    struct sink sink)
 {
-    data_each_row(report, source, (struct sink){lay_out_row, &(struct layout){columns, sink}});
+    data_each_row(report, source, (struct sink){lay_out_row, &(struct arrangement){columns, sink}});
 }
 
 static void write_record(json_t *cells, void *output)
