@@ -10,8 +10,9 @@
 
 #define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
 
-/* It needs each event to be one hardware counter: with any other, the system call is made anyway.
- */
+/* Each event must be one hardware counter: with any other, the system call is made anyway. None may
+ * interrupt: its mapping would keep it signalling after the program had closed the descriptors, and
+ * handlers trust those. */
 static bool suits_direct_reads(const instr_set *set)
 {
     if (!INSTR_HAS_DIRECT_READS || set->group_count != 1 || set->groups->count != set->event_count)
@@ -19,7 +20,7 @@ static bool suits_direct_reads(const instr_set *set)
     for (int i = 0; i < set->event_count; i++) {
         const struct instr_member *member = &set->groups->members[i];
         if (!member->is_hardware || member->event != i || member->coefficient != 1 ||
-            member->ring.control || set->events[i]->scale != 1)
+            member->attr.sample_period || set->events[i]->scale != 1)
             return false;
     }
     return instr_overflow_targets_own_thread(set);

@@ -32,6 +32,7 @@ UNIT_TESTS += tests/counters/unit_hardware
 tests_counters_unit_hardware_SOURCES = tests/counters/unit_hardware.c $(COUNTER_SUPPORT)
 tests_counters_unit_hardware_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_counters_unit_hardware_LDADD = $(UNIT_LIBS)
+tests_counters_unit_hardware_LDFLAGS = -Wl,--wrap=instr_event_resolve
 
 BENCHMARKS += bench-read
 .PHONY: bench-read
