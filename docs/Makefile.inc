@@ -1,1 +1,2 @@
 EXTRA_DIST += docs
+include docs/man/library.inc
