@@ -111,7 +111,7 @@ void instr_perf_close(const struct instr_perf *perf)
 
 bool instr_perf_opens(struct perf_event_attr attr, struct instr_place place)
 {
-    struct instr_perf perf;
+    struct instr_perf perf = {.fd = -1};
     attr.disabled = 1;
     if (instr_perf_open(&perf, &attr, place, NULL) != 0)
         return false;

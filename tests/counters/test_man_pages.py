@@ -8,8 +8,8 @@ import pytest
 
 def declarations(text):
     """By function name, with white space made uniform."""
-    return {match[2]: " ".join(match[1].split())
-            for match in re.finditer(r"^(?:INSTR_API )?(\w[\w *]*?(instr_\w+)\([^;]*\));", text, re.M)}
+    found = re.findall(r"^(?:INSTR_API )?(\w[\w *]*?(instr_\w+)\([^;]*\));", text, re.M)
+    return {name: " ".join(declaration.split()) for declaration, name in found}
 
 
 def test_each_public_function_has_a_page_with_its_declaration(installation):
@@ -27,5 +27,6 @@ def test_pages_format_without_warnings(installation):
     if not shutil.which("groff"):
         pytest.skip("groff is not installed")
     pages = {page.resolve() for page in installation.prefix.glob("share/man/man3/*.3")}
-    done = subprocess.run(["groff", "-man", "-Tutf8", "-ww", *pages], capture_output=True, text=True)
+    done = subprocess.run(["groff", "-man", "-Tutf8", "-ww", *pages], capture_output=True,
+                          text=True)
     assert "instr_set_create" in done.stdout and done.stderr == ""
