@@ -21,7 +21,7 @@ struct workspace {
 static struct workspace workspaces[WORKSPACES];
 
 /* A thread gets the same one each time, unless that is in use. */
-static struct workspace *claim_workspace(const struct instr_stack_bounds *bounds)
+static struct workspace *claim_workspace(struct instr_stack_bounds *bounds)
 {
     size_t first = (uint64_t)bounds->high * 0x9e3779b97f4a7c15u >> (64 - WORKSPACE_BITS);
     for (size_t i = 0; i < WORKSPACES; i++) {
@@ -39,9 +39,9 @@ static uint32_t add_path(struct workspace *workspace, size_t skipped)
     for (size_t level = 0; level + skipped < frames->count; level++) {
         int64_t cell = frames->cells[frames->count - 1 - level];
         if (level >= workspace->depth || workspace->cells[level] != cell) {
-            uint32_t child = instr_tree_child(node, cell);
+            uint32_t child = instr_tree_child(node, cell, level + skipped + 1 == frames->count);
             if (!child)
-                return instr_tree_folded(node);
+                return instr_tree_folded(frames->cells[skipped]);
             workspace->cells[level] = cell;
             workspace->nodes[level] = child;
             workspace->depth = level + 1;
@@ -51,12 +51,12 @@ static uint32_t add_path(struct workspace *workspace, size_t skipped)
     return node;
 }
 
-__attribute__((noinline)) int64_t instr_unwind_stack(const struct instr_stack_bounds *bounds,
+__attribute__((noinline)) int64_t instr_unwind_stack(struct instr_stack_bounds *bounds,
                                                      const void *context)
 {
     struct workspace *workspace = claim_workspace(bounds);
     if (!workspace)
-        return instr_tree_child(0, INSTR_STACK_INCOMPLETE);
+        return instr_tree_child(0, INSTR_STACK_INCOMPLETE, false);
     int saved_errno = errno;
     struct instr_registers registers;
     if (context)

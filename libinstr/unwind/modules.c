@@ -128,6 +128,14 @@ struct instr_module *instr_module_at(uintptr_t address, uint64_t epoch)
     return discover(address);
 }
 
+bool instr_module_known_at(uintptr_t address)
+{
+    for (size_t i = 0, count = instr_modules_count(); i < count; i++)
+        if (instr_module_numbered(i) && instr_module_has(&modules[i], address))
+            return true;
+    return false;
+}
+
 bool instr_modules_start(void)
 {
     /* The loader's start calls dlclose, which shows whether the layer's is the one in use. */

@@ -31,6 +31,9 @@ bool instr_module_is_loaded(struct instr_module *module, uint64_t epoch);
 /* The loaded module with code at this address, or NULL. */
 struct instr_module *instr_module_at(uintptr_t address, uint64_t epoch);
 
+/* Whether a module ever had code there. Cheap enough for words that are mostly not addresses. */
+bool instr_module_known_at(uintptr_t address);
+
 /* Records are numbered from 0. NULL for one that is still being written. */
 size_t instr_modules_count(void);
 const struct instr_module *instr_module_numbered(size_t number);

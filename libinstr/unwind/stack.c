@@ -63,8 +63,8 @@ void instr_stack_reader_move(struct instr_stack_reader *reader, uintptr_t sp)
     reader->direct_size = high - reader->direct_low - (sizeof sp - 1);
 }
 
-void instr_stack_reader_start(struct instr_stack_reader *reader,
-                              const struct instr_stack_bounds *bounds, uintptr_t sp)
+void instr_stack_reader_start(struct instr_stack_reader *reader, struct instr_stack_bounds *bounds,
+                              uintptr_t sp)
 {
     *reader = (struct instr_stack_reader){.bounds = bounds, .elsewhere.high = UINTPTR_MAX};
     instr_stack_reader_move(reader, sp);

@@ -7,13 +7,13 @@
 #include "unwind/unwind.h"
 
 struct instr_stack_reader {
-    const struct instr_stack_bounds *bounds;
+    struct instr_stack_bounds *bounds;
     uintptr_t direct_low, direct_size; /* where a word may start */
     struct instr_span elsewhere;
 };
 
-void instr_stack_reader_start(struct instr_stack_reader *reader,
-                              const struct instr_stack_bounds *bounds, uintptr_t sp);
+void instr_stack_reader_start(struct instr_stack_reader *reader, struct instr_stack_bounds *bounds,
+                              uintptr_t sp);
 
 /* For a walk that goes on at `sp`, which may be on another stack. */
 void instr_stack_reader_move(struct instr_stack_reader *reader, uintptr_t sp);

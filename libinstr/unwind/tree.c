@@ -12,7 +12,7 @@ struct node {
 
 static struct node nodes[INSTR_TREE_NODES + 1];
 static uint32_t buckets[1 << BUCKET_BITS];
-static uint32_t last_id;
+static uint32_t last_id, path_count, folded_count, folded_root;
 
 /* Searches a bucket's chain from `id` up to, but not including, `end`. */
 static uint32_t find(uint32_t id, uint32_t end, uint32_t parent, int64_t address)
@@ -54,27 +54,33 @@ static uint32_t find_or_add(uint32_t parent, int64_t address, uint32_t limit)
     return found;
 }
 
-uint32_t instr_tree_child(uint32_t parent, int64_t address)
+uint32_t instr_tree_child(uint32_t parent, int64_t address, bool is_leaf)
 {
-    return find_or_add(parent, address, INSTR_TREE_PATH_NODES);
+    uint32_t last = instr_tree_last();
+    bool full = __atomic_load_n(&path_count, __ATOMIC_RELAXED) >= INSTR_TREE_PATHS;
+    uint32_t id = find_or_add(parent, address, full ? 0 : INSTR_TREE_PATH_NODES);
+    if (is_leaf && id > last)
+        __atomic_add_fetch(&path_count, 1, __ATOMIC_RELAXED);
+    return id;
 }
 
-uint32_t instr_tree_folded(uint32_t parent)
+uint32_t instr_tree_folded(int64_t leaf)
 {
-    for (;; parent = nodes[parent].parent) {
-        uint32_t id = find_or_add(parent, INSTR_STACK_FOLDED, INSTR_TREE_NODES);
-        if (id || !parent)
-            return id;
-    }
+    uint32_t last = instr_tree_last();
+    bool full = __atomic_load_n(&folded_count, __ATOMIC_RELAXED) >= INSTR_TREE_FOLDED_LEAVES;
+    uint32_t id = find_or_add(folded_root, leaf, full ? 0 : INSTR_TREE_NODES);
+    if (id > last)
+        __atomic_add_fetch(&folded_count, 1, __ATOMIC_RELAXED);
+    return id ? id : folded_root;
 }
 
 void instr_tree_start(void)
 {
     _Static_assert(INSTR_KERNEL_STACK == 1 && INSTR_UNSAMPLED_STACK == 2, "made in this order");
-    instr_tree_child(0, INSTR_STACK_KERNEL);
-    instr_tree_child(0, INSTR_STACK_UNSAMPLED);
-    instr_tree_child(0, INSTR_STACK_INCOMPLETE);
-    instr_tree_folded(0);
+    instr_tree_child(0, INSTR_STACK_KERNEL, false);
+    instr_tree_child(0, INSTR_STACK_UNSAMPLED, false);
+    instr_tree_child(0, INSTR_STACK_INCOMPLETE, false);
+    folded_root = instr_tree_child(0, INSTR_STACK_FOLDED, false);
 }
 
 uint32_t instr_tree_last(void)

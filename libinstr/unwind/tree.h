@@ -6,18 +6,23 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define INSTR_TREE_NODES 65536
-/* The last of them are kept for the markers of folded paths. */
-#define INSTR_TREE_PATH_NODES (INSTR_TREE_NODES - 8192)
+#define INSTR_TREE_NODES 49000
+/* The last of them are kept for the leaves of folded paths. */
+#define INSTR_TREE_FOLDED_LEAVES 6000
+#define INSTR_TREE_PATH_NODES (INSTR_TREE_NODES - INSTR_TREE_FOLDED_LEAVES)
+/* Each whole path becomes a row in the tables that are keyed by stack, so they are bounded too. */
+#define INSTR_TREE_PATHS 16000
 
 /* Makes the roots that have fixed ids. */
 void instr_tree_start(void);
 
-/* The node for this address cell under `parent` (0 for a root); 0 if there is no room for it. */
-uint32_t instr_tree_child(uint32_t parent, int64_t address);
+/* The node for this address cell under `parent` (0 for a root); 0 if there is no room for it.
+ * `is_leaf` says that a path ends there. */
+uint32_t instr_tree_child(uint32_t parent, int64_t address, bool is_leaf);
 
-/* The marker of folded paths under `parent`, or under its nearest ancestor that can have one. */
-uint32_t instr_tree_folded(uint32_t parent);
+/* For a path that has no room: its leaf right under the root of folded paths, so that functions and
+ * lines keep their own time. When even those run out, that root itself. */
+uint32_t instr_tree_folded(int64_t leaf);
 
 /* Ids run from 1 to this, and a parent's is below its children's. */
 uint32_t instr_tree_last(void);

@@ -10,7 +10,7 @@
 /* Stack nodes that stand for no code have these addresses, in module 0. */
 enum instr_stack_marker {
     INSTR_STACK_INCOMPLETE = 1, /* a root: its descendants' outer frames could not be found */
-    INSTR_STACK_FOLDED = 2,     /* as a leaf under any node: paths for which there was no room */
+    INSTR_STACK_FOLDED = 2,     /* a root: the leaves, or less, of paths that had no room */
     INSTR_STACK_NO_MODULE = 3,  /* as any frame: code outside every loaded module */
     INSTR_STACK_KERNEL = 4,     /* the root INSTR_KERNEL_STACK */
     INSTR_STACK_UNSAMPLED = 5,  /* the root INSTR_UNSAMPLED_STACK */
@@ -19,6 +19,7 @@ enum instr_stack_marker {
 
 struct instr_stack_bounds {
     uintptr_t low, high; /* `low` is 0 for the main stack, which grows */
+    uintptr_t root;      /* the outermost frame's stack pointer, as the thread's walks learn it */
 };
 
 /* Called once, before any of the rest. Declares the tables "modules" and "stacks" through `host`,
@@ -30,7 +31,7 @@ struct instr_stack_bounds instr_unwind_bounds_of(pthread_t thread);
 
 /* instr_host.address and instr_host.stack. */
 int64_t instr_unwind_address(uintptr_t instruction);
-int64_t instr_unwind_stack(const struct instr_stack_bounds *bounds, const void *context);
+int64_t instr_unwind_stack(struct instr_stack_bounds *bounds, const void *context);
 
 /* Brings the two tables up to date with every cell handed out so far. Never on two threads at once.
  */

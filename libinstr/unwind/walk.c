@@ -7,7 +7,8 @@
 #define MAX_STEPS 20000
 #define MAX_SEARCH_BYTES (INSTR_CALL_PUSHES ? 128 * 1024 : 512)
 #define MAX_SEARCH_BYTES_ELSEWHERE 1024
-#define MAX_CANDIDATES 32
+#define MAX_TRIES 48
+#define SAVED_REGISTER_BYTES 128
 
 struct walk {
     struct instr_registers registers;
@@ -15,7 +16,7 @@ struct walk {
     struct instr_rule_lookup lookup;
     struct instr_stack_reader stack;
     struct instr_frames *frames;
-    int steps, repeats;
+    int steps, repeats, tries;
 };
 
 /* Leaves room for the last marker. */
@@ -111,7 +112,8 @@ static bool finish(struct walk *walk)
 {
     while (walk->steps++ < MAX_STEPS && walk->rule.kind != INSTR_FRAME_UNDESCRIBED) {
         if (walk->rule.kind == INSTR_FRAME_SIGNAL) {
-            if (!leave_signal_frame(walk))
+            /* Earlier samples leave whole signal frames behind, which would fool a search. */
+            if (walk->tries || !leave_signal_frame(walk))
                 return false;
         } else if (walk->rule.layout.saved[INSTR_SAVED_LINK].kind == INSTR_PLACE_UNDEFINED) {
             return true;
@@ -120,6 +122,19 @@ static bool finish(struct walk *walk)
         }
     }
     return false;
+}
+
+/* For a walk that has ended. Left-over words can lead to a stale copy of the outermost frame, but
+ * that lies below the true one. */
+static bool ended_at_root(struct walk *walk)
+{
+    uintptr_t sp = walk->registers.value[INSTR_REG_SP], *root = &walk->stack.bounds->root;
+    if (sp - walk->stack.direct_low >= walk->stack.direct_size)
+        return true; /* on some other stack */
+    if (sp < __atomic_load_n(root, __ATOMIC_RELAXED))
+        return false;
+    __atomic_store_n(root, sp, __ATOMIC_RELAXED);
+    return true;
 }
 
 /* A call that names a described function did not lead to an undescribed one: the address is left
@@ -134,24 +149,43 @@ static bool may_have_called_leaf(struct walk *walk)
 }
 
 static bool finish_from(struct walk *walk, const struct instr_registers *leaf, uintptr_t link,
-                        uintptr_t sp)
+                        uintptr_t sp, uintptr_t fp, bool *is_caller)
 {
-    walk->registers = *leaf;
-    walk->registers.known &= 1u << INSTR_REG_FP | 1u << INSTR_REG_BASE;
-    instr_registers_set(&walk->registers, INSTR_REG_SP, sp);
     walk->registers.pc = link;
-    instr_stack_reader_move(&walk->stack, leaf->value[INSTR_REG_SP]);
-    walk->frames->count = 1;
-    if (add_cell(walk, INSTR_STACK_SEARCHED) && enter(walk, INSTR_ADDRESS_RETURN) &&
-        may_have_called_leaf(walk) && finish(walk))
+    walk->registers.known = 0;
+    instr_registers_set(&walk->registers, INSTR_REG_SP, sp);
+    instr_registers_set(&walk->registers, INSTR_REG_FP, fp);
+    instr_registers_set(&walk->registers, INSTR_REG_BASE, leaf->value[INSTR_REG_BASE]);
+    walk->tries++;
+    *is_caller = add_cell(walk, INSTR_STACK_SEARCHED) && enter(walk, INSTR_ADDRESS_RETURN) &&
+                 may_have_called_leaf(walk);
+    if (*is_caller && finish(walk) && ended_at_root(walk))
         return true;
     walk->frames->count = 1;
+    instr_stack_reader_move(&walk->stack, leaf->value[INSTR_REG_SP]);
     return false;
 }
 
-/* The assembly kernels of BLAS libraries have no unwind information, but call nothing and are
- * called from their own library. Looks for the nearest place on the stack from which such a caller
- * leads all the way to the outermost frame. */
+/* `sp` is what the caller's stack pointer would be. A leaf that uses the frame pointer for
+ * something else has saved it a little below that. */
+static bool try_caller(struct walk *walk, const struct instr_registers *leaf, uintptr_t link,
+                       uintptr_t sp)
+{
+    bool is_caller;
+    if (finish_from(walk, leaf, link, sp, leaf->value[INSTR_REG_FP], &is_caller))
+        return true;
+    for (uintptr_t at = sp - sizeof sp, fp;
+         is_caller && at >= leaf->value[INSTR_REG_SP] && sp - at <= SAVED_REGISTER_BYTES;
+         at -= sizeof sp)
+        if (instr_stack_read(&walk->stack, at, &fp) && fp >= sp && fp < walk->stack.bounds->high &&
+            finish_from(walk, leaf, link, sp, fp, &is_caller))
+            return true;
+    return false;
+}
+
+/* The assembly kernels of BLAS libraries have no unwind information, but they call nothing. Looks
+ * for the nearest place on the stack from which a caller leads all the way to the outermost frame.
+ * Only one in the leaf's own library counts, unless it is where the call itself left it. */
 static bool search_for_caller(struct walk *walk, const struct instr_registers *leaf)
 {
     const struct instr_module *module = walk->rule.module;
@@ -159,23 +193,21 @@ static bool search_for_caller(struct walk *walk, const struct instr_registers *l
     if (!walk->stack.direct_size && reach > MAX_SEARCH_BYTES_ELSEWHERE)
         reach = MAX_SEARCH_BYTES_ELSEWHERE;
     uintptr_t stride = INSTR_CALL_PUSHES ? sizeof sp : 2 * sizeof sp;
-    int candidates = 0;
-    for (uintptr_t at = sp; at - sp < reach && candidates < MAX_CANDIDATES; at += stride) {
+    for (uintptr_t at = sp; at - sp < reach && walk->tries < MAX_TRIES; at += stride) {
         uintptr_t link;
         if (!INSTR_CALL_PUSHES)
             link = instr_plain_address(leaf->value[INSTR_REG_LINK]);
         else if (!instr_stack_read(&walk->stack, at, &link))
             return false;
-        if (!instr_module_has(module, link))
-            continue;
-        candidates++;
-        if (finish_from(walk, leaf, link, at + INSTR_CALL_PUSHES * sizeof sp))
+        bool counts = instr_module_has(module, link) ||
+                      ((at == sp || !INSTR_CALL_PUSHES) && instr_module_known_at(link));
+        if (counts && try_caller(walk, leaf, link, at + INSTR_CALL_PUSHES * sizeof sp))
             return true;
     }
     return false;
 }
 
-void instr_walk(const struct instr_stack_bounds *bounds, const struct instr_registers *start,
+void instr_walk(struct instr_stack_bounds *bounds, const struct instr_registers *start,
                 struct instr_frames *frames)
 {
     struct walk walk = {
@@ -185,6 +217,8 @@ void instr_walk(const struct instr_stack_bounds *bounds, const struct instr_regi
     bool complete = enter(&walk, INSTR_ADDRESS_RUNNING) && INSTR_CAN_UNWIND &&
                     (walk.rule.kind == INSTR_FRAME_UNDESCRIBED ? search_for_caller(&walk, start)
                                                                : finish(&walk));
-    if (!complete)
+    if (complete)
+        ended_at_root(&walk);
+    else
         frames->cells[frames->count++] = INSTR_STACK_INCOMPLETE;
 }

@@ -18,7 +18,7 @@ struct instr_frames {
 /* Walks the calling thread's stack from `start`. If it does not reach a frame that is declared
  * the outermost, the last cell is INSTR_STACK_INCOMPLETE. Safe in a signal handler; changes errno.
  */
-void instr_walk(const struct instr_stack_bounds *bounds, const struct instr_registers *start,
+void instr_walk(struct instr_stack_bounds *bounds, const struct instr_registers *start,
                 struct instr_frames *frames);
 
 #endif

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define DEFAULT_REQUEST "250Hz"
+
 /* Unsampled time is worth a warning from this much, if it is also a tenth of a thread's. */
 #define NOTABLE_LOSS_NS 100000000
 
@@ -111,6 +113,21 @@ static enum source choose_source(struct sampled_event *event)
     return SOURCE_COUNTER;
 }
 
+static void choose_sources(void)
+{
+    bool any = false;
+    for (int i = 0; i < request.count; i++) {
+        sources[i] = choose_source(&request.events[i]);
+        time_event = request.events[i].is_time ? i : time_event;
+        any |= sources[i] != SOURCE_NONE;
+    }
+    /* A profile of CPU time is better than none. */
+    if (!any && instr_sample_request_parse(&request, DEFAULT_REQUEST, NULL, 0) == 0) {
+        time_event = 0;
+        sources[0] = choose_source(&request.events[0]);
+    }
+}
+
 static int start(const instr_host *the_host)
 {
     host = the_host;
@@ -124,10 +141,7 @@ static int start(const instr_host *the_host)
     const char *refusal = instr_disposition_take(host, on_timer);
     if (refusal)
         return host->fail(host, "%s", refusal);
-    for (int i = 0; i < request.count; i++) {
-        sources[i] = choose_source(&request.events[i]);
-        time_event = request.events[i].is_time ? i : time_event;
-    }
+    choose_sources();
     instr_disposition_guard();
     return 0;
 }
@@ -319,8 +333,9 @@ static int check_request(const char *value, char *why, size_t why_size)
 }
 
 static const instr_option options[] = {
-    {"events", "250Hz", "off, a rate of CPU time (1000Hz), EVENT@PERIOD, or a comma list of those",
-     check_request, "INSTR_SAMPLE"},
+    {"events", DEFAULT_REQUEST,
+     "off, a rate of CPU time (1000Hz), EVENT@PERIOD, or a comma list of those", check_request,
+     "INSTR_SAMPLE"},
     {NULL},
 };
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PROFILE_ROWS 20000
+#define PROFILE_ROWS 24000
 #define SAMPLE_ROWS 16384
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 

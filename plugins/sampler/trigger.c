@@ -45,7 +45,8 @@ int instr_trigger_open_counter(struct trigger *trigger, const struct sampled_eve
 bool instr_trigger_open_timer(struct trigger *trigger, const struct sampled_event *event, int tid)
 {
     struct sigevent notice = instr_disposition_timer_event(tid);
-    trigger->period = event->period;
+    struct timespec period = {event->period / 1000000000, event->period % 1000000000};
+    trigger->schedule = (struct itimerspec){period, period};
     trigger->has_timer = timer_create(instr_user_clock_of(tid), &notice, &trigger->timer) == 0;
     return trigger->has_timer;
 }
@@ -54,11 +55,15 @@ void instr_trigger_run(struct trigger *trigger, bool run)
 {
     if (trigger->set)
         (run ? instr_set_start : instr_set_stop)(trigger->set);
-    if (trigger->has_timer) {
-        int64_t period = run ? trigger->period : 0;
-        struct timespec interval = {period / 1000000000, period % 1000000000};
-        timer_settime(trigger->timer, 0, &(struct itimerspec){interval, interval}, NULL);
-    }
+    if (!trigger->has_timer)
+        return;
+    /* It goes on where it stopped, or spells shorter than a period would never be sampled. */
+    struct itimerspec before;
+    if (run)
+        timer_settime(trigger->timer, 0, &trigger->schedule, NULL);
+    else if (timer_settime(trigger->timer, 0, &(struct itimerspec){0}, &before) == 0 &&
+             (before.it_value.tv_sec || before.it_value.tv_nsec))
+        trigger->schedule.it_value = before.it_value;
 }
 
 void instr_trigger_close(struct trigger *trigger)

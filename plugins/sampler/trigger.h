@@ -12,7 +12,7 @@ struct trigger {
     instr_set *set;
     bool has_timer;
     timer_t timer;
-    int64_t period;
+    struct itimerspec schedule;
 };
 
 /* Each counter costs a descriptor, and most of the limit must stay the program's. */

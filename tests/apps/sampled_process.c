@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -160,6 +161,22 @@ static void make_a_crowd(void)
         pthread_join(threads[i], NULL);
 }
 
+static void *work_briefly(void *unused)
+{
+    afterwards(0.1);
+    return unused;
+}
+
+static void run_on_smallest_stack(void)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
+    REQUIRE(pthread_create(&thread, &attributes, work_briefly, NULL) == 0);
+    pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -167,6 +184,7 @@ int main(int argc, char **argv)
         {"descriptors", reuse_descriptors, NULL, check_descriptors},
         {"libraries", load_libraries_and_move},
         {"short-threads", make_short_threads, limit_descriptors},
+        {"smallest-stack", run_on_smallest_stack},
         {"crowd", make_a_crowd, limit_descriptors},
         {NULL},
     };

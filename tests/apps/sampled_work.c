@@ -98,6 +98,16 @@ static void pause_and_wait(void)
         twice_as_long(0.3);
     MPI_Bcast(&rank, 1, MPI_INT, 0, MPI_COMM_WORLD);
 }
+
+static void short_spells(void)
+{
+    for (int i = 0; i < 100; i++) {
+        MPI_Pcontrol(0);
+        while_paused(0.0013);
+        MPI_Pcontrol(1);
+        half_as_long(0.003);
+    }
+}
 #endif
 
 #ifdef ODD_BODY
@@ -155,6 +165,7 @@ int main(int argc, char **argv)
         {"endless-paths", endless_paths},
 #ifndef WITHOUT_MPI
         {"pause-and-wait", pause_and_wait},
+        {"short-spells", short_spells},
 #endif
 #ifdef ODD_BODY
         {"odd-frames", odd_frames},

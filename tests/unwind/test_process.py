@@ -131,6 +131,11 @@ def test_a_crowd_of_threads_leaves_the_program_its_descriptors(job):
     assert samples.seconds("afterwards") > 0.1
 
 
+def test_a_thread_with_the_smallest_stack(job):
+    play(job, "sampled_process.c", "smallest-stack", mpi=False)
+    assert Samples(job).seconds("afterwards") == approx(0.1, rel=0.2)
+
+
 @pytest.mark.parametrize("mpi", [True, False])
 def test_the_programs_own_hdf5_and_hwloc(job, mpi):
     flags = subprocess.run("pkg-config --cflags --libs hdf5-serial || pkg-config --cflags --libs hdf5",

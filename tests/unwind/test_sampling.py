@@ -41,6 +41,13 @@ def test_page_faults_give_the_exact_samples(job):
     assert samples.events["page-faults"]["is_time"] == 0
 
 
+def test_time_is_sampled_if_no_event_can_be(job):
+    samples = work(job, "page-faults", source="timer", INSTR_SAMPLE="page-faults@100")
+    assert not samples.events["page-faults"]["available"]
+    assert "seccomp" in samples.events["page-faults"]["reason"]
+    assert samples.seconds("twice_as_long") == approx(0.1, rel=0.2)
+
+
 def test_several_events_and_the_counters_that_ride_on_them(job):
     samples = work(job, "page-faults", INSTR_SAMPLE="1000Hz, page-faults@10, cycles:k@1000000",
                    INSTR_EVENTS="task-clock,page-faults")
@@ -92,6 +99,13 @@ def test_a_pause_is_left_out_and_samples_know_their_mpi_call(job):
     assert [row["time"] for row in waiting] == sorted(row["time"] for row in waiting)
 
 
+@BOTH_SOURCES
+def test_spells_shorter_than_a_period_are_sampled(job, source):
+    samples = work(job, "short-spells", source=source, mpi=True, INSTR_SAMPLE="100Hz")
+    assert samples.seconds("while_paused") == 0
+    assert samples.seconds("half_as_long") == approx(0.3, rel=0.35)
+
+
 def test_missing_and_wrong_unwind_information_gives_marked_short_stacks(job):
     samples = work(job, "odd-frames")
     for function in "undescribed", "frame_too_small", "frame_far_away", "frame_in_circles":
@@ -104,11 +118,11 @@ def test_missing_and_wrong_unwind_information_gives_marked_short_stacks(job):
             for row in samples.under("undescribed_leaf")} == {("[searched]", "_start")}
 
 
-def test_paths_past_the_budget_fold_and_keep_their_time(job):
+def test_paths_past_the_budget_fold_and_functions_keep_their_time(job):
     samples = work(job, "endless-paths", INSTR_SAMPLE="5000Hz")
-    assert len(samples.table("core/stacks")) <= 65536
+    assert len(samples.table("core/stacks")) <= 49000
     assert samples.seconds("[folded]") > 0.3
-    assert samples.seconds("main") + samples.seconds("[kernel]") == approx(1, rel=0.15)
+    assert samples.seconds("branch_out") + samples.seconds("[kernel]") == approx(1, rel=0.15)
 
 
 def test_sampling_can_be_off(job):

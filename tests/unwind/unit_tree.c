@@ -12,8 +12,8 @@ enum { THREADS = 4, PATHS = 3000, FIRST_ADDRESS = 100 };
 static void *add_paths(void *ids)
 {
     for (int i = 0; i < PATHS; i++)
-        ((uint32_t *)ids)[i] =
-            instr_tree_child(instr_tree_child(0, FIRST_ADDRESS + i % 50), FIRST_ADDRESS + i);
+        ((uint32_t *)ids)[i] = instr_tree_child(instr_tree_child(0, FIRST_ADDRESS + i % 50, false),
+                                                FIRST_ADDRESS + i, true);
     return NULL;
 }
 
@@ -38,23 +38,24 @@ static void threads_agree_on_every_node(void **state)
     for (int t = 1; t < THREADS; t++)
         assert_memory_equal(ids[0], ids[t], sizeof ids[0]);
     for (int i = 0; i < PATHS; i++)
-        assert_node(ids[0][i], instr_tree_child(0, FIRST_ADDRESS + i % 50), FIRST_ADDRESS + i);
+        assert_node(ids[0][i], instr_tree_child(0, FIRST_ADDRESS + i % 50, false),
+                    FIRST_ADDRESS + i);
 }
 
-static void paths_past_the_budget_fold_as_near_as_they_can(void **state)
+static void paths_past_the_budget_keep_their_leaves_while_they_can(void **state)
 {
     (void)state;
-    uint32_t root = instr_tree_child(0, FIRST_ADDRESS), last = 0;
-    for (uint32_t id; (id = instr_tree_child(root, 1000000 + last));)
-        last = id;
-    assert_int_equal(last, INSTR_TREE_PATH_NODES);
-    assert_int_equal(instr_tree_child(0, FIRST_ADDRESS), root);
-    uint32_t under_root = instr_tree_folded(root);
-    assert_node(under_root, root, INSTR_STACK_FOLDED);
-    for (; instr_tree_last() < INSTR_TREE_NODES; last--)
-        assert_node(instr_tree_folded(last), last, INSTR_STACK_FOLDED);
-    assert_int_equal(instr_tree_folded(last), under_root);
-    assert_node(instr_tree_folded(INSTR_KERNEL_STACK), 0, INSTR_STACK_FOLDED);
+    uint32_t root = instr_tree_child(0, FIRST_ADDRESS, false);
+    int64_t address = 1000000;
+    while (instr_tree_child(root, address, true))
+        address++;
+    assert_in_range(address - 1000000 + PATHS, INSTR_TREE_PATHS - PATHS, INSTR_TREE_PATHS);
+    assert_int_equal(instr_tree_child(0, FIRST_ADDRESS, false), root);
+    uint32_t folded = instr_tree_child(0, INSTR_STACK_FOLDED, false);
+    for (int i = 0; i < INSTR_TREE_FOLDED_LEAVES; i++)
+        assert_node(instr_tree_folded(address + i), folded, address + i);
+    assert_int_equal(instr_tree_folded(address - 1), folded);
+    assert_node(instr_tree_folded(address), folded, address);
 }
 
 int main(void)
@@ -62,7 +63,7 @@ int main(void)
     instr_tree_start();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_agree_on_every_node),
-        cmocka_unit_test(paths_past_the_budget_fold_as_near_as_they_can),
+        cmocka_unit_test(paths_past_the_budget_keep_their_leaves_while_they_can),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
