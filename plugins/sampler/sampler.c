@@ -63,12 +63,9 @@ static void on_timer(int expiries, void *context)
     struct sampled_thread *sampled = __atomic_load_n(state, __ATOMIC_ACQUIRE);
     if (!sampled)
         return;
-    /* A timer expires only on a kernel tick. What is later than that was spent with the signal
-     * blocked, somewhere else. */
-    int64_t period = request.events[time_event].period;
-    int64_t most = 1 + 2 * LONGEST_TICK_NS / period;
-    instr_stream_take_sample(&sampled->events[time_event].stream,
-                             period * (expiries < most ? expiries : most), context);
+    int64_t weight = instr_trigger_weigh_expiry(&sampled->events[time_event].trigger,
+                                                request.events[time_event].period, expiries);
+    instr_stream_take_sample(&sampled->events[time_event].stream, weight, context);
 }
 
 static void keep_period_safe(struct sampled_event *event)

@@ -59,6 +59,7 @@ void instr_trigger_run(struct trigger *trigger, bool run)
         return;
     /* It goes on where it stopped, or spells shorter than a period would never be sampled. */
     struct itimerspec before;
+    __atomic_store_n(&trigger->restarted, true, __ATOMIC_RELAXED);
     if (run)
         timer_settime(trigger->timer, 0, &trigger->schedule, NULL);
     else if (timer_settime(trigger->timer, 0, &(struct itimerspec){0}, &before) == 0 &&
@@ -72,7 +73,23 @@ void instr_trigger_close(struct trigger *trigger)
     instr_set_destroy(trigger->set);
     if (trigger->has_timer)
         timer_delete(trigger->timer);
-    *trigger = (struct trigger){0};
+    trigger->set = NULL;
+    trigger->has_timer = false;
+}
+
+/* The timer's clock counts whole ticks, which on a busy CPU are far from the time really used. */
+int64_t instr_trigger_weigh_expiry(struct trigger *trigger, int64_t period, int expiries)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    int64_t now = usage.ru_utime.tv_sec * INT64_C(1000000000) + usage.ru_utime.tv_usec * 1000;
+    int64_t used = now - trigger->user_time;
+    trigger->user_time = now;
+    bool restarted = __atomic_exchange_n(&trigger->restarted, false, __ATOMIC_RELAXED);
+    /* More than two ticks late, it was blocked, and that time was spent somewhere else. */
+    if (expiries > 1 + 2 * LONGEST_TICK_NS / period)
+        return period;
+    return restarted || now == 0 ? period * expiries : used;
 }
 
 bool instr_trigger_is_unknown(const struct sampled_event *event)

@@ -13,6 +13,8 @@ struct trigger {
     bool has_timer;
     timer_t timer;
     struct itimerspec schedule;
+    bool restarted;    /* since its last expiry */
+    int64_t user_time; /* the thread's, at that expiry */
 };
 
 /* Each counter costs a descriptor, and most of the limit must stay the program's. */
@@ -26,6 +28,9 @@ bool instr_trigger_open_timer(struct trigger *trigger, const struct sampled_even
 /* The rest accept a closed trigger. */
 void instr_trigger_run(struct trigger *trigger, bool run);
 void instr_trigger_close(struct trigger *trigger);
+
+/* The CPU time that a timer's signal stands for. On its thread, in the handler. */
+int64_t instr_trigger_weigh_expiry(struct trigger *trigger, int64_t period, int expiries);
 
 /* Whether no event has that name. instr_last_error then gives the nearest one. */
 bool instr_trigger_is_unknown(const struct sampled_event *event);
