@@ -43,6 +43,7 @@ static instr_table *totals, *regions;
 static struct counted_thread *living;
 static int64_t spare_descriptors;
 static bool paused, warned;
+static bool has_run[INSTR_SET_MAX_EVENTS]; /* on any thread */
 
 static struct instr_counters_service service;
 static const char *service_names[INSTR_COUNTERS_SERVICE_MAX];
@@ -106,7 +107,9 @@ static void record_totals(struct counted_thread *thread, bool is_final)
         int64_t *row = thread->rows[i], value = readings[i].value;
         bool unknown = value == INSTR_NOT_MEASURED;
         instr_cell_max(&row[TOTAL_ESTIMATED], readings[i].estimated || (unknown && is_final));
-        if (unknown) {
+        /* An idle thread's 0 must not become the total of an event that never ran. */
+        has_run[i] |= readings[i].running_ns != 0;
+        if (unknown || !has_run[i]) {
             add_unknown(&row[TOTAL_VALUE]);
             continue;
         }
