@@ -1,0 +1,424 @@
+/* The diagnosis of simulated runs, whose answers are known exactly. */
+#include "simulator.h"
+
+#include "diagnose/matching.h"
+#include "report/units.h"
+#include "store/memory.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define US INT64_C(1000)
+#define MS INT64_C(1000000)
+enum { WORLD = 1 };
+
+/* What the script in hand is to do. */
+static int ranks, steps;
+static int64_t unit;
+static int (*is_late)(int rank, int step);
+
+static struct outcome outcome;
+
+static const struct diagnosis *diagnose(struct scenario scenario)
+{
+    ranks = scenario.ranks;
+    outcome = simulate(scenario);
+    return outcome.diagnosis;
+}
+
+static int clean_up(void **state)
+{
+    (void)state;
+    outcome_clear(&outcome);
+    return 0;
+}
+
+static void assert_near(double value, double expected, double tolerance)
+{
+    if (!(fabs(value - expected) <= tolerance * expected))
+        fail_msg("%g is not within %g of %g", value, tolerance, expected);
+}
+
+static void assert_findings(size_t count)
+{
+    const struct diagnosis *diagnosis = outcome.diagnosis;
+    for (size_t i = 0; diagnosis->finding_count != count && i < diagnosis->finding_count; i++)
+        print_error("%s\n", diagnosis->findings[i].text);
+    assert_int_equal(diagnosis->finding_count, count);
+}
+
+/* `late` and `function` may be NULL, for any ranks and for no function. */
+static const struct finding *assert_finding(size_t place, const char *kind, const char *late,
+                                            const char *function)
+{
+    const struct finding *finding = &outcome.diagnosis->findings[place];
+    assert_string_equal(finding->kind, kind);
+    if (late)
+        assert_string_equal(units_ranks(finding->ranks, finding->rank_count).text, late);
+    assert_string_equal(finding->function ?: "none", function ?: "none");
+    return finding;
+}
+
+static const struct finding *only_finding(const char *kind, const char *late, const char *function)
+{
+    assert_findings(1);
+    return assert_finding(0, kind, late, function);
+}
+
+static void barrier(int64_t last_arrival)
+{
+    collective(BARRIER, WORLD, ranks, INSTR_MPI_NO_PEER, 0, last_arrival + 2 * US);
+}
+
+static void late_then_barrier(int rank)
+{
+    for (int step = 0; step < steps; step++) {
+        int64_t start = now();
+        compute(REFINE, is_late(rank, step) ? unit : 0);
+        compute(SOLVE, unit);
+        barrier(start + 2 * unit);
+    }
+}
+
+static int in_turn(int rank, int step)
+{
+    return rank == step % ranks;
+}
+
+static int odd_ones(int rank, int step)
+{
+    (void)step;
+    return rank % 2;
+}
+
+static void a_million_short_steps_stay_bounded(void **state)
+{
+    (void)state;
+    steps = 1 << 18, unit = 20 * US, is_late = in_turn;
+    const struct diagnosis *diagnosis = diagnose((struct scenario){4, .script = late_then_barrier});
+    const struct finding *finding = only_finding("late_arrival", "0-3", "simulated_refine");
+    assert_near((double)finding->cost_ns, 3.0 * steps * (double)unit, 0.01);
+    assert_near(diagnosis->efficiency.load_balance, 1, 0.001);
+    assert_near(diagnosis->efficiency.communication, 25.0 / 42, 0.001);
+    assert_in_range(diagnosis->waiting.instances, 4 * 100, 4 * 321);
+    assert_in_range(outcome.most_rows, 1, 1024);
+    assert_in_range(outcome.most_undrained, 1, 1024);
+}
+
+/* Each is far longer than the history of samples. */
+static void two_long_steps(void **state)
+{
+    (void)state;
+    steps = 2, unit = 600000 * MS, is_late = odd_ones;
+    const struct diagnosis *diagnosis = diagnose((struct scenario){2, .script = late_then_barrier});
+    assert_int_equal(only_finding("late_arrival", "1", "simulated_refine")->cost_ns, 2 * unit);
+    assert_int_equal(diagnosis->rank_waits[0].ns, 2 * unit);
+    assert_int_equal(diagnosis->rank_waits[1].ns, 0);
+    assert_int_equal(diagnosis->rank_waits[1].instances, 2);
+}
+
+static void rotation_among_more_ranks_than_are_compared(void **state)
+{
+    (void)state;
+    steps = 170, unit = 10 * MS, is_late = in_turn;
+    diagnose((struct scenario){170, 10, .script = late_then_barrier});
+    const struct finding *finding = only_finding("late_arrival", NULL, "simulated_refine");
+    assert_int_equal(finding->cost_ns, 169 * unit * steps);
+    assert_non_null(strstr(finding->text, "take turns"));
+}
+
+static void all_late_ranks_of_a_large_run_are_named(void **state)
+{
+    (void)state;
+    steps = 20, unit = 10 * MS, is_late = odd_ones;
+    diagnose((struct scenario){170, 10, .script = late_then_barrier});
+    const struct finding *finding = only_finding("late_arrival", NULL, "simulated_refine");
+    assert_int_equal(finding->rank_count, 85);
+    for (size_t i = 0; i < finding->rank_count; i++)
+        assert_int_equal(finding->ranks[i], 2 * i + 1);
+}
+
+static void one_long_wait_script(int rank)
+{
+    for (int step = 0; step < 200000; step++) {
+        int64_t start = now(), delay = step == 123456 ? 1000 * MS : 0;
+        compute(ASSEMBLE, rank == 2 ? delay : 0);
+        compute(SOLVE, 10 * US);
+        barrier(start + delay + 10 * US);
+    }
+}
+
+static void one_long_wait_among_many_calls(void **state)
+{
+    (void)state;
+    diagnose((struct scenario){3, .script = one_long_wait_script});
+    assert_near((double)only_finding("late_arrival", "2", "simulated_assemble")->cost_ns, 2e9,
+                0.05);
+}
+
+/* Rank 3 holds up the root in a reduction, and the root then holds up all in a broadcast. */
+static void passed_on_script(int rank)
+{
+    for (int step = 0; step < 100; step++) {
+        int64_t last = now() + 20 * MS;
+        compute(REFINE, rank == 3 ? 10 * MS : 0);
+        compute(SOLVE, 10 * MS);
+        collective(REDUCE, WORLD, ranks, 0, 8, rank == 0 ? last + 2 * US : now() + US);
+        collective(BCAST, WORLD, ranks, 0, 8, last + 4 * US);
+    }
+}
+
+static void waiting_that_is_passed_on_has_one_cause(void **state)
+{
+    (void)state;
+    diagnose((struct scenario){4, .script = passed_on_script});
+    assert_near((double)only_finding("late_arrival", "3", "simulated_refine")->cost_ns, 3e9, 0.01);
+}
+
+static void slow_gather_script(int rank)
+{
+    for (int step = 0; step < 50; step++) {
+        compute(SOLVE, 10 * MS);
+        int64_t gathered = now() + 5 * MS;
+        collective(REDUCE, WORLD, ranks, 0, 1 << 20, rank == 0 ? gathered : now() + 10 * US);
+        barrier(gathered);
+    }
+}
+
+static void a_root_that_is_busy_receiving_does_not_wait(void **state)
+{
+    (void)state;
+    const struct diagnosis *diagnosis =
+        diagnose((struct scenario){4, .script = slow_gather_script});
+    assert_int_equal(diagnosis->rank_waits[0].ns, 0);
+    assert_findings(0);
+}
+
+/* Two groups, each with a late rank and a cause of its own. */
+static void two_groups_script(int rank)
+{
+    int group = rank / 3;
+    int64_t delay = group ? 12 * MS : 6 * MS;
+    for (int step = 0; step < 100; step++) {
+        int64_t end = now() + 20 * MS;
+        if (rank % 3 == 1)
+            compute(group ? REFINE : ASSEMBLE, delay);
+        compute(SOLVE, 20 * MS - delay);
+        collective(group ? BCAST : BARRIER, 2 + group, 3, group ? 4 : INSTR_MPI_NO_PEER, 8,
+                   end + US);
+    }
+}
+
+static void two_causes_are_ranked_by_cost(void **state)
+{
+    (void)state;
+    diagnose((struct scenario){6, .script = two_groups_script});
+    assert_findings(2);
+    assert_int_equal(assert_finding(0, "late_arrival", "4", "simulated_refine")->cost_ns,
+                     2400 * MS);
+    assert_int_equal(assert_finding(1, "late_arrival", "1", "simulated_assemble")->cost_ns,
+                     1200 * MS);
+}
+
+/* Each rank waits for the one before it, and only rank 0 is slow. */
+static void chain_script(int rank)
+{
+    for (int step = 1; step <= 100; step++) {
+        compute(REFINE, rank == 0 ? 10 * MS : 0);
+        compute(SOLVE, 10 * MS);
+        if (rank > 0)
+            message(RECV, rank - 1, 64, step * (20 * MS + US) + rank * US);
+        if (rank < ranks - 1)
+            message(SEND, rank + 1, 64, now() + US);
+    }
+}
+
+static void a_chain_of_receives_blames_its_head(void **state)
+{
+    (void)state;
+    const struct diagnosis *diagnosis = diagnose((struct scenario){5, .script = chain_script});
+    assert_near((double)only_finding("late_sender", "0", "simulated_refine")->cost_ns, 4e9, 0.01);
+    assert_near((double)diagnosis->rank_waits[4].ns, 1e9, 0.01);
+}
+
+static void slow_host_script(int rank)
+{
+    int64_t pace = is_late(rank, 0) ? 13 : 10;
+    for (int step = 0; step < 100; step++) {
+        int64_t last = now() + 26 * MS;
+        compute(ASSEMBLE, pace * MS);
+        compute(SOLVE, pace * MS);
+        barrier(last);
+    }
+}
+
+static int on_third_host(int rank, int step)
+{
+    (void)step;
+    return rank / 4 == 2;
+}
+
+static void a_slow_host_is_one_finding(void **state)
+{
+    (void)state;
+    is_late = on_third_host;
+    diagnose((struct scenario){16, 4, .script = slow_host_script});
+    const struct finding *finding = only_finding("slow_host", "8-11", NULL);
+    assert_non_null(strstr(finding->text, "node2"));
+    assert_int_equal(finding->cost_ns, 12 * (600 * MS));
+}
+
+static void extra_work_on_one_host_is_not_a_slow_host(void **state)
+{
+    (void)state;
+    steps = 50, unit = 10 * MS, is_late = on_third_host;
+    diagnose((struct scenario){16, 4, .script = late_then_barrier});
+    only_finding("late_arrival", "8-11", "simulated_refine");
+}
+
+/* Other processes take the CPU now and then, and the ranks' speeds wander by 4%. */
+static void noisy_script(int rank)
+{
+    for (int step = 0; step < 300; step++) {
+        int64_t last = now() + 10400 * US + (step % 3 ? 0 : 8 * MS);
+        compute(SOLVE, 10 * MS + (rank == step * 7 % ranks ? 400 * US : 0));
+        lose_cpu(step % 3 == 0 && rank == step % 2 ? 8 * MS : 0);
+        barrier(last);
+    }
+}
+
+static void noise_is_no_finding(void **state)
+{
+    (void)state;
+    const struct diagnosis *diagnosis = diagnose((struct scenario){4, .script = noisy_script});
+    assert_true(diagnosis->waiting.ns > 2000 * MS);
+    assert_findings(0);
+}
+
+static void even_script(int rank)
+{
+    (void)rank;
+    compute(SOLVE, 500 * MS);
+    barrier(now());
+}
+
+static void missing_ranks_are_named_and_the_rest_diagnosed(void **state)
+{
+    (void)state;
+    steps = 50, unit = 10 * MS, is_late = odd_ones;
+    const struct diagnosis *diagnosis =
+        diagnose((struct scenario){5, .script = late_then_barrier, .missing_from = 3});
+    assert_findings(2);
+    assert_finding(0, "late_arrival", "1", "simulated_refine");
+    assert_int_equal(assert_finding(1, "incomplete", "3-4", NULL)->cost_ns, INSTR_NOT_MEASURED);
+    assert_int_equal(diagnosis->rank_waits[4].ns, INSTR_NOT_MEASURED);
+}
+
+static void one_rank_alone_measures_no_waiting(void **state)
+{
+    (void)state;
+    const struct diagnosis *diagnosis =
+        diagnose((struct scenario){2, .script = even_script, .missing_from = 1});
+    assert_int_equal(diagnosis->waiting.ns, INSTR_NOT_MEASURED);
+    assert_int_equal(diagnosis->waiting.instances, 0);
+}
+
+static void many_groups_script(int rank)
+{
+    for (int step = 0; step < 100; step++)
+        collective(BARRIER, 2 + rank / 2, 2, INSTR_MPI_NO_PEER, 0, now() + MS);
+}
+
+static void too_many_instances_are_thinned_whole(void **state)
+{
+    (void)state;
+    diagnose((struct scenario){8, .script = many_groups_script});
+    struct groups matches = match_collectives(&(struct study){.profile = outcome.profile}, 150);
+    assert_in_range(groups_count(&matches), 60, 150);
+    for (size_t i = 0; i < groups_count(&matches); i++)
+        assert_int_equal(((struct match *)groups_at(&matches, i))->members, 2);
+    groups_clear(&matches);
+}
+
+static struct seating two_on_one_cpu(int rank)
+{
+    const char *cpu = memory_format("%d", rank == 2 ? 1 : rank);
+    return (struct seating){cpu, cpu, "0"};
+}
+
+static struct seating on_sibling_threads(int rank)
+{
+    return (struct seating){memory_format("%d", rank), memory_format("%d", rank / 2), "0"};
+}
+
+static struct seating across_numa_nodes(int rank)
+{
+    const char *cpus = memory_format("%d,%d", rank, rank + 4);
+    return (struct seating){cpus, cpus, rank == 3 ? "0-1" : "0"};
+}
+
+static void assert_placement(struct scenario scenario, const char *late, const char *words)
+{
+    scenario.script = even_script;
+    diagnose(scenario);
+    const char *text = only_finding("placement", late, NULL)->text;
+    if (!strstr(text, words))
+        fail_msg("%s", text);
+}
+
+static void ranks_share_a_cpu(void **state)
+{
+    (void)state;
+    assert_placement((struct scenario){4, .seat = two_on_one_cpu}, "1-2",
+                     "2 busy ranks share 1 CPU while 1 more is idle");
+}
+
+static void ranks_share_cores(void **state)
+{
+    (void)state;
+    assert_placement((struct scenario){4, .seat = on_sibling_threads, .host_cpus = 8}, "0-3",
+                     "4 busy threads have 2 of the 4 cores");
+}
+
+static void a_rank_spans_numa_nodes(void **state)
+{
+    (void)state;
+    assert_placement((struct scenario){4, .seat = across_numa_nodes, .host_cores = 8}, "3", "NUMA");
+}
+
+static void hosts_are_half_empty(void **state)
+{
+    (void)state;
+    assert_placement((struct scenario){4, 2, .host_cores = 16}, "0-3", "2 of 16 cores");
+}
+
+#define TEST(name) cmocka_unit_test_teardown(name, clean_up)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_million_short_steps_stay_bounded),
+        TEST(two_long_steps),
+        TEST(rotation_among_more_ranks_than_are_compared),
+        TEST(all_late_ranks_of_a_large_run_are_named),
+        TEST(one_long_wait_among_many_calls),
+        TEST(waiting_that_is_passed_on_has_one_cause),
+        TEST(a_root_that_is_busy_receiving_does_not_wait),
+        TEST(two_causes_are_ranked_by_cost),
+        TEST(a_chain_of_receives_blames_its_head),
+        TEST(a_slow_host_is_one_finding),
+        TEST(extra_work_on_one_host_is_not_a_slow_host),
+        TEST(noise_is_no_finding),
+        TEST(missing_ranks_are_named_and_the_rest_diagnosed),
+        TEST(one_rank_alone_measures_no_waiting),
+        TEST(too_many_instances_are_thinned_whole),
+        TEST(ranks_share_a_cpu),
+        TEST(ranks_share_cores),
+        TEST(a_rank_spans_numa_nodes),
+        TEST(hosts_are_half_empty),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
