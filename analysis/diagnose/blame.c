@@ -244,13 +244,16 @@ static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
     const struct study *study = inquiry->study;
     struct culprit *culprit = &blame->culprit;
     *culprit = excess_conclude(study, &inquiry->excess);
-    if (culprit->function && culprit->sampled >= inquiry->sampled_gap / 4)
+    /* Samples count CPU time, which is less than the time that passed on a crowded machine. */
+    double preempted = MEAN_TIME(study, &blame->late, preempted);
+    double cpu_share = 1 - fmax(preempted, 0) / study->run_time;
+    if (culprit->function && culprit->sampled >= cpu_share * inquiry->sampled_gap / 4)
         return true;
 
     bool unsampled = culprit->sampled + 2 * culprit->noise < inquiry->sampled_gap / 2;
     if (!blame->rotates) {
         *culprit = excess_over_run(study, &blame->late);
-        if (culprit->function && culprit->sampled >= delay / 4 && !unsampled)
+        if (culprit->function && culprit->sampled >= cpu_share * delay / 4)
             return true;
     }
     if (!unsampled) {
@@ -260,7 +263,6 @@ static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
     }
     *culprit = (struct culprit){0};
     blame->off_cpu = MEAN_TIME(study, &blame->late, blocked) >= delay / 2;
-    double preempted = MEAN_TIME(study, &blame->late, preempted);
     if (isnan(preempted))
         return !blame->rotates;
     return blame->off_cpu || (!unsampled && preempted < delay / 4);

@@ -175,9 +175,6 @@ static void check_host(struct survey *survey, const struct seat *seats, size_t c
         add_list(&allowed, seats[i].allowed);
     }
     int spare = set_size(&allowed) - set_size(&cpus);
-    if (check_crowding(survey, seats, count, set_size(&cpus), spare))
-        return;
-
     bool crowded = false;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && seats[end].cpus == seats[first].cpus)
@@ -185,7 +182,7 @@ static void check_host(struct survey *survey, const struct seat *seats, size_t c
         crowded |=
             check_crowding(survey, seats + first, end - first, list_size(seats[first].cpus), spare);
     }
-    if (!crowded)
+    if (!crowded && !check_crowding(survey, seats, count, set_size(&cpus), spare))
         check_cores(survey, seats, count, set_size(&allowed));
 }
 

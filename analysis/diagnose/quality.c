@@ -95,8 +95,7 @@ static void find_nameless_code(struct study *study, const struct profile_costs *
         double share = *(double *)groups_at(&shares, i);
         if (share >= SAMPLES_THAT_MATTER)
             add_unpriced(study, "data_quality", NULL,
-                         memory_format("%s of the samples are in %s, which gives no names: %s. "
-                                       "Merge again with the binary that ran.",
+                         memory_format("%s of the samples are in %s, which gives no names: %s.",
                                        units_percent(share).text, module->name, module->problem));
     }
     groups_clear(&shares);

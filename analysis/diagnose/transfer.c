@@ -55,8 +55,9 @@ static int visit_parts(const struct table *rows, int rank, void *user)
             continue;
         double wait = match_wait(match, &part);
         cost->instances++;
-        cost->kept_time += ldexp((double)part.duration, match->rarity);
-        cost->kept_transfer += ldexp((double)part.duration - wait, match->rarity);
+        struct kept_sums *kept = match->rarity ? &cost->drawn : &cost->certain;
+        kept->time += ldexp((double)part.duration, match->rarity);
+        kept->transfer += ldexp((double)part.duration - wait, match->rarity);
         int culprit = match_blames_source(match, &part) ? match->source : match->busiest;
         transfer->blame[culprit] += ldexp(wait, match->rarity);
     }
@@ -83,6 +84,15 @@ static double message_cost(const struct estimate *estimate, int bin)
     return cost;
 }
 
+/* Only the time that no certain instance covers needs an estimate. */
+static double collective_cost(const struct class_cost *cost)
+{
+    const struct kept_sums *model = cost->drawn.time > 0 ? &cost->drawn : &cost->certain;
+    double share = model->time > 0 ? model->transfer / model->time : 1;
+    return (cost->certain.transfer + share * fmax(cost->time - cost->certain.time, 0)) /
+           cost->calls;
+}
+
 static void settle_costs(struct estimate *estimate)
 {
     const struct groups *classes = &estimate->transfer->classes;
@@ -94,8 +104,7 @@ static void settle_costs(struct estimate *estimate)
             cost->per_call = message_cost(estimate, bin_of(class->size));
             cost->instances = cell_of_time(cost->calls);
         } else if (cost->instances) {
-            double share = cost->kept_time > 0 ? cost->kept_transfer / cost->kept_time : 1;
-            cost->per_call = share * cost->time / cost->calls;
+            cost->per_call = collective_cost(cost);
         }
     }
 }

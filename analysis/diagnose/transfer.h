@@ -5,11 +5,16 @@
 #include "diagnose/rows.h"
 #include "diagnose/study.h"
 
+struct kept_sums {
+    double time, transfer;
+};
+
 struct class_cost {
-    double per_call;                 /* NAN if unknown */
-    int64_t instances;               /* what that rests on */
-    double calls, time;              /* of all its calls */
-    double kept_time, kept_transfer; /* of its kept instances, scaled up by their rarity */
+    double per_call;          /* NAN if unknown */
+    int64_t instances;        /* what that rests on */
+    double calls, time;       /* of all its calls */
+    struct kept_sums certain; /* the instances that were sure to be kept */
+    struct kept_sums drawn;   /* the others that were, scaled up by their rarity */
 };
 
 struct transfer {

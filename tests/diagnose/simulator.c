@@ -16,6 +16,9 @@ extern const instr_plugin instr_plugin_waits;
 enum { PERIOD = 4000000, FLUSH = 1000000000, MOST_TABLES = 8, MOST_COMMS = 4 };
 enum { MAIN_STACK = 3, FIRST_ACTIVITY_STACK };
 
+/* As Makefile.inc gives it to the linker. */
+#define SIMULATED_BUILD_ID "0123456789abcdef"
+
 struct instr_table {
     struct table *rows;
     size_t max_rows, undrained;
@@ -285,7 +288,7 @@ static void add_samples(struct rank_data *data)
     check(realpath("/proc/self/exe", program) ? 0 : -1);
     ADD_ROW(ADD_TABLE(data, "core/modules", KEY("id", INTEGER), LAST("path", STRING),
                       LAST("build_id", STRING), LAST("load_address", INTEGER)),
-            1, string_id(program), 0, (int64_t)load_address);
+            1, string_id(program), string_id(SIMULATED_BUILD_ID), (int64_t)load_address);
     int64_t event = string_id("cpu-time");
     ADD_ROW(ADD_TABLE(data, "sampler/events", KEY("event", STRING), LAST("is_time", INTEGER),
                       LAST("period", INTEGER), LAST("available", INTEGER)),

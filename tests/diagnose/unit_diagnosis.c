@@ -156,7 +156,7 @@ static void one_long_wait_among_many_calls(void **state)
     (void)state;
     diagnose((struct scenario){3, .script = one_long_wait_script});
     assert_near((double)only_finding("late_arrival", "2", "simulated_assemble")->cost_ns, 2e9,
-                0.05);
+                0.01);
 }
 
 /* Rank 3 holds up the root in a reduction, and the root then holds up all in a broadcast. */
