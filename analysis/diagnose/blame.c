@@ -238,34 +238,46 @@ static struct culprit compare_short_steps(const struct inquiry *inquiry)
     return excess_conclude(inquiry->study, &excess);
 }
 
+static bool is_special(const struct culprit *culprit)
+{
+    return culprit->function && culprit->specificity >= 0.75;
+}
+
 /* `delay` is about how much longer each late rank took over the run. */
 static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
 {
     const struct study *study = inquiry->study;
+    double preempted = MEAN_TIME(study, &blame->late, preempted);
+    /* Samples count CPU time, which on a crowded machine is less than the time that passed. */
+    double cpu_share = 1 - fmax(preempted, 0) / study->run_time;
+    /* Rivals for the CPU also make ranks late by turns, and slower in whatever they run. */
+    bool may_be_noise = preempted >= delay / 4;
+
     struct culprit *culprit = &blame->culprit;
     *culprit = excess_conclude(study, &inquiry->excess);
-    /* Samples count CPU time, which is less than the time that passed on a crowded machine. */
-    double preempted = MEAN_TIME(study, &blame->late, preempted);
-    double cpu_share = 1 - fmax(preempted, 0) / study->run_time;
-    if (culprit->function && culprit->sampled >= cpu_share * inquiry->sampled_gap / 4)
+    if (culprit->function && culprit->sampled >= cpu_share * inquiry->sampled_gap / 4 &&
+        (!may_be_noise || (blame->rotates && is_special(culprit))))
+        return true;
+    bool unsampled = culprit->sampled + 2 * culprit->noise < cpu_share * inquiry->sampled_gap / 2;
+
+    if (!blame->rotates) {
+        struct culprit kept = *culprit;
+        *culprit = excess_over_run(study, &blame->late);
+        if (culprit->function && culprit->sampled >= cpu_share * delay / 4) {
+            *culprit = kept.function ? kept : *culprit;
+            return true;
+        }
+        *culprit = kept;
+        if (is_special(culprit) && !unsampled)
+            return true;
+    }
+    *culprit = compare_short_steps(inquiry);
+    if (is_special(culprit) && (!unsampled || may_be_noise))
         return true;
 
-    bool unsampled = culprit->sampled + 2 * culprit->noise < inquiry->sampled_gap / 2;
-    if (!blame->rotates) {
-        *culprit = excess_over_run(study, &blame->late);
-        if (culprit->function && culprit->sampled >= cpu_share * delay / 4)
-            return true;
-    }
-    if (!unsampled) {
-        *culprit = compare_short_steps(inquiry);
-        if (culprit->function && culprit->specificity >= 0.75)
-            return true;
-    }
     *culprit = (struct culprit){0};
-    blame->off_cpu = MEAN_TIME(study, &blame->late, blocked) >= delay / 2;
-    if (isnan(preempted))
-        return !blame->rotates;
-    return blame->off_cpu || (!unsampled && preempted < delay / 4);
+    blame->off_cpu = unsampled && was_off_cpu(study, &blame->late, delay);
+    return blame->off_cpu || (!may_be_noise && (isnan(preempted) ? !blame->rotates : !unsampled));
 }
 
 bool blame_site(const struct study *study, const struct transfer *transfer,

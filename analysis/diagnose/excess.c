@@ -151,6 +151,33 @@ static ptrdiff_t choose(const struct tally *tally, bool users_only)
     return best;
 }
 
+/* Like `main`, a function that holds nearly all the time says nothing. */
+static bool holds_everything(const struct tally *tally, const struct function_sums *sums)
+{
+    return sums->total.late >= 0.85 * tally->all.late;
+}
+
+/* Where the excess is spread over the callees of a time loop, the largest stands for them all. */
+static size_t leave_outer_loop(const struct tally *tally, size_t chosen)
+{
+    const struct function_sums *outer = groups_at(&tally->functions, chosen);
+    size_t best = chosen;
+    double largest = 0, in_callees = 0;
+    for (size_t i = 0; i < groups_count(&tally->functions); i++) {
+        const struct function_sums *sums = groups_at(&tally->functions, i);
+        if (sums->main_caller != *groups_key(&tally->functions, chosen) ||
+            !is_users(tally->code, function_at(tally, i)))
+            continue;
+        in_callees += sums->total.difference;
+        if (sums->total.difference > largest) {
+            largest = sums->total.difference;
+            best = i;
+        }
+    }
+    bool is_spread = in_callees > outer->total.difference / 2 && largest < 0.65 * in_callees;
+    return holds_everything(tally, outer) && is_spread ? best : chosen;
+}
+
 static bool is_even(const struct tally *tally)
 {
     double alike = 0, largest = 0;
@@ -169,6 +196,7 @@ static void describe(const struct tally *tally, size_t chosen, struct culprit *c
     culprit->function = function_at(tally, chosen);
     culprit->difference = sums->total.difference;
     culprit->specificity = specificity(&sums->total);
+    culprit->broad = culprit->difference < 0.65 * (culprit->sampled - culprit->noise);
     for (size_t i = 0; i < groups_count(&tally->functions); i++) {
         const struct function_sums *other = groups_at(&tally->functions, i);
         if (i != chosen && other->self.difference > 0.6 * tally->largest &&
@@ -176,8 +204,11 @@ static void describe(const struct tally *tally, size_t chosen, struct culprit *c
             culprit->inner = function_at(tally, i);
     }
     const struct profile_function *caller = &tally->code->functions[sums->main_caller];
-    if (!culprit->inner && sums->from_main_caller >= 0.9 * sums->total.late &&
-        is_users(tally->code, caller) && strcmp(caller->name, "main") != 0)
+    const struct function_sums *outer =
+        groups_find(&tally->functions, &(int64_t){sums->main_caller});
+    if (!culprit->inner && outer && !holds_everything(tally, outer) &&
+        is_users(tally->code, caller) &&
+        specificity(&outer->total) >= NEARLY * culprit->specificity)
         culprit->caller = caller;
 }
 
@@ -216,7 +247,7 @@ struct culprit excess_conclude(const struct study *study, struct groups *excess)
     if (chosen < 0)
         chosen = choose(&tally, false);
     if (chosen >= 0)
-        describe(&tally, (size_t)chosen, &culprit);
+        describe(&tally, leave_outer_loop(&tally, (size_t)chosen), &culprit);
     groups_clear(&tally.functions);
     groups_clear(&tally.calls);
     groups_clear(excess);
@@ -265,6 +296,8 @@ struct culprit excess_over_run(const struct study *study, const struct rank_list
 const char *culprit_text(const struct culprit *culprit)
 {
     const char *name = function_text(culprit->function);
+    if (culprit->broad)
+        return memory_format("%s and other functions", name);
     if (culprit->inner)
         return memory_format("%s, mostly in %s", name, function_text(culprit->inner));
     if (culprit->caller)

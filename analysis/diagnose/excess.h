@@ -22,11 +22,13 @@ void excess_add_scaled(struct groups *excess, const struct groups *side, double 
 struct culprit {
     const struct profile_function *function; /* NULL if none stands out from the sampling noise */
     const struct profile_function *inner;    /* where most of that time goes, if elsewhere */
-    const struct profile_function *caller;   /* its only caller, if it has no `inner` */
-    double difference;                       /* the function's extra time */
+    const struct profile_function
+        *caller;        /* a caller that is just as much to blame, if no `inner` */
+    double difference;  /* the function's extra time */
     double specificity; /* the part of the late ranks' time in it that is extra, from 0 to 1 */
     double sampled;     /* all the extra CPU time */
     double noise;       /* the standard error of that */
+    bool broad;         /* much of the excess is in other functions */
     bool even;          /* several functions all take longer alike */
 };
 
@@ -35,6 +37,12 @@ struct culprit excess_conclude(const struct study *study, struct groups *excess)
 
 /* Compares whole-run profiles outside MPI: the mean of `late` with the mean of other ranks. */
 struct culprit excess_over_run(const struct study *study, const struct rank_list *late);
+
+/* Whether the late ranks run something that the others hardly do. */
+static inline bool culprit_is_distinct(const struct culprit *culprit)
+{
+    return culprit->function && !culprit->broad && culprit->specificity >= 0.75;
+}
 
 /* "react (solver.c:33), mostly in pow". Pooled. */
 const char *culprit_text(const struct culprit *culprit);

@@ -67,7 +67,7 @@ static bool points_at_hosts(const struct study *study, const struct rank_list *r
     if (!slow_hosts || slow_elsewhere > ranks->count / 2 + (size_t)study->run->ranks / 50)
         return false;
     struct culprit culprit = excess_over_run(study, ranks);
-    if (culprit.function && culprit.specificity >= 0.75 && !culprit.even)
+    if (culprit_is_distinct(&culprit))
         return false;
     return ranks->count >= 4 * slow_hosts || (culprit.even && study->run->hosts > 2);
 }

@@ -30,7 +30,7 @@ bool imbalance_measure(const struct study *study, struct imbalance *imbalance)
     if (imbalance->culprit.function && imbalance->culprit.sampled >= gap / 3)
         return true;
     imbalance->culprit = (struct culprit){0};
-    imbalance->off_cpu = MEAN_TIME(study, busiest, blocked) >= gap / 2;
+    imbalance->off_cpu = was_off_cpu(study, busiest, gap);
     if (imbalance->off_cpu || !(MEAN_TIME(study, busiest, preempted) >= gap / 4))
         return true;
     rank_list_clear(busiest);

@@ -57,13 +57,14 @@ static size_t ranks_in_common(const struct rank_list *list, const int *ranks, si
 
 static bool is_distinct(const struct blame *blame)
 {
-    return blame->off_cpu || (blame->culprit.function && blame->culprit.specificity >= 0.75);
+    return (blame->off_cpu && !blame->rotates) || culprit_is_distinct(&blame->culprit);
 }
 
 /* Ranks that hold too much of the data are late in several functions, for that one reason. */
 static bool same_cause(const struct blame *a, const struct blame *b)
 {
-    if (a->culprit.function && a->culprit.function == b->culprit.function)
+    if (a->culprit.function &&
+        (a->culprit.function == b->culprit.function || (a->culprit.broad && b->culprit.broad)))
         return true;
     if (a->off_cpu != b->off_cpu || (a->culprit.function && is_distinct(a) && is_distinct(b)))
         return false;
@@ -84,6 +85,7 @@ static void add_site(const struct study *study, struct cause *causes, size_t *co
         if (times->wait > site_at(study, cause->sites[0])->wait / 3)
             for (size_t i = 0; i < blame->late.count; i++)
                 rank_list_add(&cause->blame.late, blame->late.ranks[i]);
+        cause->blame.rotates |= cause->blame.late.count == (size_t)study->run->ranks_measured;
         rank_list_clear(&blame->late);
     }
     cause->sites[cause->site_count++] = site;
@@ -119,6 +121,8 @@ static bool follows_from_machine(const struct study *study, const struct blame *
 static const char *kind_of(const struct study *study, const struct cause *cause)
 {
     int64_t role = site_at(study, cause->sites[0])->role;
+    if (cause->blame.culprit.broad)
+        return "load_imbalance";
     if (role_is_collective(role))
         return "late_arrival";
     if (role != ROLE_SEND)
@@ -148,6 +152,10 @@ static const char *why_text(const struct blame *blame)
                              "rate with INSTR_SAMPLE, or run for longer.",
                              they, s);
     const char *function = culprit_text(&blame->culprit);
+    if (blame->culprit.broad)
+        return memory_format("%s ha%s more to do in %s: divide the data more evenly%s.", they,
+                             one ? "s" : "ve", function,
+                             blame->rotates ? ", and again as the load moves" : "");
     if (blame->rotates)
         return memory_format("The late one spends longer in %s: even that work out within each "
                              "step, or synchronise less often.",

@@ -57,6 +57,18 @@ double mean_time(const struct study *study, const struct rank_list *list, size_t
     return ratio_of(sum, (double)list->count);
 }
 
+bool was_off_cpu(const struct study *study, const struct rank_list *late, double delay)
+{
+    double blocked = MEAN_TIME(study, late, blocked), others = 0, count = 0;
+    for (int rank = 0; rank < study->run->ranks; rank++)
+        if (study->rank[rank].measured && !rank_list_has(late, rank)) {
+            others += study->rank[rank].blocked;
+            count++;
+        }
+    return blocked - ratio_of(others, count) >= delay / 2 ||
+           (blocked >= 0.75 * delay && MEAN_TIME(study, late, preempted) < delay / 4);
+}
+
 void study_add_finding(struct study *study, struct finding finding, const struct rank_list *ranks,
                        const int64_t *site)
 {

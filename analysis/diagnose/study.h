@@ -59,6 +59,10 @@ const char *rank_list_text(const struct rank_list *list, bool capital);
 #define MEAN_TIME(study, list, member) mean_time(study, list, offsetof(struct rank_times, member))
 double mean_time(const struct study *study, const struct rank_list *list, size_t offset);
 
+/* Whether these ranks took about `delay` longer than the others by sleeping or in the kernel. Other
+ * processes taking their CPU look the same, so that must be ruled out. */
+bool was_off_cpu(const struct study *study, const struct rank_list *late, double delay);
+
 /* Adds a finding, with a copy of `ranks`. `site` is a function and site, or NULL; the finding's
  * source line is the site's unless it has its own. */
 void study_add_finding(struct study *study, struct finding finding, const struct rank_list *ranks,
