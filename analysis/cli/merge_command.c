@@ -1,6 +1,7 @@
 #include "cli/merge_command.h"
 
 #include "cli/usage.h"
+#include "diagnose/derive.h"
 #include "merge/tables.h"
 #include "profile/profile.h"
 #include "report/escape.h"
@@ -166,7 +167,11 @@ static int merge(const struct request *request, struct crew *crew)
     profile *merged;
     if (profile_merge(request->path, &request->options, crew, request->output, &merged) < 0)
         return cli_fail("%s", instr_last_error());
-    /* Tables derived from the merged profile are stored here. */
+    if (diagnose_derive(merged) < 0) {
+        int status = cli_fail("%s", instr_last_error());
+        profile_close(merged);
+        return status;
+    }
     warn_of_problems(merged);
     warn_if_incomplete(profile_run(merged));
     int ranks = profile_run(merged)->ranks_measured;

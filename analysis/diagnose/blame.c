@@ -7,6 +7,8 @@
 
 /* A shorter wait is the latency of a message, whoever came last. */
 static const double LEAST_WAIT_NS = 5e3;
+/* Taking a sample itself makes a rank a little late, so below this its samples prove nothing. */
+static const double LEAST_SAMPLED_GAP_NS = 100e3;
 /* A rank is late if its work is within this part of the range from the top. */
 static const double LATE_BAND = 0.3;
 
@@ -21,11 +23,11 @@ struct inquiry {
     const struct panel *panel;
     const int64_t *site;
     double wait;
-    double direct;                  /* the waiting that the late ranks' extra work accounts for */
-    double sampled_gap;             /* that extra work, where the samples of both sides are known */
-    double delayed;                 /* how many calls did that waiting */
-    double late_work, waiting_work; /* before those calls, on either side */
-    struct groups shares;           /* struct rank_share, by rank */
+    double direct;        /* the waiting that the late ranks' extra work accounts for */
+    double sampled_gap;   /* that extra work, where the samples of both sides are known */
+    double delayed;       /* how many calls did that waiting */
+    double log_wait;      /* the sum of the logarithms of their waits */
+    struct groups shares; /* struct rank_share, by rank */
     struct groups excess;
 };
 
@@ -91,10 +93,9 @@ static void add_waiter(struct inquiry *inquiry, const struct meeting *meeting,
         return;
     late->caused += meeting->weight * wait;
     inquiry->delayed += meeting->weight;
-    inquiry->late_work += meeting->weight * late->work;
-    inquiry->waiting_work += meeting->weight * (double)entry->part.work;
+    inquiry->log_wait += meeting->weight * log(wait);
     share_of(inquiry, entry->rank)->suffered += meeting->weight * wait;
-    if (late->has_samples && entry->has_samples) {
+    if (late->has_samples && entry->has_samples && gap >= LEAST_SAMPLED_GAP_NS) {
         double factor = meeting->weight * fmin(wait / gap, 1);
         add_samples(inquiry, entry, -factor);
         late->factor += factor;
@@ -213,7 +214,7 @@ static void sort_short_steps(const struct inquiry *inquiry, int rank, struct gro
     int function = table_column(rows, "function"), site = table_column(rows, "site");
     int duration = table_column(rows, "duration"), stack = table_column(rows, "stack");
     int weight = table_column(rows, "weight");
-    double half_a_wait = inquiry->direct / inquiry->delayed / 2;
+    double half_a_wait = exp(inquiry->log_wait / inquiry->delayed) / 2;
     for (size_t row = 0; row < table_rows(rows); row++)
         if (table_cell(rows, row, function) == inquiry->site[0] &&
             table_cell(rows, row, site) == inquiry->site[1])
@@ -222,16 +223,16 @@ static void sort_short_steps(const struct inquiry *inquiry, int rank, struct gro
     table_destroy(rows);
 }
 
-/* Steps much shorter than a sample leave few samples in the kept instances. Those tell how much
- * work each side did, and the samples of all steps tell what it consisted of. */
+/* Steps much shorter than a sample leave few samples in the kept instances. The samples of all
+ * steps still show a function that runs in late steps only. */
 static struct culprit compare_short_steps(const struct inquiry *inquiry)
 {
     struct groups sides[2] = {EXCESS_NONE, EXCESS_NONE}, excess = EXCESS_NONE;
     for (size_t i = 0; i < inquiry->panel->ranks.count; i++)
         sort_short_steps(inquiry, inquiry->panel->ranks.ranks[i], sides);
-    if (groups_count(&sides[0]) || inquiry->waiting_work < inquiry->late_work / 10) {
-        excess_add_scaled(&excess, &sides[0], -inquiry->waiting_work);
-        excess_add_scaled(&excess, &sides[1], inquiry->late_work);
+    if (groups_count(&sides[0])) {
+        excess_add_scaled(&excess, &sides[0], -1);
+        excess_add_scaled(&excess, &sides[1], 1);
     }
     groups_clear(&sides[0]);
     groups_clear(&sides[1]);
