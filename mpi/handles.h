@@ -92,11 +92,6 @@ ALWAYS_INLINE void slot_release(struct instr_mpi_slot *slot)
     slot_publish(slot, 0);
 }
 
-ALWAYS_INLINE instr_word slot_handle(const struct instr_mpi_slot *slot)
-{
-    return LOAD(slot->key) >> KEY_HANDLE_SHIFT;
-}
-
 /* Moves a claimed slot's contents to a new key. Returns the new slot, claimed, or NULL. */
 struct instr_mpi_slot *instr_mpi_slot_move(struct instr_mpi_slot *slot, instr_word key);
 

@@ -5,6 +5,11 @@ tests_mpi_unit_launcher_SOURCES = tests/mpi/unit_launcher.c mpi/launcher.c
 tests_mpi_unit_launcher_CPPFLAGS = $(UNIT_CPPFLAGS) -I$(top_srcdir)/mpi
 tests_mpi_unit_launcher_LDADD = $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/mpi/unit_handles
+tests_mpi_unit_handles_SOURCES = tests/mpi/unit_handles.c mpi/handles.c
+tests_mpi_unit_handles_CPPFLAGS = $(UNIT_CPPFLAGS) -I$(top_srcdir)/mpi $(MPI_CPPFLAGS)
+tests_mpi_unit_handles_LDADD = $(UNIT_LIBS)
+
 .PHONY: bench-calls list-unclassified check-mpich check-openmpi5
 
 BENCHMARKS += bench-calls
