@@ -97,7 +97,7 @@ int instr_sample_request_parse(struct sample_request *request, const char *text,
     request->count = 0;
     bool off = false;
     while (*text) {
-        char item[SAMPLER_MAX_NAME];
+        char item[SAMPLER_MAX_NAME] = "";
         const char *fault = NULL;
         if (!take_item(&text, item, sizeof item))
             fault = "that is too long for an event";

@@ -161,10 +161,12 @@ void instr_stream_record_unsampled(struct sample_stream *stream, struct time_spl
     instr_cell_set(&stream->unsampled_row[PROFILE_WEIGHT], unsampled.user);
 }
 
-static void read_changes(struct sample_stream *stream, int64_t *changes)
+/* Returns how many there are. */
+static int read_changes(struct sample_stream *stream, int64_t *changes)
 {
-    bool known = counter_count && counters->read(stream->thread, changes) == 0;
-    for (int i = 0; i < counter_count; i++) {
+    int count = counter_count;
+    bool known = count && counters->read(stream->thread, changes) == 0;
+    for (int i = 0; i < count; i++) {
         if (!known || changes[i] == INSTR_NOT_MEASURED) {
             changes[i] = INSTR_NOT_MEASURED;
             continue;
@@ -173,15 +175,16 @@ static void read_changes(struct sample_stream *stream, int64_t *changes)
         changes[i] = changes[i] > stream->charged[i] ? changes[i] - stream->charged[i] : 0;
         stream->charged[i] += changes[i];
     }
+    return count;
 }
 
 /* A counter stays unmeasured in a row until one of the row's samples knows it. */
-static void add_to_profile(int64_t *row, int64_t weight, const int64_t *changes)
+static void add_to_profile(int64_t *row, int64_t weight, const int64_t *changes, int count)
 {
     bool is_new = instr_cell_get(&row[PROFILE_SAMPLES]) == 0;
     instr_cell_add(&row[PROFILE_SAMPLES], 1);
     instr_cell_add(&row[PROFILE_WEIGHT], weight);
-    for (int i = 0; i < counter_count; i++) {
+    for (int i = 0; i < count; i++) {
         int64_t *cell = &row[PROFILE_COUNTERS + i];
         if (is_new || instr_cell_get(cell) == INSTR_NOT_MEASURED)
             instr_cell_set(cell, changes[i]);
@@ -195,14 +198,14 @@ void instr_stream_take_sample(struct sample_stream *stream, int64_t weight, cons
     const instr_thread *thread = stream->thread;
     instr_cell_add(&stream->weight, weight);
     int64_t cells[SAMPLE_COUNTERS + INSTR_COUNTERS_SERVICE_MAX];
-    read_changes(stream, &cells[SAMPLE_COUNTERS]);
+    int count = read_changes(stream, &cells[SAMPLE_COUNTERS]);
     instr_sample sample = {sizeof sample, stream->event->is_time,       host->ticks(),
                            stream->name,  host->stack(thread, context), weight};
     const instr_mpi_call *call = host->mpi_call(thread);
     int64_t function = call->function < mpi_name_count ? mpi_names[call->function] : 0;
 
     int64_t keys[] = {sample.event, function, sample.stack};
-    add_to_profile(host->row(profile_table, thread, keys), weight, &cells[SAMPLE_COUNTERS]);
+    add_to_profile(host->row(profile_table, thread, keys), weight, &cells[SAMPLE_COUNTERS], count);
     int64_t logged[] = {(int64_t)sample.time,    sample.event, sample.stack, function,
                         (int64_t)call->sequence, weight};
     memcpy(cells, logged, sizeof logged);

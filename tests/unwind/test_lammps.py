@@ -26,7 +26,8 @@ def runs(shared_job):
     if shared_job.installation.is_mpich:
         pytest.skip("Debian's LAMMPS uses Open MPI")
     (shared_job.folder / "in.melt").write_text(MELT.read_text() + "run 2750\n")
-    perf = ["perf", "record", "-q", "-N", "-o", "perf.data", "-e", "task-clock:u", "-F", "1000", "--"]
+    perf = ["perf", "record", "-q", "-N", "-o", "perf.data", "-e", "task-clock:u",
+            "-F", "1000", "--"]
     if not shutil.which("perf") or shared_job.run(*perf, "true", status=None).returncode:
         perf = []
     bare = shared_job.run(*perf, *shared_job.mpi_command(*COMMAND, preload=False), env=POLITE)
@@ -52,7 +53,8 @@ def test_top_functions_agree_with_perf(runs, shared_job):
     """Within LAMMPS's own library, as the time spent polling in MPI depends on the load."""
     if not runs[2]:
         pytest.skip("perf record does not work here")
-    listing = shared_job.run("perf", "report", "-i", "perf.data", "--stdio", "--no-demangle", "-F", "sample,dso,sym")
+    listing = shared_job.run("perf", "report", "-i", "perf.data", "--stdio", "--no-demangle",
+                             "-F", "sample,dso,sym")
     theirs = {name: int(count) for count, name in
               re.findall(r"^ *(\d+) +liblammps\S* +\[\.\] (\S+)", listing.stdout, re.MULTILINE)}
     ours = {}

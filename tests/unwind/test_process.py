@@ -138,8 +138,8 @@ def test_a_thread_with_the_smallest_stack(job):
 
 @pytest.mark.parametrize("mpi", [True, False])
 def test_the_programs_own_hdf5_and_hwloc(job, mpi):
-    flags = subprocess.run("pkg-config --cflags --libs hdf5-serial || pkg-config --cflags --libs hdf5",
-                           shell=True, capture_output=True, text=True).stdout.split()
+    query = "pkg-config --cflags --libs hdf5-serial || pkg-config --cflags --libs hdf5"
+    flags = subprocess.run(query, shell=True, capture_output=True, text=True).stdout.split()
     program = build(job, "sampled_hdf5.c", "-rdynamic", *flags, mpi=mpi)
     done = job.mpirun(program, ranks=1) if mpi else job.run(program)
     assert done.stdout == "done\n"

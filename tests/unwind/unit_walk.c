@@ -288,6 +288,10 @@ static void varied_work(void)
 
 static void set_alarm(int microseconds)
 {
+#ifdef __SANITIZE_THREAD__
+    print_message("ThreadSanitizer delays signals, so their contexts are out of date\n");
+    skip();
+#endif
     setitimer(ITIMER_REAL, &(struct itimerval){{0, microseconds}, {0, microseconds}}, NULL);
 }
 
