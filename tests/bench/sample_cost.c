@@ -5,13 +5,12 @@
 #include <instr/counters.h>
 #include <mpi.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { FRAMES = 20, FRAMES_OUTSIDE = 6, ROUNDS = 10, SAMPLES = 100, MOST_GAPS = 4 * SAMPLES };
-
-static int64_t period;
+enum { FRAMES = 20, FRAMES_OUTSIDE = 6, ROUNDS = 16, SAMPLES = 41 };
 
 static int64_t now(void)
 {
@@ -26,36 +25,34 @@ static int ascending(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-struct gap {
-    int64_t length, start;
-};
-
-/* Samples come one period apart, which tells them from the kernel's tick and other interrupts. */
-static int64_t median_sample(struct gap *gaps, int count)
+/* A signal leaves its frame on the stack, which tells it from the kernel's tick and from other
+ * interrupts. Looks well below the loop's own calls. */
+static bool wipe_signal_frame(volatile long *frame)
 {
-    int64_t lengths[MOST_GAPS];
-    int found = 0;
-    for (int i = 0; i < count; i++)
-        for (int j = i + 1; j < count; j++)
-            if (llabs(gaps[j].start - gaps[i].start - period) < 5000) {
-                lengths[found++] = gaps[j].length;
-                break;
-            }
-    qsort(lengths, found, sizeof *lengths, ascending);
-    return found > SAMPLES / 4 ? lengths[found / 2] : INT64_MAX;
+    long seen = 0;
+    for (volatile long *word = frame - 512; word < frame - 64; word++) {
+        seen |= *word;
+        *word = 0;
+    }
+    return seen;
 }
 
+/* The median cost of some samples. */
 __attribute__((noinline)) static int64_t watch_clock(void)
 {
-    struct gap gaps[MOST_GAPS];
+    static int64_t gaps[SAMPLES];
+    wipe_signal_frame(__builtin_frame_address(0));
     int count = 0;
-    for (int64_t last = now(), end = last + SAMPLES * period; last < end && count < MOST_GAPS;) {
-        int64_t next = now();
-        if (next - last > 1000)
-            gaps[count++] = (struct gap){next - last, last};
-        last = next;
+    for (int64_t last = now(), next; count < SAMPLES; last = next) {
+        next = now();
+        if (next - last < 1000)
+            continue;
+        if (wipe_signal_frame(__builtin_frame_address(0)))
+            gaps[count++] = next - last;
+        next = now();
     }
-    return median_sample(gaps, count);
+    qsort(gaps, SAMPLES, sizeof *gaps, ascending);
+    return gaps[SAMPLES / 2];
 }
 
 /* Calls from two places in turn, so that no frame repeats the one before. */
@@ -85,7 +82,7 @@ static void never_called(const instr_overflow *overflow, void *user)
 }
 
 /* The library only arms the event: the handler itself is replaced. */
-static instr_set *open_empty_sampler(void)
+static instr_set *open_empty_sampler(int64_t period)
 {
     instr_set *set;
     instr_overflow_options options = {.size = sizeof options,
@@ -110,8 +107,7 @@ static void keep_least(int64_t *least, int64_t cost)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    period = 1000000000 / (argc > 1 ? atoi(argv[1]) : 1000);
-    instr_set *empty = open_empty_sampler();
+    instr_set *empty = open_empty_sampler(1000000000 / (argc > 1 ? atoi(argv[1]) : 250));
     int64_t least_empty = INT64_MAX, least_instr = INT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
         MPI_Pcontrol(0);

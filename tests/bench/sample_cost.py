@@ -5,8 +5,8 @@ from harness import SOURCE, Installation, Job
 from unwind.sampled import Samples
 
 TARGET = 1.3
-# Near the default, but out of step with a 250 Hz kernel tick; then a rate with warmer caches.
-RATES = 263, 1013
+# The default, and a rate that finds the caches warmer.
+RATES = 250, 1000
 
 
 def main():
@@ -21,9 +21,6 @@ def main():
                     print("sample: skipped, as perf_event cannot sample here")
                     return
                 empty, full = map(int, done.stdout.split())
-                if max(empty, full) == 2**63 - 1:
-                    print(f"sample at {rate} Hz: not measured, as the machine is too busy")
-                    continue
                 rows = Samples(job).rows
                 frames = statistics.median(len(row["frames"]) for row in rows
                                            for _ in range(row["samples"]))
