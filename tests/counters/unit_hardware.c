@@ -207,7 +207,8 @@ static void ignore_sample(const instr_buffered_sample *sample, void *user)
 static void sampling_too_fast_is_counted_as_throttled(void **state)
 {
     (void)state;
-    need_event("cycles");
+    if (!getenv("TEST_HAS_PMU"))
+        skip_because("outside the emulator, this could make the kernel lower its sample rate");
     instr_buffer_losses losses = {.size = sizeof losses};
     instr_set *set = SET((), "cycles");
     assert_ok(

@@ -77,7 +77,10 @@ def test_mpi_ranks_count_their_cycles_and_instructions(mpi_run):
 
 
 def test_mpi_samples_on_cycles_have_whole_stacks(mpi_run):
-    lines = mpi_run.instr("export", "--format", "folded", "-o", "/dev/stdout").stdout.splitlines()
-    print("\n".join(lines))
-    assert not any("incomplete" in line for line in lines)
-    assert 0
+    lines = mpi_run.instr("export", "--format", "folded", "--event", "cycles").stdout.splitlines()
+    cycles = {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in lines)}
+    assert not [stack for stack in cycles if "incomplete" in stack or "no unwind" in stack]
+    for function, instructions in ("larger", 200e6), ("smaller", 100e6):
+        whole = sum(count for stack, count in cycles.items()
+                    if re.fullmatch(f"_start;.*;main;step;{function};spin", stack))
+        assert whole == pytest.approx(2 * 2 * instructions, rel=0.1)  # 2 ranks, 2 cycles each
