@@ -230,10 +230,7 @@ static struct culprit compare_short_steps(const struct inquiry *inquiry)
     struct groups sides[2] = {EXCESS_NONE, EXCESS_NONE}, excess = EXCESS_NONE;
     for (size_t i = 0; i < inquiry->panel->ranks.count; i++)
         sort_short_steps(inquiry, inquiry->panel->ranks.ranks[i], sides);
-    if (groups_count(&sides[0])) {
-        excess_add_scaled(&excess, &sides[0], -1);
-        excess_add_scaled(&excess, &sides[1], 1);
-    }
+    excess_add_shares(&excess, &sides[1], &sides[0]);
     groups_clear(&sides[0]);
     groups_clear(&sides[1]);
     return excess_conclude(inquiry->study, &excess);

@@ -40,15 +40,28 @@ void excess_add(struct groups *excess, int64_t stack, int64_t weight, double fac
     sums->variance += factor * scaled;
 }
 
-void excess_add_scaled(struct groups *excess, const struct groups *side, double total)
+static double weight_of(const struct groups *side)
 {
     double weight = 0;
     for (size_t i = 0; i < groups_count(side); i++)
         weight += ((const struct excess_sums *)groups_at(side, i))->late;
-    for (size_t i = 0; i < groups_count(side); i++)
-        excess_add(excess, *groups_key(side, i),
-                   cell_of_time(((const struct excess_sums *)groups_at(side, i))->late),
-                   total / weight);
+    return weight;
+}
+
+void excess_add_shares(struct groups *excess, const struct groups *late,
+                       const struct groups *others)
+{
+    const struct groups *sides[] = {late, others};
+    double late_weight = weight_of(late), other_weight = weight_of(others);
+    for (int side = 0; side < 2 && late_weight > 0 && other_weight > 0; side++)
+        for (size_t i = 0; i < groups_count(sides[side]); i++) {
+            double weight = ((const struct excess_sums *)groups_at(sides[side], i))->late;
+            struct excess_sums *sums = groups_get(excess, groups_key(sides[side], i));
+            sums->late += side ? 0 : weight / late_weight;
+            sums->difference += side ? -weight / other_weight : weight / late_weight;
+            /* Pooled: that a small set lacks a stack is no proof that it never occurs there. */
+            sums->variance += weight / (late_weight * other_weight);
+        }
 }
 
 static void add_sums(struct excess_sums *to, const struct excess_sums *sums)

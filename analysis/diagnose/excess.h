@@ -15,9 +15,10 @@ struct excess_sums {
 /* `factor` scales the weight: it is positive for a late rank, and negative for one that waited. */
 void excess_add(struct groups *excess, int64_t stack, int64_t weight, double factor);
 
-/* Adds the samples of `side`, which all have the factor 1, scaled so that they add up to `total`.
- */
-void excess_add_scaled(struct groups *excess, const struct groups *side, double total);
+/* Compares what two sets of samples consist of, whatever their sizes. Both were added with the
+ * factor 1. */
+void excess_add_shares(struct groups *excess, const struct groups *late,
+                       const struct groups *others);
 
 struct culprit {
     const struct profile_function *function; /* NULL if none stands out from the sampling noise */

@@ -170,7 +170,8 @@ static double latency_cost(const struct study *study, const struct site *site, b
     if (!is_small || is_poll(site) || is_named(site, "MPI_File") || (times && times->explained) ||
         !(site->calls >= MANY_CALLS))
         return 0;
-    return fmin(site->time, site->calls * (8 * site->fastest + 500));
+    double waiting = times && role_is_collective(times->role) ? times->wait : 0;
+    return fmin(site->time - waiting, site->calls * (8 * site->fastest + 500));
 }
 
 void find_small_messages(struct study *study)
