@@ -246,8 +246,7 @@ static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
 {
     const struct study *study = inquiry->study;
     double preempted = MEAN_TIME(study, &blame->late, preempted);
-    /* Samples count CPU time, which on a crowded machine is less than the time that passed. */
-    double cpu_share = 1 - fmax(preempted, 0) / study->run_time;
+    double cpu_share = cpu_share_of(study, &blame->late);
     /* Rivals for the CPU also make ranks late by turns, and slower in whatever they run. */
     bool may_be_noise = preempted >= delay / 4;
 

@@ -27,7 +27,8 @@ bool imbalance_measure(const struct study *study, struct imbalance *imbalance)
 
     double gap = imbalance->busy - imbalance->others;
     imbalance->culprit = excess_over_run(study, busiest);
-    if (imbalance->culprit.function && imbalance->culprit.sampled >= gap / 3)
+    if (imbalance->culprit.function &&
+        imbalance->culprit.sampled >= cpu_share_of(study, busiest) * gap / 3)
         return true;
     imbalance->culprit = (struct culprit){0};
     imbalance->off_cpu = was_off_cpu(study, busiest, gap);

@@ -57,6 +57,11 @@ double mean_time(const struct study *study, const struct rank_list *list, size_t
     return ratio_of(sum, (double)list->count);
 }
 
+double cpu_share_of(const struct study *study, const struct rank_list *list)
+{
+    return 1 - fmax(MEAN_TIME(study, list, preempted), 0) / study->run_time;
+}
+
 bool was_off_cpu(const struct study *study, const struct rank_list *late, double delay)
 {
     double blocked = MEAN_TIME(study, late, blocked), others = 0, count = 0;

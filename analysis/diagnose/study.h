@@ -59,6 +59,10 @@ const char *rank_list_text(const struct rank_list *list, bool capital);
 #define MEAN_TIME(study, list, member) mean_time(study, list, offsetof(struct rank_times, member))
 double mean_time(const struct study *study, const struct rank_list *list, size_t offset);
 
+/* The part of the run in which these ranks were not kept off their CPUs. Samples count CPU time, so
+ * they see only this much of a delay. */
+double cpu_share_of(const struct study *study, const struct rank_list *list);
+
 /* Whether these ranks took about `delay` longer than the others by sleeping or in the kernel. Other
  * processes taking their CPU look the same, so that must be ruled out. */
 bool was_off_cpu(const struct study *study, const struct rank_list *late, double delay);

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from diagnose.findings import expected_findings, program_findings, skip_if_crowded
+
 EXAMPLES = Path("/usr/share/lammps/examples/balance")
-LATENESS = {"late_arrival", "late_sender", "late_receiver", "load_imbalance"}
 
 
 @pytest.fixture(autouse=True)
@@ -18,8 +19,7 @@ def needs_lammps(installation):
 def run(job, script):
     (job.folder / "in.test").write_text(script)
     output = job.mpirun("lmp", "-in", "in.test", "-log", "none").stdout
-    report = job.report()
-    return output, report, [found for found in report["findings"] if found["kind"] in LATENESS]
+    return output, job.report()
 
 
 def slab_script(balance):
@@ -30,8 +30,8 @@ def slab_script(balance):
 
 
 def test_unbalanced_slab_blames_the_pair_forces(job):
-    output, _, findings = run(job, slab_script(balance=False))
-    finding, = findings
+    output, report = run(job, slab_script(balance=False))
+    finding, = expected_findings(report)
     assert finding["ranks"] == [0]
     assert "PairLJCut::compute" in finding["function"]
     least, _, most = map(float, re.findall(r"Pair +\| (\S+) +\| (\S+) +\| (\S+)", output)[-1])
@@ -39,7 +39,9 @@ def test_unbalanced_slab_blames_the_pair_forces(job):
 
 
 def test_balanced_slab_blames_nobody(job):
-    _, report, findings = run(job, slab_script(balance=True))
+    _, report = run(job, slab_script(balance=True))
+    skip_if_crowded(report)
+    findings = program_findings(report)
     # The two cores' speeds may differ by enough for a small finding.
     assert sum(finding["cost_s"] for finding in findings) < 0.15 * 2 * report["run"]["wall_s"]
     assert report["efficiency"]["load_balance"] > 0.88

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from diagnose.findings import expected_findings, program_findings
 from harness import SOURCE
 
 # program: kind, late ranks, function, the call that waits
@@ -32,11 +33,6 @@ def run(job, name, *arguments, **how):
     return output, job.report()
 
 
-def program_findings(report):
-    """Whether ranks share their CPUs depends on the machine that runs the tests."""
-    return [finding for finding in report["findings"] if finding["kind"] != "placement"]
-
-
 def summary(findings):
     return [(finding["kind"], finding["ranks"], finding["function"]) for finding in findings]
 
@@ -50,7 +46,7 @@ def line_of(name, call):
 def test_lateness_is_blamed_and_priced(job, name):
     *expected, call = LATENESS[name]
     output, report = run(job, name)
-    findings = program_findings(report)
+    findings = expected_findings(report)
     assert summary(findings) == [tuple(expected)], findings
     assert f"{call} at {name}.c:{line_of(name, call)}" in findings[0]["text"]
 
@@ -64,7 +60,7 @@ def test_lateness_is_blamed_and_priced(job, name):
 
 @pytest.mark.parametrize("name", OTHERS)
 def test_other_faults_are_found(job, name):
-    findings = program_findings(run(job, name)[1])
+    findings = expected_findings(run(job, name)[1])
     assert summary(findings) == [OTHERS[name]], findings
     assert f"{name}.c:" in findings[0]["text"] or "planted.h:" in findings[0]["text"]
 
@@ -76,14 +72,14 @@ def test_balanced_twin_has_no_finding(job, name):
 
 
 def test_late_rank_is_named_without_samples(job):
-    findings = program_findings(run(job, "late_root", env={"INSTR_SAMPLE": "off"})[1])
+    findings = expected_findings(run(job, "late_root", env={"INSTR_SAMPLE": "off"})[1])
     assert summary(findings) == [("late_arrival", [1], None)]
 
 
 def test_without_the_plugin_waiting_is_not_measured(job):
     _, report = run(job, "late_root", env={"INSTR_PLUGINS": "-waits"})
     assert {row["wait_s"] for row in report["ranks"] + report["mpi_sites"]} == {None}
-    assert summary(program_findings(report)) == [("load_imbalance", [1], "extra_work")]
+    assert summary(expected_findings(report)) == [("load_imbalance", [1], "extra_work")]
 
 
 def test_ranks_on_one_cpu(job):
@@ -113,7 +109,7 @@ def test_efficiencies_equal_the_programs_own(job):
 
 def test_example_solver(job):
     job.mpirun(job.build(SOURCE / "docs/examples/solver.c"))
-    findings = program_findings(job.report())
+    findings = expected_findings(job.report())
     assert summary(findings) == [("late_arrival", [1], "react")], findings
     assert re.search(r"MPI_Allreduce at solver\.c:\d+.*react \(solver\.c:\d+\)",
                      findings[0]["text"])

@@ -53,6 +53,16 @@ static inline void begin(int *argc, char ***argv)
     balanced = *argc > 1 && strcmp((*argv)[1], "balanced") == 0;
 }
 
+/* Ends a run of many short steps that a crowded machine would drag out. instr does not see it. */
+static inline int has_time_left(void)
+{
+    static double deadline;
+    deadline = deadline ? deadline : seconds_on(CLOCK_MONOTONIC) + 3;
+    int in_time = seconds_on(CLOCK_MONOTONIC) < deadline;
+    PMPI_Allreduce(MPI_IN_PLACE, &in_time, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    return in_time;
+}
+
 /* The fault comes first in a step, so that it is not the last thing before the MPI call. */
 static inline void step_with_late_rank(int late, void (*fault)(double), double ms)
 {
