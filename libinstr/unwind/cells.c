@@ -5,18 +5,21 @@
 
 #include <errno.h>
 
+#define REMEMBERED_STEPS 96
 #define WORKSPACE_BITS 6
 #define WORKSPACES (1 << WORKSPACE_BITS)
 
 /* Frames are too many for the stack of a signal handler, which may be a coroutine's. */
 struct workspace {
     bool busy;
-    struct instr_frames frames;
     /* The path that was last taken through the tree, from its root. The next mostly shares it. */
     size_t depth;
-    int64_t cells[INSTR_MAX_FRAMES];
-    uint32_t nodes[INSTR_MAX_FRAMES];
-} __attribute__((aligned(64)));
+    struct step {
+        int64_t cell;
+        uint32_t node;
+    } path[REMEMBERED_STEPS];
+    struct instr_frames frames;
+} __attribute__((aligned(4096)));
 
 static struct workspace workspaces[WORKSPACES];
 
@@ -38,15 +41,17 @@ static uint32_t add_path(struct workspace *workspace, size_t skipped)
     uint32_t node = 0;
     for (size_t level = 0; level + skipped < frames->count; level++) {
         int64_t cell = frames->cells[frames->count - 1 - level];
-        if (level >= workspace->depth || workspace->cells[level] != cell) {
-            uint32_t child = instr_tree_child(node, cell, level + skipped + 1 == frames->count);
-            if (!child)
-                return instr_tree_folded(frames->cells[skipped]);
-            workspace->cells[level] = cell;
-            workspace->nodes[level] = child;
+        if (level < workspace->depth && workspace->path[level].cell == cell) {
+            node = workspace->path[level].node;
+            continue;
+        }
+        node = instr_tree_child(node, cell, level + skipped + 1 == frames->count);
+        if (!node)
+            return instr_tree_folded(frames->cells[skipped]);
+        if (level < REMEMBERED_STEPS) {
+            workspace->path[level] = (struct step){cell, node};
             workspace->depth = level + 1;
         }
-        node = workspace->nodes[level];
     }
     return node;
 }

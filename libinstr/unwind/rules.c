@@ -19,6 +19,17 @@ struct entry {
  * An address may be in either entry of a pair. */
 static struct entry caches[2][1 << CACHE_BITS];
 
+static struct entry *pair_for(uintptr_t address, bool returns)
+{
+    size_t slot = (uint64_t)address * 0x9e3779b97f4a7c15u >> (64 - CACHE_BITS);
+    return &caches[returns][slot & ~(size_t)1];
+}
+
+void instr_rule_prefetch(uintptr_t return_address)
+{
+    __builtin_prefetch(pair_for(return_address, true));
+}
+
 static bool read_entry(const struct entry *entry, uintptr_t address, struct instr_rule *rule)
 {
     uintptr_t version = __atomic_load_n(&entry->version, __ATOMIC_ACQUIRE);
@@ -84,8 +95,7 @@ bool instr_rule_for(struct instr_rule_lookup *lookup, uintptr_t address,
                     enum instr_address_kind kind, struct instr_rule *rule)
 {
     bool returns = kind == INSTR_ADDRESS_RETURN;
-    size_t slot = (uint64_t)address * 0x9e3779b97f4a7c15u >> (64 - CACHE_BITS);
-    struct entry *pair = &caches[returns][slot & ~(size_t)1];
+    struct entry *pair = pair_for(address, returns);
     bool cached = read_entry(&pair[0], address, rule) || read_entry(&pair[1], address, rule);
     if (!cached || (rule->module != lookup->loaded && !rule->module->permanent &&
                     !instr_module_is_loaded(rule->module, lookup->epoch))) {

@@ -25,6 +25,8 @@ enum instr_address_kind {
     INSTR_ADDRESS_RETURN,      /* the same, and the instruction that counts is the one before it */
 };
 
+void instr_rule_prefetch(uintptr_t return_address);
+
 /* False if the address is in no module. Safe in a signal handler. */
 bool instr_rule_for(struct instr_rule_lookup *lookup, uintptr_t address,
                     enum instr_address_kind kind, struct instr_rule *rule);

@@ -95,6 +95,9 @@ static bool leave_ordinary_frame(struct walk *walk)
     registers->value[INSTR_REG_BASE] = base;
     instr_registers_set(registers, INSTR_REG_SP, cfa);
     registers->pc = link;
+    struct instr_frames *frames = walk->frames;
+    if (frames->hint_count < INSTR_HINTS)
+        frames->hints[frames->hint_count++] = (struct instr_hint){link, cfa};
     return enter(walk, INSTR_ADDRESS_RETURN);
 }
 
@@ -212,7 +215,11 @@ void instr_walk(struct instr_stack_bounds *bounds, const struct instr_registers 
 {
     struct walk walk = {
         .registers = *start, .lookup.epoch = instr_modules_epoch(), .frames = frames};
-    frames->count = 0;
+    for (size_t i = 0; i < frames->hint_count; i++) {
+        instr_rule_prefetch(frames->hints[i].return_address);
+        __builtin_prefetch((const void *)(frames->hints[i].sp - sizeof(uintptr_t)));
+    }
+    frames->count = frames->hint_count = 0;
     instr_stack_reader_start(&walk.stack, bounds, start->value[INSTR_REG_SP]);
     bool complete = enter(&walk, INSTR_ADDRESS_RUNNING) && INSTR_CAN_UNWIND &&
                     (walk.rule.kind == INSTR_FRAME_UNDESCRIBED ? search_for_caller(&walk, start)

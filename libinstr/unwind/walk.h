@@ -9,10 +9,17 @@
 /* A function that calls itself from one place is kept this many times in a row. */
 #define INSTR_MAX_REPEATS 16
 
-/* Address cells and markers, from the innermost frame outward. */
+#define INSTR_HINTS 48
+
+/* Starts zeroed, and serves one walk after another. */
 struct instr_frames {
-    size_t count;
-    int64_t cells[INSTR_MAX_FRAMES];
+    size_t count, hint_count;
+    /* What the last walk read. The program empties the processor's caches between samples, and
+     * these let the next walk fetch most of what it needs at once, not frame by frame. */
+    struct instr_hint {
+        uintptr_t return_address, sp;
+    } hints[INSTR_HINTS];
+    int64_t cells[INSTR_MAX_FRAMES]; /* address cells and markers, from the innermost outward */
 };
 
 /* Walks the calling thread's stack from `start`. If it does not reach a frame that is declared

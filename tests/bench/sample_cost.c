@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { FRAMES = 20, FRAMES_OUTSIDE = 6, ROUNDS = 16, SAMPLES = 41 };
+enum { ROUNDS = 16, SAMPLES = 41 };
 
 static int64_t now(void)
 {
@@ -55,21 +55,22 @@ __attribute__((noinline)) static int64_t watch_clock(void)
     return gaps[SAMPLES / 2];
 }
 
-/* Calls from two places in turn, so that no frame repeats the one before. */
-__attribute__((noinline)) static int64_t descend(int depth)
-{
-    int64_t cost;
-    if (depth == 1)
-        return watch_clock();
-    if (depth % 2) {
-        cost = descend(depth - 1);
-        __asm__ volatile("nop");
-    } else {
-        cost = descend(depth - 1);
-        __asm__ volatile("nop; nop");
+/* With the clock's two frames, watch_clock, main and the C library's three, these make 20. */
+#define FRAME(name, inner)                                                                         \
+    __attribute__((noinline)) static int64_t name(void)                                            \
+    {                                                                                              \
+        char locals[200];                                                                          \
+        int64_t cost = inner();                                                                    \
+        __asm__ volatile("" : : "r"(locals) : "memory");                                           \
+        return cost;                                                                               \
     }
-    return cost;
-}
+#define THREE_FRAMES(name, inner)                                                                  \
+    FRAME(name##_a, inner) FRAME(name##_b, name##_a) FRAME(name, name##_b)
+THREE_FRAMES(fourth, watch_clock)
+THREE_FRAMES(third, fourth)
+THREE_FRAMES(second, third)
+THREE_FRAMES(first, second)
+FRAME(descend, first)
 
 static void do_nothing(int signal)
 {
@@ -112,10 +113,10 @@ int main(int argc, char **argv)
     for (int round = 0; round < ROUNDS; round++) {
         MPI_Pcontrol(0);
         instr_set_start(empty);
-        keep_least(&least_empty, descend(FRAMES - FRAMES_OUTSIDE));
+        keep_least(&least_empty, descend());
         instr_set_stop(empty);
         MPI_Pcontrol(1);
-        keep_least(&least_instr, descend(FRAMES - FRAMES_OUTSIDE));
+        keep_least(&least_instr, descend());
     }
     printf("%lld %lld\n", (long long)least_empty, (long long)least_instr);
     return MPI_Finalize();
