@@ -171,14 +171,16 @@ static void add_details(struct grid *grid, const json_t *entry)
 {
     size_t i;
     const json_t *item;
-    json_array_foreach(json_object_get(entry, "metrics"), i, item)
+    json_array_foreach (json_object_get(entry, "metrics"), i, item)
         add_row(grid, STYLE_PLAIN, "", "",
                 memory_format("%s = %s", text_of(item, "name"), text_of(item, "formula")));
-    json_array_foreach(json_object_get(entry, "terms"), i, item) add_row(
-        grid, STYLE_PLAIN, "", "",
-        memory_format("%+d x type %lld, config %s",
-                      (int)json_integer_value(json_object_get(item, "coefficient")),
-                      json_integer_value(json_object_get(item, "type")), text_of(item, "config")));
+    if (strcmp(text_of(entry, "source"), "breakpoint") != 0)
+        json_array_foreach (json_object_get(entry, "terms"), i, item)
+            add_row(grid, STYLE_PLAIN, "", "",
+                    memory_format("%+d x type %lld, config %s",
+                                  (int)json_integer_value(json_object_get(item, "coefficient")),
+                                  json_integer_value(json_object_get(item, "type")),
+                                  text_of(item, "config")));
     if (*text_of(entry, "reason"))
         add_row(grid, STYLE_PLAIN, "", "", text_of(entry, "reason"));
 }

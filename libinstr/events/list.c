@@ -54,19 +54,27 @@ static double add_needed(const char *name, void *user)
     return 0;
 }
 
-static double count_missing(const char *name, void *user)
-{
-    struct expansion *expansion = user;
-    expansion->result += position_of(expansion->list, name) < 0;
-    return 0;
-}
-
-static int for_each_event(instr_event_list *list, const char *formula, instr_formula_lookup visit)
+static int add_events_of(instr_event_list *list, const char *formula)
 {
     struct expansion expansion = {.list = list};
     double unused;
-    instr_formula_evaluate(formula, visit, &expansion, 1, &unused);
+    instr_formula_evaluate(formula, add_needed, &expansion, 1, &unused);
     return expansion.result;
+}
+
+/* A different number for each listed event, so that no difference of two is 0. */
+static double stand_in(const char *name, void *list)
+{
+    int position = position_of(list, name);
+    return position < 0 ? NAN : 1.0 / (position + 2);
+}
+
+static bool needs_only_listed_events(instr_event_list *list, const char *formula)
+{
+    double value = NAN;
+    if (strchr(formula, '{'))
+        instr_formula_evaluate(formula, stand_in, list, NAN, &value);
+    return !isnan(value);
 }
 
 static bool has_metric(const instr_event_list *list, const char *name)
@@ -117,7 +125,7 @@ static int add_group(instr_event_list *list, const char *group)
         if (strcasecmp(line->group, group) != 0 || !is_metric_in_force(line))
             continue;
         empty = false;
-        int result = for_each_event(list, line->formula, add_needed);
+        int result = add_events_of(list, line->formula);
         if (result < 0 || (result = add_metric(list, line)) < 0)
             return instr_fail(result, "in the metric group %s: %s", group, instr_last_error());
     }
@@ -125,13 +133,13 @@ static int add_group(instr_event_list *list, const char *group)
     return empty ? add_event(list, group) : 0;
 }
 
-/* Only those for every CPU, so that libpfm4 need not be loaded. */
+/* The ratios of listed events. Only those for every CPU, so that libpfm4 need not be loaded. */
 static void add_possible_metrics(instr_event_list *list)
 {
     const struct instr_definition *line;
     for (size_t i = 0; (line = instr_definition_at(i)); i++)
-        if (*line->group && !*line->cpus && strchr(line->formula, '{') &&
-            for_each_event(list, line->formula, count_missing) == 0 && is_metric_in_force(line))
+        if (*line->group && !*line->cpus && needs_only_listed_events(list, line->formula) &&
+            is_metric_in_force(line))
             add_metric(list, line);
 }
 

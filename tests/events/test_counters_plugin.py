@@ -1,4 +1,5 @@
 """The counters plugin in MPI runs, with breakpoints and page faults for exact counts."""
+import os
 import re
 
 import pytest
@@ -142,6 +143,18 @@ def test_a_node_wide_counter_counts_once(job, ranks):
     run(job, "plain", "wide::of_node,wide::of_rank", ranks, env={"INSTR_PLUGINS": plugin})
     assert counters_of(job) == [{"wide::of_node": None if rank else 100, "wide::of_rank": 100}
                                 for rank in range(ranks)]
+
+
+@pytest.mark.skipif(os.geteuid() != 0 and PARANOID > 0, reason="node-wide events need root")
+def test_an_uncore_event_counts_once(job):
+    pmu = job.folder / "sys/bus/event_source/devices/wall"  # the kernel's clock of CPU 0
+    pmu.mkdir(parents=True)
+    (pmu / "type").write_text("1\n")
+    (pmu / "cpumask").write_text("0\n")
+    run(job, "plain", "wall/config=0/", 2, env={"SYSFS_PATH": job.folder / "sys"}, privileged=True)
+    first, second = job.report()["ranks"]
+    assert first["counters"]["wall/config=0/"] >= 90e6
+    assert second["counters"] == {"wall/config=0/": None}
 
 
 def test_short_threads_keep_their_counts_and_no_descriptor(job):

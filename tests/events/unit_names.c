@@ -93,6 +93,13 @@ TEST(uncore_units_add_up_for_the_node)
     assert_true(event.scale == 64.0 / (1 << 20));
 }
 
+TEST(tracepoints)
+{
+    resolve("sched:sched_switch", 1);
+    assert_term(0, 1, PERF_TYPE_TRACEPOINT, 316, 0);
+    assert_int_equal(event.flags, INSTR_EVENT_IN_KERNEL);
+}
+
 TEST(breakpoints)
 {
     const struct perf_event_attr *attr = resolve("mem:0x4040/8:w:u", 1);
@@ -188,6 +195,7 @@ int main(void)
         cmocka_unit_test(modifiers_choose_the_modes),
         cmocka_unit_test(sysfs_fields_are_spread_over_their_bits),
         cmocka_unit_test(uncore_units_add_up_for_the_node),
+        cmocka_unit_test(tracepoints),
         cmocka_unit_test(breakpoints),
         cmocka_unit_test(derived_events_are_weighted_sums),
         cmocka_unit_test(unknown_is_not_unsupported),

@@ -37,7 +37,7 @@ INSTR_API void instr_event_list_destroy(instr_event_list *list);
 /* An event's name as it was typed, or NULL past the last. It lives as long as the list. */
 INSTR_API const char *instr_event_list_name(const instr_event_list *list, int index);
 
-/* The metrics of the listed groups, and others that the listed events allow; NULL past the last.
+/* The metrics of the listed groups, and other ratios of the listed events; NULL past the last.
  * Formulas spell events as the list does. A metric lives as long as the list. */
 INSTR_API const instr_metric *instr_event_list_metric(const instr_event_list *list, int index);
 
