@@ -44,13 +44,18 @@ static void visit_counter(const char *plugin, const instr_counter *counter, void
     visitor->visit(name, "plugin", counter->description ? counter->description : "", visitor->user);
 }
 
-void instr_event_each(instr_event_visitor visit, void *user)
+static void each_but_derived(instr_event_visitor visit, void *user)
 {
     instr_generic_each(visit, user);
-    instr_derived_each(visit, user);
     instr_sysfs_each(visit, user);
     instr_catalog_each_counter(visit_counter, &(struct visitor){visit, user});
     instr_native_each(visit, user);
+}
+
+void instr_event_each(instr_event_visitor visit, void *user)
+{
+    each_but_derived(visit, user);
+    instr_derived_each(visit, user);
 }
 
 /* There are thousands of names, and most are ruled out by their length alone. */
@@ -74,10 +79,10 @@ static int unknown(const char *name)
         return instr_fail(INSTR_EUNKNOWN, "unknown event '%s', and INSTR_METRICS is unusable: %s",
                           name, instr_definitions_problem());
     struct instr_nearest nearest = {.typed = name};
-    instr_event_each(offer, &nearest);
+    each_but_derived(offer, &nearest);
     const struct instr_definition *line;
     for (size_t i = 0; (line = instr_definition_at(i)); i++)
-        instr_nearest_offer(&nearest, *line->group ? line->group : line->name);
+        offer(*line->group ? line->group : line->name, "", "", &nearest);
     if (instr_nearest_is_close(&nearest))
         return instr_fail(INSTR_EUNKNOWN, "unknown event '%s'; did you mean '%s'?", name,
                           nearest.best);
