@@ -12,6 +12,18 @@ tests_bench_read_datasets_LDADD = $(HDF5_LIBS)
 
 check-system: tests/bench/synth-run$(EXEEXT)
 
+UNIT_TESTS += tests/merge/unit_store tests/merge/unit_symbols
+tests_merge_unit_store_SOURCES = tests/merge/unit_store.c
+tests_merge_unit_store_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_merge_unit_store_LDADD = $(ANALYSIS_LIBS) $(CMOCKA_LIBS)
+tests_merge_unit_symbols_SOURCES = tests/merge/unit_symbols.c
+tests_merge_unit_symbols_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_merge_unit_symbols_LDADD = $(ANALYSIS_LIBS) $(CMOCKA_LIBS)
+
+FUZZERS += tests/fuzz/rank_tables
+tests_fuzz_rank_tables_SOURCES = tests/fuzz/rank_tables.c
+tests_fuzz_rank_tables_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_fuzz_rank_tables_LDADD = $(ANALYSIS_LIBS)
 
 BENCHMARKS += bench-merge
 .PHONY: bench-merge

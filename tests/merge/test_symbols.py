@@ -1,0 +1,155 @@
+"""Names and lines: against binutils, for a real run, and when the binary has changed."""
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+import rank_files
+from harness import SOURCE
+from rank_files import MODULE, merged
+
+NAMED = SOURCE / "tests/apps/merge/named.c"
+
+
+def output(*command):
+    return subprocess.check_output(list(map(str, command)), text=True)
+
+
+def line_with(words):
+    return next(number for number, line in enumerate(NAMED.read_text().splitlines(), 1)
+                if words in line)
+
+
+def extents(program):
+    found = re.findall(r"^(\w+) (\w+) [tTW] (.*)$", output("nm", "-S", program), re.M)
+    return {name: range(int(start, 16), int(start, 16) + int(size, 16))
+            for start, size, name in found}
+
+
+def record(job, program, addresses, **header):
+    """A run with one sample at each address."""
+    build_id = re.search(r"Build ID: (\w+)|$", output("readelf", "-n", program))[1] or ""
+    with rank_files.create(job.folder / "run", 0, 1, **header) as file:
+        numbers = range(1, len(addresses) + 1)
+        rank_files.add_code(file, [(1, str(program), build_id)],
+                            [(n, 0, MODULE + address) for n, address in zip(numbers, addresses)])
+        rank_files.add_samples(file, [(0, "", n, 1) for n in numbers])
+
+
+def build(job, compiler, source, *flags):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    return job.build(f"merge/{source}", *flags, compiler=compiler)
+
+
+@pytest.mark.parametrize("compiler, flags", [("gcc", []), ("gcc", ["-gdwarf-4", "-no-pie", "-gz"]),
+                                             ("gcc", ["-flto"]), ("clang", []),
+                                             ("clang", ["-gdwarf-4"])])
+def test_inlined_frames_and_lines_agree_with_addr2line(job, compiler, flags):
+    program = build(job, compiler, "named.c", *flags)
+    addresses = next(span for name, span in extents(program).items() if name.startswith("descend"))
+    record(job, program, addresses)
+    profile = merged(job, "run")
+    ours = {row["address"]: profile.frames(row["id"]) for row in profile["code/locations"]}
+    # binutils cannot follow all of what clang writes.
+    reference = shutil.which("llvm-addr2line" if compiler == "clang" else "addr2line")
+    deepest = [("innermost", str(NAMED), line_with("sink += i")),
+               ("middle", str(NAMED), line_with("innermost();")),
+               ("descend", str(NAMED), line_with("middle();"))]
+    assert deepest in ours.values()
+    if not reference:
+        pytest.skip("there is no addr2line for this compiler")
+    answers = output(reference, "-aife", program, *map(hex, addresses)).split("0x")[1:]
+    for address, answer in zip(addresses, answers):
+        lines = [int(line.replace("?", "0")) for line in re.findall(r":(\d+|\?)", answer)]
+        assert [frame[2] for frame in ours[address]] == lines, answer
+    assert [profile.function(node["function"]) for node in profile["code/nodes"]
+            if node["inlined"]] == ["middle", "innermost"]
+
+
+@pytest.mark.parametrize("compiler, source, flags, expected", [
+    ("g++", "named.cpp", [], {"physics::Grid<double>::relax(double)", "physics::hidden"}),
+    ("g++", "named.cpp", ["-g0"], {"physics::Grid<double>::relax(double)", "physics::hidden()"}),
+    ("clang++", "named.cpp", [], {"physics::Grid<double>::relax(double)", "physics::hidden()"}),
+    ("gfortran", "named.f90", ["-O0"], {"ocean::mix", "tides"}),
+    ("gfortran", "named.f90", ["-O0", "-g0"], {"ocean::mix", "MAIN__"}),
+    ("gcc", "named.c", ["-gsplit-dwarf"], {"descend", "middle", "innermost"})])
+def test_names(job, compiler, source, flags, expected):
+    program = build(job, compiler, source, *flags)
+    record(job, program, [address for span in extents(program).values() for address in span])
+    assert expected <= set(merged(job, "run").by_function())
+
+
+@pytest.fixture
+def program(job):
+    """A copy that was sampled all over `descend`, which follows the exported function."""
+    copy = job.folder / "app"
+    shutil.copy(build(job, "gcc", "named.c", "-rdynamic"), copy)
+    record(job, copy, extents(copy)["descend"])
+    return copy
+
+
+def test_stripped_code_never_takes_a_neighbours_name(job, program):
+    start = extents(program)["descend"].start
+    output("strip", program)
+    assert "exported" in output("nm", "-D", program)
+    assert set(merged(job, "run").by_function()) == {f"app+{start:#x}"}
+
+
+def test_a_separate_debug_file_is_found(job, program):
+    output("objcopy", "--only-keep-debug", program, job.folder / "app.dbg")
+    output("objcopy", "--strip-all", f"--add-gnu-debuglink={job.folder}/app.dbg", program)
+    assert "innermost" in merged(job, "run").by_function()
+
+
+@pytest.mark.parametrize("change, reason", [("rebuilt", "build id differs"), ("moved", "moved"),
+                                            ("overwritten", "no longer a program")])
+def test_a_changed_binary_gives_no_names_until_its_place_is_given(job, program, change, reason):
+    (job.folder / "old/bin").mkdir(parents=True)
+    program.rename(job.folder / "old/bin/app")
+    if change == "rebuilt":
+        shutil.copy(build(job, "gcc", "named.c", "-rdynamic", "-DSHARE=5"), program)
+    elif change == "overwritten":
+        program.write_text("notes\n")
+    profile = merged(job, "run")
+    assert reason in profile.problems()[str(program)] and "--binaries" in profile.stderr
+    assert all(name.startswith("app+0x") for name in profile.by_function())
+    for place in "old", "old/bin/app":
+        profile = merged(job, "run", "--binaries", place)
+        assert "innermost" in profile.by_function() and not profile.problems()
+
+
+def test_without_a_build_id_a_newer_file_is_not_trusted(job):
+    program = build(job, "gcc", "named.c", "-Wl,--build-id=none")
+    written = program.stat().st_mtime_ns
+    for start, is_named in (written, True), (written - 60 * 10**9, False):
+        record(job, program, extents(program)["descend"], start_unix_ns=start)
+        assert ("descend" in merged(job, "run").by_function()) == is_named
+
+
+def test_source_text_is_kept_unless_it_was_edited(job):
+    source = shutil.copy(NAMED, job.folder / "edited.c")
+    output("gcc", "-g", "-O2", source, "-o", job.folder / "app")
+    record(job, job.folder / "app", extents(job.folder / "app")["descend"])
+    texts = {row["line"]: row["text"] for row in merged(job, "run")["code/sources"]}
+    assert "hot line" in texts[line_with("hot line")] and 1 not in texts
+    later = (job.folder / "app").stat().st_mtime + 5
+    os.utime(source, (later, later))
+    assert merged(job, "run")["code/sources"] == []
+
+
+def test_a_real_run(job):
+    job.mpirun(job.build("merge/named.c", "-DMPI_RUN"))
+    profile = merged(job, "instr-results")
+    paths = {path[path.index("main"):]: weight for path, weight in profile.self_by_path().items()
+             if "main" in path}
+    hot = ("main", *["descend"] * 4, "middle", "innermost")
+    assert {row["rank"] for row in profile["sampler/profile"] if profile.call_path(
+        profile["code/stacks"][row["stack"]]["node"])[-len(hot):] == hot} == {0, 1}
+    assert paths[hot] <= profile.by_function()["descend"]["total"] < 1.5 * paths[hot]
+    assert [path for path in paths if "MPI_Barrier" in path] == [("main", "MPI_Barrier")]
+    site, = [row for row in profile["totals/mpi/sites"] if row["function"] == "MPI_Barrier"]
+    assert (site["calls"], profile.frames(site["site"])) == \
+        (6, [("main", str(NAMED), line_with("the site"))])
