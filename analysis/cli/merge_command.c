@@ -102,14 +102,18 @@ static int parse(int argc, char **argv, struct request *request)
 }
 
 /* The finished file is renamed over this name, so it must be one that may be replaced. */
-static int check_output(const char *output)
+static int check_output(const char *output, const char *input)
 {
-    struct stat status;
+    struct stat status = {0}, source;
     const char *name = path_base_name(output);
     if (!*output || strcmp(output, "-") == 0)
         return cli_bad_usage("merge", "-o needs a file's name; a profile cannot go to stdout");
     if (stat(output, &status) == 0 && !S_ISREG(status.st_mode))
         return cli_bad_usage("merge", "-o %s: it is not an ordinary file", output);
+    if (input && stat(input, &source) == 0 && source.st_ino == status.st_ino &&
+        source.st_dev == status.st_dev)
+        return cli_bad_usage("merge", "%s would be both read and replaced; choose another -o",
+                             output);
     if (path_rank(name) != RUN_FILE_UNNUMBERED)
         return cli_bad_usage("merge", "-o %s: that is the name of a rank's file", output);
     return GO_ON;
@@ -188,7 +192,7 @@ int merge_command(int argc, char **argv, struct crew *crew)
     request.options.binaries = request.binaries;
     int status = parse(argc, argv, &request);
     if (status == GO_ON)
-        status = check_output(request.output);
+        status = check_output(request.output, request.path);
     if (status == GO_ON)
         status = merge(&request, crew);
     free(request.binaries);

@@ -43,13 +43,11 @@ static void remove_if_abandoned(const char *path)
 static void seal_loaded(const char *path, struct rank_data *data, struct sealing *sealing)
 {
     if (strcmp(data->state, "running") == 0) {
-        /* A rank that could not finish its journal may still ask for it to be sealed. */
-        bool is_own = data->pid == getppid();
-        if (!sealing->force && !is_own) {
+        if (!sealing->force) {
             sealing->running++;
             return;
         }
-        data->state = is_own ? "truncated" : "killed";
+        data->state = "killed";
     }
     if (rank_data_write(data, path_twin(path)) < 0) {
         cli_fail("%s; the journal is kept, and can be read as it is", instr_last_error());
@@ -80,6 +78,9 @@ static void seal(const char *path, void *user)
 static int seal_path(const char *path, struct sealing *sealing)
 {
     struct stat status;
+    if (path_has_suffix(path, JOURNAL_SUFFIX) && access(path, F_OK) != 0 &&
+        access(path_twin(path), F_OK) == 0)
+        path = path_twin(path); /* sealed already */
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
         return cli_fail("cannot open %s: %s", path, strerror(errno));
     if (S_ISDIR(status.st_mode))

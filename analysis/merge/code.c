@@ -50,6 +50,12 @@ static void number_modules(struct builder *self)
     table_destroy(sorted);
 }
 
+/* "[vdso]" has no file, and stands as one function. */
+static bool is_kernels(const char *path)
+{
+    return *path == '[';
+}
+
 static void open_module(struct builder *self, int64_t module)
 {
     int64_t *cells = table_row(self->code.modules, module);
@@ -57,7 +63,7 @@ static void open_module(struct builder *self, int64_t module)
     symbols_close(self->symbols);
     self->symbols = NULL;
     self->module = module;
-    if (*path == '[' || strncmp(path, "linux-vdso", 10) == 0) /* the kernel's, with no file */
+    if (is_kernels(path))
         return;
     self->query.build_id = string_text(cells[MODULES_BUILD_ID]);
     for (size_t i = 1; !self->symbols && i < self->paths->modules.count; i++) {
@@ -82,7 +88,9 @@ static int64_t function_of(struct builder *self, const struct symbol_frame *fram
     const char *name = frame->name;
     if (module && !*name) {
         const char *path = table_text(self->code.modules, module, MODULES_PATH);
-        name = memory_format("%s+0x%" PRIx64, path_base_name(path), frame->entry);
+        name = is_kernels(path)
+                   ? path
+                   : memory_format("%s+0x%" PRIx64, path_base_name(path), frame->entry);
         kind = KIND_UNNAMED;
     }
     /* A name with parameters is unique in its module. Others, being private, may not be. */

@@ -1,5 +1,6 @@
 #include "merge/prepare.h"
 
+#include "merge/tables.h"
 #include "merge/translate.h"
 #include "store/memory.h"
 
@@ -122,6 +123,15 @@ static void avoid_rank_column(struct table *table)
     table->columns[column].name = name;
 }
 
+/* A rank that could not sample must not count as one that spent no time in any function. */
+static void drop_if_unsampled(struct rank_data *data)
+{
+    const struct table *events = rank_data_find(data, "sampler/events");
+    int available = table_column(events, "available");
+    if (available >= 0 && table_find(events, available, true) < 0)
+        table_destroy(rank_data_take(data, SAMPLED_TABLE));
+}
+
 static bool is_wanted(const struct table *table, const char *const *only)
 {
     static const char *const needed[] = {"core/modules", "core/stacks",     "core/threads",
@@ -142,6 +152,7 @@ void prepare_rank(struct rank_data *data, struct paths *paths,
         avoid_own_groups(data, data->tables[i]);
         avoid_rank_column(data->tables[i]);
     }
+    drop_if_unsampled(data);
     add_activity(data, rank_count);
     size_t share = (options->log_rows > 0 ? options->log_rows : DEFAULT_LOG_ROWS) / rank_count;
     for (size_t i = data->table_count; i--;) {

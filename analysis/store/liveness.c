@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -42,19 +41,25 @@ static bool process_lives(int64_t pid, int64_t start_unix_ns)
     return began <= (double)start_unix_ns / 1e9 + CLOCK_SLACK_SECONDS;
 }
 
-bool journal_is_live(const char *path, const struct rank_data *data)
+static bool flush_is_awaited(const struct stat *file, const struct rank_data *data)
+{
+    /* Copying a journal renews its file's time, but not the times inside it. */
+    double interval = ((double)data->next_flush_ns - (double)data->wall_ns) / 1e9;
+    double flushed = ((double)data->start_unix_ns + (double)data->wall_ns) / 1e9;
+    if ((double)file->st_mtime < flushed)
+        flushed = (double)file->st_mtime;
+    return data->next_flush_ns > 0 &&
+           seconds_on(CLOCK_REALTIME) < flushed + 2 * interval + GRACE_SECONDS;
+}
+
+bool journal_is_live(const char *path, const struct stat *before, const struct rank_data *data)
 {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
-    if (strcmp(host, data->host) == 0)
-        return process_lives(data->pid, data->start_unix_ns);
-
-    /* Copying a journal renews its file's time, but not the times inside it. */
-    struct stat status;
-    double interval = ((double)data->next_flush_ns - (double)data->wall_ns) / 1e9;
-    double flushed = ((double)data->start_unix_ns + (double)data->wall_ns) / 1e9;
-    if (stat(path, &status) == 0 && (double)status.st_mtime < flushed)
-        flushed = (double)status.st_mtime;
-    return data->next_flush_ns > 0 &&
-           seconds_on(CLOCK_REALTIME) < flushed + 2 * interval + GRACE_SECONDS;
+    if (strcmp(host, data->host) == 0 ? process_lives(data->pid, data->start_unix_ns)
+                                      : flush_is_awaited(before, data))
+        return true;
+    /* It may have ended in good order since the reading, and that ending must not be replaced. */
+    struct stat after;
+    return stat(path, &after) != 0 || after.st_size != before->st_size;
 }

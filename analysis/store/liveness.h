@@ -3,8 +3,11 @@
 
 #include "store/rank_file.h"
 
-/* Whether the rank whose unfinished journal is at `path` still runs. On its own host that is known;
- * from another, it is taken to run until its next flush is well overdue. */
-bool journal_is_live(const char *path, const struct rank_data *data);
+#include <sys/stat.h>
+
+/* Whether the rank whose unfinished journal was read from `path` was still running then. On its own
+ * host that is known; from another, it is taken to run until its next flush is well overdue.
+ * `before` is the file's status from before the reading. */
+bool journal_is_live(const char *path, const struct stat *before, const struct rank_data *data);
 
 #endif

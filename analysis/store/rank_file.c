@@ -85,6 +85,8 @@ static struct table *convert_table(const struct instr_journal_table *source, con
 static int load_journal(const char *path, struct rank_data *data, bool with_tables)
 {
     struct instr_journal *journal;
+    struct stat before = {0};
+    stat(path, &before);
     int status = instr_journal_load(path, &journal);
     if (status < 0)
         return status;
@@ -111,7 +113,7 @@ static int load_journal(const char *path, struct rank_data *data, bool with_tabl
     }
     free(strings);
     instr_journal_destroy(journal);
-    if (strcmp(data->state, "killed") == 0 && journal_is_live(path, data)) {
+    if (strcmp(data->state, "killed") == 0 && journal_is_live(path, &before, data)) {
         data->state = string_keep("running");
         data->torn = false;
     }

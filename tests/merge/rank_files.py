@@ -58,9 +58,10 @@ def add_code(file, modules, stacks):
               stacks)
 
 
-def add_samples(file, rows):
+def add_samples(file, rows, available=1):
     """Rows of thread, mpi_function, stack, weight."""
-    add_table(file, "sampler/events", "event:string:key is_time:integer:last", [("cpu-time", 1)])
+    add_table(file, "sampler/events", "event:string:key is_time:integer:last available:integer:last",
+              [("cpu-time", 1, available)])
     add_table(file, "sampler/profile",
               "thread:integer:key event:string:key mpi_function:string:key stack:stack:key "
               "samples:integer:sum weight:integer:sum",

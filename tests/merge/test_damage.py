@@ -6,8 +6,8 @@ import h5py
 import numpy
 import pytest
 
-import rank_files
-from rank_files import MODULE, NOT_MEASURED, add_table, contents, merged, synthesize
+from merge import rank_files
+from merge.rank_files import MODULE, NOT_MEASURED, add_table, contents, merged, synthesize
 
 RANKS = 4
 
@@ -71,10 +71,14 @@ DAMAGES = {
 }
 
 
+def sites(profile):
+    return [{**row, "site": profile.frames(row["site"])} for row in profile["mpi/sites"]]
+
+
 def check_rest_is_merged(profile, healthy, lost):
     assert [row["state"] for row in profile["profile/ranks"]] == \
         ["damaged" if rank in lost else "finished" for rank in range(RANKS)]
-    assert profile["mpi/sites"] == [row for row in healthy[1]["mpi/sites"] if row["rank"] not in lost]
+    assert sites(profile) == [row for row in sites(healthy[1]) if row["rank"] not in lost]
     assert "incomplete" in profile.stderr
     assert all(f"rank-{rank:05}.h5" in profile.stderr for rank in lost)
 

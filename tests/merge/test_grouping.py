@@ -5,8 +5,8 @@ import statistics
 
 import pytest
 
-import rank_files
-from rank_files import MODULE, NOT_MEASURED, Tables, add_table, contents, merged
+from merge import rank_files
+from merge.rank_files import MODULE, NOT_MEASURED, Tables, add_table, contents, merged
 
 RULES = {"sum": sum, "min": min, "max": max}
 LIBRARIES = ["/gone/program", "/gone/liba.so", "/gone/libb.so"]

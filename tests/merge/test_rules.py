@@ -6,8 +6,8 @@ import subprocess
 import h5py
 import pytest
 
-import rank_files
-from rank_files import MODULE, NOT_MEASURED, add_table, merged, synthesize
+from merge import rank_files
+from merge.rank_files import MODULE, NOT_MEASURED, add_table, merged, synthesize
 
 
 def test_columns_are_united_by_name_and_nothing_becomes_zero(job):
@@ -71,6 +71,16 @@ def test_mpi_and_own_frames(job):
         ("[incomplete stack]", "MPI_Wait"): 16}
     paths = merged(job, "run", "--mpi-internals").self_by_path()
     assert paths["app+0x10", "MPI_Send", "libmpi.so.40+0x10", "libfabric.so+0x10"] == 8
+
+
+def test_a_rank_that_could_not_sample_does_not_count(job):
+    for rank in range(2):
+        with rank_files.create(job.folder / "run", rank, 2) as file:
+            rank_files.add_code(file, [(1, "[vdso]", "")], [(1, 0, MODULE + 16)])
+            rank_files.add_samples(file, [(0, "", 1, 8)] * rank, available=rank)
+    profile = merged(job, "run")
+    assert profile.self_by_path() == {("[vdso]",): 8} and not profile.problems()
+    assert {(row["ranks"], row["min"]) for row in profile["spread/profile/functions"]} == {(1, 8)}
 
 
 def test_logs_are_bounded_and_totals_stay_exact(job):

@@ -7,7 +7,7 @@ import time
 import h5py
 import pytest
 
-from rank_files import Tables, contents, merged, synthesize
+from merge.rank_files import Tables, contents, merged, synthesize
 
 
 def start_job(job):
@@ -73,6 +73,17 @@ def test_a_running_job_keeps_its_journal(job):
     assert "Sealed 1 journal " in job.instr("seal").stdout
 
 
+@pytest.mark.parametrize("age, state", [(0, "running"), (600, "killed")])
+def test_from_another_host_the_last_flush_decides(job, age, state):
+    process, journal = start_job(job)
+    process.kill()
+    process.communicate()
+    os.utime(journal, (time.time() - age,) * 2)
+    in_own_namespaces(job, "hostname elsewhere && instr merge && instr seal")
+    assert Tables(job.folder / "profile.h5")["profile/ranks"][0]["state"] == state
+    assert journal.exists() == (state == "running")
+
+
 def test_a_kill_at_any_step_of_sealing_loses_nothing(job, journal, killed, faults):
     job.instr("seal", journal)
     sealed = journal.with_suffix(".h5")
@@ -121,16 +132,16 @@ def test_failing_locks_do_not_matter(job, journal, faults, error):
     assert "étape" in job.instr("report", "profile.h5", env=env).stdout
 
 
-def in_own_mounts(job, script):
-    if job.run("unshare", "-m", "true", privileged=True, status=None).returncode:
-        pytest.skip("mounting a file system needs root")
-    return job.run("unshare", "-m", "sh", "-c", script, privileged=True,
+def in_own_namespaces(job, script):
+    if job.run("unshare", "-mu", "true", privileged=True, status=None).returncode:
+        pytest.skip("namespaces need root")
+    return job.run("unshare", "-mu", "sh", "-c", script, privileged=True,
                    env={"PATH": f"{job.installation.instr.parent}:{os.environ['PATH']}"})
 
 
 def test_a_full_disk_loses_nothing(job, journal):
     synthesize(job, 4, "big")
-    done = in_own_mounts(job, f"""
+    done = in_own_namespaces(job, f"""
         mkdir small && mount -t tmpfs -o size={journal.stat().st_size + 12288} none small
         cp {journal} small
         instr seal small; echo $?
@@ -154,7 +165,7 @@ def test_a_read_only_folder_is_read(job, journal):
     assert job.report("run")["regions"][0]["calls"] == 7
     assert "Permission denied" in job.instr("seal", "run", status=1).stderr
     journal.parent.chmod(0o755)
-    done = in_own_mounts(job, "mount --bind /tmp /tmp && mount -o remount,bind,ro /tmp && "
+    done = in_own_namespaces(job, "mount --bind /tmp /tmp && mount -o remount,bind,ro /tmp && "
                          "cd \"$PWD\" && ! touch x && instr report run")
     assert "étape" in done.stdout
 

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-import rank_files
 from harness import SOURCE
-from rank_files import MODULE, merged
+from merge import rank_files
+from merge.rank_files import MODULE, merged
 
 NAMED = SOURCE / "tests/apps/merge/named.c"
 
