@@ -1,0 +1,121 @@
+"""Headless Chromium, and reading a page as its user sees it."""
+import json
+import os
+import re
+import shutil
+import tempfile
+
+import pytest
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+         "--disable-background-networking", "--disable-component-update", "--disable-sync",
+         "--window-size=1360,900"]
+
+SCALES = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600, "%": 0.01, "": 1,
+          "M": 1e6, "G": 1e9, "B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
+
+
+def figure(text):
+    """The first figure in a text, in seconds, bytes or parts of 1; None for n/a."""
+    if text.strip() == "n/a":
+        return None
+    number, unit = re.search(r"([\d,]*\.?\d+) ?(%|[a-zA-Zµ]*)", text).groups()
+    return float(number.replace(",", "")) * SCALES.get(unit, 1)
+
+
+def shown_as(value):
+    """Equals what three significant digits make of a value."""
+    return None if value is None else pytest.approx(value, rel=0.006)
+
+
+class Browser:
+    def __init__(self):
+        webdriver = pytest.importorskip("selenium.webdriver", reason="needs python3-selenium")
+        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+        chromedriver = shutil.which("chromedriver")
+        if not chromium or not chromedriver:
+            pytest.skip("needs chromium and chromedriver on PATH")
+        self.profile = tempfile.mkdtemp(prefix="instr-chromium-")
+        options = webdriver.ChromeOptions()
+        options.binary_location = chromium
+        for flag in [*FLAGS, f"--user-data-dir={self.profile}"]:
+            options.add_argument(flag)
+        if os.geteuid() == 0:
+            options.add_argument("--no-sandbox")
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        self.driver = webdriver.Chrome(service=webdriver.chrome.service.Service(chromedriver),
+                                       options=options)
+        self.keys = webdriver.Keys
+        self.script = self.driver.execute_script
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.driver.quit()
+        shutil.rmtree(self.profile, ignore_errors=True)
+
+    def open(self, path, fragment=""):
+        self.driver.get("about:blank")
+        self.complaints()
+        self.address = path.as_uri()
+        self.driver.get(f"{self.address}#{fragment}")
+        self.settle()
+
+    def settle(self):
+        """Waits until the view has been drawn and its canvases painted."""
+        self.driver.execute_async_script(
+            "setTimeout(() => requestAnimationFrame(() => requestAnimationFrame(arguments[0])))")
+
+    def complaints(self):
+        """Console messages, and requests for anything but the page, since the last call."""
+        events = [json.loads(entry["message"])["message"]
+                  for entry in self.driver.get_log("performance")]
+        requests = [event["params"]["request"]["url"] for event in events
+                    if event["method"] == "Network.requestWillBeSent"]
+        own = (getattr(self, "address", "about:"), "data:")
+        return ([entry["message"] for entry in self.driver.get_log("browser")] +
+                [url for url in requests if not url.startswith(own)])
+
+    def find(self, selector, text=""):
+        """The first element that matches and holds the text."""
+        found = self.script("return [...document.querySelectorAll(arguments[0])]"
+                            ".find(node => node.textContent.includes(arguments[1]))", selector, text)
+        assert found, f"no {selector} with {text!r} in:\n{self.text('body')}"
+        return found
+
+    def click(self, selector, text=""):
+        self.find(selector, text).click()
+        self.settle()
+
+    def choose(self, label, value):
+        self.click(f'select[name="{label}"] option[value="{value}"]')
+
+    def press(self, *keys):
+        self.driver.switch_to.active_element.send_keys(*keys)
+        self.settle()
+
+    def texts(self, selector):
+        return self.script("return [...document.querySelectorAll(arguments[0])]"
+                           ".map(node => node.innerText)", selector)
+
+    def text(self, selector):
+        return "\n".join(self.texts(selector))
+
+    def each_view(self):
+        for title in self.texts("#tabs a"):
+            self.click("#tabs a", title)
+            yield title
+
+    def table(self, title):
+        """The rows of the table under a heading, each as a dict of its cells' texts."""
+        headings, *rows = self.script(
+            "return [...arguments[0].parentNode.querySelector('table').rows]"
+            ".map(row => [...row.cells].map(cell => cell.textContent))", self.find("h2", title))
+        return [dict(zip(headings, row)) for row in rows]
+
+    def frames(self):
+        """The flame graph's frames, top to bottom: name, depth, and share of its width."""
+        return self.script("""return [...document.querySelectorAll('.frame')].map(node =>
+            [node.ariaLabel.replace(/, [^,]*$/, ''), node.offsetTop / FRAME_HEIGHT,
+             node.getBoundingClientRect().width / node.parentNode.clientWidth])""")
