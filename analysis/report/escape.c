@@ -68,7 +68,7 @@ static bool needs_spelling(int32_t code, enum destination destination)
 static char *escape(const char *text, enum destination destination)
 {
     text = text ? text : "";
-    char *escaped = must_allocate(strlen(text) + 1, LONGEST_ESCAPE), *end = escaped;
+    char *escaped = memory_array(strlen(text) + 1, LONGEST_ESCAPE), *end = escaped;
     while (*text) {
         struct character character = decode(text);
         if (needs_spelling(character.code, destination))

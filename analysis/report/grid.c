@@ -33,7 +33,7 @@ void grid_column(struct grid *grid, char kind, const char *heading)
 
 struct grid *grid_create(const char *columns)
 {
-    struct grid *grid = must_allocate(1, sizeof *grid);
+    struct grid *grid = memory_array(1, sizeof *grid);
     char *list = must(strdup(columns)), *rest = list;
     for (char *column; (column = strsep(&rest, "|")) && *column;)
         grid_column(grid, column[0], column + 1);
@@ -190,7 +190,7 @@ static bool print_line(const struct grid *grid, struct page *page, const struct 
 
 static void print_row(const struct grid *grid, struct page *page, const struct cell *cells)
 {
-    const char **rests = must_allocate(grid->column_count, sizeof *rests);
+    const char **rests = memory_array(grid->column_count, sizeof *rests);
     for (size_t i = 0; i < grid->column_count; i++)
         rests[i] = cells[i].text;
     for (bool is_first = true; print_line(grid, page, cells, rests, is_first);)
@@ -200,7 +200,7 @@ static void print_row(const struct grid *grid, struct page *page, const struct c
 
 static void print_headings(const struct grid *grid, struct page *page)
 {
-    struct cell *cells = must_allocate(grid->column_count, sizeof *cells);
+    struct cell *cells = memory_array(grid->column_count, sizeof *cells);
     bool any = false;
     for (size_t i = 0; i < grid->column_count; i++) {
         cells[i] = (struct cell){"", grid->columns[i].heading, STYLE_FAINT};

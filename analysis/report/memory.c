@@ -13,11 +13,6 @@ void *must(void *allocated)
     return allocated;
 }
 
-void *must_allocate(size_t count, size_t size)
-{
-    return must(calloc(count ? count : 1, size));
-}
-
 void *must_extend(void *array, size_t count, size_t size)
 {
     /* The capacity is the next power of two, so it need not be stored. */

@@ -1,16 +1,14 @@
-/* Allocation for code that only presents results: with no memory left there is nothing useful to
- * do but say so and exit with status 1. None of these returns NULL. */
+/* Growing arrays and strings. Like store/memory.h, these exit when there is no memory left. */
 #ifndef INSTR_REPORT_MEMORY_H
 #define INSTR_REPORT_MEMORY_H
+
+#include "store/memory.h"
 
 #include <stdarg.h>
 #include <stddef.h>
 
 /* Returns `allocated` if it is not NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));
-
-/* A zeroed array, which may be empty. */
-void *must_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 
 /* Makes room for a zeroed element at index `count` of an array that only this function has sized.
  */

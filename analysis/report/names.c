@@ -55,7 +55,7 @@ static bool is_parameter_list(const char *name, const char *at, size_t length)
 
 char *name_brief(const char *function)
 {
-    char *brief = must_allocate(strlen(function) + 1, 1), *end = brief, *start = brief;
+    char *brief = memory_array(strlen(function) + 1, 1), *end = brief, *start = brief;
     for (const char *at = function; *at;) {
         size_t length = piece_length(function, at);
         if (starts_with(at, anonymous)) {

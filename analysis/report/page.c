@@ -22,6 +22,13 @@ static bool locale_is_utf8(void)
     return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
 }
 
+enum style style_of_efficiency(double efficiency)
+{
+    if (isnan(efficiency))
+        return STYLE_FAINT;
+    return efficiency >= 0.8 ? STYLE_GOOD : efficiency >= 0.6 ? STYLE_WARNING : STYLE_BAD;
+}
+
 struct page page_on(FILE *output)
 {
     struct page page = {.output = output, .width = DEFAULT_WIDTH, .unicode = locale_is_utf8()};

@@ -27,6 +27,8 @@ struct page {
     bool started; /* something has been printed */
 };
 
+enum style style_of_efficiency(double efficiency);
+
 struct page page_on(FILE *output);
 
 /* Part of a line. A newline in it is escaped like any control: end lines with page_end_line. */

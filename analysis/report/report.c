@@ -85,15 +85,17 @@ int report_rank_count(const struct report *report)
     return report->rank == PROFILE_ALL ? report->run->ranks_measured : 1;
 }
 
-double report_elapsed(const struct report *report)
+double report_elapsed(struct report *report)
 {
+    if (report->elapsed != 0)
+        return report->elapsed;
     double longest = NAN;
     for (int rank = 0; rank < report->run->ranks; rank++) {
         const struct profile_rank *facts = &report->run->rank[rank];
         if (facts->measured && report_shows(report, rank, PROFILE_ALL))
             longest = fmax(longest, cell_seconds(facts->wall) - cell_seconds(facts->paused));
     }
-    return longest;
+    return report->elapsed = longest;
 }
 
 const struct summary *report_summary(struct report *report, const char *table)

@@ -17,6 +17,7 @@ struct report {
     struct diagnosis *diagnosis;
     struct hang *hang;
     const char *failure;
+    double elapsed; /* 0 until known */
     json_t *sections;
     struct kept_summary *summaries;
     struct kept_costs *costs;
@@ -29,7 +30,7 @@ bool report_shows_all(const struct report *report);
 
 /* How many measured ranks are shown, and the measured time of the longest. */
 int report_rank_count(const struct report *report);
-double report_elapsed(const struct report *report);
+double report_elapsed(struct report *report);
 
 /* A table merged over the ranks and threads shown; NULL if they have no such table. */
 const struct summary *report_summary(struct report *report, const char *table);

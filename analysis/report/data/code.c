@@ -66,8 +66,8 @@ static json_t *function_row(const struct sampled *sampled, size_t index)
     for (size_t i = 0; i < sampled->counter_count; i++)
         json_put(counters, sampled->counters[i].name,
                  json_cell(cost(sampled->counters[i].costs, FUNCTION_SELF, index)));
-    data_put_counters(sampled->report, row, counters,
-                      cell_seconds(self) / report_rank_count(sampled->report));
+    data_put_counters(sampled->report, row, counters, data_sampled_seconds(sampled->report, self),
+                      true);
     return row;
 }
 

@@ -1,6 +1,8 @@
 #include "events/formula.h"
 #include "report/data/data.h"
 
+#include <string.h>
+
 static double look_up(const char *event, void *counters)
 {
     return json_value_or_nan(json_object_get(counters, event));
@@ -13,12 +15,39 @@ static json_t *evaluate(const char *formula, json_t *counters, double seconds)
     return json_figure(value);
 }
 
-void data_put_counters(struct report *report, json_t *row, json_t *counters, double seconds)
+/* Samples tell a part's share of the elapsed time only through its CPU time, so a metric that
+ * sets one against the other says nothing about that part. */
+static json_t *evaluate_sampled(struct report *report, const char *formula, json_t *counters,
+                                double seconds)
+{
+    json_t *usable = json_copy(counters), *timeless = evaluate(formula, counters, NAN);
+    EACH_JSON (counter, report_get(report, "counters"))
+        if (json_is_null(timeless) && strcmp(text_at(counter, "unit"), "ns") == 0)
+            json_object_del(usable, text_at(counter, "name"));
+    json_t *value = evaluate(formula, usable, seconds);
+    json_decref(timeless);
+    json_decref(usable);
+    return value;
+}
+
+double data_sampled_seconds(struct report *report, int64_t cpu_time)
+{
+    const struct profile_costs *all =
+        report_costs(report, profile_time_event(report->profile), "weight", PROFILE_ANYWHERE);
+    return all ? report_elapsed(report) * ratio_of(cell_value(cpu_time), cell_value(all->total))
+               : NAN;
+}
+
+void data_put_counters(struct report *report, json_t *row, json_t *counters, double seconds,
+                       bool sampled)
 {
     json_t *metrics = json_object();
-    EACH_JSON (metric, report_get(report, "metrics"))
+    EACH_JSON (metric, report_get(report, "metrics")) {
+        const char *formula = text_at(metric, "formula");
         json_put(metrics, text_at(metric, "name"),
-                 evaluate(text_at(metric, "formula"), counters, seconds));
+                 sampled ? evaluate_sampled(report, formula, counters, seconds)
+                         : evaluate(formula, counters, seconds));
+    }
     json_put(row, "counters", counters);
     json_put(row, "metrics", metrics);
 }
@@ -68,7 +97,8 @@ static json_t *evaluate_over(struct report *report, const char *formula, const c
     json_t *counters = json_object();
     EACH_JSON (counter, report_get(report, "counters"))
         json_object_set(counters, text_at(counter, "name"), json_object_get(counter, member));
-    json_t *value = evaluate(formula, counters, seconds);
+    json_t *value = strcmp(member, "value") ? evaluate_sampled(report, formula, counters, seconds)
+                                            : evaluate(formula, counters, seconds);
     json_decref(counters);
     return value;
 }
@@ -77,7 +107,7 @@ static double sampled_seconds(struct report *report, enum profile_where where)
 {
     const struct profile_costs *costs =
         report_costs(report, profile_time_event(report->profile), "weight", where);
-    return costs ? cell_seconds(costs->total) / report_rank_count(report) : NAN;
+    return costs ? data_sampled_seconds(report, costs->total) : NAN;
 }
 
 static json_t *metric_row(struct report *report, struct row metric)

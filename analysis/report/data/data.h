@@ -70,15 +70,20 @@ json_t *data_locality(struct report *report);
 json_t *data_regions(struct report *report);
 json_t *data_counters(struct report *report);
 json_t *data_metrics(struct report *report);
+json_t *data_overhead(struct report *report);
 json_t *data_quality(struct report *report);
 void data_ranks(struct report *report, struct sink sink);
 void data_traffic(struct report *report, struct sink sink);
 void data_call_tree(struct report *report, struct sink sink);
 void data_lines(struct report *report, struct sink sink);
 
-/* Adds `counters` and `metrics` to a row, given the former, which it takes over. `seconds` is how
- * long one rank took to count them. */
-void data_put_counters(struct report *report, json_t *row, json_t *counters, double seconds);
+/* Adds `counters` and `metrics` to a row, given the former, which it takes over. `seconds` is the
+ * elapsed time in which they were counted; `sampled` says that they come from samples. */
+void data_put_counters(struct report *report, json_t *row, json_t *counters, double seconds,
+                       bool sampled);
+
+/* The part of the elapsed time that this much sampled CPU time stands for. */
+double data_sampled_seconds(struct report *report, int64_t cpu_time);
 
 /* ---- tables.c ---- */
 

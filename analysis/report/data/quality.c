@@ -118,12 +118,22 @@ static void note_sampling(struct notes *notes)
     }
 }
 
+/* A reason with the event's own name taken out, so that it reads the same for others. */
+static const char *general_reason(const json_t *counter)
+{
+    const char *reason = text_at(counter, "reason");
+    const char *mention = memory_format(" for %s", text_at(counter, "name"));
+    const char *at = strstr(reason, mention);
+    return at ? memory_format("%.*s for it%s", (int)(at - reason), reason, at + strlen(mention))
+              : reason;
+}
+
 /* One note for all the events that share a reason: without a PMU, most do. */
 static void note_unavailable_counters(struct notes *notes)
 {
     json_t *by_reason = json_object(), *names;
     EACH_JSON (counter, report_get(notes->report, "counters")) {
-        const char *reason = text_at(counter, "reason"), *before = text_at(by_reason, reason);
+        const char *reason = general_reason(counter), *before = text_at(by_reason, reason);
         if (isnan(number_at(counter, "value")))
             json_put(by_reason, reason,
                      json_sprintf("%s%s%s", before, *before ? ", " : "", text_at(counter, "name")));
@@ -131,7 +141,7 @@ static void note_unavailable_counters(struct notes *notes)
     const char *reason;
     json_object_foreach (by_reason, reason, names)
         note(notes, "unavailable_event", json_string_value(names), INSTR_NOT_MEASURED,
-             "Not counted: %s (%s).", json_string_value(names), reason);
+             "%s unavailable: %s.", json_string_value(names), reason);
     json_decref(by_reason);
 }
 
@@ -177,10 +187,10 @@ static void note_tables(struct notes *notes)
         if (!schema)
             continue;
         bool is_log = schema->flags & INSTR_LOG_TABLE;
-        if (schema->lost > 0 && is_log)
+        if (schema->lost > 0 && is_log && strcmp(*name, "core/region_events") != 0)
             note(notes, "dropped_rows", *name, schema->lost, "%s had no room for %s rows.", *name,
                  units_exact(schema->lost).text);
-        else if (schema->lost > 0)
+        else if (schema->lost > 0 && !is_log)
             note(notes, "folded_rows", *name, schema->lost,
                  "%s was full: %s updates went to its " STRING_FOLDED " rows. Totals stay exact.",
                  *name, units_exact(schema->lost).text);

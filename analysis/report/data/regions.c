@@ -41,7 +41,7 @@ static json_t *region_row(struct report *report, const struct summary *regions, 
                                                     : (struct efficiency){NAN, NAN, NAN})},
         {"spread", data_spread(spread, true)});
     data_put_counters(report, row, region_counters(report, json_object_get(counters, path)),
-                      spread ? cell_seconds(spread->max) : NAN);
+                      spread ? cell_seconds(spread->max) : NAN, false);
     return row;
 }
 

@@ -14,6 +14,7 @@ static const struct section {
     {"efficiency", "the POP efficiencies", data_efficiency},
     {"time", "the split into compute, MPI transfer and waiting", data_time},
     {"quality", "what is missing, dropped or estimated", data_quality},
+    {"overhead", "an estimate of instr's own cost", data_overhead},
     {"positions", "where the ranks of an unfinished run stood", data_positions},
     {"ranks", "each rank's host, CPUs, state, times and counters", NULL, data_ranks},
     {"threads", "each thread's times, summed over the ranks", data_threads},

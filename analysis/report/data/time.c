@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum clock { TOTAL, IN_MPI, IN_OPEN_CALL, USER, KERNEL, BLOCKED, CLOCK_COUNT };
+enum clock { TOTAL, IN_MPI, IN_OPEN_CALL, USER, KERNEL, BLOCKED, PREEMPTED, CLOCK_COUNT };
 
 struct thread_times {
     int64_t index, kind, name, count;
@@ -48,6 +48,7 @@ static void read_clocks(struct report *report, const struct threads *threads)
         times->ns[USER] = row_cell(row, "user_time");
         times->ns[KERNEL] = row_cell(row, "kernel_time");
         times->ns[BLOCKED] = row_cell(row, "blocked_time");
+        times->ns[PREEMPTED] = row_cell(row, "preempted_time");
     }
     if (report->run->complete)
         return;
@@ -87,6 +88,7 @@ static void put_clocks(json_t *row, const struct thread_times *times)
     json_put(row, "user_s", json_seconds(times->ns[USER]));
     json_put(row, "kernel_s", json_seconds(times->ns[KERNEL]));
     json_put(row, "blocked_s", json_seconds(times->ns[BLOCKED]));
+    json_put(row, "preempted_s", json_seconds(times->ns[PREEMPTED]));
 }
 
 static json_t *thread_group(const struct thread_times *times)
@@ -167,4 +169,23 @@ json_t *data_time(struct report *report)
     json_put(section, "other_threads", workers.count ? thread_group(&workers) : json_null());
     json_put(section, "mpi_threads", progress.count ? thread_group(&progress) : json_null());
     return section;
+}
+
+json_t *data_overhead(struct report *report)
+{
+    const struct table *costs = report_totals(report, "core/cost");
+    if (table_rows(costs) == 0)
+        return json_null();
+    json_t *parts = json_array();
+    int64_t sum = INSTR_NOT_MEASURED;
+    EACH_ROW (row, costs) {
+        cell_add(&sum, row_cell(row, "time"));
+        json_array_append_new(parts, JSON_OBJECT({"part", json_text(row_text(row, "part"))},
+                                                 {"count", json_cell(row_cell(row, "count"))},
+                                                 {"time_s", json_seconds(row_cell(row, "time"))}));
+    }
+    double whole = report_elapsed(report) * report_rank_count(report);
+    return JSON_OBJECT({"time_s", json_seconds(sum)},
+                       {"share", json_figure(ratio_of(cell_seconds(sum), whole))},
+                       {"parts", data_sort(parts, "time_s")});
 }

@@ -18,17 +18,14 @@ static struct figure figure_in(const json_t *definition, double value)
     return figure;
 }
 
-/* Returns how many of them were measured. */
-static size_t add_totals(const struct text *text, struct grid *grid, const json_t *definitions)
+static void add_totals(const struct text *text, struct grid *grid, const json_t *definitions)
 {
     static const char *const parts[] = {"outside_mpi", "inside_mpi"};
     bool uses_mpi = profile_schema(text->report->profile, "mpi/sites") != NULL;
-    size_t measured = 0;
     EACH_JSON (row, definitions) {
         double value = number_at(row, "value");
         if (isnan(value))
             continue;
-        measured++;
         grid_cell(grid, json_object_get(row, "formula") ? STYLE_STRONG : STYLE_PLAIN, "%s",
                   text_at(row, "name"));
         grid_cell(grid, STYLE_PLAIN, "%s%s",
@@ -45,7 +42,6 @@ static size_t add_totals(const struct text *text, struct grid *grid, const json_
         grid_cell(grid, STYLE_FAINT, "%s",
                   varies ? memory_format("%.0f", number_at(spread, "max_rank")) : "");
     }
-    return measured;
 }
 
 static void print_unavailable(struct text *text)
@@ -58,17 +54,17 @@ static void print_unavailable(struct text *text)
                 must_append(&names, "%s%s", names ? ", " : "", text_at(row, "name"));
     }
     if (names)
-        page_note(&text->page, "Unavailable: %s (--quality says why).", names);
+        page_note(&text->page, "Unavailable: %s.", names);
     free(names);
 }
 
 /* The metrics and counters that have a value in any of the rows. Metrics say more, so on the first
- * screen counters are shown only in their absence. */
+ * screen counters are shown only where those are few. */
 static json_t *columns_for(struct text *text, const json_t *rows)
 {
     json_t *columns = json_array();
     for (const char *const *kind = (const char *const[]){"metrics", "counters", NULL};
-         *kind && (text->detailed || json_array_size(columns) == 0); kind++) {
+         *kind && (text->detailed || json_array_size(columns) < 2); kind++) {
         EACH_JSON (definition, report_get(text->report, *kind)) {
             bool is_used = false;
             EACH_JSON (row, rows)
@@ -129,11 +125,14 @@ void text_counters(struct text *text)
     }
     page_heading(&text->page, "Counters", NULL);
     struct grid *grid = grid_create("<|>total|>outside MPI|>inside MPI|>rank min|>max|>on");
-    size_t metrics = add_totals(text, grid, report_get(text->report, "metrics"));
+    add_totals(text, grid, report_get(text->report, "metrics"));
     add_totals(text, grid, report_get(text->report, "counters"));
     grid_print(grid, &text->page);
     print_unavailable(text);
-    if (metrics > 0 || text->detailed)
+    bool has_metrics = false;
+    EACH_JSON (metric, report_get(text->report, "metrics"))
+        has_metrics |= !isnan(number_at(metric, "outside_mpi"));
+    if (has_metrics || text->detailed)
         print_by_function(text);
 }
 

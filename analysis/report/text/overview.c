@@ -133,6 +133,21 @@ void text_run(struct text *text)
     grid_print(grid, &text->page);
 }
 
+static void print_overhead(struct text *text)
+{
+    const json_t *overhead = report_get(text->report, "overhead");
+    if (isnan(number_at(overhead, "time_s")))
+        return;
+    char *parts = NULL;
+    EACH_JSON (part, json_object_get(overhead, "parts"))
+        if (number_at(part, "count") > 0)
+            must_append(&parts, "%s%s %s", parts ? ", " : ": ", text_at(part, "part"),
+                        units_seconds(number_at(part, "time_s")).text);
+    page_paragraph(&text->page, STYLE_PLAIN, "  ", "instr's own cost is about %s of the run%s.",
+                   units_percent(number_at(overhead, "share")).text, parts ? parts : "");
+    free(parts);
+}
+
 void text_quality(struct text *text)
 {
     const json_t *notes = report_get(text->report, "quality");
@@ -147,6 +162,7 @@ void text_quality(struct text *text)
                        text_at(note, "text"));
     }
     text_finish_list(text, grid_create(""), count - shown, "--quality");
+    print_overhead(text);
 }
 
 /* The other sampled events get a short list each. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BAR_WIDTH = 24, RANKS_IN_OVERVIEW = 8 };
+enum { BAR_WIDTH = 20, RANKS_IN_OVERVIEW = 8 };
 
 static void add_part(struct text *text, struct grid *grid, const char *label, const char *member,
                      bool is_estimate, const char *remark)
@@ -35,8 +35,10 @@ static void print_split(struct text *text, const json_t *time)
     if (!isnan(number_at(time, "kernel_s"))) {
         add_part(text, grid, "of all that: kernel", "kernel_s", false, "system calls, page faults");
         add_part(text, grid, "             blocked", "blocked_s", false,
-                 "asleep, or waiting for a CPU");
+                 "asleep, or waiting for I/O or a lock");
     }
+    if (number_at(time, "preempted_s") > 0.01 * number_at(time, "total_s"))
+        add_part(text, grid, "             preempted", "preempted_s", false, "waiting for a CPU");
     grid_print(grid, &text->page);
 }
 
@@ -52,9 +54,8 @@ static void print_other_threads(struct text *text, const json_t *group, const ch
 static void print_efficiency(struct text *text, const char *label, const char *member)
 {
     double value = number_at(report_get(text->report, "efficiency"), member);
-    enum style style = value >= 0.8 ? STYLE_GOOD : value >= 0.6 ? STYLE_WARNING : STYLE_BAD;
     page_print(&text->page, STYLE_PLAIN, "%s ", label);
-    page_print(&text->page, isnan(value) ? STYLE_FAINT : style, "%s", units_percent(value).text);
+    page_print(&text->page, style_of_efficiency(value), "%s", units_percent(value).text);
 }
 
 void text_time(struct text *text)

@@ -1,0 +1,32 @@
+#include "compare/compare.h"
+
+#include "report/text/text.h"
+
+json_t *compare_run(struct report *report)
+{
+    json_t *run = json_copy(report_get(report, "run"));
+    json_put(run, "elapsed_s", json_figure(report_elapsed(report)));
+    return run;
+}
+
+void compare_warn_incomplete(struct page *page, const json_t *run)
+{
+    if (json_is_true(json_object_get(run, "complete")))
+        return;
+    double finished = fmax(number_at(json_object_get(run, "states"), "finished"), 0);
+    page_paragraph(page, STYLE_BAD, "Incomplete: ",
+                   "only %.0f of the %.0f ranks of %s finished, so its figures are too small.",
+                   finished, number_at(run, "ranks"), text_at(run, "path"));
+}
+
+void compare_add_name(struct grid *grid, const json_t *row, enum style style)
+{
+    if (!json_object_get(row, "caller")) {
+        grid_text(grid, "");
+        grid_function(grid, style, "",
+                      text_at(row, json_object_get(row, "name") ? "name" : "path"));
+        return;
+    }
+    grid_cell(grid, STYLE_ACCENT, "%s", text_at(row, "function"));
+    grid_function(grid, style, "", text_site(row));
+}

@@ -1,0 +1,31 @@
+/* Comparisons of runs, as the JSON documents of docs/comparing.md and as text drawn from them. */
+#ifndef INSTR_COMPARE_COMPARE_H
+#define INSTR_COMPARE_COMPARE_H
+
+#include "compare/align.h"
+#include "report/grid.h"
+
+json_t *diff_create(struct report *old, struct report *new);
+
+/* How two runs were built, launched and placed differently: [{what, old, new}]. */
+json_t *diff_setup(struct report *old, struct report *new);
+
+/* The runs must be in rising order of size. */
+json_t *scaling_create(struct runs runs, bool weak);
+
+/* `top` is the number of rows in a list; 0 for the default. */
+void diff_print(const json_t *diff, struct page *page, size_t top);
+void scaling_print(const json_t *scaling, struct page *page, size_t top);
+
+/* ---- What the two have in common ---- */
+
+/* The run's section with `elapsed_s`, its time without pauses. */
+json_t *compare_run(struct report *report);
+
+/* Warns, if the run is incomplete, that its figures are too small. */
+void compare_warn_incomplete(struct page *page, const json_t *run);
+
+/* Two cells that name a row of functions, call sites or regions. */
+void compare_add_name(struct grid *grid, const json_t *row, enum style style);
+
+#endif

@@ -1,0 +1,120 @@
+#include "compare/compare.h"
+
+enum { OLD, NEW };
+
+static json_t *put_seconds(json_t *row, double old, double new)
+{
+    json_put(row, "old_s", json_figure(old));
+    json_put(row, "new_s", json_figure(new));
+    json_put(row, "delta_s", json_figure(new - old));
+    json_put(row, "change", json_figure(ratio_of(new - old, old)));
+    return row;
+}
+
+static json_t *exact(double value)
+{
+    return value == rint(value) && fabs(value) < 0x1p63 ? json_integer((json_int_t)value)
+                                                        : json_figure(value);
+}
+
+static json_t *put_values(json_t *row, double old, double new)
+{
+    json_put(row, "old", exact(old));
+    json_put(row, "new", exact(new));
+    json_put(row, "change", json_figure(ratio_of(new - old, old)));
+    return row;
+}
+
+static json_t *largest_first(json_t *rows)
+{
+    EACH_JSON (row, rows)
+        json_put(row, "order", json_figure(fabs(number_at(row, "delta_s"))));
+    return data_put_in_order(rows);
+}
+
+static json_t *diff_functions(struct runs runs)
+{
+    double periods[] = {sampling_period(runs.reports[OLD]), sampling_period(runs.reports[NEW])};
+    json_t *items = align_by(runs, "functions", "name"), *rows = json_array();
+    EACH_JSON (item, items) {
+        double old = aligned_sum(item, OLD, "self_s", !isnan(periods[OLD]));
+        double new = aligned_sum(item, NEW, "self_s", !isnan(periods[NEW]));
+        if (!(old > 0 || new > 0))
+            continue;
+        json_t *row = aligned_identity(item, (const char *const[]){"name", "module", "file", NULL});
+        bool is_noise = within_noise(old, periods[OLD], 1, new, periods[NEW]);
+        json_put(put_seconds(row, old, new), "within_noise",
+                 isnan(new - old) ? json_null() : json_boolean(is_noise));
+        json_array_append_new(rows, row);
+    }
+    json_decref(items);
+    return largest_first(rows);
+}
+
+/* Takes over `items`. `counts` are NULL-ended members to compare besides the time. */
+static json_t *diff_timed(json_t *items, const char *const *identity, const char *const *counts,
+                          const bool measured[2])
+{
+    json_t *rows = json_array();
+    EACH_JSON (item, items) {
+        json_t *row = aligned_identity(item, identity);
+        put_seconds(row, aligned_sum(item, OLD, "time_s", measured[OLD]),
+                    aligned_sum(item, NEW, "time_s", measured[NEW]));
+        for (const char *const *count = counts; *count; count++)
+            json_put(row, *count,
+                     put_values(json_object(), aligned_sum(item, OLD, *count, measured[OLD]),
+                                aligned_sum(item, NEW, *count, measured[NEW])));
+        json_array_append_new(rows, row);
+    }
+    json_decref(items);
+    return largest_first(rows);
+}
+
+static json_t *diff_values(struct runs runs, const char *section)
+{
+    json_t *items = align_by(runs, section, "name"), *rows = json_array();
+    EACH_JSON (item, items) {
+        json_t *row = aligned_identity(item, (const char *const[]){"name", "unit", NULL});
+        json_array_append_new(rows, put_values(row, aligned_sum(item, OLD, "value", false),
+                                               aligned_sum(item, NEW, "value", false)));
+    }
+    json_decref(items);
+    return rows;
+}
+
+static json_t *diff_members(struct runs runs, const char *section, const char *const *members,
+                            json_t *(*put)(json_t *row, double old, double new))
+{
+    json_t *object = json_object();
+    for (; *members; members++)
+        json_put(object, *members,
+                 put(json_object(), number_at(report_get(runs.reports[OLD], section), *members),
+                     number_at(report_get(runs.reports[NEW], section), *members)));
+    return object;
+}
+
+json_t *diff_create(struct report *old, struct report *new)
+{
+    static const char *const times[] = {"compute_s", "mpi_s",     "wait_s",
+                                        "kernel_s",  "blocked_s", NULL};
+    static const char *const efficiencies[] = {"parallel", "load_balance", "communication", NULL};
+    static const char *const site[] = {"function", "caller", "file", "line", NULL};
+    static const char *const site_counts[] = {"calls", "bytes_sent", "bytes_received", "wait_s",
+                                              NULL};
+    struct runs runs = {(struct report *[]){old, new}, 2};
+    json_t *diff = JSON_OBJECT(
+        {"schema", json_integer(DATA_SCHEMA)}, {"old", compare_run(old)}, {"new", compare_run(new)},
+        {"elapsed", put_seconds(json_object(), report_elapsed(old), report_elapsed(new))},
+        {"setup", diff_setup(old, new)}, {"time", diff_members(runs, "time", times, put_seconds)},
+        {"efficiency", diff_members(runs, "efficiency", efficiencies, put_values)},
+        {"functions", diff_functions(runs)});
+    json_put(diff, "mpi_sites",
+             diff_timed(align_sites(runs), site, site_counts,
+                        (bool[]){measured_mpi(old), measured_mpi(new)}));
+    json_put(diff, "regions",
+             diff_timed(align_by(runs, "regions", "path"), (const char *const[]){"path", NULL},
+                        (const char *const[]){"calls", NULL}, (bool[]){true, true}));
+    json_put(diff, "counters", diff_values(runs, "counters"));
+    json_put(diff, "metrics", diff_values(runs, "metrics"));
+    return diff;
+}
