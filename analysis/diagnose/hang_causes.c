@@ -205,21 +205,38 @@ static bool is_unusual(const struct story *story, const struct hang_call *call)
     return true;
 }
 
-/* For each node, the first rank whose unusual wait leads straight to it; or NONE. */
+/* How many of those that a node waits for are themselves held up. */
+static size_t detours(const struct hang_graph *graph, size_t node)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < graph->nodes[node].next_count; i++)
+        count += !graph->nodes[graph->nodes[node].next[i]].in_knot;
+    return count;
+}
+
+/* For each node, a rank whose unusual wait leads straight to it; or NONE. One that waits for
+ * nothing else is preferred: it stands where the absent rank is needed first. */
 static int *find_waiters(const struct story *story)
 {
     const struct hang_graph *graph = story->graph;
     int *waiters = memory_array(graph->count, sizeof *waiters);
+    size_t *fewest = memory_array(graph->count, sizeof *fewest);
     memset(waiters, NONE, graph->count * sizeof *waiters);
     for (size_t from = 0; from < graph->count; from++) {
         const struct hang_node *node = &graph->nodes[from];
         int waiter = from < graph->rank_count ? (int)from : waiters[from];
         if (waiter == NONE || !node->next_count || !is_unusual(story, call_of(story, waiter)))
             continue;
-        for (size_t i = 0; i < node->next_count; i++)
-            if (waiters[node->next[i]] == NONE)
-                waiters[node->next[i]] = waiter;
+        size_t count = detours(graph, from);
+        for (size_t i = 0; i < node->next_count; i++) {
+            int next = node->next[i];
+            if (waiters[next] == NONE || count < fewest[next]) {
+                waiters[next] = waiter;
+                fewest[next] = count;
+            }
+        }
     }
+    free(fewest);
     return waiters;
 }
 

@@ -30,6 +30,7 @@ static void cycle(void)
 static void sends(void)
 {
     MPI_Ssend(&out, 1, MPI_INT, (rank + 1) % ranks, 3, MPI_COMM_WORLD); /* sends */
+    MPI_Recv(&in, 1, MPI_INT, (rank + ranks - 1) % ranks, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
 /* The tags do not agree. */

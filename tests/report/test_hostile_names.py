@@ -11,7 +11,7 @@ from report.reporting import build_reported, raw_output, read_csv
 NAMES = [b"\x1b]0;title\x07\x1b[2J", b"</script><b>", b"\"quoted\", 'too'", b"a,b;c", b"two\nlines",
          b"=1+1", b"+1", b"-1", b"@SUM(A1)", b"\t=2", b"\r=3", b" =4", "café 漢字".encode(),
          b"bad \xff\xc3 bytes", b"c1 \xc2\x9b2J \x9b2J", "left\u202eright".encode(), b"100%s%n\\"]
-PROGRAM = b"=pro\x1b[1m\"gram\n\xff"
+PROGRAM = b"=pro\x1b[1m\"gram\r\xff"
 FUNCTION = "=fn\x1b[7m,;é"
 
 

@@ -32,10 +32,12 @@ static int64_t cost(const struct profile_costs *costs, enum part part, size_t in
     return parts[part][index];
 }
 
+/* Time in the kernel has a cost but no samples. */
 static bool was_sampled(const struct sampled *sampled, enum part part, size_t index)
 {
     for (size_t i = 0; i < sampled->event_count; i++)
-        if (cost(sampled->events[i].samples, part, index) > 0)
+        if (cost(sampled->events[i].costs, part, index) > 0 ||
+            cost(sampled->events[i].samples, part, index) > 0)
             return true;
     return false;
 }

@@ -52,7 +52,10 @@ const char *data_section_name(size_t index, const char **description)
 
 bool data_exists(struct report *report, const char *name)
 {
-    return find_section(name) || profile_schema(report->profile, name);
+    for (const char *const *table = profile_table_names(report->profile); *table; table++)
+        if (strcmp(*table, name) == 0)
+            return true;
+    return find_section(name) != NULL;
 }
 
 void data_each_row(struct report *report, struct source source, struct sink sink)

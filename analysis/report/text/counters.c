@@ -95,7 +95,9 @@ static void print_by_row(struct text *text, const char *title, const json_t *row
             grid_function(grid, STYLE_PLAIN, "", text_at(row, name));
         else
             grid_text(grid, text_at(row, name));
-        text_seconds(grid, row, seconds);
+        grid_text(grid, isnan(number_at(row, seconds))
+                            ? ""
+                            : units_seconds(number_at(row, seconds)).text);
         EACH_JSON (column, columns) {
             const char *kind = json_object_get(column, "formula") ? "metrics" : "counters";
             grid_figure(grid, figure_in(column, number_at(json_object_get(row, kind),

@@ -43,8 +43,7 @@ static void add_row(json_t *cells, void *user)
 
 void text_table(struct text *text, struct source source)
 {
-    if (!source.per_rank && profile_schema(text->report->profile, source.name) &&
-        text_merged_table(text, source.name, true))
+    if (!source.per_rank && strchr(source.name, '/') && text_merged_table(text, source.name, true))
         return;
     size_t rows;
     json_t *columns = flat_columns(text->report, source, &rows);
