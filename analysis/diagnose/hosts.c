@@ -60,6 +60,31 @@ static size_t name_slow_hosts(const struct groups *hosts, const char **names)
     return count;
 }
 
+/* Outside MPI, since polling retires instructions too. NAN if they were not counted. */
+static double instructions_of(const struct study *study, int rank)
+{
+    struct profile_selection selection = {.column = "counter:instructions",
+                                          .rank = rank,
+                                          .thread = PROFILE_ALL,
+                                          .where = PROFILE_OUTSIDE_MPI};
+    struct profile_costs *costs = profile_costs(study->profile, &selection);
+    if (!costs)
+        return NAN;
+    double total = cell_value(costs->total);
+    profile_costs_destroy(costs);
+    return total;
+}
+
+/* Whether a slow rank ran enough more instructions than a typical one to account for its time. */
+static bool had_more_work(const struct study *study, int slow, double median)
+{
+    int typical = 0;
+    while (study->rank[typical].useful != median)
+        typical++;
+    double work = ratio_of(instructions_of(study, slow), instructions_of(study, typical));
+    return work - 1 > (ratio_of(study->rank[slow].useful, median) - 1) / 2;
+}
+
 /* Extra work would look the same, unless it follows the hosts' borders or slows all functions. */
 static bool points_at_hosts(const struct study *study, const struct rank_list *ranks,
                             size_t slow_hosts, size_t slow_elsewhere)
@@ -81,13 +106,13 @@ static void add_finding(struct study *study, const struct rank_list *ranks, cons
         return;
     struct finding finding = {
         .kind = "slow_host",
-        .text = memory_format(
-            "On host%s %s, %s spend%s %s outside MPI against %s elsewhere, which costs the others "
-            "%s. Check %s clock speed, memory and other processes, or run without %s.",
-            plural((double)count), names, rank_list_text(ranks, false),
-            ranks->count == 1 ? "s" : "", units_seconds(slow / 1e9).text,
-            units_seconds(median / 1e9).text, cost_text(study, cost), count == 1 ? "its" : "their",
-            count == 1 ? "it" : "them"),
+        .text = memory_format("On host%s %s, %s spend%s %s outside MPI against %s elsewhere, which "
+                              "costs the others %s. Unless that is extra work, check %s clock "
+                              "speed, memory and other processes, or run without %s.",
+                              plural((double)count), names, rank_list_text(ranks, false),
+                              ranks->count == 1 ? "s" : "", units_seconds(slow / 1e9).text,
+                              units_seconds(median / 1e9).text, cost_text(study, cost),
+                              count == 1 ? "its" : "their", count == 1 ? "it" : "them"),
         .cost_ns = cell_of_time(cost),
         .evidence = EVIDENCE_RANKS,
     };
@@ -120,7 +145,8 @@ void find_slow_hosts(struct study *study)
     }
     const char *names;
     size_t count = name_slow_hosts(&hosts, &names);
-    if (points_at_hosts(study, &ranks, count, slow_elsewhere))
+    if (points_at_hosts(study, &ranks, count, slow_elsewhere) &&
+        !had_more_work(study, ranks.ranks[ranks.count / 2], median))
         add_finding(study, &ranks, names, count, median);
     rank_list_clear(&ranks);
     groups_clear(&hosts);

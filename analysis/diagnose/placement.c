@@ -35,6 +35,7 @@ struct survey {
     struct study *study;
     struct seat *seats;
     size_t seat_count;
+    int idle_hosts;
     struct fault crowded, siblings, spanning, idle, contended;
 };
 
@@ -160,11 +161,11 @@ static void check_cores(struct survey *survey, const struct seat *seats, size_t 
         add_fault(&survey->siblings, seats, count,
                   memory_format("on %s, %d busy threads have %d of the %d cores", host, threads,
                                 used_cores, cores));
-    /* On one host, the size of the job is plainly the user's choice. */
-    else if (survey->study->run->hosts > 1 && 2 * threads <= cores &&
-             cores - threads >= LEAST_IDLE_CORES)
-        add_fault(&survey->idle, seats, count,
-                  memory_format("on %s, %d of %d cores have work", host, threads, cores));
+    if (2 * threads > cores || cores - threads < LEAST_IDLE_CORES)
+        return;
+    survey->idle_hosts++;
+    add_fault(&survey->idle, seats, count,
+              memory_format("on %s, %d of %d cores have work", host, threads, cores));
 }
 
 static void check_host(struct survey *survey, const struct seat *seats, size_t count)
@@ -236,6 +237,9 @@ void find_bad_placement(struct study *study)
     for (size_t i = 0; i < survey.seat_count; i++)
         check_rank(&survey, &survey.seats[i]);
     free(survey.seats);
+    /* A small job, or what is left over of a large one, cannot fill its host. */
+    if (survey.idle_hosts < 2)
+        rank_list_clear(&survey.idle.ranks);
 
     report(study, &survey.crowded, "CPUs are shared",
            "start fewer ranks or threads on a host, or bind each rank to cores of its own");

@@ -280,7 +280,7 @@ void message(enum call call, int peer, int64_t bytes, int64_t end)
     rank_data_add(data, TABLE_CREATE(name, "", ((const instr_column[]){__VA_ARGS__})))
 #define ADD_ROW(table, ...) table_append(table, (const int64_t[]){__VA_ARGS__})
 
-static void add_samples(struct rank_data *data)
+static void add_samples(struct rank_data *data, double instructions_per_ns)
 {
     static void (*const functions[])(void) = {simulated_solve, simulated_assemble,
                                               simulated_refine};
@@ -298,14 +298,17 @@ static void add_samples(struct rank_data *data)
                                      LAST("parent", INTEGER), LAST("address", ADDRESS));
     struct table *samples =
         ADD_TABLE(data, "sampler/profile", KEY("thread", INTEGER), KEY("event", STRING),
-                  KEY("mpi_function", STRING), KEY("stack", STACK), SUM("samples"), SUM("weight"));
+                  KEY("mpi_function", STRING), KEY("stack", STACK), SUM("samples"), SUM("weight"),
+                  SUM("counter:instructions"));
     ADD_ROW(stacks, INSTR_KERNEL_STACK, 0, INSTR_STACK_KERNEL);
     ADD_ROW(stacks, INSTR_UNSAMPLED_STACK, 0, INSTR_STACK_UNSAMPLED);
     ADD_ROW(stacks, MAIN_STACK, 0, address((uintptr_t)simulated_main));
     for (int i = 0; i < ACTIVITY_COUNT; i++) {
         ADD_ROW(stacks, FIRST_ACTIVITY_STACK + i, MAIN_STACK, address((uintptr_t)functions[i]));
-        ADD_ROW(samples, 0, event, 0, FIRST_ACTIVITY_STACK + i, self.samples[i],
-                self.samples[i] * PERIOD);
+        int64_t time = self.samples[i] * PERIOD;
+        ADD_ROW(samples, 0, event, 0, FIRST_ACTIVITY_STACK + i, self.samples[i], time,
+                instructions_per_ns ? (int64_t)(instructions_per_ns * (double)time)
+                                    : INSTR_NOT_MEASURED);
     }
 }
 
@@ -353,7 +356,7 @@ static void run_rank(const struct scenario *scenario, int rank, const char *path
         if (self.tables[i].rows->row_count > outcome.most_rows)
             outcome.most_rows = self.tables[i].rows->row_count;
     }
-    add_samples(&data);
+    add_samples(&data, scenario->instructions_per_ns ? scenario->instructions_per_ns(rank) : 0);
     add_times(&data);
     add_placement(&data, scenario, rank);
     check(rank_data_write(&data, path));

@@ -21,6 +21,7 @@ struct scenario {
     /* Optional. By default each rank has a core of its own, and a host has no others. */
     struct seating (*seat)(int rank);
     int host_cores, host_cpus;
+    double (*instructions_per_ns)(int rank); /* optional */
     int missing_from; /* ranks from this one on leave no file, unless it is 0 */
 };
 

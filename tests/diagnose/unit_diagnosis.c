@@ -94,7 +94,7 @@ static int odd_ones(int rank, int step)
     return rank % 2;
 }
 
-static void a_million_short_steps_stay_bounded(void **state)
+static void very_many_short_steps_stay_bounded(void **state)
 {
     (void)state;
     steps = 1 << 18, unit = 20 * US, is_late = in_turn;
@@ -271,6 +271,29 @@ static void a_slow_host_is_one_finding(void **state)
     assert_int_equal(finding->cost_ns, 12 * (600 * MS));
 }
 
+static double same_speed(int rank)
+{
+    (void)rank;
+    return 2;
+}
+
+static double slower_if_late(int rank)
+{
+    return is_late(rank, 0) ? 2 / 1.3 : 2;
+}
+
+static void instructions_tell_a_slow_host_from_more_data(void **state)
+{
+    is_late = on_third_host;
+    diagnose((struct scenario){16, 4, slow_host_script, .instructions_per_ns = slower_if_late});
+    only_finding("slow_host", "8-11", NULL);
+    clean_up(state);
+
+    diagnose((struct scenario){16, 4, slow_host_script, .instructions_per_ns = same_speed});
+    assert_findings(1);
+    assert_string_equal(outcome.diagnosis->findings->kind, "load_imbalance");
+}
+
 static void extra_work_on_one_host_is_not_a_slow_host(void **state)
 {
     (void)state;
@@ -400,7 +423,7 @@ static void hosts_are_half_empty(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(a_million_short_steps_stay_bounded),
+        TEST(very_many_short_steps_stay_bounded),
         TEST(two_long_steps),
         TEST(rotation_among_more_ranks_than_are_compared),
         TEST(all_late_ranks_of_a_large_run_are_named),
@@ -411,6 +434,7 @@ int main(void)
         TEST(a_chain_of_receives_blames_its_head),
         TEST(a_slow_host_is_one_finding),
         TEST(extra_work_on_one_host_is_not_a_slow_host),
+        TEST(instructions_tell_a_slow_host_from_more_data),
         TEST(noise_is_no_finding),
         TEST(missing_ranks_are_named_and_the_rest_diagnosed),
         TEST(one_rank_alone_measures_no_waiting),
