@@ -161,11 +161,11 @@ static int find_all(struct study *study, const struct transfer *transfer)
 {
     int error = find_deadlocks(study);
     if (study->run_time >= LEAST_RUN_NS) {
-        find_bad_placement(study);
         find_slow_hosts(study);
         find_lateness(study, transfer);
         find_polling(study);
         find_small_messages(study);
+        find_bad_placement(study);
         find_load_imbalance(study);
     }
     find_gaps_in_data(study);

@@ -102,17 +102,14 @@ static bool matters(const struct study *study, const struct cause *cause)
            cause->worst_wait >= ONE_RANK_FACTOR * least * study->run_time;
 }
 
-/* A slow host or a shared core makes its ranks late in whatever they happen to run. */
-static bool follows_from_machine(const struct study *study, const struct blame *blame)
+/* A slow host makes its ranks late in whatever they happen to run. */
+static bool follows_from_slow_host(const struct study *study, const struct blame *blame)
 {
     for (size_t i = 0; i < study->finding_count; i++) {
         const struct finding *finding = &study->findings[i];
-        bool applies = strcmp(finding->kind, "slow_host") == 0
-                           ? !is_distinct(blame)
-                           : strcmp(finding->kind, "placement") == 0 && finding->cost_ns > 0 &&
-                                 !blame->culprit.function && !blame->off_cpu;
-        if (applies && 2 * ranks_in_common(&blame->late, finding->ranks, finding->rank_count) >
-                           blame->late.count)
+        if (strcmp(finding->kind, "slow_host") == 0 && !is_distinct(blame) &&
+            2 * ranks_in_common(&blame->late, finding->ranks, finding->rank_count) >
+                blame->late.count)
             return true;
     }
     return false;
@@ -202,7 +199,7 @@ void find_lateness(struct study *study, const struct transfer *transfer)
 
     for (struct cause *cause = causes; cause < causes + cause_count; cause++) {
         if (matters(study, cause)) {
-            if (!follows_from_machine(study, &cause->blame))
+            if (!follows_from_slow_host(study, &cause->blame))
                 add_finding(study, cause);
             for (size_t i = 0; i < cause->site_count; i++)
                 site_at(study, cause->sites[i])->explained = true;

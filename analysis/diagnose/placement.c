@@ -205,11 +205,22 @@ static void check_rank(struct survey *survey, const struct seat *seat)
     }
 }
 
+/* A rank loses nothing by being off its CPU in time that another finding counts as lost anyway. */
+static double share_not_yet_lost(const struct study *study)
+{
+    double lost = 0;
+    for (size_t i = 0; i < study->finding_count; i++)
+        if (study->findings[i].evidence != EVIDENCE_PLACEMENT)
+            lost += fmax(cell_value(study->findings[i].cost_ns), 0);
+    return fmax(1 - lost / study->rank_time, 0);
+}
+
 static void report(struct study *study, struct fault *fault, const char *what, const char *advice)
 {
     if (!fault->ranks.count)
         return;
-    const char *cost = fault->cost > 0 ? memory_format(" Waiting for a CPU takes %s:",
+    fault->cost *= share_not_yet_lost(study);
+    const char *cost = fault->cost > 0 ? memory_format(" Waiting for a CPU costs about %s:",
                                                        cost_text(study, fault->cost))
                                        : " To cure it,";
     struct finding finding = {

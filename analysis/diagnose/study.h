@@ -86,12 +86,12 @@ int64_t cell_of_time(double time);
 /* The steps that add findings, in the order in which they run: each leaves out what an earlier one
  * has explained. */
 int find_deadlocks(struct study *study);
-void find_bad_placement(struct study *study);
 void find_slow_hosts(struct study *study);
 struct transfer;
 void find_lateness(struct study *study, const struct transfer *transfer);
 void find_polling(struct study *study);
 void find_small_messages(struct study *study);
+void find_bad_placement(struct study *study);
 void find_load_imbalance(struct study *study);
 void find_gaps_in_data(struct study *study);
 

@@ -1,7 +1,12 @@
-"""The synthetic run that the benchmarks merge."""
-from harness import BUILD
+"""The synthetic run that the benchmarks merge, with more ranks than blame compares."""
+from merge.rank_files import synthesize
 
 
 def test_planted_slow_host_is_the_only_finding(job):
-    written = job.run(BUILD / "tests/bench/synth-run", 200, "run", "--light", privileged=True)
-    finding, = job.instr_report_as_root("run")
+    run, slow_host = synthesize(job, 200)
+    report = job.report(run)
+    finding, = report["findings"]
+    assert finding["kind"] == "slow_host"
+    assert slow_host in finding["text"]
+    assert finding["ranks"] == [rank["rank"] for rank in report["ranks"]
+                                if rank["host"] == slow_host]
