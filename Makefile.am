@@ -27,6 +27,7 @@ UNIT_TESTS =
 BENCHMARKS =
 FUZZERS =
 SOAKS =
+THREADED_TESTS =
 
 include libinstr/Makefile.inc
 include plugins/Makefile.inc

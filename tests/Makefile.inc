@@ -40,6 +40,7 @@ clean-local:
 
 EXTRA_DIST += tests/apps tests/bench tests/conftest.py tests/fuzz tests/harness tests/pytest.ini
 
+include tests/sanitizers.inc
 include tests/counters/Makefile.inc
 include tests/events/Makefile.inc
 include tests/unwind/Makefile.inc

@@ -1,0 +1,73 @@
+"""The INSTR_ variables, and `instr run`."""
+import pytest
+
+
+@pytest.fixture
+def program(job):
+    return job.build("session/endings.c")
+
+
+def settings(job):
+    return {row["key"]: row["value"] for row in job.rows("core/info")}
+
+
+def test_case_spaces_and_empty_items_do_not_matter(job, program):
+    result = job.mpirun(program, "finish", env={
+        "INSTR_PIN": " OFF ", "INSTR_LOG": "Quiet", "INSTR_PLUGINS": " ,-OS,, IO ,",
+        "INSTR_START": "", "INSTR_FLUSH": "2 S", "INSTR_MPIT_VARIABLES": "unused"})
+    assert result.stderr == ""
+    assert job.rows("core/warnings") == []
+    assert {row["name"] for row in job.rows("core/plugins")} == \
+        {"counters", "sampler", "mpi", "waits", "io"}
+
+
+def test_each_mistake_gets_one_warning_with_the_nearest_spelling(job, program):
+    result = job.mpirun(program, "finish", env={
+        "INSTR_PIN": "nuam", "INSTR_EVNETS": "cycles", "instr_log": "debug",
+        "INSTR_PLUGINS": "-smapler", "INSTR_MAX_SIZE": "1", "INSTR_FLUSH": "soon"})
+    warnings = [line for line in result.stderr.splitlines() if "warning" in line]
+    for wanted in ("'numa'", "nearest is INSTR_EVENTS", "nearest is INSTR_LOG", "'sampler'",
+                   "4MB", "10s"):
+        assert sum(wanted in line for line in warnings) == 1, warnings
+    assert len(warnings) == 6
+    assert settings(job)["INSTR_PIN"] == "auto"
+    assert job.report()["run"]["complete"]
+
+
+def test_the_run_is_described_without_the_environment(job, program):
+    job.mpirun(program, "finish", "it's", env={"API_TOKEN": "hunter2"})
+    facts = settings(job)
+    assert facts["command"] == f"{program} finish 'it'\\''s'"
+    assert "MPI" in facts["mpi_library"] and facts["INSTR_SAMPLE"] == "250Hz"
+    assert "hunter2" not in job.run("h5dump", job.rank_files()[0]).stdout
+
+
+def test_instr_run_equals_preloading(job, program):
+    def calls(output):
+        return [(row["function"], row["line"], row["calls"])
+                for row in job.report(output)["mpi_sites"]]
+
+    job.mpirun(program, "finish", env={"INSTR_OUTPUT": "preloaded"})
+    job.mpirun(job.installation.instr, "run", "-o", "run", "--sample=100Hz", "--set",
+               "counters_regions=off", program, "finish", "--help", preload=False)
+    assert calls("run") == calls("preloaded") != []
+    facts = {row["key"]: row["value"]
+             for row in job.rows("core/info", path=job.rank_files("run")[0])}
+    assert (facts["INSTR_SAMPLE"], facts["INSTR_COUNTERS_REGIONS"]) == ("100Hz", "off")
+
+
+@pytest.mark.parametrize("arguments, wanted", [
+    (["--pin", "cores"], "'core'"), (["-e", "page-fualts"], "page-faults"),
+    (["--sample", "fast"], "INSTR_SAMPLE"), (["--plugins", "enrgy"], "'energy'"),
+    (["--set", "outptu=x"], "INSTR_OUTPUT"), (["--evnts", "x"], "--events"),
+])
+def test_instr_run_refuses_mistakes_before_the_job_starts(job, arguments, wanted):
+    result = job.instr("run", *arguments, "touch", "started", status=2)
+    assert wanted in result.stderr
+    assert not (job.folder / "started").exists()
+
+
+def test_instr_run_returns_the_programs_status(job):
+    job.instr("run", "sh", "-c", "exit 42", status=42)
+    assert "no-such-program" in job.instr("run", "no-such-program", status=127).stderr
+    job.instr("run", status=2)
