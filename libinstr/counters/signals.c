@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define BUCKETS 256
 
@@ -106,8 +107,9 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 static int take_signal(int signal)
 {
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    /* No other handler may run on top and jump out, while a listener is entered. */
-    sigfillset(&action.sa_mask);
+    /* No other handler may run on top and jump out, while a listener is entered. sigfillset would
+     * leave out the one that cancels a thread. */
+    memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         sigdelset(&action.sa_mask, faults[i]);

@@ -128,20 +128,20 @@ static bool search_list(uintptr_t address, struct link_map *nearest)
 
 /* Returns the address of the library's ELF header, or 0. The list also has libraries that are
  * still being relocated, which _dl_find_object has not. */
-static uintptr_t locate(uintptr_t address, struct link_map *library)
+static uintptr_t locate(uintptr_t address, bool thorough, struct link_map *library)
 {
     struct found_object found;
     if (find_object && find_object((void *)address, &found) == 0 &&
         instr_peek(library, (uintptr_t)found.link_map, sizeof *library))
         return (uintptr_t)found.map_start;
-    return search_list(address, library) ? library->l_addr : 0;
+    return thorough && search_list(address, library) ? library->l_addr : 0;
 }
 
-bool instr_loader_find(uintptr_t address, struct instr_image *image, uintptr_t *name)
+bool instr_loader_find(uintptr_t address, bool thorough, struct instr_image *image, uintptr_t *name)
 {
     struct link_map library;
     ElfW(Ehdr) header;
-    uintptr_t start = locate(address, &library);
+    uintptr_t start = locate(address, thorough, &library);
     if (!start || !instr_peek(&header, start, sizeof header) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
         !describe(image, library.l_addr, start + header.e_phoff, header.e_phnum))
@@ -158,7 +158,8 @@ bool instr_loader_still_has(const struct instr_image *image)
         return instr_peek(now.build_id, image->build_id_address, image->build_id_size) &&
                memcmp(now.build_id, image->build_id, image->build_id_size) == 0;
     uintptr_t name;
-    return instr_loader_find(image->code_low, &now, &name) && memcmp(&now, image, sizeof now) == 0;
+    return instr_loader_find(image->code_low, true, &now, &name) &&
+           memcmp(&now, image, sizeof now) == 0;
 }
 
 bool instr_loader_is_permanent(const struct instr_image *image)

@@ -25,8 +25,10 @@ struct instr_image {
 /* Describes the program itself. */
 bool instr_loader_start(struct instr_image *program);
 
-/* Finds the library with code at `address`. `name` is the address of the loader's name for it. */
-bool instr_loader_find(uintptr_t address, struct instr_image *image, uintptr_t *name);
+/* Finds the library with code at `address`. `name` is the address of the loader's name for it.
+ * Only a `thorough` search goes through the loader's whole list, at a system call a library. */
+bool instr_loader_find(uintptr_t address, bool thorough, struct instr_image *image,
+                       uintptr_t *name);
 
 /* Whether it came with the program, and so is never unloaded. It may say no for one that did. */
 bool instr_loader_is_permanent(const struct instr_image *image);

@@ -107,12 +107,11 @@ __attribute__((noinline)) static struct instr_module *discover(uintptr_t address
 {
     uint64_t page = address / 4096;
     uint64_t *stray = &stray_pages[page % STRAY_PAGES];
-    uint64_t finding = page ^ (__atomic_load_n(&unloads, __ATOMIC_RELAXED) / ONE_EPOCH) << 40;
-    if (__atomic_load_n(stray, __ATOMIC_RELAXED) == finding)
-        return NULL;
+    uint64_t finding = page ^ __atomic_load_n(&unloads, __ATOMIC_RELAXED) * 0x9e3779b97f4a7c15u;
     struct instr_image image = {0};
     uintptr_t name;
-    if (instr_loader_find(address, &image, &name))
+    if (instr_loader_find(address, __atomic_load_n(stray, __ATOMIC_RELAXED) != finding, &image,
+                          &name))
         return record(&image, name);
     if (page < image.code_low / 4096 || page > image.code_high / 4096)
         __atomic_store_n(stray, finding, __ATOMIC_RELAXED);

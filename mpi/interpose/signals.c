@@ -1,9 +1,11 @@
-/* Lets the sampler keep its signal away from the program's handlers and alternate stacks. */
+/* Lets the sampler keep its signal away from the program's handlers, alternate stacks and
+ * waits for signals. */
 #include "sampler/signal_service.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <instr/layer.h>
+#include <sys/signalfd.h>
 
 typedef sighandler_t (*signal_function)(int, sighandler_t);
 
@@ -48,6 +50,44 @@ INSTR_API sighandler_t signal(int number, sighandler_t handler)
     }
     signal_function next = find_next(&next_signal, "signal");
     return next ? next(number, handler) : SIG_ERR;
+}
+
+/* A thread that waits for every signal does not expect a pending sample. No program lists SIGSYS
+ * by name, so such a set was filled. */
+static const sigset_t *without_samples(const sigset_t *set, sigset_t *copy)
+{
+    if (!__atomic_load_n(&diverted_to, __ATOMIC_RELAXED) || sigismember(set, SIGSYS) != 1)
+        return set;
+    *copy = *set;
+    sigdelset(copy, INSTR_SAMPLE_SIGNAL);
+    return copy;
+}
+
+#define FORWARD_WAIT(name, ...)                                                                    \
+    static void *found;                                                                            \
+    sigset_t copy;                                                                                 \
+    set = without_samples(set, &copy);                                                             \
+    __typeof__(&name) next = find_next(&found, #name);                                             \
+    return next ? next(__VA_ARGS__) : -1
+
+INSTR_API int sigwait(const sigset_t *set, int *number)
+{
+    FORWARD_WAIT(sigwait, set, number);
+}
+
+INSTR_API int sigwaitinfo(const sigset_t *set, siginfo_t *info)
+{
+    FORWARD_WAIT(sigwaitinfo, set, info);
+}
+
+INSTR_API int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
+{
+    FORWARD_WAIT(sigtimedwait, set, info, timeout);
+}
+
+INSTR_API int signalfd(int descriptor, const sigset_t *set, int flags)
+{
+    FORWARD_WAIT(signalfd, descriptor, set, flags);
 }
 
 __attribute__((constructor)) static void offer_service(void)

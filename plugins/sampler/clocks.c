@@ -26,7 +26,7 @@ static int64_t read_time_queued(int tid)
 {
     char text[96];
     snprintf(text, sizeof text, "/proc/self/task/%d/schedstat", tid);
-    /* Raw calls, as the C library's would let a cancelled thread end here. */
+    /* Raw calls, which the io plugin does not count as the program's. */
     long file = syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return -1;

@@ -3,6 +3,7 @@
 #include "sampler/signal_service.h"
 
 #include <errno.h>
+#include <string.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -86,8 +87,8 @@ const char *instr_disposition_take(const instr_host *host, instr_timer_callback 
                "cannot "
                "share that signal; set INSTR_SAMPLE=off";
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    /* None of the program's handlers may interrupt a sample and jump out of it. */
-    sigfillset(&action.sa_mask);
+    /* Nothing may interrupt a sample and jump out of it. sigfillset would let cancellation in. */
+    memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
     sigdelset(&action.sa_mask, SIGSYS);
     sigdelset(&action.sa_mask, SIGTRAP);
     return set_action(INSTR_SAMPLE_SIGNAL, &action, NULL) ? "SIGURG cannot be caught here" : NULL;

@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/select.h>
+#include <sys/signalfd.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -157,6 +159,56 @@ static void leave_sample_pending(void)
     with_signals_blocked(0.05);
 }
 
+static void wait_for_any_signal(void)
+{
+    sigset_t all;
+    siginfo_t info;
+    struct signalfd_siginfo record;
+    int number;
+    sigfillset(&all);
+    leave_sample_pending();
+    REQUIRE(sigtimedwait(&all, &info, &(struct timespec){0}) == -1 && errno == EAGAIN);
+    REQUIRE(read(signalfd(-1, &all, SFD_NONBLOCK), &record, sizeof record) == -1);
+    raise(SIGRTMAX);
+    REQUIRE(sigwait(&all, &number) == 0 && number == SIGRTMAX);
+    raise(SIGRTMAX);
+    REQUIRE(sigwaitinfo(&all, &info) == SIGRTMAX);
+}
+
+static void *compute_until_cancelled(void *running)
+{
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    sem_post(running);
+    for (;;)
+        __asm__ volatile("");
+    return NULL;
+}
+
+static void *cancel_self_and_compute(void *unused)
+{
+    pthread_cancel(pthread_self());
+    compute(0.02);
+    return unused;
+}
+
+/* A sample is no cancellation point, and a cancellation does not tear a sample. */
+static void cancel_threads(void)
+{
+    pthread_t thread;
+    void *result;
+    sem_t running;
+    sem_init(&running, 0, 0);
+    pthread_create(&thread, NULL, cancel_self_and_compute, NULL);
+    REQUIRE(pthread_join(thread, &result) == 0 && result == NULL);
+    for (int i = 0; i < 100; i++) {
+        pthread_create(&thread, NULL, compute_until_cancelled, &running);
+        sem_wait(&running);
+        usleep(200);
+        pthread_cancel(thread);
+        REQUIRE(pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED);
+    }
+}
+
 static void unblock(void)
 {
     mask_all(SIG_UNBLOCK);
@@ -178,6 +230,8 @@ int main(int argc, char **argv)
         {"taken", take_signal_away},
         {"small-stack", use_small_stack, prepare_small_stack},
         {"blocked", block_all},
+        {"pending-at-wait", wait_for_any_signal},
+        {"cancel", cancel_threads},
         {"pending-at-end", leave_sample_pending, NULL, unblock},
         {"pending-at-exec", exec_with_sample_pending},
         {NULL},

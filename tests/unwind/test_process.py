@@ -103,9 +103,14 @@ def test_a_signal_that_is_taken_away_is_flagged(job):
 
 
 @BOTH_SOURCES
-@pytest.mark.parametrize("scenario", ["pending-at-end", "pending-at-exec"])
+@pytest.mark.parametrize("scenario", ["pending-at-wait", "pending-at-end", "pending-at-exec"])
 def test_a_pending_sample_is_harmless(job, scenario, source):
     signals(job, scenario, source=source)  # which checks the output and the exit status
+
+
+def test_cancelled_threads(job):
+    signals(job, "cancel", INSTR_SAMPLE="20000Hz")
+    assert sum(row["threads"] for row in job.rows("core/threads")) == 102
 
 
 def test_reused_descriptors_are_untouched_and_the_loss_is_flagged(job):
