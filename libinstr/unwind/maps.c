@@ -50,18 +50,27 @@ static bool find_line(struct reader *reader, uintptr_t address)
     return false;
 }
 
+static bool cut_ending(const char *text, size_t *length, const char *ending)
+{
+    size_t size = strlen(ending);
+    bool found = *length > size && memcmp(text + *length - size, ending, size) == 0;
+    *length -= found ? size : 0;
+    return found;
+}
+
 static bool read_path(struct reader *reader, char *path, size_t size)
 {
-    static const char deleted[] = " (deleted)";
     for (int field = 0; field < 4; field++) /* rights, offset, device and inode */
         skip_past(reader, ' ');
     size_t length = 0;
-    for (char letter; (letter = next(reader)) && letter != '\n' && length + 1 < size;)
+    for (char letter; (letter = next(reader)) && letter != '\n' && length + 1 < size;) {
         if (length || letter != ' ')
             path[length++] = letter;
+        if (cut_ending(path, &length, "\\012")) /* the kernel's only escape */
+            path[length++] = '\n';
+    }
+    cut_ending(path, &length, " (deleted)");
     path[length] = '\0';
-    if (length > strlen(deleted) && strcmp(path + length - strlen(deleted), deleted) == 0)
-        path[length - strlen(deleted)] = '\0';
     return length > 0;
 }
 

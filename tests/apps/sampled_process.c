@@ -137,7 +137,7 @@ static pthread_barrier_t crowd;
 static void *wait_in_crowd(void *unused)
 {
     pthread_barrier_wait(&crowd);
-    afterwards(0.002);
+    afterwards(0.005);
     pthread_barrier_wait(&crowd);
     return unused;
 }

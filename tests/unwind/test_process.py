@@ -47,6 +47,12 @@ def test_libraries_at_one_address_keep_their_names_and_paths(job, preload, flags
     assert not list((job.folder / "elsewhere").iterdir())
 
 
+def test_a_program_with_an_awkward_path(job):
+    program = shutil.copy(build(job, "sampled_work.c", mpi=False), job.folder / "a b\nc")
+    job.run(program, "page-faults")
+    assert Samples(job).modules[1]["path"] == str(program)
+
+
 @BOTH_SOURCES
 def test_sleeps_are_not_interrupted(job, source):
     signals(job, "sleeps", source=source)
@@ -133,7 +139,7 @@ def test_short_threads_keep_descriptors_and_memory_flat(job):
 def test_a_crowd_of_threads_leaves_the_program_its_descriptors(job):
     play(job, "sampled_process.c", "crowd", mpi=False)
     samples = Samples(job)
-    assert samples.seconds("afterwards") > 0.1
+    assert len({row["thread"] for row in samples.under("afterwards")}) > 75
 
 
 def test_a_thread_with_the_smallest_stack(job):
