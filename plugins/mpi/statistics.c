@@ -94,9 +94,21 @@ HOT size_t index_of(uint64_t key)
     return (key * 0x9e3779b97f4a7c15u) >> (64 - INSTR_MPI_CACHE_BITS);
 }
 
+/* Making a string cell takes a lock, and each new communicator brings every call site here again.
+ */
+static int64_t remembered_function_cell(int function)
+{
+    static int64_t cells[1024];
+    if ((size_t)function >= sizeof cells / sizeof cells[0])
+        return function_cell(host, function);
+    if (!instr_cell_get(&cells[function]))
+        instr_cell_set(&cells[function], function_cell(host, function));
+    return instr_cell_get(&cells[function]);
+}
+
 static int64_t *site_row(const instr_thread *thread, int function, uintptr_t site)
 {
-    int64_t keys[] = {function_cell(host, function), site_cell(host, site)};
+    int64_t keys[] = {remembered_function_cell(function), site_cell(host, site)};
     return host->row(sites, thread, keys);
 }
 
