@@ -1,4 +1,5 @@
 """Joins the table with the installed MPI into the list of entry points to wrap."""
+import sys
 from dataclasses import dataclass, replace
 from typing import Dict, FrozenSet, Iterator, List, Tuple
 
@@ -10,7 +11,7 @@ VARIADIC_WORDS = 5
 
 OBJECT_TYPES = {"comm": "MPI_Comm", "win": "MPI_Win", "file": "MPI_File"}
 
-# What a role's C type must mention. A table that does not fit the header stops the build.
+# What a role's C type must mention.
 ROLE_TYPES = {
     **OBJECT_TYPES,
     **dict.fromkeys(["type", "types", "in_type", "in_types"], "MPI_Datatype"),
@@ -40,10 +41,13 @@ def _object_of(parameter: str) -> str:
     return next(name for name, c_type in OBJECT_TYPES.items() if c_type in parameter)
 
 
+def _fits(rule: Rule, parameters: List[str]) -> bool:
+    return len(rule.roles) == len(parameters) and all(
+        ROLE_TYPES.get(role, "") in parameter for role, parameter in zip(rule.roles, parameters))
+
+
 def _c_entry(function: str, rule: Rule, parameters: List[str]) -> Entry:
     typed = list(zip(rule.roles, parameters))
-    if len(rule.roles) != len(parameters) or any(ROLE_TYPES.get(r, "") not in p for r, p in typed):
-        raise ValueError(f"the table does not fit {function}({', '.join(parameters)})")
     large = any(role in COUNT_ROLES and "MPI_Count" in parameter for role, parameter in typed)
     objects = {"made" if role == "made" else "object": _object_of(parameter)
                for role, parameter in typed if role in ("made", "freed", *OBJECT_TYPES)}
@@ -86,8 +90,17 @@ def entries_of(table: Table, mpi: InstalledMpi) -> List[Entry]:
     entries: List[Entry] = []
     for function in sorted(mpi.functions & mpi.parameters.keys()):
         rule = table.rule_for(function)
-        if rule:
+        if not rule:
+            continue
+        parameters = mpi.parameters[function]
+        if _fits(rule, parameters):
             rule = replace(rule, hot=rule.hot and not function.endswith("_c"))
-            c_entry = _c_entry(function, rule, mpi.parameters[function])
+            c_entry = _c_entry(function, rule, parameters)
             entries += [c_entry, *_fortran_entries(c_entry, mpi)]
+            continue
+        misfit = f"the table does not fit {function}({', '.join(parameters)})"
+        if not function.startswith("MPIX_"):
+            raise ValueError(misfit)
+        # An extension may change from one release to the next.
+        print(f"warning: {misfit}, so it is not measured", file=sys.stderr)
     return entries
