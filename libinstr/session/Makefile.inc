@@ -3,6 +3,8 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/session/clock.h \
 	libinstr/session/core_options.c \
 	libinstr/session/core_options.h \
+	libinstr/session/cost.c \
+	libinstr/session/cost.h \
 	libinstr/session/flusher.c \
 	libinstr/session/flusher.h \
 	libinstr/session/fortran.c \

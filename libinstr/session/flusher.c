@@ -1,6 +1,7 @@
 #include "session/flusher.h"
 
 #include "session/clock.h"
+#include "session/cost.h"
 #include "session/notes.h"
 #include "session/plugins.h"
 #include "session/recorder.h"
@@ -92,6 +93,7 @@ static int64_t flush_tables(bool is_first)
     instr_threads_flush();
     instr_plugins_flush();
     instr_session_unlock();
+    instr_cost_of_flush();
     instr_timeline_record(false);
     flush.next_flush_ns =
         flush.wall_ns + (is_first ? first_interval() : interval_after(flush.wall_ns));
@@ -121,6 +123,7 @@ static void finish(const char *how)
     instr_set_phase(INSTR_ENDED);
     instr_session_unlock();
     raise_to(&progress, STOPPED);
+    instr_cost_of_flush();
     instr_timeline_record(true);
     bool written = instr_recorder_commit(&flush);
     instr_recorder_stop();

@@ -26,7 +26,8 @@ struct instr_regions {
     /* Stands for every region for which there is no room, and all within it. */
     struct instr_region_node *folded;
     int64_t folded_depth;
-    uint64_t ended;
+    int untimed_hooks;
+    uint64_t last_hook_ticks;
     struct instr_region_node *newest;
     int room;
     struct instr_region_node *recent[INSTR_REGION_CACHE];

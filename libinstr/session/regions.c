@@ -13,6 +13,7 @@ enum {
     MAIN_THREAD_REGIONS = 4096,
     OTHER_THREAD_REGIONS = 1024,
     ALWAYS_LOGGED = 256,
+    HOOKS_TIMED_EVERY = 61, /* a prime, so as not to keep step with a loop over a few regions */
     /* An interval of about 2^18 ticks, a tenth of a millisecond, is logged; a shorter one by
        chance. */
     LOGGED_TICKS_LOG2 = 18,
@@ -101,7 +102,8 @@ static inline void close_node(struct instr_thread_slot *slot, struct instr_regio
         return;
     instr_cell_add(&node->time, duration);
     instr_cell_add(&node->mpi_time, (int64_t)slot->layer.mpi_ticks - node->mpi_before);
-    uint64_t number = slot->regions->ended++;
+    uint64_t number = slot->work.regions;
+    instr_work_add(&slot->work.regions, 1);
     int level = 63 - __builtin_clzll(duration) - LOGGED_TICKS_LOG2 + instr_level_of(number);
     if (level >= 0 || number < ALWAYS_LOGGED)
         log_event(slot, node, level, now, duration);
@@ -112,6 +114,20 @@ static __attribute__((noinline)) void begin_folded(struct instr_thread_slot *slo
     instr_table_lose(totals, 1);
     if (slot->regions->folded_depth++ == 0)
         open_node(slot, slot->regions->folded);
+}
+
+/* Hooks that read counters cost a hundred times the rest, so some are timed for core/cost. The
+ * least of two in a row is used, as either may have been preempted. */
+static __attribute__((noinline)) void time_begin_hooks(struct instr_thread_slot *slot,
+                                                       const struct instr_region_node *node)
+{
+    uint64_t start = instr_ticks();
+    INSTR_EACH_THREAD_HOOK(region_begin, slot, &node->region);
+    uint64_t ticks = instr_ticks() - start, before = slot->regions->last_hook_ticks;
+    slot->regions->last_hook_ticks = ticks;
+    slot->regions->untimed_hooks = HOOKS_TIMED_EVERY - 1;
+    instr_work_add(&slot->work.region_hook_ticks,
+                   (ticks < before ? ticks : before) * 2 * HOOKS_TIMED_EVERY);
 }
 
 void instr_region_begin(const char *name)
@@ -130,7 +146,9 @@ void instr_region_begin(const char *name)
     /* Plugins go first here and last at the end, which keeps their cost out of the region's time.
      */
     node->observed = instr_running.observes_regions && !is_idle(slot);
-    if (node->observed)
+    if (node->observed && __builtin_expect(tree->untimed_hooks-- == 0, 0))
+        time_begin_hooks(slot, node);
+    else if (node->observed)
         INSTR_EACH_THREAD_HOOK(region_begin, slot, &node->region);
     open_node(slot, node);
 }

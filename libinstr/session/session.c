@@ -1,6 +1,7 @@
 /* The life of the process's one measurement. */
 #include "base/error.h"
 #include "session/clock.h"
+#include "session/cost.h"
 #include "session/flusher.h"
 #include "session/host.h"
 #include "session/logs.h"
@@ -69,7 +70,7 @@ static int start(const struct instr_layer_launch *launch)
     describe_process(launch);
     const struct instr_settings *settings = NULL;
     if (instr_notes_start(launch->mpi_library) && instr_threads_declare() &&
-        instr_regions_declare() && instr_timeline_declare())
+        instr_regions_declare() && instr_timeline_declare() && instr_cost_declare())
         settings = instr_settings_create(note_complaint);
     if (!settings)
         return instr_fail(INSTR_ENOMEM, "out of memory");
@@ -92,6 +93,7 @@ static int start(const struct instr_layer_launch *launch)
     instr_logs_fit(settings->max_size / 5);
     instr_threads_start(end_with_process);
     set_paused(settings->start_paused);
+    instr_cost_started();
     return 0;
 }
 

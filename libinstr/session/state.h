@@ -34,6 +34,16 @@ void instr_session_unlock(void);
 bool instr_session_holds_lock(void);
 void instr_session_reset_lock(void); /* in a forked child */
 
+/* Totals that a thread's own cost is estimated from. Only that thread adds to them. */
+struct instr_work {
+    uint64_t samples, regions, region_hook_ticks;
+};
+
+static inline void instr_work_add(uint64_t *total, uint64_t amount)
+{
+    __atomic_store_n(total, *total + amount, __ATOMIC_RELAXED);
+}
+
 /* A thread's index and all that goes with it. Never freed: the next thread takes it over. */
 struct instr_thread_slot {
     struct instr_layer_thread layer; /* first, so that an instr_thread leads to the rest */
@@ -43,6 +53,8 @@ struct instr_thread_slot {
     void *all_plugin_state;
     bool plugins_ready; /* between the last thread_start and the first thread_stop */
     void *table_state[INSTR_MAX_TABLES]; /* this thread's rows, or its buffer for a log */
+    struct instr_work work, costed;      /* `costed` is the part that core/cost has */
+    uint64_t costed_calls;
     bool alive;
     uint64_t counted_until; /* the active ticks up to which its time is in core/threads */
     struct instr_thread_slot *next;

@@ -1,6 +1,7 @@
 #include "session/threads.h"
 
 #include "session/clock.h"
+#include "session/cost.h"
 #include "session/memory.h"
 #include "session/plugins.h"
 #include "session/regions.h"
@@ -110,6 +111,7 @@ static void account(struct instr_thread_slot *slot, bool with_name)
     if (with_name && pthread_getname_np(slot->layer.info.handle, name, sizeof name) == 0)
         instr_cell_set(&row[NAME], instr_string(name));
     instr_regions_publish(slot);
+    instr_cost_of_thread(slot);
 }
 
 static void end_measuring(struct instr_thread_slot *slot)

@@ -71,3 +71,13 @@ def test_instr_run_returns_the_programs_status(job):
     job.instr("run", "sh", "-c", "exit 42", status=42)
     assert "no-such-program" in job.instr("run", "no-such-program", status=127).stderr
     job.instr("run", status=2)
+
+
+def test_every_report_estimates_instrs_own_cost(job, program):
+    job.mpirun(program, "work", 0.1)
+    report = job.report()
+    counts = {part["part"]: part["count"] for part in report["overhead"]["parts"]}
+    assert counts["MPI calls"] == sum(row["calls"] for row in report["mpi"])
+    assert counts["samples"] == sum(rank["samples"] for rank in report["ranks"])
+    assert counts["start"] == 2 and counts["flushes"] >= 6
+    assert 0 < report["overhead"]["share"] < 1
