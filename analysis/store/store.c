@@ -176,7 +176,7 @@ static int open_checked(store *self, const char *path)
     if (self->file < 0)
         return explain_unopened(path);
 
-    int64_t version;
+    int64_t version = 0;
     htri_t is_marked = H5Aexists(self->file, "format");
     if (is_marked < 0)
         return store_fail_reading("its header");

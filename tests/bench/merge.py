@@ -76,7 +76,7 @@ def main():
             ("merge's memory, MB", large["memory"] / MB, 512),
             ("growth for ten times the ranks", large["merge"][0] / small["merge"][0], 12),
             ("report / merge", large["report"][0] / large["merge"][0], 0.1)]:
-        print(f"{name:32}{value:8.2f}   target {target:<5} {'met' if value <= target else 'MISSED'}")
+        print(f"{name:32}{value:8.2f}   target {target:<5}", "met" if value <= target else "MISSED")
 
 
 if __name__ == "__main__":

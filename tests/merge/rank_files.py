@@ -60,12 +60,14 @@ def add_code(file, modules, stacks):
 
 def add_samples(file, rows, available=1):
     """Rows of thread, mpi_function, stack, weight."""
-    add_table(file, "sampler/events", "event:string:key is_time:integer:last available:integer:last",
+    add_table(file, "sampler/events",
+              "event:string:key is_time:integer:last available:integer:last",
               [("cpu-time", 1, available)])
     add_table(file, "sampler/profile",
               "thread:integer:key event:string:key mpi_function:string:key stack:stack:key "
               "samples:integer:sum weight:integer:sum",
-              [(thread, "cpu-time", call, stack, 1, weight) for thread, call, stack, weight in rows],
+              [(thread, "cpu-time", call, stack, 1, weight)
+               for thread, call, stack, weight in rows],
               scope="thread")
 
 
@@ -93,7 +95,9 @@ class Tables(collections.UserDict):
 
     def call_path(self, node):
         node = self["code/nodes"][node]
-        return (*self.call_path(node["parent"]), self.function(node["function"])) if node["id"] else ()
+        if not node["id"]:
+            return ()
+        return (*self.call_path(node["parent"]), self.function(node["function"]))
 
     def self_by_path(self):
         return {self.call_path(row["node"]): row["self"]

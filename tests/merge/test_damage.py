@@ -41,8 +41,8 @@ def flip_in_rows(path):
 def claim(rows, chunk_rows):
     def damage(path):
         with h5py.File(path, "r+") as file:
-            dataset = file.create_dataset("plug/huge", (rows,), [("n", "<i8")], chunks=(chunk_rows,),
-                                          compression="gzip")
+            dataset = file.create_dataset("plug/huge", (rows,), [("n", "<i8")],
+                                          chunks=(chunk_rows,), compression="gzip")
             rank_files.describe(dataset, [("n", "integer", "sum")])
             dataset.id.write_direct_chunk((0,), bytes(64))
     return damage
@@ -87,7 +87,8 @@ def check_rest_is_merged(profile, healthy, lost):
 def test_one_bad_file(job, run, healthy, reason):
     DAMAGES[reason](run / "rank-00000.h5")
     profile = rank_files.Tables(job.folder / "profile.h5")
-    profile.stderr = job.run("sh", "-c", f"ulimit -v 500000; {job.installation.instr} merge run").stderr
+    capped = f"ulimit -v 500000; {job.installation.instr} merge run"
+    profile.stderr = job.run("sh", "-c", capped).stderr
     assert reason in profile["profile/ranks"][0]["reason"]
     check_rest_is_merged(profile, healthy, {0})
 

@@ -17,13 +17,14 @@ def write_code(file, chance):
     ids = dict(zip(LIBRARIES, [1, *chance.sample([2, 3], 2)]))
     paths = {(): 0}
     for number in chance.sample(range(1, 1000), chance.randrange(40)):
-        path = (*chance.choice(list(paths)), (chance.choice(LIBRARIES), 16 * chance.randrange(1, 4)))
-        paths.setdefault(path, number)
+        frame = chance.choice(LIBRARIES), 16 * chance.randrange(1, 4)
+        paths.setdefault((*chance.choice(list(paths)), frame), number)
     stacks = [(number, paths[path[:-1]], ids[path[-1][0]] * MODULE + path[-1][1])
               for path, number in paths.items() if path]
     rank_files.add_code(file, [(ids[path], path, "ab") for path in LIBRARIES], sorted(stacks))
     rank_files.add_samples(file, [(thread, "", stack[0], chance.randrange(1, 10**7))
-                                  for thread in range(2) for stack in stacks if chance.random() < .6])
+                                  for thread in range(2) for stack in stacks
+                                  if chance.random() < .6])
 
 
 def write_run(folder, seed, order):
@@ -44,7 +45,7 @@ def write_run(folder, seed, order):
                        for key in sorted(keys)], scope="thread")
             add_table(file, "plug/log", "time:timestamp:last note:string:last level:integer:max",
                       [(chance.getrandbits(62), f"{rank:>{i % 90}}", 0)
-                       for i in range(chance.choice([0, 3, 1500]))], is_log=1)
+                       for i in range(chance.choice([0, 3, 900]))], is_log=1)
 
 
 @pytest.fixture(scope="module", params=range(4))

@@ -110,7 +110,8 @@ def test_a_profile_stands_alone_and_shows_the_slow_host(job):
 
 def test_the_newest_run_is_the_one_that_started_last(job):
     for name, start in ("b", 1), ("7777", 3), ("c", 2):
-        rank_files.create(job.folder / "out" / name, 0, 1, run_key=name, start_unix_ns=start).close()
+        folder = job.folder / "out" / name
+        rank_files.create(folder, 0, 1, run_key=name, start_unix_ns=start).close()
     profile = merged(job, "out")
     assert "out/7777" in profile.stderr
     with h5py.File(profile.path) as file:

@@ -166,7 +166,7 @@ def test_a_read_only_folder_is_read(job, journal):
     assert "Permission denied" in job.instr("seal", "run", status=1).stderr
     journal.parent.chmod(0o755)
     done = in_own_namespaces(job, "mount --bind /tmp /tmp && mount -o remount,bind,ro /tmp && "
-                         "cd \"$PWD\" && ! touch x && instr report run")
+                             "cd \"$PWD\" && ! touch x && instr report run")
     assert "étape" in done.stdout
 
 

@@ -261,6 +261,7 @@ static void add_core(struct maker *self, int64_t mpi_time)
     const struct rank_data *data = self->data;
     struct table *info = declare(self, "core/info", "key=sk value=sl");
     ROW(info, S("command"), S("./solver --synthetic"));
+    ROW(info, S("directory"), S("/scratch/solver"));
     ROW(info, S("program"), S(self->run->program.path));
     ROW(info, S("mpi_library"), S("none: written by synth-run"));
     ROW(info, S("instr_version"), S(instr_version()));
