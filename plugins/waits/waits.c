@@ -2,7 +2,9 @@
  * This file runs after every MPI call; what happens rarely is in record.c. */
 #include "record.h"
 
-enum { CACHE_BITS = 8, PEER_BITS = 9, PEER_PROBES = 8, COMMUNICATOR_BITS = 5 };
+enum { CACHE_BITS = 8, PEER_BITS = 9, PEER_PROBES = 8, COMMUNICATOR_BITS = 5, BLOCK_BITS = 6 };
+
+#define HOT static inline __attribute__((always_inline))
 
 /* The end of a synchronisation. */
 struct mark {
@@ -14,7 +16,8 @@ struct mark {
 struct link {
     int64_t channel;
     uint64_t messages;
-    uint64_t offered; /* one more than the number of the last message offered to the log */
+    uint32_t block_hash; /* see message_level */
+    uint32_t probed;     /* a probe has stood in for the next message */
     struct mark last;
 };
 
@@ -47,44 +50,44 @@ static const instr_host *host;
 static int own_rank, ranks;
 static uint64_t paused_ticks, pause_start;
 
-static inline unsigned slot_of(uint64_t key, int bits)
+HOT unsigned slot_of(uint64_t key, int bits)
 {
     return (unsigned)(key * 0x9e3779b97f4a7c15u >> (64 - bits));
 }
 
-static inline int size_bin(int64_t bytes)
+HOT int size_bin(int64_t bytes)
 {
     return bytes > 0 ? 64 - __builtin_clzll((uint64_t)bytes) : 0;
 }
 
-static inline uint64_t duration_of(const instr_mpi_call *call)
+HOT uint64_t duration_of(const instr_mpi_call *call)
 {
     return call->end > call->start ? call->end - call->start : 0;
 }
 
-static inline uint64_t idle_ticks(const struct state *state)
+HOT uint64_t idle_ticks(const struct state *state)
 {
     return state->idle + __atomic_load_n(&paused_ticks, __ATOMIC_RELAXED);
 }
 
-static inline struct mark later(struct mark a, struct mark b)
+HOT const struct mark *later(const struct mark *a, const struct mark *b)
 {
-    return a.time > b.time ? a : b;
+    return a->time > b->time ? a : b;
 }
 
-static inline int is_other_rank(int peer)
+HOT int is_other_rank(int peer)
 {
     return peer >= 0 && peer != own_rank;
 }
 
 /* Posting and file access count as the program's own work, for which others may wait. */
-static inline int is_idle(int kind)
+HOT int is_idle(int kind)
 {
     return kind != INSTR_MPI_POST && kind != INSTR_MPI_FILE_IO;
 }
 
-static inline void add_to_totals(const instr_thread *thread, struct state *state,
-                                 const instr_mpi_call *call, struct call_class class)
+HOT void add_to_totals(const instr_thread *thread, struct state *state, const instr_mpi_call *call,
+                       struct call_class class)
 {
     uint64_t key = (uint64_t)(uint32_t)(class.members ? class.members : class.peer) << 32 |
                    (uint64_t)(uint16_t)call->function << 16 | class.role << 8 |
@@ -99,8 +102,7 @@ static inline void add_to_totals(const instr_thread *thread, struct state *state
     instr_cell_min(&cached->cells[CALLS_FASTEST], duration);
 }
 
-static inline void end_step(const instr_thread *thread, struct state *state,
-                            const instr_mpi_call *call)
+HOT void end_step(const instr_thread *thread, struct state *state, const instr_mpi_call *call)
 {
     if (__builtin_expect(__atomic_load_n(&state->step_sampled, __ATOMIC_RELAXED), 0)) {
         __atomic_store_n(&state->step_sampled, 0, __ATOMIC_RELAXED);
@@ -109,25 +111,46 @@ static inline void end_step(const instr_thread *thread, struct state *state,
     state->step_start = call->end;
 }
 
-/* Keeps an instance if its level is high enough. The call's time is already in state->idle. */
-static inline void offer(const instr_thread *thread, struct state *state, enum instance_log log,
-                         const instr_mpi_call *call, int64_t channel, uint64_t number,
-                         struct call_class class, struct mark previous)
+static __attribute__((noinline, cold)) void keep(const instr_thread *thread, struct state *state,
+                                                 const instr_mpi_call *call,
+                                                 struct instance *instance, uint64_t idle_since)
 {
-    int level = instr_level_of((uint64_t)channel * 0xd1342543de82ef95u + number) +
-                instr_waits_scale(call, previous.time);
-    if (__builtin_expect(level < state->record.rations[log].floor, 1))
-        return;
-    struct instance instance = {
-        .channel = channel,
-        .number = number,
-        .level = level < 63 ? level : 63,
-        .class = class,
-        .since = previous.time,
-        .work = (int64_t)(call->end - previous.time - (idle_ticks(state) - previous.idle)),
-        .duration = class.role == ROLE_POST ? 0 : (int64_t)duration_of(call),
-    };
-    instr_waits_keep(thread, &state->record, log, call, &instance);
+    instance->level = instance->level < 63 ? instance->level : 63;
+    instance->work = (int64_t)(call->end - instance->since - (idle_ticks(state) - idle_since));
+    instance->duration = instance->class.role == ROLE_POST ? 0 : (int64_t)duration_of(call);
+    instr_waits_keep(thread, &state->record,
+                     instance->class.members ? LOG_COLLECTIVES : LOG_MESSAGES, call, instance);
+}
+
+/* Keeps an instance if its level is high enough. The call's time is already in state->idle. */
+HOT void offer(const instr_thread *thread, struct state *state, enum instance_log log,
+               const instr_mpi_call *call, int64_t channel, uint64_t number, int level,
+               struct call_class class, const struct mark *previous)
+{
+    level += instr_waits_scale(call, previous->time);
+    if (__builtin_expect(level >= state->record.rations[log].floor, 0))
+        keep(thread, state, call, &(struct instance){channel, number, level, class, previous->time},
+             previous->idle);
+}
+
+HOT uint64_t identity_of(int64_t channel, uint64_t number)
+{
+    return (uint64_t)channel * 0xd1342543de82ef95u + number;
+}
+
+/* Spread like instr_level_of, at one hash for each block of messages: that picks one of the block
+ * for a high level, and the others' levels fall with their distance from it. */
+HOT int message_level(struct link *link)
+{
+    const unsigned mask = (1 << BLOCK_BITS) - 1;
+    if (__builtin_expect((link->messages & mask) == 0, 0)) {
+        uint64_t identity = identity_of(link->channel, link->messages);
+        link->block_hash = (unsigned)instr_level_of(identity) << BLOCK_BITS |
+                           slot_of(identity * (identity >> 7 | 1), BLOCK_BITS);
+    }
+    unsigned distance = (link->messages ^ link->block_hash) & mask;
+    return distance ? __builtin_clz(distance) - (32 - BLOCK_BITS)
+                    : BLOCK_BITS + (int)(link->block_hash >> BLOCK_BITS);
 }
 
 static enum role role_in_collective(const instr_mpi_call *call)
@@ -157,15 +180,15 @@ static __attribute__((noinline)) void on_collective(const instr_thread *thread, 
     if (known->id != comm->id)
         *known = (struct communicator){.id = comm->id};
     struct mark *last = &known->last[call->kind - INSTR_MPI_ALL_TO_ALL];
-    offer(thread, state, LOG_COLLECTIVES, call, comm->id, call->collective, class,
-          later(later(*last, known->last[0]), state->all_ranks));
+    offer(thread, state, LOG_COLLECTIVES, call, comm->id, call->collective,
+          instr_level_of(identity_of(comm->id, call->collective)), class,
+          later(later(last, known->last), &state->all_ranks));
 
-    *last = (struct mark){call->end, idle_ticks(state)};
-    if (class.role == ROLE_ALL && comm->size == ranks)
-        state->all_ranks = *last;
+    struct mark *ended = class.role == ROLE_ALL && comm->size == ranks ? &state->all_ranks : last;
+    *ended = (struct mark){call->end, idle_ticks(state)};
 }
 
-static inline struct link *find_link(struct state *state, int64_t channel)
+HOT struct link *find_link(struct state *state, int64_t channel)
 {
     unsigned slot = slot_of((uint64_t)channel, PEER_BITS);
     for (unsigned probe = 0; probe < PEER_PROBES; probe++) {
@@ -182,9 +205,8 @@ static inline struct link *find_link(struct state *state, int64_t channel)
 
 /* Both ends count the messages from one rank to another, and so agree on which to keep. A probe
  * does the waiting for the message that it announces, so it is offered in that one's place. */
-static inline void on_message(const instr_thread *thread, struct state *state,
-                              const instr_mpi_call *call, int peer, int received,
-                              struct call_class class)
+HOT void on_message(const instr_thread *thread, struct state *state, const instr_mpi_call *call,
+                    int peer, int received, struct call_class class, int is_probe)
 {
     int64_t from = received ? peer : own_rank, to = received ? own_rank : peer;
     struct link *link = find_link(state, -1 - (from * ranks + to));
@@ -192,20 +214,20 @@ static inline void on_message(const instr_thread *thread, struct state *state,
         return;
     if (!received && class.role != ROLE_SEND)
         class.role = ROLE_POST;
-    if (link->offered <= link->messages)
-        offer(thread, state, LOG_MESSAGES, call, link->channel, link->messages, class,
-              later(link->last, state->all_ranks));
-    link->offered = link->messages + 1;
-    link->messages += call->message_count != 0;
+    if (!link->probed)
+        offer(thread, state, LOG_MESSAGES, call, link->channel, link->messages, message_level(link),
+              class, later(&link->last, &state->all_ranks));
+    link->probed = is_probe;
+    link->messages += !is_probe;
     link->last = (struct mark){call->end, idle_ticks(state)};
 }
 
-static inline int join_peers(int peer, int another)
+HOT int join_peers(int peer, int another)
 {
     return peer == INSTR_MPI_NO_PEER || peer == another ? another : INSTR_MPI_ANY_PEER;
 }
 
-static inline void note_posted(struct state *state, const instr_mpi_message *message)
+HOT void note_posted(struct state *state, const instr_mpi_message *message)
 {
     state->posted_peer =
         state->posted ? join_peers(state->posted_peer, message->peer) : message->peer;
@@ -213,7 +235,7 @@ static inline void note_posted(struct state *state, const instr_mpi_message *mes
     state->posted = 1;
 }
 
-static inline enum role role_in_exchange(int kind)
+HOT enum role role_in_exchange(int kind)
 {
     return kind == INSTR_MPI_SEND      ? ROLE_SEND
            : kind == INSTR_MPI_RECEIVE ? ROLE_RECEIVE
@@ -221,31 +243,61 @@ static inline enum role role_in_exchange(int kind)
                                        : ROLE_POST;
 }
 
-static __attribute__((noinline)) void on_messages(const instr_thread *thread, struct state *state,
-                                                  const instr_mpi_call *call)
+HOT struct call_class exchange_class(const instr_mpi_call *call, int kind)
 {
-    int64_t bytes = call->kind == INSTR_MPI_SEND ? call->bytes_sent : call->bytes_received;
-    struct call_class class = {role_in_exchange(call->kind), INSTR_MPI_NO_PEER, 0, size_bin(bytes)};
-    for (int i = 0; i < call->message_count; i++) {
+    int64_t bytes = kind == INSTR_MPI_SEND ? call->bytes_sent : call->bytes_received;
+    return (struct call_class){role_in_exchange(kind), INSTR_MPI_NO_PEER, 0, size_bin(bytes)};
+}
+
+HOT void end_exchange(const instr_thread *thread, struct state *state, const instr_mpi_call *call,
+                      struct call_class class)
+{
+    if (class.role == ROLE_POST || class.peer == INSTR_MPI_NO_PEER)
+        return;
+    add_to_totals(thread, state, call, class);
+    state->posted = 0;
+    if (class.role != ROLE_SEND)
+        end_step(thread, state, call);
+}
+
+/* Inlined, so that the commonest kinds and counts get code with no tests of them. */
+HOT void exchange(const instr_thread *thread, struct state *state, const instr_mpi_call *call,
+                  int kind, int count)
+{
+    struct call_class class = exchange_class(call, kind);
+    for (int i = 0; i < count; i++) {
         const instr_mpi_message *message = &call->messages[i];
-        if (!is_other_rank(message->peer))
+        int peer = message->peer, received = message->received;
+        if (!is_other_rank(peer))
             continue;
-        on_message(thread, state, call, message->peer, message->received, class);
-        if (message->received || class.role == ROLE_SEND)
-            class.peer = join_peers(class.peer, message->peer);
-        else if (call->kind == INSTR_MPI_POST)
+        on_message(thread, state, call, peer, received, class, 0);
+        if (kind == INSTR_MPI_POST)
             note_posted(state, message);
+        else if (received || kind == INSTR_MPI_SEND)
+            class.peer = join_peers(class.peer, peer);
     }
-    if (!call->message_count) {
-        class.peer = call->peer;
-        on_message(thread, state, call, call->peer, 1, class);
+    end_exchange(thread, state, call, class);
+}
+
+#define EXCHANGE(name, kind, count)                                                                \
+    static __attribute__((noinline)) void name(const instr_thread *thread, struct state *state,    \
+                                               const instr_mpi_call *call)                         \
+    {                                                                                              \
+        exchange(thread, state, call, kind, count);                                                \
     }
-    if (class.role != ROLE_POST && class.peer != INSTR_MPI_NO_PEER) {
-        add_to_totals(thread, state, call, class);
-        state->posted = 0;
-        if (class.role != ROLE_SEND)
-            end_step(thread, state, call);
-    }
+
+EXCHANGE(on_messages, call->kind, call->message_count)
+EXCHANGE(on_one_post, INSTR_MPI_POST, 1)
+EXCHANGE(on_one_send, INSTR_MPI_SEND, 1)
+EXCHANGE(on_one_receive, INSTR_MPI_RECEIVE, 1)
+EXCHANGE(on_one_wait, INSTR_MPI_WAIT, 1)
+
+static __attribute__((noinline)) void on_probe(const instr_thread *thread, struct state *state,
+                                               const instr_mpi_call *call)
+{
+    struct call_class class = {ROLE_RECEIVE, call->peer, 0, 0};
+    on_message(thread, state, call, call->peer, 1, class, 1);
+    end_exchange(thread, state, call, class);
 }
 
 /* A wait that received nothing, right after sends were posted, is the rest of those sends. */
@@ -260,6 +312,11 @@ static __attribute__((noinline)) void on_sends_done(const instr_thread *thread, 
 
 static void on_mpi_call(const instr_thread *thread, void *opaque, const instr_mpi_call *call)
 {
+    static void (*const on_one[])(const instr_thread *, struct state *,
+                                  const instr_mpi_call *) = {[INSTR_MPI_SEND] = on_one_send,
+                                                             [INSTR_MPI_RECEIVE] = on_one_receive,
+                                                             [INSTR_MPI_POST] = on_one_post,
+                                                             [INSTR_MPI_WAIT] = on_one_wait};
     struct state *state = opaque;
     int kind = call->kind, count = call->message_count;
     if (!count && (kind == INSTR_MPI_SEND || kind == INSTR_MPI_POST))
@@ -268,14 +325,18 @@ static void on_mpi_call(const instr_thread *thread, void *opaque, const instr_mp
         state->idle += call->end - call->start;
 
     if (count) {
-        if (count > 1 || is_other_rank(call->messages[0].peer))
+        if (count == 1 && !is_other_rank(call->messages->peer))
+            return;
+        if (count > 1 || kind < INSTR_MPI_SEND || kind > INSTR_MPI_WAIT)
             on_messages(thread, state, call);
+        else
+            on_one[kind](thread, state, call);
     } else if (kind >= INSTR_MPI_ALL_TO_ALL && kind <= INSTR_MPI_COLLECTIVE) {
         on_collective(thread, state, call);
     } else if (kind == INSTR_MPI_WAIT && state->posted) {
         on_sends_done(thread, state, call);
     } else if (kind == INSTR_MPI_RECEIVE && is_other_rank(call->peer) && !call->error) {
-        on_messages(thread, state, call); /* a probe */
+        on_probe(thread, state, call);
     }
 }
 

@@ -359,6 +359,8 @@ static void run_rank(const struct scenario *scenario, int rank, const char *path
     add_samples(&data, scenario->instructions_per_ns ? scenario->instructions_per_ns(rank) : 0);
     add_times(&data);
     add_placement(&data, scenario, rank);
+    for (size_t i = 0; scenario->tamper && i < data.table_count; i++)
+        scenario->tamper(data.tables[i]);
     check(rank_data_write(&data, path));
     rank_data_clear(&data);
 }

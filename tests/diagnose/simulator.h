@@ -22,6 +22,7 @@ struct scenario {
     struct seating (*seat)(int rank);
     int host_cores, host_cpus;
     double (*instructions_per_ns)(int rank); /* optional */
+    void (*tamper)(struct table *table);     /* optional: sees each table before it is written */
     int missing_from; /* ranks from this one on leave no file, unless it is 0 */
 };
 

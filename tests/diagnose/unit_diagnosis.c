@@ -7,6 +7,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -366,6 +367,38 @@ static void too_many_instances_are_thinned_whole(void **state)
     groups_clear(&matches);
 }
 
+static unsigned seed;
+
+static void scramble(struct table *table)
+{
+    static const int64_t edges[] = {INSTR_NOT_MEASURED, INSTR_FOLDED, INT64_MAX, -1, 0, 1, 63, -7};
+    if (strcmp(table->name, "core/modules") == 0 || strcmp(table->name, "core/stacks") == 0)
+        return;
+    for (size_t i = 0; i < table->row_count * table->column_count; i++) {
+        int type = table->columns[i % table->column_count].type;
+        if (rand_r(&seed) % 24 == 0 && (type == INSTR_INTEGER || type == INSTR_DURATION))
+            table->cells[i] = edges[rand_r(&seed) % 8];
+    }
+}
+
+static void absurd_cells_give_figures_in_range(void **state)
+{
+    void (*const scripts[])(int) = {chain_script, passed_on_script, slow_host_script};
+    is_late = on_third_host;
+    for (unsigned round = 0; round < 12; round++) {
+        if (round)
+            clean_up(state);
+        seed = round;
+        const struct diagnosis *diagnosis =
+            diagnose((struct scenario){4, 1, scripts[round % 3], .tamper = scramble});
+        assert_true(diagnosis->waiting.ns >= 0 || diagnosis->waiting.ns == INSTR_NOT_MEASURED);
+        assert_false(diagnosis->efficiency.parallel < 0 || diagnosis->efficiency.parallel > 1);
+        for (size_t i = 0; i < diagnosis->finding_count; i++)
+            assert_true(diagnosis->findings[i].cost_ns >= 0 ||
+                        diagnosis->findings[i].cost_ns == INSTR_NOT_MEASURED);
+    }
+}
+
 static struct seating two_on_one_cpu(int rank)
 {
     const char *cpu = memory_format("%d", rank == 2 ? 1 : rank);
@@ -439,6 +472,7 @@ int main(void)
         TEST(missing_ranks_are_named_and_the_rest_diagnosed),
         TEST(one_rank_alone_measures_no_waiting),
         TEST(too_many_instances_are_thinned_whole),
+        TEST(absurd_cells_give_figures_in_range),
         TEST(ranks_share_a_cpu),
         TEST(ranks_share_cores),
         TEST(a_rank_spans_numa_nodes),
