@@ -8,7 +8,7 @@ enum { VOTERS = 9 };
 enum { BALLOT_KEY, BALLOT_RANKS, BALLOT_VOTES };
 
 struct election {
-    const char *folder;
+    const struct run_files *run;
     struct table *ballots;
     bool stops_at_first;
     const char *first_file, *first_reason;
@@ -22,19 +22,21 @@ static bool take_vote(const int64_t *file, const struct rank_data *data, const c
         self->first_file = string_text(file[RUN_FILE_PATH]);
         self->first_reason = reason;
     }
-    /* A tie goes to the run that the folder is named after. */
-    if (data)
-        table_append(self->ballots,
-                     (int64_t[]){string_id(data->run_key), data->ranks,
-                                 VOTERS + (strstr(self->folder, data->run_key) != NULL)});
-    return !(data && self->stops_at_first);
+    if (!data)
+        return true;
+    /* A tie goes to the run that the folder is named after, or that has a rank for each file. */
+    int64_t hints = (strstr(self->run->path, data->run_key) != NULL) +
+                    ((size_t)data->ranks == self->run->files->row_count);
+    table_append(self->ballots,
+                 (int64_t[]){string_id(data->run_key), data->ranks, 2 * VOTERS + hints});
+    return !self->stops_at_first;
 }
 
-static int hold(struct election *self, const struct run_files *run, const struct table *voters)
+static int hold(struct election *self, const struct table *voters)
 {
     struct paths paths = paths_create();
     int status = read_guarded(&(struct reading){
-        voters, {.is_one_file = run->is_one_file}, .paths = &paths, take_vote, self});
+        voters, {.is_one_file = self->run->is_one_file}, .paths = &paths, take_vote, self});
     paths_clear(&paths);
     return status;
 }
@@ -53,15 +55,15 @@ int identify_run(const struct run_files *run, struct run_identity *identity)
 {
     static const instr_column columns[] = {
         {"key", INSTR_STRING}, {"ranks"}, {"votes", INSTR_INTEGER, INSTR_SUM}};
-    struct election self = {run->path, TABLE_CREATE("", "", columns)};
+    struct election self = {run, TABLE_CREATE("", "", columns)};
     size_t files = run->files->row_count, count = files < VOTERS ? files : VOTERS;
     struct table *voters = table_create_like(run->files);
     for (size_t i = 0; i < count; i++)
         table_append(voters, table_row(run->files, i * files / count));
-    int status = hold(&self, run, voters);
+    int status = hold(&self, voters);
     self.stops_at_first = true;
     if (status == 0 && !self.ballots->row_count && count < files)
-        status = hold(&self, run, run->files);
+        status = hold(&self, run->files);
 
     table_fold(self.ballots);
     const int64_t *winner = NULL;

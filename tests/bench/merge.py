@@ -66,7 +66,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ranks", type=int, default=10000)
     parser.add_argument("--rounds", type=int, default=2)
-    parser.add_argument("--light", action="append_const", const="--light", default=[])
+    for size in "--light", "--minimal":
+        parser.add_argument(size, dest="light", action="append_const", const=size, default=[])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="instr-bench-", dir=TOOLS) as folder:
         small, large = (study(Path(folder), ranks, options.light, options.rounds)

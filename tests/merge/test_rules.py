@@ -118,6 +118,13 @@ def test_the_newest_run_is_the_one_that_started_last(job):
         assert file.attrs["run_key"] == b"7777"
 
 
+@pytest.mark.parametrize("stray", [{"run_key": "other"}, {"ranks": 2**22}])
+def test_one_stray_file_of_two_does_not_pass_for_the_run(job, stray):
+    rank_files.create(job.folder / "mine", 0, **{"ranks": 2, "run_key": "mine", **stray}).close()
+    rank_files.create(job.folder / "mine", 1, 2, run_key="mine").close()
+    assert [row["state"] for row in merged(job, "mine")["profile/ranks"]] == ["damaged", "finished"]
+
+
 def test_folders_of_a_thousand_and_one_file(job):
     for rank in 3, 1001:
         rank_files.create(job.folder / f"run/{rank // 1000:03}", rank, 1002).close()

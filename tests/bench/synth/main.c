@@ -1,4 +1,4 @@
-/* synth-run RANKS DIR [--light]: writes the rank files of a run that never ran. */
+/* synth-run RANKS DIR [--light | --minimal]: writes the rank files of a run that never ran. */
 #include "rank.h"
 #include "store/memory.h"
 
@@ -64,14 +64,15 @@ static bool write_all(const struct synthetic_run *run, const char *top)
 int main(int argc, char **argv)
 {
     static struct synthetic_run run;
-    bool is_light = argc == 4 && strcmp(argv[3], "--light") == 0;
+    run.is_minimal = argc == 4 && strcmp(argv[3], "--minimal") == 0;
+    bool is_light = run.is_minimal || (argc == 4 && strcmp(argv[3], "--light") == 0);
     char *end = NULL;
     long ranks = argc == 3 || is_light ? strtol(argv[1], &end, 10) : 0;
     if (ranks < 1 || ranks > RANK_FILE_MAX_RANKS || *end || !*argv[2]) {
-        fputs("Usage: synth-run RANKS DIR [--light]\n\n"
+        fputs("Usage: synth-run RANKS DIR [--light | --minimal]\n\n"
               "Writes a run with one slow host into DIR. A rank has about 2,000 call paths,\n"
               "100 MPI sites, 26 neighbours and 5,000 samples; a light one, a tenth of the\n"
-              "paths and samples.\n",
+              "paths and samples; a minimal one also lacks the logs, counters and waits.\n",
               stderr);
         return 2;
     }

@@ -284,6 +284,16 @@ static void add_core(struct maker *self, int64_t mpi_time)
         S("Synthetic CPU"), RANKS_A_HOST, RANKS_A_HOST, S(layout));
 }
 
+static void drop_details(struct rank_data *data)
+{
+    static const char *const details[] = {
+        "core/info",        "core/placement",  "core/timeline",     "counters/events",
+        "counters/metrics", "counters/totals", "mpi/communicators", "mpi/sizes",
+        "sampler/samples",  "waits/calls",     "waits/collectives", "waits/samples"};
+    for (size_t i = 0; i < sizeof details / sizeof *details; i++)
+        table_destroy(rank_data_take(data, details[i]));
+}
+
 void rank_generate(const struct synthetic_run *run, int rank, struct rank_data *data)
 {
     /* A small run still has several hosts, so that one can be the slow one. */
@@ -303,4 +313,6 @@ void rank_generate(const struct synthetic_run *run, int rank, struct rank_data *
     add_counters(&self);
     add_stacks(&self);
     add_core(&self, mpi_time);
+    if (run->is_minimal)
+        drop_details(data);
 }

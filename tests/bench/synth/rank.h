@@ -10,6 +10,7 @@ enum { RANKS_A_HOST = 32 };
 struct synthetic_run {
     struct program program;
     int ranks, slow_host;
+    bool is_minimal; /* only the tables behind functions, sites and traffic */
     int steps;
     int paths; /* that each rank samples */
 };
