@@ -11,6 +11,7 @@ enum {
     MOST_FUNCTION_ROWS = 3000, /* shared among the measures, beyond those of the first */
     MOST_RANK_COSTS = 100000,  /* pairs of node and cost, for the first measure and for the rest */
     MOST_RANK_TREES = 1024,
+    FEWEST_RANK_TREES = 16,
     MOST_FUNCTIONS_WITH_METRICS = 300,
     LONGEST_NAME = 400,
 };
@@ -24,6 +25,7 @@ struct calls {
     struct keyset functions; /* those that the page names */
     uint32_t *page_nodes;    /* for each node, where its cost goes on the page */
     size_t page_node_count;
+    size_t thrift;
 };
 
 static json_int_t page_function(struct calls *calls, int64_t function)
@@ -77,7 +79,7 @@ static json_t *prune_tree(struct calls *calls)
 {
     const struct profile_code *code = calls->code;
     double *shares = node_shares(calls);
-    double least = least_kept(shares, code->node_count, MOST_NODES);
+    double least = least_kept(shares, code->node_count, MOST_NODES / calls->thrift);
     bool *kept = memory_array(code->node_count, sizeof *kept);
     uint32_t *remainders = memory_array(code->node_count, sizeof *remainders);
     json_t *nodes = json_array();
@@ -122,17 +124,19 @@ static json_t *node_costs(const struct calls *calls, const struct profile_costs 
 }
 
 /* The trees of single ranks, the most telling first, until `room` pairs are used. */
-static json_t *rank_costs(const struct calls *calls, const struct measure *measure, ptrdiff_t room)
+static json_t *rank_costs(const struct calls *calls, const struct measure *measure,
+                          size_t most_ranks, size_t room)
 {
     const struct html_source *source = calls->source;
     json_t *list = json_array();
-    for (int i = 0; i < source->run->ranks && i < MOST_RANK_TREES && room > 0; i++) {
+    size_t used = 0;
+    for (int i = 0; i < source->run->ranks && (size_t)i < most_ranks && used < room; i++) {
         int rank = source->ranks_by_interest[i];
         struct profile_costs *costs = measure_of_rank(source->report, measure, rank);
         if (!costs)
             continue;
         json_t *pairs = node_costs(calls, costs);
-        room -= (ptrdiff_t)json_array_size(pairs) / 2;
+        used += json_array_size(pairs) / 2;
         json_array_append_new(list, json_pack("[io]", rank, pairs));
         profile_costs_destroy(costs);
     }
@@ -163,10 +167,10 @@ static json_t *function_metrics(struct report *report)
     json_t *list = json_array();
     if (json_array_size(report_get(report, "metrics")) == 0)
         return list;
-    EACH_JSON(function, report_get(report, "functions"))
-    if (json_array_size(list) < MOST_FUNCTIONS_WITH_METRICS)
-        json_array_append_new(list, json_pack("[OO]", json_object_get(function, "name"),
-                                              json_object_get(function, "metrics")));
+    EACH_JSON (function, report_get(report, "functions"))
+        if (json_array_size(list) < MOST_FUNCTIONS_WITH_METRICS)
+            json_array_append_new(list, json_pack("[OO]", json_object_get(function, "name"),
+                                                  json_object_get(function, "metrics")));
     return list;
 }
 
@@ -174,18 +178,20 @@ static json_t *measures_json(struct calls *calls)
 {
     const struct measures *measures = &calls->source->measures;
     json_t *list = json_array();
+    size_t most_ranks = MOST_RANK_TREES;
     for (size_t i = 0; i < measures->count; i++) {
         const struct measure *measure = &measures->items[i];
-        size_t sharers = i == 0 ? 1 : measures->count - 1;
+        size_t sharers = calls->thrift * (i == 0 ? 1 : measures->count - 1);
+        json_t *ranks = rank_costs(calls, measure, most_ranks, MOST_RANK_COSTS / sharers);
+        if (i == 0) /* the other measures are of the same ranks, or of fewer */
+            most_ranks = (size_t)fmax(FEWEST_RANK_TREES, (double)json_array_size(ranks));
         json_array_append_new(
-            list,
-            JSON_OBJECT(
-                {"name", json_text(measure->name)}, {"unit", json_text(measure->unit)},
-                {"isCounter", json_boolean(measure->is_counter)},
-                {"total", json_cell(measure->costs->total)},
-                {"costs", node_costs(calls, measure->costs)},
-                {"rankCosts", rank_costs(calls, measure, MOST_RANK_COSTS / (ptrdiff_t)sharers)},
-                {"functions", function_rows(calls, measure, MOST_FUNCTION_ROWS / sharers)}));
+            list, JSON_OBJECT(
+                      {"name", json_text(measure->name)}, {"unit", json_text(measure->unit)},
+                      {"isCounter", json_boolean(measure->is_counter)},
+                      {"total", json_cell(measure->costs->total)},
+                      {"costs", node_costs(calls, measure->costs)}, {"rankCosts", ranks},
+                      {"functions", function_rows(calls, measure, MOST_FUNCTION_ROWS / sharers)}));
     }
     return list;
 }
@@ -219,10 +225,10 @@ static json_t *function_json(const struct profile_code *code, int64_t index, str
     return row;
 }
 
-json_t *html_calls(const struct html_source *source)
+json_t *html_calls(const struct html_source *source, size_t thrift)
 {
     const struct profile_code *code = profile_code(source->profile);
-    struct calls calls = {source, code, .functions.width = 1,
+    struct calls calls = {source, code, .functions.width = 1, .thrift = thrift,
                           .page_nodes = memory_array(code->node_count, sizeof *calls.page_nodes)};
     json_t *nodes = prune_tree(&calls);
     json_t *measures = measures_json(&calls);

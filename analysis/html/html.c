@@ -24,6 +24,11 @@ enum {
     MOST_RANKS_OF_A_FINDING = 10240
 };
 
+enum { MOST_DATA_BYTES = 9500000, MOST_THRIFT = 16 };
+
+#define DUMP_FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9))
+#define ESCAPED_ANGLE "\\u003c"
+
 json_t *html_excerpt(const struct html_source *source, const char *section, size_t limit)
 {
     const json_t *all = report_get(source->report, section);
@@ -36,8 +41,7 @@ json_t *html_excerpt(const struct html_source *source, const char *section, size
 static json_t *findings_json(const struct html_source *source)
 {
     json_t *findings = json_deep_copy(report_get(source->report, "findings"));
-    EACH_JSON(finding, findings)
-    {
+    EACH_JSON (finding, findings) {
         json_t *ranks = json_object_get(finding, "ranks");
         while (json_array_size(ranks) > MOST_RANKS_OF_A_FINDING)
             json_array_remove(ranks, json_array_size(ranks) - 1);
@@ -54,7 +58,7 @@ static json_t *gather_data(const struct html_source *source, int rank)
         {"regions", html_excerpt(source, "regions", MOST_REGIONS)}, {"ranks", html_ranks(source)},
         {"placement", html_placement(source)}, {"matrix", html_matrix(source)},
         {"activity", html_activity(source)}, {"series", html_series(source)},
-        {"calls", html_calls(source)}, {"sites", html_sites(source)}, {"lines", html_lines(source)},
+        {"sites", html_sites(source)}, {"lines", html_lines(source)},
         {"communicators", html_excerpt(source, "communicators", MOST_COMMUNICATORS)},
         {"tables", html_tables(source)});
     static const char *const unchanged[] = {"run",      "efficiency", "time",    "threads", "mpi",
@@ -70,7 +74,7 @@ static int write_without_markup(const char *bytes, size_t size, void *output)
 {
     for (const char *end = bytes + size; bytes < end; bytes++) {
         if (*bytes == '<')
-            fputs("\\u003c", output);
+            fputs(ESCAPED_ANGLE, output);
         else
             putc(*bytes, output);
     }
@@ -85,13 +89,30 @@ static const char *write_until(const char *text, const char *marker, FILE *outpu
     return found + strlen(marker);
 }
 
+static int count_bytes(const char *bytes, size_t size, void *count)
+{
+    for (const char *end = bytes + size; bytes < end; bytes++)
+        *(size_t *)count += *bytes == '<' ? strlen(ESCAPED_ANGLE) : 1;
+    return 0;
+}
+
+/* The call trees get the room that the rest leaves. */
+static void add_calls(json_t *data, const struct html_source *source)
+{
+    size_t size = SIZE_MAX;
+    for (size_t thrift = 1; size > MOST_DATA_BYTES && thrift <= MOST_THRIFT; thrift *= 2) {
+        json_put(data, "calls", html_calls(source, thrift));
+        size = 0;
+        json_dump_callback(data, count_bytes, &size, DUMP_FLAGS);
+    }
+}
+
 static void write_page(const json_t *data, FILE *output)
 {
     const char *rest = write_until((const char *)frame, "@style@", output);
     fputs((const char *)style, output);
     rest = write_until(rest, "@data@", output);
-    json_dump_callback(data, write_without_markup, output,
-                       JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
+    json_dump_callback(data, write_without_markup, output, DUMP_FLAGS);
     rest = write_until(rest, "@script@", output);
     fputs((const char *)script, output);
     fputs(rest, output);
@@ -102,6 +123,7 @@ int html_write(struct report *report, int rank, FILE *output)
     struct html_source source = {report, report->profile, report->run, measures_of(report)};
     html_arrange_ranks(&source, rank);
     json_t *data = gather_data(&source, rank);
+    add_calls(data, &source);
     const char *failure = report_failure(report);
     if (!failure)
         write_page(data, output);

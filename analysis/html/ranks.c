@@ -56,8 +56,7 @@ static void offer_extremes(struct keyset *order, const struct profile_run *run)
 
 static void offer_findings(struct keyset *order, const struct html_source *source, size_t each)
 {
-    EACH_JSON(finding, report_get(source->report, "findings"))
-    {
+    EACH_JSON (finding, report_get(source->report, "findings")) {
         const json_t *ranks = json_object_get(finding, "ranks");
         for (size_t i = 0; i < json_array_size(ranks) && i < each; i++)
             offer(order, source->run, (int)json_integer_value(json_array_get(ranks, i)));
@@ -154,7 +153,7 @@ static void take_rank(json_t *row, void *user)
             append_cell(lists->columns, *name, json_object_get(row, *name));
         const char *counter;
         json_t *value;
-        json_object_foreach(json_object_get(row, "counters"), counter, value)
+        json_object_foreach (json_object_get(row, "counters"), counter, value)
             append_cell(lists->counters, counter, value);
     }
     json_decref(row);

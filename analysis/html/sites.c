@@ -26,16 +26,14 @@ json_t *html_sites(const struct html_source *source)
 {
     json_t *sites = html_excerpt(source, "mpi_sites", MOST_SITES), *size_lists = json_array();
     struct keyset identities = {.width = 1};
-    EACH_JSON(site, json_object_get(sites, "rows"))
-    {
+    EACH_JSON (site, json_object_get(sites, "rows")) {
         json_put(site, "brief", brief_name(text_at(site, "caller")));
         json_put(site, "sizes", json_array());
         if (keyset_add(&identities, (int64_t[]){site_identity(site)}) ==
             json_array_size(size_lists))
             json_array_append(size_lists, json_object_get(site, "sizes"));
     }
-    EACH_JSON(bin, report_get(source->report, "message_sizes"))
-    {
+    EACH_JSON (bin, report_get(source->report, "message_sizes")) {
         ptrdiff_t site = keyset_find(&identities, (int64_t[]){site_identity(bin)});
         if (site >= 0 && number_at(bin, "from_bytes") >= 0)
             json_array_append_new(json_array_get(size_lists, (size_t)site),
@@ -80,13 +78,12 @@ static void quote_sites_and_findings(struct quotes *quotes, struct report *repor
     const json_t *sites = report_get(report, "mpi_sites");
     for (size_t i = 0; i < json_array_size(sites) && i < MOST_QUOTED_SITES; i++)
         quote_place(quotes, json_array_get(sites, i));
-    EACH_JSON(finding, report_get(report, "findings"))
-    {
+    EACH_JSON (finding, report_get(report, "findings")) {
         quote_place(quotes, finding);
         quote_place(quotes, json_object_get(finding, "site"));
     }
-    EACH_JSON(position, report_get(report, "positions"))
-    quote_place(quotes, json_object_get(position, "call"));
+    EACH_JSON (position, report_get(report, "positions"))
+        quote_place(quotes, json_object_get(position, "call"));
 }
 
 /* By the first measure. A line is listed if it is among the hottest, or is quoted beside one. */

@@ -1,6 +1,5 @@
 """The runs that the page, the exports and the recipes are tested on."""
 import os
-import shutil
 
 import h5py
 
@@ -66,8 +65,8 @@ def hostile_run(job):
     renamed = job.folder / os.fsdecode(HOSTILE)
     renamed.parent.mkdir()
     renamed.write_bytes(text.replace(b";\n", b"; " + HOSTILE.replace(b"\n", b"") + b"\n"))
-    program = job.folder / os.fsdecode(HOSTILE + b".exe")
-    shutil.copy(job.installation.instr, program)
+    program = job.folder / os.fsdecode(HOSTILE.replace(b"\n", b"") + b".exe")
+    program.touch(0o755)
     program.write_bytes(built.replace(PLACEHOLDER.encode(), HOSTILE.ljust(len(PLACEHOLDER), b"\0")))
 
     run = Run(job, program, os.fsdecode(HOSTILE))

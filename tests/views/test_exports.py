@@ -90,7 +90,7 @@ def annotated(path, *options):
     """{function: its first event's cost}"""
     listing = tool("callgrind_annotate", "valgrind", "--threshold=100", "--auto=no",
                    "--show=cpu_time_ns", "--show-percs=no", *options, path)
-    rows = re.findall(r"^ *([\d,]+) +.*?:(.*?)(?: \[/.*\])?$", listing, re.M)
+    rows = re.findall(r"^ *([\d,]+) +.*?:(.*?)(?: \[[/?].*\])?$", listing, re.M)
     return {name: int(cost.replace(",", "")) for cost, name in reversed(rows)}
 
 

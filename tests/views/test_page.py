@@ -1,4 +1,5 @@
 """The HTML report, in a browser."""
+import re
 import shutil
 import subprocess
 
@@ -68,14 +69,28 @@ def test_first_screen_agrees_with_the_json(page, run):
                        " < innerHeight")
 
 
-def test_a_finding_leads_to_its_evidence(page):
+def test_every_finding_links_to_a_view(page, run):
     view = page()
-    view.click(".evidence a", "MPI_Allreduce call site")
-    assert view.text("tr.marked").startswith("MPI_Allreduce")
-    view.driver.back()
-    view.settle()
-    view.click(".evidence a", "surplus")
-    assert view.text("tr.marked").startswith("surplus")
+    links = view.script("return [...document.querySelectorAll('.evidence')]"
+                        ".map(links => links.firstChild.hash.split('?')[0])")
+    destinations = {"mpi_sites": "#mpi", "message_sizes": "#mpi", "functions": "#functions",
+                    "ranks": "#ranks", "placement": "#placement", "quality": "#run"}
+    assert links == [destinations[finding["evidence"]] for finding in run.json["findings"]]
+
+
+def test_a_finding_marks_its_call_site_and_its_cause(page, run):
+    """The finding is planted: a loaded machine would rightly be blamed in place of the program."""
+    view = page()
+    site = next(site for site in run.json["mpi_sites"] if site["function"] == "MPI_Allreduce")
+    view.script("data.findings = [arguments[0]]; drawView()", {
+        "kind": "late_arrival", "text": "", "cost_s": 1, "ranks": [1], "function": "surplus",
+        "file": site["file"], "line": site["line"], "site": site, "evidence": "mpi_sites"})
+    for link, marked in [("call site", "MPI_Allreduce"), ("surplus", "surplus"),
+                         ("viewed.c", "MPI_Allreduce(&rank"), ("Ranks", "1\t")]:
+        view.click(".evidence a", link)
+        assert marked in view.text("tr.marked")
+        view.driver.back()
+        view.settle()
 
 
 def test_functions_agree_with_the_json_and_sort_and_filter(page, run):
@@ -101,7 +116,8 @@ def share(frames, name):
 
 def test_flame_graph_zooms_searches_and_turns_over(page, run):
     view = page("flame")
-    whole = sum(row["self_s"] for row in run.json["functions"])
+    whole = sum(row["weight"] for row in run.job.rows("sampler/profile", path=run.profile)
+                if row["event"] == "cpu-time") / 1e9
     heavy = run.function("heavy")["total_s"] / whole
     assert share(view.frames(), "heavy") == pytest.approx(heavy, abs=0.002)
 
@@ -295,26 +311,45 @@ def test_a_missing_rank_is_marked(browser, run, job):
     assert (missing["State"], missing["In MPI"], missing["Samples"]) == ("missing", "n/a", "n/a")
 
 
-def test_a_run_with_every_plugin_off_says_what_it_lacks(browser, job):
-    program = job.build("viewed.c", *job.installation.libinstr_flags)
-    job.mpirun(program, env={"INSTR_PLUGINS": "-sampler,-counters,-mpi,-waits,-os"})
+def test_a_run_without_plugins_says_what_it_lacks(browser, job):
+    job.run(many_paths(job), env={"INSTR_PLUGINS": "-sampler,-counters,-os"})
     browser.open(write_page(job, "instr-results"))
     texts = text_of_all_views(browser)
-    for title in ["Flame graph", "Timeline", "Functions", "Source", "MPI", "Communication"]:
-        assert texts[title].startswith("No "), title
+    assert [title for title in VIEWS if texts[title].startswith("No ")] == [
+        "Flame graph", "Timeline", "Functions", "Source", "MPI", "Communication", "Regions",
+        "Plugins"]
+
+
+def many_paths(job):
+    return job.build("many_paths.c", "-DWITHOUT_MPI", *job.installation.libinstr_flags)
+
+
+def test_pruning_a_large_call_tree_loses_no_cost(browser, job):
+    job.run(many_paths(job), env={"INSTR_SAMPLE": "page-faults@1"})
+    browser.open(write_page(job, "instr-results"), "flame?direction=up")
+    faults = sum(row["weight"] for row in job.rows("sampler/profile"))
+    assert browser.script("return topDownTree(data.calls.measures[0].costs).total") == faults
+    assert share(browser.frames(), "[smaller paths]") > 0.1
+    assert browser.complaints() == []
 
 
 def test_a_large_run_is_binned(browser, job):
-    job.run(shutil.copy(BUILD / "tests/bench/synth-run", job.folder), 600, "large")
-    path = write_page(job, "large")
-    assert path.stat().st_size < 10e6
-    browser.open(path)
-    assert "in groups of" in text_of_all_views(browser)["Communication"]
-    assert browser.script("return groups.length") <= 256
+    job.run(shutil.copy(BUILD / "tests/bench/synth-run", job.folder), 288, "large", "--light")
+    job.instr("merge", "large", "-o", "large.h5")
+    browser.open(write_page(job, "large.h5"))
+    texts = text_of_all_views(browser)
+    assert "groups of 2. Lines part the hosts" in texts["Communication"]
+    assert "Shade ranks by" in texts["Timeline"]
     assert browser.script("return sum(data.matrix.map(cell => cell[2]))") == sum(
-        row["messages"] for row in job.report("large")["traffic"])
-    browser.click("#tabs a", "Ranks")
-    assert len(browser.table("Ranks")) < 100
+        row["messages_sent"] for row in job.rows("mpi/traffic", path=job.folder / "large.h5"))
+
+    browser.click("#tabs a", "Overview")
+    slow_host = browser.find(".finding", "slow host")
+    host = re.search(r"node\d+", slow_host.text)[0]
+    slow_host.find_element("css selector", ".evidence a").click()
+    browser.settle()
+    rows = browser.table("Ranks")
+    assert len(rows) < 100 and {row["Host"] for row in rows} == {host}
 
 
 def test_page_sources_pass_the_type_checker():

@@ -47,11 +47,20 @@ function topDownTree(costs) {
   const totals = new Float64Array(nodes.length);
   for (const [node, cost] of costPairs(costs)) totals[node] = cost;
   for (let node = nodes.length - 1; node > 0; node--) totals[nodes[node][0]] += totals[node];
-  const callees = groupBy([...nodes.keys()].filter(node => node && totals[node]), node => nodes[node][0]);
+  const callees = groupBy(
+    [...nodes.keys()].filter(node => node && totals[node]),
+    node => nodes[node][0],
+  );
 
   /** @type {(parent: Frame | null, node: number) => Frame} */
-  const frameOf = (parent, node) => new Frame(parent, node ? nodes[node][1] : -1, totals[node],
-    frame => (callees.get(node) ?? []).map(callee => frameOf(frame, callee)), nodes[node][2] > 0);
+  const frameOf = (parent, node) =>
+    new Frame(
+      parent,
+      node ? nodes[node][1] : -1,
+      totals[node],
+      frame => (callees.get(node) ?? []).map(callee => frameOf(frame, callee)),
+      nodes[node][2] > 0,
+    );
   return frameOf(null, 0);
 }
 
@@ -62,9 +71,21 @@ function bottomUpTree(costs) {
    * `pending` holds the costs under this frame, each at the next node up its call path.
    * @type {(parent: Frame | null, func: number, pending: [node: number, cost: number][]) => Frame}
    */
-  const frameOf = (parent, func, pending) => new Frame(parent, func, sum(pending.map(([, cost]) => cost)) ?? 0,
-    frame => [...groupBy(pending.filter(([node]) => node), ([node]) => nodes[node][1])].map(([caller, its]) =>
-      frameOf(frame, caller, its.map(([node, cost]) => [nodes[node][0], cost]))));
+  const frameOf = (parent, func, pending) =>
+    new Frame(parent, func, sum(pending.map(([, cost]) => cost)) ?? 0, frame =>
+      [
+        ...groupBy(
+          pending.filter(([node]) => node),
+          ([node]) => nodes[node][1],
+        ),
+      ].map(([caller, its]) =>
+        frameOf(
+          frame,
+          caller,
+          its.map(([node, cost]) => [nodes[node][0], cost]),
+        ),
+      ),
+    );
   return frameOf(null, -1, costPairs(costs));
 }
 
@@ -79,7 +100,7 @@ function costThrough(costs, isChosen) {
   for (let node = 1; node < nodes.length; node++) {
     isBelow.push(isBelow[nodes[node][0]] || isChosen[nodes[node][1]]);
   }
-  return sum(costPairs(costs).map(([node, cost]) => isBelow[node] ? cost : 0)) ?? 0;
+  return sum(costPairs(costs).map(([node, cost]) => (isBelow[node] ? cost : 0))) ?? 0;
 }
 
 /** @param {URLSearchParams} settings */
@@ -90,9 +111,15 @@ function chosenMeasure(settings) {
 
 /** @param {Measure} chosen */
 function measureChoice(chosen) {
-  return settingChoice("Measure", "measure",
-    data.calls.measures.map(({ name, isCounter }) => [name, isCounter ? `${name} (counter)` : name]),
-    chosen.name);
+  return settingChoice(
+    "Measure",
+    "measure",
+    data.calls.measures.map(({ name, isCounter }) => [
+      name,
+      isCounter ? `${name} (counter)` : name,
+    ]),
+    chosen.name,
+  );
 }
 
 /** @param {Measure} measure */
@@ -103,8 +130,10 @@ function measureNote(measure) {
 }
 
 function noSamplesCard() {
-  return absentCard("No samples",
-    "This run holds no samples. Run for longer, and leave INSTR_SAMPLE on; Run lists any event that was refused.");
+  return absentCard(
+    "No samples",
+    "This run holds no samples. Run for longer, and leave INSTR_SAMPLE on; Run lists any event that was refused.",
+  );
 }
 
 /** @param {Func} func */

@@ -6,8 +6,11 @@
  */
 function meter(share, colour) {
   const width = 100 * Math.max(0, Math.min(1, share ?? 0));
-  return el("span", { class: "meter", "aria-hidden": "true" },
-    el("span", { style: `width:${width}%;background:var(--${colour})` }));
+  return el(
+    "span",
+    { class: "meter", "aria-hidden": "true" },
+    el("span", { style: `width:${width}%;background:var(--${colour})` }),
+  );
 }
 
 /**
@@ -15,8 +18,11 @@ function meter(share, colour) {
  * @param {(value: Figure) => string} format
  */
 function describeSpread([min, mean, max, minRank, maxRank], format) {
-  return [`most ${format(max)} on rank ${maxRank}`, `mean ${format(mean)}`,
-    `least ${format(min)} on rank ${minRank}`];
+  return [
+    `most ${format(max)} on rank ${maxRank}`,
+    `mean ${format(mean)}`,
+    `least ${format(min)} on rank ${minRank}`,
+  ];
 }
 
 /**
@@ -25,15 +31,22 @@ function describeSpread([min, mean, max, minRank, maxRank], format) {
  * @param {(value: Figure) => string} format
  */
 function spreadBar(spread, scale, format) {
-  const [min, mean, max] = spread.map(value => 100 * value / (scale || 1));
+  const [min, mean, max] = spread.map(value => (100 * value) / (scale || 1));
   const lines = describeSpread(spread, format);
   return withTooltip(
-    el("span", { class: "spread", tabindex: 0, role: "img", "aria-label": lines.join(", ") },
+    el(
+      "span",
+      { class: "spread", tabindex: 0, role: "img", "aria-label": lines.join(", ") },
       `${format(spread[0])} – ${format(spread[2])}`,
-      el("span", { class: "track" },
+      el(
+        "span",
+        { class: "track" },
         el("span", { class: "range", style: `left:${min}%;width:${max - min}%` }),
-        el("span", { class: "mean", style: `left:${mean}%` }))),
-    () => ["Over ranks", ...lines]);
+        el("span", { class: "mean", style: `left:${mean}%` }),
+      ),
+    ),
+    () => ["Over ranks", ...lines],
+  );
 }
 
 /** @typedef {{name: string, colour: string, value: number, isEstimate?: boolean}} Part */
@@ -46,18 +59,34 @@ function spreadBar(spread, scale, format) {
 function timeParts({ compute_s, mpi_s, wait_s, open_calls_s }) {
   const parts = [{ name: "Compute", colour: "compute", value: compute_s ?? 0, isEstimate: false }];
   if (mpi_s !== null && wait_s !== null) {
-    parts.push({ name: "MPI transfer", colour: "transfer", value: Math.max(0, mpi_s - wait_s), isEstimate: true },
-      { name: "Waiting", colour: "waiting", value: Math.min(mpi_s, wait_s), isEstimate: true });
+    parts.push(
+      {
+        name: "MPI transfer",
+        colour: "transfer",
+        value: Math.max(0, mpi_s - wait_s),
+        isEstimate: true,
+      },
+      { name: "Waiting", colour: "waiting", value: Math.min(mpi_s, wait_s), isEstimate: true },
+    );
   } else if (mpi_s !== null && data.mpi.length > 0) {
     parts.push({ name: "MPI", colour: "transfer", value: mpi_s, isEstimate: false });
   }
-  if (open_calls_s) parts.push({ name: "In an open call", colour: "boundary", value: open_calls_s, isEstimate: false });
+  if (open_calls_s)
+    parts.push({
+      name: "In an open call",
+      colour: "boundary",
+      value: open_calls_s,
+      isEstimate: false,
+    });
   return parts;
 }
 
 /** @param {Part[]} parts */
 function partsLegend(parts) {
-  return parts.map(part => /** @type {[string, string]} */ ([`var(--${part.colour})`, partFigure(part, part.name)]));
+  return parts.map(
+    part =>
+      /** @type {[string, string]} */ ([`var(--${part.colour})`, partFigure(part, part.name)]),
+  );
 }
 
 /**
@@ -73,8 +102,15 @@ function partFigure(part, text) {
  * @param {number} whole the value that fills the bar
  */
 function stackedBar(parts, whole) {
-  return el("span", { class: "stack", "aria-hidden": "true" }, parts.map(({ colour, value }) =>
-    el("span", { style: `flex-basis:${100 * value / (whole || 1)}%;background:var(--${colour})` })));
+  return el(
+    "span",
+    { class: "stack", "aria-hidden": "true" },
+    parts.map(({ colour, value }) =>
+      el("span", {
+        style: `flex-basis:${(100 * value) / (whole || 1)}%;background:var(--${colour})`,
+      }),
+    ),
+  );
 }
 
 /**
@@ -85,7 +121,12 @@ function walkWithArrows(items) {
   items.forEach((item, index) => {
     item.tabIndex = index === 0 ? 0 : -1;
     item.addEventListener("keydown", event => {
-      const target = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: items.length - 1 };
+      const target = {
+        ArrowLeft: index - 1,
+        ArrowRight: index + 1,
+        Home: 0,
+        End: items.length - 1,
+      };
       const next = items[target[/** @type {keyof target} */ (event.key)]];
       if (!next) return;
       event.preventDefault();
@@ -103,35 +144,69 @@ function walkWithArrows(items) {
  */
 function describeGroup(group, parts) {
   const size = group.last - group.first + 1;
-  return [groupName(group), groupHosts(group),
+  return [
+    groupName(group),
+    groupHosts(group),
     ...parts.map(part => `${part.name}: ${partFigure(part, formatSeconds(part.value))}`),
-    size > 1 && group.measured ? `Most compute on one rank: ${formatSeconds(group.most_compute_s)}` : "",
-    group.measured < size ? `${counted(size - group.measured, "rank")} not measured` : ""];
+    size > 1 && group.measured
+      ? `Most compute on one rank: ${formatSeconds(group.most_compute_s)}`
+      : "",
+    group.measured < size ? `${counted(size - group.measured, "rank")} not measured` : "",
+  ];
 }
 
 /** Each rank's time, or the mean of each group's, as a stacked bar. */
 function rankBars() {
   const bars = groups.map(group => ({
     group,
-    parts: group.measured === 0 ? [] : timeParts(group)
-      .map(part => ({ ...part, value: part.value / group.measured })),
+    parts:
+      group.measured === 0
+        ? []
+        : timeParts(group).map(part => ({ ...part, value: part.value / group.measured })),
   }));
   const longest = greatest(bars.map(({ parts }) => sum(parts.map(part => part.value))));
   const upright = bars.length > 8;
-  const items = bars.map(({ group, parts }) => withTooltip(
-    el("a", {
-      href: address("ranks", { ranks: `${group.first}-${group.last}` }),
-      class: group.measured === 0 && "unmeasured",
-      "aria-label": describeGroup(group, parts).filter(Boolean).join(", "),
-    }, !upright && el("span", { class: "tag" }, groupName(group)), stackedBar(parts, longest)),
-    () => describeGroup(group, parts)));
+  const items = bars.map(({ group, parts }) =>
+    withTooltip(
+      el(
+        "a",
+        {
+          href: address("ranks", { ranks: `${group.first}-${group.last}` }),
+          class: group.measured === 0 && "unmeasured",
+          "aria-label": describeGroup(group, parts).filter(Boolean).join(", "),
+        },
+        !upright && el("span", { class: "tag" }, groupName(group)),
+        stackedBar(parts, longest),
+        data.groupSize > 1 &&
+          group.measured > 0 &&
+          el("span", {
+            class: "peak",
+            style: `bottom:${Math.min(100, (100 * group.most_compute_s) / longest)}%`,
+          }),
+      ),
+      () => describeGroup(group, parts),
+    ),
+  );
   if (!upright) return el("div", { class: "rank-rows" }, items);
-  return el("div", {},
+  return el(
+    "div",
+    {},
     el("div", { class: `rank-columns ${bars.length > 64 ? "dense" : ""}` }, walkWithArrows(items)),
-    axis(["rank 0", `tallest: ${formatSeconds(longest)}.${groupingNote()}`, `rank ${data.run.ranks - 1}`]));
+    axis([
+      "rank 0",
+      data.groupSize > 1
+        ? `Means of ${data.groupSize} ranks; the line marks the most compute of any one`
+        : "",
+      `rank ${data.run.ranks - 1}`,
+    ]),
+  );
 }
 
 /** @param {string[]} labels spaced evenly from one end to the other */
 function axis(labels) {
-  return el("div", { class: "axis", "aria-hidden": "true" }, labels.map(label => el("span", {}, label)));
+  return el(
+    "div",
+    { class: "axis", "aria-hidden": "true" },
+    labels.map(label => el("span", {}, label)),
+  );
 }

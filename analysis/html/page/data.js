@@ -185,16 +185,25 @@
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
 const functions = data.calls.functions.map(([name, fullName, kind, module, file, line]) => ({
-  name, fullName: fullName ?? name, kind, line,
-  module: data.calls.paths[module], file: data.calls.paths[file],
+  name,
+  fullName: fullName ?? name,
+  kind,
+  line,
+  module: data.calls.paths[module],
+  file: data.calls.paths[file],
 }));
 /** @typedef {(typeof functions)[number]} Func */
 
 /** All ranks, or a selection from a very large job. */
-const listedRanks = (data.ranks.columns.rank ?? []).map((_, index) => /** @type {Rank} */ ({
-  ...Object.fromEntries(Object.entries(data.ranks.columns).map(([name, all]) => [name, all[index]])),
-  index,
-}));
+const listedRanks = (data.ranks.columns.rank ?? []).map(
+  (_, index) =>
+    /** @type {Rank} */ ({
+      ...Object.fromEntries(
+        Object.entries(data.ranks.columns).map(([name, all]) => [name, all[index]]),
+      ),
+      index,
+    }),
+);
 
 const sourceText = new Map(data.lines.text.map(([file, lines]) => [file, new Map(lines)]));
 

@@ -61,8 +61,13 @@ function byId(id) {
  * @param {...(Child | Child[])} content
  */
 function card(title, explanation, ...content) {
-  return el("section", { class: "card" },
-    el("h2", {}, title), explanation && el("p", { class: "note" }, explanation), ...content);
+  return el(
+    "section",
+    { class: "card" },
+    el("h2", {}, title),
+    explanation && el("p", { class: "note" }, explanation),
+    ...content,
+  );
 }
 
 /**
@@ -92,8 +97,11 @@ function button(text, action) {
  * @param {(value: string) => void} onChange
  */
 function choice(label, options, chosen, onChange) {
-  const select = el("select", { name: label },
-    options.map(([value, text]) => el("option", { value, selected: value === chosen }, text)));
+  const select = el(
+    "select",
+    { name: label },
+    options.map(([value, text]) => el("option", { value, selected: value === chosen }, text)),
+  );
   select.addEventListener("change", () => onChange(select.value));
   return el("label", {}, label, select);
 }
@@ -104,21 +112,36 @@ function choice(label, options, chosen, onChange) {
  * @param {(text: string) => void} onInput
  */
 function searchBox(label, text, onInput) {
-  const input = el("input", { type: "search", placeholder: label, "aria-label": label, value: text });
+  const input = el("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    value: text,
+  });
   input.addEventListener("input", () => onInput(input.value));
   return input;
 }
 
 /** @param {[colour: string, text: string][]} entries CSS colours and what they mean */
 function legend(entries) {
-  return el("ul", { class: "legend" }, entries.map(([colour, text]) =>
-    el("li", {}, el("span", { class: "swatch", style: `background:${colour}` }), text)));
+  return el(
+    "ul",
+    { class: "legend" },
+    entries.map(([colour, text]) =>
+      el("li", {}, el("span", { class: "swatch", style: `background:${colour}` }), text),
+    ),
+  );
 }
 
 /** @param {[name: string, value: Child][]} entries */
 function definitions(entries) {
-  return el("dl", {}, entries.filter(([, value]) => value)
-    .flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
+  return el(
+    "dl",
+    {},
+    entries
+      .filter(([, value]) => value)
+      .flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
+  );
 }
 
 /**
@@ -129,7 +152,11 @@ function definitions(entries) {
  */
 function showTooltip(x, y, [heading, ...lines]) {
   const tooltip = byId("tooltip");
-  refill(tooltip, el("strong", {}, heading), lines.filter(Boolean).map(line => el("div", {}, line)));
+  refill(
+    tooltip,
+    el("strong", {}, heading),
+    lines.filter(Boolean).map(line => el("div", {}, line)),
+  );
   tooltip.hidden = false;
   const { offsetWidth: width, offsetHeight: height } = tooltip;
   tooltip.style.left = `${Math.max(4, Math.min(x + 14, innerWidth - width - 20))}px`;
@@ -147,7 +174,9 @@ function hideTooltip() {
  * @param {() => string[]} describe
  */
 function withTooltip(node, describe) {
-  node.addEventListener("pointermove", event => showTooltip(event.clientX, event.clientY, describe()));
+  node.addEventListener("pointermove", event =>
+    showTooltip(event.clientX, event.clientY, describe()),
+  );
   node.addEventListener("focus", () => {
     const box = node.getBoundingClientRect();
     if (node.matches(":focus-visible")) showTooltip(box.left, box.bottom - 12, describe());

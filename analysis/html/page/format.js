@@ -88,7 +88,8 @@ function formatEstimate(seconds) {
  * @returns {(value: Figure) => string}
  */
 function counterFormat({ unit, estimated: isEstimate }) {
-  return value => isEstimate ? estimated(formatValue(value, unit ?? "")) : formatValue(value, unit ?? "");
+  return value =>
+    isEstimate ? estimated(formatValue(value, unit ?? "")) : formatValue(value, unit ?? "");
 }
 
 /**
@@ -118,7 +119,8 @@ function formatList(numbers) {
  */
 function parseList(list) {
   return [...list.matchAll(/(\d+)(?:-(\d+))?/g)].flatMap(([, first, last = first]) =>
-    Array.from({ length: Math.min(+last - +first + 1, 1e6) }, (_, i) => +first + i));
+    Array.from({ length: Math.min(+last - +first + 1, 1e6) }, (_, i) => +first + i),
+  );
 }
 
 /** @param {Group} group */

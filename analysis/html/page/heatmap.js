@@ -22,10 +22,27 @@ function rgb(colour) {
   return `rgb(${colour.map(Math.round).join(",")})`;
 }
 
-/** @param {[colour: number[], weight: number][]} parts whose weights add up to 1 */
-function blend(parts) {
-  return rgb([0, 1, 2].map(channel =>
-    parts.reduce((mixed, [colour, weight]) => mixed + colour[channel] * weight, 0)));
+/**
+ * The theme's ramp, which changes steadily in lightness so that it needs no colour vision.
+ * @returns {(position: number) => string}
+ */
+function heatRamp() {
+  const stops = [0, 1, 2, 3].map(index => themeColour(`heat${index}`));
+  return position => {
+    const index = Math.min(2, Math.floor(3 * position)),
+      along = 3 * position - index;
+    return rgb(
+      stops[index].map((from, channel) => from + along * (stops[index + 1][channel] - from)),
+    );
+  };
+}
+
+/**
+ * @param {string} least
+ * @param {string} most
+ */
+function rampLegend(least, most) {
+  return el("div", { class: "ramp" }, least, el("span"), most);
 }
 
 /**
@@ -81,7 +98,9 @@ function showsHostBoundaries() {
 
 function hostBoundaryNote() {
   if (hostBoundaries.length === 0) return "";
-  return showsHostBoundaries() ? " Lines part the hosts." : " Hosts are too many to outline; point at a cell to name them.";
+  return showsHostBoundaries()
+    ? " Lines part the hosts."
+    : " Hosts are too many to outline; point at a cell to name them.";
 }
 
 /**
@@ -90,13 +109,15 @@ function hostBoundaryNote() {
  */
 function paintWhenSized(canvas, map) {
   /** @type {(count: number, size: number) => number[]} */
-  const edges = (count, size) => Array.from({ length: count + 1 }, (_, i) => Math.round(i * size / count));
+  const edges = (count, size) =>
+    Array.from({ length: count + 1 }, (_, i) => Math.round((i * size) / count));
   new ResizeObserver((_, observer) => {
     if (!canvas.isConnected) return observer.disconnect();
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;
     const context = canvas.getContext("2d");
-    if (context) map.paint(context, edges(map.columns, canvas.width), edges(map.rows, canvas.height));
+    if (context)
+      map.paint(context, edges(map.columns, canvas.width), edges(map.rows, canvas.height));
   }).observe(canvas);
 }
 
@@ -106,14 +127,16 @@ function paintWhenSized(canvas, map) {
  */
 function addCursor(plot, map) {
   const cursor = plot.appendChild(el("div", { class: "cursor", hidden: true }));
-  let row = 0, column = 0;
+  let row = 0,
+    column = 0;
   /** @type {(toRow: number, toColumn: number) => void} */
   const moveTo = (toRow, toColumn) => {
     row = Math.max(0, Math.min(map.rows - 1, toRow));
     column = Math.max(0, Math.min(map.columns - 1, toColumn));
     cursor.hidden = false;
-    cursor.style.cssText = `left:${100 * column / map.columns}%;width:${100 / map.columns}%;` +
-      `top:${100 * row / map.rows}%;height:${100 / map.rows}%`;
+    cursor.style.cssText =
+      `left:${(100 * column) / map.columns}%;width:${100 / map.columns}%;` +
+      `top:${(100 * row) / map.rows}%;height:${100 / map.rows}%`;
     const box = cursor.getBoundingClientRect();
     showTooltip(box.left + box.width / 2, box.top + box.height / 2, map.describe(row, column));
   };
@@ -124,12 +147,19 @@ function addCursor(plot, map) {
   const follow = () => map.addressOf && location.assign(map.addressOf(row));
   plot.addEventListener("pointermove", event => {
     const box = plot.getBoundingClientRect();
-    moveTo(Math.floor(map.rows * (event.clientY - box.top) / box.height),
-      Math.floor(map.columns * (event.clientX - box.left) / box.width));
+    moveTo(
+      Math.floor((map.rows * (event.clientY - box.top)) / box.height),
+      Math.floor((map.columns * (event.clientX - box.left)) / box.width),
+    );
   });
   plot.addEventListener("keydown", event => {
     const step = event.shiftKey ? 10 : 1;
-    const move = { ArrowUp: [-step, 0], ArrowDown: [step, 0], ArrowLeft: [0, -step], ArrowRight: [0, step] }[event.key];
+    const move = {
+      ArrowUp: [-step, 0],
+      ArrowDown: [step, 0],
+      ArrowLeft: [0, -step],
+      ArrowRight: [0, step],
+    }[event.key];
     if (event.key === "Enter") follow();
     if (!move) return;
     event.preventDefault();
@@ -144,15 +174,31 @@ function addCursor(plot, map) {
 /** @param {HeatMap} map */
 function heatMap(map) {
   const canvas = el("canvas");
-  const plot = el("div", {
-    class: "plot", tabindex: 0, role: "application", "aria-label": `${map.label}. Arrow keys read its cells.`,
-    style: map.height === null ? "aspect-ratio:1" : `height:${map.height}px`,
-  }, canvas);
+  const plot = el(
+    "div",
+    {
+      class: "plot",
+      tabindex: 0,
+      role: "application",
+      "aria-label": `${map.label}. Arrow keys read its cells.`,
+      style: map.height === null ? "aspect-ratio:1" : `height:${map.height}px`,
+    },
+    canvas,
+  );
   paintWhenSized(canvas, map);
   addCursor(plot, map);
   /** @type {(name: string, side: string, list: Tick[]) => HTMLElement} */
-  const ticks = (name, side, list) => el("div", { class: name, "aria-hidden": "true" },
-    list.map(([position, text]) => el("span", { style: `${side}:${100 * position}%` }, text)));
-  return el("div", { class: "heat-map" },
-    ticks("row-ticks", "top", map.rowTicks), plot, ticks("column-ticks", "left", map.columnTicks));
+  const ticks = (name, side, list) =>
+    el(
+      "div",
+      { class: name, "aria-hidden": "true" },
+      list.map(([position, text]) => el("span", { style: `${side}:${100 * position}%` }, text)),
+    );
+  return el(
+    "div",
+    { class: "heat-map" },
+    ticks("row-ticks", "top", map.rowTicks),
+    plot,
+    ticks("column-ticks", "left", map.columnTicks),
+  );
 }

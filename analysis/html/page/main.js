@@ -6,9 +6,18 @@ function drawMasthead() {
   document.title = `${spellOutControls(program)} · instr`;
   refill(byId("program"), el("span", { title: command ?? undefined }, program));
   const missing = measured < ranks ? `: ${counted(ranks - measured, "rank")} not measured` : "";
-  refill(byId("facts"),
-    [counted(ranks, "rank"), counted(hosts, "host"), formatSeconds(wall_s)].map(fact => el("li", {}, fact)),
-    !complete && el("li", { class: "alarm" }, link("run", {}, `${running ? "Still running" : "Incomplete run"}${missing}`)));
+  refill(
+    byId("facts"),
+    [counted(ranks, "rank"), counted(hosts, "host"), formatSeconds(wall_s)].map(fact =>
+      el("li", {}, fact),
+    ),
+    !complete &&
+      el(
+        "li",
+        { class: "alarm" },
+        link("run", {}, `${running ? "Still running" : "Incomplete run"}${missing}`),
+      ),
+  );
 }
 
 /** Follows the system's theme until the button overrides it. */
@@ -21,7 +30,9 @@ function startTheme() {
     drawView();
   };
   system.addEventListener("change", () => apply(system.matches));
-  byId("theme").addEventListener("click", () => apply(!document.documentElement.classList.contains("dark")));
+  byId("theme").addEventListener("click", () =>
+    apply(!document.documentElement.classList.contains("dark")),
+  );
   apply(system.matches);
 }
 
@@ -29,7 +40,8 @@ function onNavigation() {
   drawView();
   byId("view").focus({ preventScroll: true });
   scrollTo(0, 0);
-  if (currentRoute().view.id === "functions") document.querySelector("tr.marked")?.scrollIntoView({ block: "center" });
+  if (currentRoute().view.id === "functions")
+    document.querySelector("tr.marked")?.scrollIntoView({ block: "center" });
 }
 
 drawMasthead();

@@ -9,7 +9,10 @@ const views = [];
 
 function currentRoute() {
   const [id, query] = location.hash.slice(1).split("?");
-  return { view: views.find(view => view.id === id) ?? views[0], settings: new URLSearchParams(query) };
+  return {
+    view: views.find(view => view.id === id) ?? views[0],
+    settings: new URLSearchParams(query),
+  };
 }
 
 /**
@@ -70,8 +73,12 @@ function placeLink(file, line) {
 
 function drawView() {
   const { view, settings } = currentRoute();
-  refill(byId("tabs"), views.map(({ id, title }) =>
-    el("a", { href: `#${id}`, "aria-current": id === view.id && "page" }, title)));
+  refill(
+    byId("tabs"),
+    views.map(({ id, title }) =>
+      el("a", { href: `#${id}`, "aria-current": id === view.id && "page" }, title),
+    ),
+  );
   hideTooltip();
   refill(byId("view"), view.draw(settings));
 }

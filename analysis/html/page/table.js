@@ -6,7 +6,8 @@
  * @property {string} title
  * @property {(row: Row) => string | Figure} value what it sorts by; texts are also filtered by
  * @property {(row: Row) => Child | Child[]} [cell] what it shows, if not the value as it is
- * @property {string} [style] "number" sorts downward first; "name" and "code" may be cut short
+ * @property {string} [style] "number" sorts downward first; "name" and "code" may be cut short;
+ *   "prose" wraps
  * @property {string} [help]
  */
 
@@ -34,7 +35,9 @@ function figureColumn(title, value, format, help) {
 
 /** @param {string} text */
 function figureText(text) {
-  return text === NOT_MEASURED ? el("span", { class: "absent", title: "not measured" }, text) : text;
+  return text === NOT_MEASURED
+    ? el("span", { class: "absent", title: "not measured" }, text)
+    : text;
 }
 
 /**
@@ -46,7 +49,9 @@ function figureText(text) {
  */
 function shareColumn(title, share, colour) {
   return {
-    title, value: share, style: "number",
+    title,
+    value: share,
+    style: "number",
     cell: row => [figureText(formatPercent(share(row))), meter(share(row), colour(row))],
   };
 }
@@ -62,7 +67,8 @@ function shareColumn(title, share, colour) {
 function spreadColumn(spreadOf, rows, format) {
   const scale = greatest(rows.map(row => spreadOf(row)?.[2] ?? null));
   return {
-    title: "Spread over ranks", style: "number",
+    title: "Spread over ranks",
+    style: "number",
     help: "From the least to the most of any rank, with a mark at the mean",
     value: row => {
       const spread = spreadOf(row);
@@ -83,8 +89,16 @@ function spreadColumn(spreadOf, rows, format) {
  * @returns {Column<Row>[]}
  */
 function counterColumns(counters, valueOf) {
-  return counters.filter(counter => counter.value !== null).map(counter =>
-    figureColumn(counter.name, row => valueOf(row, counter.name) ?? null, counterFormat(counter), counter.formula));
+  return counters
+    .filter(counter => counter.value !== null)
+    .map(counter =>
+      figureColumn(
+        counter.name,
+        row => valueOf(row, counter.name) ?? null,
+        counterFormat(counter),
+        counter.formula,
+      ),
+    );
 }
 
 /**
@@ -121,19 +135,35 @@ function tableCell(column, row) {
 function dataTable(columns, rows, { sortBy = -1, pageSize = 40, total, isMarked, controls } = {}) {
   const body = el("tbody");
   const footer = el("p", { class: "note footer" });
-  let direction = -1, filter = "", shown = pageSize;
+  let direction = -1,
+    filter = "",
+    shown = pageSize;
   const headings = columns.map((column, index) =>
-    el("th", { scope: "col", class: column.style, title: column.help }, button(column.title, () => {
-      direction = index === sortBy ? -direction : column.style === "number" ? -1 : 1;
-      sortBy = index;
-      drawRows();
-    })));
+    el(
+      "th",
+      { scope: "col", class: column.style, title: column.help },
+      button(column.title, () => {
+        direction = index === sortBy ? -direction : column.style === "number" ? -1 : 1;
+        sortBy = index;
+        drawRows();
+      }),
+    ),
+  );
 
   function chosenRows() {
-    const chosen = rows.filter(row => !filter || columns.some(column => {
-      const value = column.value(row);
-      return column.style !== "number" && String(value ?? "").toLowerCase().includes(filter);
-    }));
+    const chosen = rows.filter(
+      row =>
+        !filter ||
+        columns.some(column => {
+          const value = column.value(row);
+          return (
+            column.style !== "number" &&
+            String(value ?? "")
+              .toLowerCase()
+              .includes(filter)
+          );
+        }),
+    );
     const key = columns[sortBy]?.value;
     return key ? chosen.sort((a, b) => compareCells(key(a), key(b), direction)) : chosen;
   }
@@ -142,16 +172,33 @@ function dataTable(columns, rows, { sortBy = -1, pageSize = 40, total, isMarked,
     const chosen = chosenRows();
     const firstMarked = isMarked ? chosen.findIndex(isMarked) : -1;
     const visible = chosen.filter((_, index) => index < shown || index === firstMarked);
-    headings.forEach((heading, index) => heading.setAttribute("aria-sort",
-      index !== sortBy ? "none" : direction > 0 ? "ascending" : "descending"));
-    refill(body, visible.map(row => el("tr", { class: isMarked?.(row) && "marked" },
-      columns.map(column => tableCell(column, row)))));
-    refill(footer,
+    headings.forEach((heading, index) =>
+      heading.setAttribute(
+        "aria-sort",
+        index !== sortBy ? "none" : direction > 0 ? "ascending" : "descending",
+      ),
+    );
+    refill(
+      body,
+      visible.map(row =>
+        el(
+          "tr",
+          { class: isMarked?.(row) && "marked" },
+          columns.map(column => tableCell(column, row)),
+        ),
+      ),
+    );
+    refill(
+      footer,
       chosen.length === 0 && "No rows. ",
       visible.length < chosen.length && [
-        `${formatCount(visible.length)} of ${formatCount(chosen.length)} rows `, more],
-      total !== undefined && total > rows.length &&
-        ` This page has room for ${formatCount(rows.length)} of the run's ${formatCount(total)}.`);
+        `${formatCount(visible.length)} of ${formatCount(chosen.length)} rows `,
+        more,
+      ],
+      total !== undefined &&
+        total > rows.length &&
+        ` This page has room for ${formatCount(rows.length)} of the run's ${formatCount(total)}.`,
+    );
   }
 
   const more = button("Show more", () => {
@@ -159,13 +206,22 @@ function dataTable(columns, rows, { sortBy = -1, pageSize = 40, total, isMarked,
     drawRows();
     more.focus();
   });
-  const search = rows.length > 12 && searchBox("Filter rows", "", text => {
-    filter = text.trim().toLowerCase();
-    drawRows();
-  });
+  const search =
+    rows.length > 12 &&
+    searchBox("Filter rows", "", text => {
+      filter = text.trim().toLowerCase();
+      drawRows();
+    });
   drawRows();
-  return el("div", {},
+  return el(
+    "div",
+    {},
     (search || controls) && el("div", { class: "controls" }, controls, search),
-    el("div", { class: "scroller" }, el("table", {}, el("thead", {}, el("tr", {}, headings)), body)),
-    footer);
+    el(
+      "div",
+      { class: "scroller" },
+      el("table", {}, el("thead", {}, el("tr", {}, headings)), body),
+    ),
+    footer,
+  );
 }

@@ -3,6 +3,17 @@
 const FRAME_HEIGHT = 22;
 const NARROWEST_FRAME = 0.0015; // of the graph's width
 
+/**
+ * Gives up outer namespaces until a name fits.
+ * @param {string} name
+ * @param {number} pixels
+ */
+function fitName(name, pixels) {
+  const outermost = /^\w+::/;
+  while (7 * name.length > pixels && outermost.test(name)) name = name.replace(outermost, "");
+  return name;
+}
+
 class FlameGraph {
   /**
    * @param {Measure} measure
@@ -17,6 +28,7 @@ class FlameGraph {
     this.rootName = rootName;
     this.root = isBottomUp ? bottomUpTree(costs) : topDownTree(costs);
     this.zoomed = this.root;
+    this.pixels = 0; // about the graph's width
     /** @type {boolean[] | null} which functions the search matches */
     this.matches = null;
     /** @type {Map<Frame, HTMLElement>} */
@@ -28,12 +40,19 @@ class FlameGraph {
   /** @param {Frame} frame */
   describe(frame) {
     /** @type {(cost: number) => string} */
-    const format = cost => `${formatValue(cost, this.measure.unit)} (${formatPercent(ratio(cost, this.root.total))})`;
+    const format = cost =>
+      `${formatValue(cost, this.measure.unit)} (${formatPercent(ratio(cost, this.root.total))})`;
     const func = functions[frame.func];
     if (!func) return [this.rootName, format(frame.total)];
     const own = frame.total - (sum(frame.children.map(child => child.total)) ?? 0);
-    return [func.fullName, `Total: ${format(frame.total)}`, this.isBottomUp ? "" : `Own: ${format(own)}`,
-      [func.module, formatPlace(func.file, func.line), frame.isInlined && "inlined"].filter(Boolean).join(" · ")];
+    return [
+      func.fullName,
+      `Total: ${format(frame.total)}`,
+      this.isBottomUp ? "" : `Own: ${format(own)}`,
+      [func.module, formatPlace(func.file, func.line), frame.isInlined && "inlined"]
+        .filter(Boolean)
+        .join(" · "),
+    ];
   }
 
   /**
@@ -47,18 +66,28 @@ class FlameGraph {
     const found = this.matches && func ? (this.matches[frame.func] ? "match" : "dimmed") : "";
     const share = formatPercent(ratio(frame.total, this.root.total));
     const name = func?.name ?? this.rootName;
-    const box = el("div", {
-      class: `frame ${func?.kind ?? "marker"} ${found} ${frame.isInlined ? "inlined" : ""}`,
-      style: `left:${100 * left}%;width:${100 * width}%;top:${depth * FRAME_HEIGHT}px`,
-      role: "button", tabindex: frame === this.zoomed ? 0 : -1, "aria-label": `${name}, ${share}`,
-    }, width > 0.015 && [el("span", {}, name), el("small", {}, share)]);
+    const box = el(
+      "div",
+      {
+        class: `frame ${func?.kind ?? "marker"} ${found} ${frame.isInlined ? "inlined" : ""}`,
+        style: `left:${100 * left}%;width:${100 * width}%;top:${depth * FRAME_HEIGHT}px`,
+        role: "button",
+        tabindex: frame === this.zoomed ? 0 : -1,
+        "aria-label": `${name}, ${share}`,
+      },
+      width > 0.015 && [el("span", {}, fitName(name, width * this.pixels)), el("small", {}, share)],
+    );
     box.addEventListener("click", () => this.zoom(frame));
     box.addEventListener("keydown", event => this.onKey(event, frame));
-    this.boxes.set(frame, withTooltip(box, () => this.describe(frame)));
+    this.boxes.set(
+      frame,
+      withTooltip(box, () => this.describe(frame)),
+    );
   }
 
   draw() {
     this.boxes.clear();
+    this.pixels = byId("view").clientWidth;
     const ancestors = this.zoomed.path.slice(0, -1);
     ancestors.forEach((frame, depth) => this.addBox(frame, depth, 0, 1));
     for (const box of this.boxes.values()) box.classList.add("ancestor");
@@ -87,7 +116,9 @@ class FlameGraph {
   /** @param {string} text */
   search(text) {
     const wanted = text.trim().toLowerCase();
-    this.matches = wanted ? functions.map(func => func.fullName.toLowerCase().includes(wanted)) : null;
+    this.matches = wanted
+      ? functions.map(func => func.fullName.toLowerCase().includes(wanted))
+      : null;
     const share = this.matches && ratio(costThrough(this.costs, this.matches), this.root.total);
     refill(this.status, this.matches && `${formatPercent(share)} is in or under the matches`);
     this.draw();
@@ -123,8 +154,15 @@ class FlameGraph {
  */
 function flameRankChoice(measure, rank) {
   const ranks = measure.rankCosts.map(([number]) => number).sort((a, b) => a - b);
-  return settingChoice("Rank", "rank",
-    [["all", "all"], ...ranks.map(number => /** @type {[string, string]} */ ([`${number}`, `${number}`]))], rank);
+  return settingChoice(
+    "Rank",
+    "rank",
+    [
+      ["all", "all"],
+      ...ranks.map(number => /** @type {[string, string]} */ ([`${number}`, `${number}`])),
+    ],
+    rank,
+  );
 }
 
 /** @param {URLSearchParams} settings */
@@ -134,26 +172,62 @@ function drawFlameView(settings) {
   const rank = settings.get("rank") ?? (data.chosenRank < 0 ? "all" : String(data.chosenRank));
   const rankCosts = measure.rankCosts.find(([number]) => String(number) === rank)?.[1];
   const isBottomUp = settings.get("direction") === "up";
-  const graph = new FlameGraph(measure, rankCosts?.length ? rankCosts : measure.costs, isBottomUp,
-    rankCosts?.length ? `rank ${rank}` : "all ranks");
+  const graph = new FlameGraph(
+    measure,
+    rankCosts?.length ? rankCosts : measure.costs,
+    isBottomUp,
+    rankCosts?.length ? `rank ${rank}` : "all ranks",
+  );
   graph.search(settings.get("search") ?? "");
-  return [card("Flame graph",
-    [isBottomUp ? "Each function is above its callers. " : "Each function is above those it calls. ",
-      `${measureNote(measure)} Click or Enter zooms in, and Esc zooms out.`],
-    el("div", { class: "controls" },
-      measureChoice(measure), flameRankChoice(measure, rank),
-      settingChoice("Direction", "direction", [["down", "top-down"], ["up", "bottom-up"]], isBottomUp ? "up" : "down"),
-      searchBox("Search functions", settings.get("search") ?? "", search => {
-        remember({ search });
-        graph.search(search);
-      }),
-      button("Reset zoom", () => graph.zoom(graph.root)), graph.status),
-    rank !== "all" && !rankCosts?.length && el("p", { class: "notice" },
-      `This page has no ${measure.name} samples of rank ${rank}, so it shows all ranks. If there was no room for them, use `,
-      el("code", {}, `instr report --format html --rank ${rank}`), "."),
-    graph.element,
-    legend([["var(--program)", "the program"], ["var(--library)", "libraries"], ["var(--mpi)", "MPI"],
-      ["var(--marker)", "no code, or unknown"], ["var(--match)", "search matches"]]))];
+  return [
+    card(
+      "Flame graph",
+      [
+        isBottomUp
+          ? "Each function is above its callers. "
+          : "Each function is above those it calls. ",
+        `${measureNote(measure)} Click or Enter zooms in, and Esc zooms out.`,
+      ],
+      el(
+        "div",
+        { class: "controls" },
+        measureChoice(measure),
+        flameRankChoice(measure, rank),
+        settingChoice(
+          "Direction",
+          "direction",
+          [
+            ["down", "top-down"],
+            ["up", "bottom-up"],
+          ],
+          isBottomUp ? "up" : "down",
+        ),
+        searchBox("Search functions", settings.get("search") ?? "", search => {
+          remember({ search });
+          graph.search(search);
+        }),
+        button("Reset zoom", () => graph.zoom(graph.root)),
+        graph.status,
+      ),
+      rank !== "all" &&
+        !rankCosts?.length &&
+        el(
+          "p",
+          { class: "notice" },
+          `This page has no ${measure.name} samples of rank ${rank}, so it shows all ranks. If there was no room for them, use `,
+          el("code", {}, `instr report --format html --rank ${rank}`),
+          ".",
+        ),
+      graph.element,
+      legend([
+        ["var(--program)", "the program"],
+        ["var(--library)", "libraries"],
+        ["var(--mpi)", "MPI"],
+        ["var(--marker)", "no code, or unknown"],
+        ["var(--match)", "search matches"],
+      ]),
+    ),
+  ];
 }
 
 views.push({ id: "flame", title: "Flame graph", draw: drawFlameView });

@@ -22,11 +22,17 @@ function functionColumns(measure) {
   const format = value => formatValue(value, measure.unit);
   return {
     name: {
-      title: "Function", style: "code", value: row => row.func.fullName,
+      title: "Function",
+      style: "code",
+      value: row => row.func.fullName,
       cell: ({ func }) => link("flame", { measure: measure.name, search: func.name }, func.name),
     },
     self: figureColumn("Own", row => row.self, format, "In the function itself"),
-    selfShare: shareColumn("Share", row => ratio(row.self, measure.total), row => functionColour(row.func)),
+    selfShare: shareColumn(
+      "Share",
+      row => ratio(row.self, measure.total),
+      row => functionColour(row.func),
+    ),
     total: figureColumn("Total", row => row.total, format, "With all that it calls"),
     module: { title: "Module", value: row => row.func.module },
     file: { title: "Source", value: row => row.func.file, cell: row => hottestLineLink(row.func) },
@@ -36,14 +42,15 @@ function functionColumns(measure) {
 /** @param {Func} func */
 function hottestLineLink(func) {
   const hottest = data.lines.hot.find(line => line.function === func.name);
-  if (hottest) return link("source", { file: hottest.file, line: hottest.line }, formatPlace(hottest.file, hottest.line));
-  return placeLink(func.file, func.line);
+  return hottest ? placeLink(hottest.file, hottest.line) : placeLink(func.file, func.line);
 }
 
 /** @returns {Column<FunctionRow>[]} */
 function functionMetricColumns() {
   const metrics = new Map(data.calls.metrics);
-  return counterColumns(data.metrics, (row, name) => metrics.get(row.func.fullName)?.[name]);
+  // CPU time against time says nothing about a function.
+  const telling = data.metrics.filter(metric => !metric.formula?.includes("task-clock"));
+  return counterColumns(telling, (row, name) => metrics.get(row.func.fullName)?.[name]);
 }
 
 /** @param {URLSearchParams} settings */
@@ -52,13 +59,32 @@ function drawFunctionsView(settings) {
   if (!measure) return [noSamplesCard()];
   const rows = functionRows(measure);
   const { name, self, selfShare, total, module, file } = functionColumns(measure);
-  const spread = data.run.ranks_measured > 1 && rows.some(row => row.spread)
-    ? [spreadColumn((/** @type {FunctionRow} */ row) => row.spread, rows, value => formatValue(value, measure.unit))] : [];
-  return [card("Functions", `Summed over ranks and threads. ${measureNote(measure)}`,
-    dataTable([name, self, selfShare, total, ...spread, ...functionMetricColumns(), module, file], rows, {
-      sortBy: 1, total: measure.functions.total, controls: [measureChoice(measure)],
-      isMarked: row => row.func.fullName === settings.get("name"),
-    }))];
+  const spread =
+    data.run.ranks_measured > 1 && rows.some(row => row.spread)
+      ? [
+          spreadColumn(
+            (/** @type {FunctionRow} */ row) => row.spread,
+            rows,
+            value => formatValue(value, measure.unit),
+          ),
+        ]
+      : [];
+  return [
+    card(
+      "Functions",
+      `Summed over ranks and threads. ${measureNote(measure)}`,
+      dataTable(
+        [name, self, selfShare, total, ...spread, ...functionMetricColumns(), module, file],
+        rows,
+        {
+          sortBy: 1,
+          total: measure.functions.total,
+          controls: [measureChoice(measure)],
+          isMarked: row => row.func.fullName === settings.get("name"),
+        },
+      ),
+    ),
+  ];
 }
 
 views.push({ id: "functions", title: "Functions", draw: drawFunctionsView });

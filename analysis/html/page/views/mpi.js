@@ -8,16 +8,23 @@ function noMpiCard() {
 function siteColumns() {
   return {
     call: {
-      title: "Call", value: site => site.function,
+      title: "Call",
+      value: site => site.function,
       cell: site => link("mpi", { site: data.sites.rows.indexOf(site) }, site.function),
     },
     place: {
-      title: "Called from", style: "code", value: site => `${formatPlace(site.file, site.line)} ${site.caller ?? ""}`,
+      title: "Called from",
+      style: "code",
+      value: site => `${formatPlace(site.file, site.line)} ${site.caller ?? ""}`,
       cell: site => [site.file && placeLink(site.file, site.line), site.file && " ", site.brief],
     },
     time: figureColumn("Time", site => site.time_s, formatSeconds),
-    wait: figureColumn("Waiting", site => site.wait_s, formatEstimate,
-      "The estimated part of the time that went on waiting for other ranks"),
+    wait: figureColumn(
+      "Waiting",
+      site => site.wait_s,
+      formatEstimate,
+      "The estimated part of the time that went on waiting for other ranks",
+    ),
   };
 }
 
@@ -25,7 +32,8 @@ function siteColumns() {
 const volumeColumns = [
   figureColumn("Calls", row => row.calls, formatCount),
   figureColumn("Sent", row => row.bytes_sent, formatBytes),
-  figureColumn("Received", row => row.bytes_received, formatBytes)];
+  figureColumn("Received", row => row.bytes_received, formatBytes),
+];
 
 /** @param {number} bytes a power of two, or 0 */
 function sizeLabel(bytes) {
@@ -35,33 +43,70 @@ function sizeLabel(bytes) {
 
 /** @param {Site[]} sites */
 function sizeHistogram(sites) {
-  const bins = groupBy(sites.flatMap(site => site.sizes), ([size]) => size ? Math.round(Math.log2(size)) + 1 : 0);
+  const bins = groupBy(
+    sites.flatMap(site => site.sizes),
+    ([size]) => (size ? Math.round(Math.log2(size)) + 1 : 0),
+  );
   if (bins.size === 0) return el("p", { class: "absent" }, "No message sizes were recorded here.");
-  const first = Math.max(0, Math.min(...bins.keys()) - 2), last = Math.max(first + 8, ...bins.keys());
-  const counts = Array.from({ length: last - first + 1 }, (_, index) =>
-    sum((bins.get(first + index) ?? []).map(([, messages]) => messages)) ?? 0);
-  return el("div", { class: "histogram" }, walkWithArrows(counts.map((count, index) => {
-    const size = first + index ? 2 ** (first + index - 1) : 0;
-    const lines = [size > 1 ? `${formatBytes(size)} to under ${formatBytes(2 * size)}` : formatBytes(size),
-      `${counted(count, "message")} (${formatPercent(ratio(count, sum(counts)))})`];
-    return withTooltip(el("div", { role: "img", "aria-label": lines.join(": ") },
-      el("span", { class: "bar", style: `height:${count && Math.max(2, 110 * count / greatest(counts))}px` }),
-      el("small", {}, sizeLabel(size))), () => lines);
-  })));
+  const first = Math.max(0, Math.min(...bins.keys()) - 2),
+    last = Math.max(first + 8, ...bins.keys());
+  const counts = Array.from(
+    { length: last - first + 1 },
+    (_, index) => sum((bins.get(first + index) ?? []).map(([, messages]) => messages)) ?? 0,
+  );
+  return el(
+    "div",
+    { class: "histogram" },
+    walkWithArrows(
+      counts.map((count, index) => {
+        const size = first + index ? 2 ** (first + index - 1) : 0;
+        const lines = [
+          size > 1 ? `${formatBytes(size)} to under ${formatBytes(2 * size)}` : formatBytes(size),
+          `${counted(count, "message")} (${formatPercent(ratio(count, sum(counts)))})`,
+        ];
+        return withTooltip(
+          el(
+            "div",
+            { role: "img", "aria-label": lines.join(": ") },
+            el("span", {
+              class: "bar",
+              style: `height:${count && Math.max(2, (110 * count) / greatest(counts))}px`,
+            }),
+            el("small", {}, sizeLabel(size)),
+          ),
+          () => lines,
+        );
+      }),
+    ),
+  );
 }
 
 /** @param {Site} site */
 function siteCard(site) {
   const basis = site.wait_instances ? `, from ${counted(site.wait_instances, "call")}` : "";
   const spread = timeSpread(site.spread);
-  const [shortest, mean, longest] = [site.shortest_s, ratio(site.time_s, site.calls), site.longest_s].map(formatSeconds);
-  return card(site.function, link("mpi", {}, "Back to all calls"), definitions([
-    ["Called from", site.caller && el("code", {}, site.caller)],
-    ["Place", site.file ? placeLink(site.file, site.line) : site.module && `${site.module}+${site.address}`],
-    ["Time", `${formatSeconds(site.time_s)} in ${counted(site.calls ?? 0, "call")}`],
-    ["One call", `${shortest} to ${longest}, mean ${mean}`],
-    ["Waiting", formatEstimate(site.wait_s) + basis],
-    ["Over ranks", spread && describeSpread(spread, formatSeconds).join(", ")]]));
+  const [shortest, mean, longest] = [
+    site.shortest_s,
+    ratio(site.time_s, site.calls),
+    site.longest_s,
+  ].map(formatSeconds);
+  return card(
+    site.function,
+    link("mpi", {}, "Back to all calls"),
+    definitions([
+      ["Called from", site.caller && el("code", {}, site.caller)],
+      [
+        "Place",
+        site.file
+          ? placeLink(site.file, site.line)
+          : site.module && `${site.module}+${site.address}`,
+      ],
+      ["Time", `${formatSeconds(site.time_s)} in ${counted(site.calls ?? 0, "call")}`],
+      ["One call", `${shortest} to ${longest}, mean ${mean}`],
+      ["Waiting", formatEstimate(site.wait_s) + basis],
+      ["Over ranks", spread && describeSpread(spread, formatSeconds).join(", ")],
+    ]),
+  );
 }
 
 /** @type {Column<Calls>} */
@@ -69,8 +114,16 @@ const callTimeColumn = figureColumn("Time", row => row.time_s, formatSeconds);
 
 function mpiFunctionsCard() {
   /** @type {Column<Data["mpi"][number]>[]} */
-  const columns = [{ title: "Function", value: row => row.function }, callTimeColumn, ...volumeColumns];
-  return card("MPI functions", "Summed over ranks and threads.", dataTable(columns, data.mpi, { sortBy: 1, pageSize: 6 }));
+  const columns = [
+    { title: "Function", value: row => row.function },
+    callTimeColumn,
+    ...volumeColumns,
+  ];
+  return card(
+    "MPI functions",
+    "Summed over ranks and threads.",
+    dataTable(columns, data.mpi, { sortBy: 1, pageSize: 6 }),
+  );
 }
 
 function communicatorsCard() {
@@ -79,8 +132,14 @@ function communicatorsCard() {
   const columns = [
     { title: "Name", style: "name", value: row => row.name ?? "unnamed" },
     { title: "Members", style: "name", value: row => row.members },
-    figureColumn("Size", row => row.size, formatCount), callTimeColumn, ...volumeColumns];
-  return rows.length > 0 && card("Communicators", "", dataTable(columns, rows, { sortBy: 3, total, pageSize: 8 }));
+    figureColumn("Size", row => row.size, formatCount),
+    callTimeColumn,
+    ...volumeColumns,
+  ];
+  return (
+    rows.length > 0 &&
+    card("Communicators", "", dataTable(columns, rows, { sortBy: 3, total, pageSize: 8 }))
+  );
 }
 
 /** @param {URLSearchParams} settings */
@@ -89,15 +148,33 @@ function drawMpiView(settings) {
   if (rows.length === 0) return [noMpiCard()];
   const chosen = rows[Number(settings.get("site") ?? -1)];
   const { call, place, time, wait } = siteColumns();
-  const spread = data.run.ranks_measured > 1 ? [spreadColumn((/** @type {Site} */ site) => timeSpread(site.spread), rows, formatSeconds)] : [];
+  const spread =
+    data.run.ranks_measured > 1
+      ? [spreadColumn((/** @type {Site} */ site) => timeSpread(site.spread), rows, formatSeconds)]
+      : [];
   return [
-    el("div", { class: "columns" }, chosen ? siteCard(chosen) : mpiFunctionsCard(),
-      card("Message sizes", `Messages by their bytes, ${chosen ? "at this call site" : "at all the call sites below"}.`,
-        sizeHistogram(chosen ? [chosen] : rows))),
-    card("Call sites", "Choose a call for its message sizes.",
-      dataTable([call, place, time, wait, ...spread, ...volumeColumns], rows,
-        { sortBy: 2, total, pageSize: 20, isMarked: site => site === chosen })),
-    communicatorsCard()];
+    el(
+      "div",
+      { class: "columns" },
+      chosen ? siteCard(chosen) : mpiFunctionsCard(),
+      card(
+        "Message sizes",
+        `Messages by their bytes, ${chosen ? "at this call site" : "at all the call sites below"}.`,
+        sizeHistogram(chosen ? [chosen] : rows),
+      ),
+    ),
+    card(
+      "Call sites",
+      "Choose a call for its message sizes.",
+      dataTable([call, place, time, wait, ...spread, ...volumeColumns], rows, {
+        sortBy: 2,
+        total,
+        pageSize: 20,
+        isMarked: site => site === chosen,
+      }),
+    ),
+    communicatorsCard(),
+  ];
 }
 
 views.push({ id: "mpi", title: "MPI", draw: drawMpiView });

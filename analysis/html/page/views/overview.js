@@ -7,44 +7,89 @@
 function evidenceLinks(finding) {
   const { site, evidence } = finding;
   const ranks = formatList(finding.ranks.slice(0, 2000));
-  const siteIndex = data.sites.rows.findIndex(row => site && row.function === site.function &&
-    row.file === site.file && row.line === site.line && row.caller === site.caller);
+  const siteIndex = data.sites.rows.findIndex(
+    row =>
+      site &&
+      row.function === site.function &&
+      row.file === site.file &&
+      row.line === site.line &&
+      row.caller === site.caller,
+  );
   const cause = functions.find(func => func.fullName === finding.function);
   const hasSource = finding.file && sourceText.get(finding.file)?.has(finding.line ?? 0);
   /** @type {[sections: string[], node: Child][]} */
   const candidates = [
-    [["mpi_sites", "message_sizes"], siteIndex >= 0 ? link("mpi", { site: siteIndex }, `${site?.function} call site`)
-      : evidence.startsWith("m") && link("mpi", {}, "MPI calls")],
-    [["functions"], cause ? link("functions", { name: cause.fullName }, cause.name)
-      : evidence === "functions" && link("functions", {}, "Functions")],
+    [
+      ["mpi_sites", "message_sizes"],
+      siteIndex >= 0
+        ? link("mpi", { site: siteIndex }, `${site?.function} call site`)
+        : evidence.startsWith("m") && link("mpi", {}, "MPI calls"),
+    ],
+    [
+      ["functions"],
+      cause
+        ? link("functions", { name: cause.fullName }, cause.name)
+        : evidence === "functions" && link("functions", {}, "Functions"),
+    ],
     [[], hasSource && placeLink(finding.file, finding.line)],
-    [["ranks", "positions"], (ranks || evidence === "ranks" || evidence === "positions") &&
-      link("ranks", { ranks }, evidence === "positions" ? "Open calls" : "Ranks")],
+    [
+      ["ranks", "positions"],
+      (ranks || evidence === "ranks" || evidence === "positions") &&
+        link("ranks", { ranks }, evidence === "positions" ? "Open calls" : "Ranks"),
+    ],
     [["placement"], evidence === "placement" && link("placement", { ranks }, "Placement")],
-    [["quality"], evidence === "quality" && link("run", {}, "Data quality")]];
-  return candidates.sort(([a], [b]) => Number(b.includes(evidence)) - Number(a.includes(evidence)))
+    [["quality"], evidence === "quality" && link("run", {}, "Data quality")],
+  ];
+  return candidates
+    .sort(([a], [b]) => Number(b.includes(evidence)) - Number(a.includes(evidence)))
     .map(([, node]) => node);
 }
 
 /** @param {Finding} finding */
 function findingItem(finding) {
-  return el("li", { class: "finding" },
-    el("div", { class: "price" },
+  return el(
+    "li",
+    { class: "finding" },
+    el(
+      "div",
+      { class: "price" },
       el("strong", {}, finding.cost_s === null ? "!" : formatEstimate(finding.cost_s)),
-      el("span", {}, finding.kind.replace(/_/g, " "))),
-    el("div", {}, el("p", {}, finding.text), el("p", { class: "evidence" }, evidenceLinks(finding))));
+      el("span", {}, finding.kind.replace(/_/g, " ")),
+    ),
+    el(
+      "div",
+      {},
+      el("p", {}, finding.text),
+      el("p", { class: "evidence" }, evidenceLinks(finding)),
+    ),
+  );
 }
 
 function findingsCard() {
   if (data.findings.length === 0) {
-    return card("Findings", "", el("p", { class: "all-clear" },
-      "Nothing stands out: no imbalance, waiting or placement problem was found."));
+    return card(
+      "Findings",
+      "",
+      el(
+        "p",
+        { class: "all-clear" },
+        "Nothing stands out: no imbalance, waiting or placement problem was found.",
+      ),
+    );
   }
   const [first, rest] = [data.findings.slice(0, 3), data.findings.slice(3)];
-  return card("Findings", "Costliest first, with the time lost over all ranks.",
+  return card(
+    "Findings",
+    "Costliest first, with the time lost over all ranks.",
     el("ol", { class: "findings" }, first.map(findingItem)),
-    rest.length > 0 && el("details", {}, el("summary", {}, `${rest.length} more`),
-      el("ol", { class: "findings" }, rest.map(findingItem))));
+    rest.length > 0 &&
+      el(
+        "details",
+        {},
+        el("summary", {}, `${rest.length} more`),
+        el("ol", { class: "findings" }, rest.map(findingItem)),
+      ),
+  );
 }
 
 function efficiencyCard() {
@@ -52,12 +97,21 @@ function efficiencyCard() {
   const kinds = [
     ["parallel", "Parallel", "share of the time outside MPI"],
     ["load_balance", "Load balance", "mean work against the most"],
-    ["communication", "Communication", "the most work against the run time"]];
-  return card("Efficiency", "", kinds.map(([key, name, meaning]) =>
-    el("div", { class: "efficiency", id: `efficiency-${key}` },
-      el("span", {}, name, el("small", {}, meaning)),
-      el("strong", {}, figureText(formatPercent(data.efficiency[key]))),
-      meter(data.efficiency[key], "compute"))));
+    ["communication", "Communication", "the most work against the run time"],
+  ];
+  return card(
+    "Efficiency",
+    "",
+    kinds.map(([key, name, meaning]) =>
+      el(
+        "div",
+        { class: "efficiency", id: `efficiency-${key}` },
+        el("span", {}, name, el("small", {}, meaning)),
+        el("strong", {}, figureText(formatPercent(data.efficiency[key]))),
+        meter(data.efficiency[key], "compute"),
+      ),
+    ),
+  );
 }
 
 function timeSplitCard() {
@@ -65,15 +119,35 @@ function timeSplitCard() {
   const whole = sum(parts.map(part => part.value)) ?? 0;
   const waitInstances = data.time.wait_instances;
   const basis = waitInstances
-    ? ` Waiting is estimated (≈) from ${counted(waitInstances, "call")}.` : "";
-  return card("Where the time went", `Summed over ranks. Compute is all time outside MPI.${basis}`,
-    el("div", { class: "split" },
-      el("div", {}, stackedBar(parts, whole), el("ul", { class: "shares" }, parts.map(part =>
-        el("li", { style: `border-color:var(--${part.colour})` },
-          el("strong", {}, partFigure(part, formatPercent(ratio(part.value, whole)))),
-          el("span", {}, part.name),
-          el("small", {}, partFigure(part, formatSeconds(part.value))))))),
-      rankBars()));
+    ? ` Waiting is estimated (≈) from ${counted(waitInstances, "call")}.`
+    : "";
+  return card(
+    "Where the time went",
+    `Summed over ranks. Compute is all time outside MPI.${basis}`,
+    el(
+      "div",
+      { class: "split" },
+      el(
+        "div",
+        {},
+        stackedBar(parts, whole),
+        el(
+          "ul",
+          { class: "shares" },
+          parts.map(part =>
+            el(
+              "li",
+              { style: `border-color:var(--${part.colour})` },
+              el("strong", {}, partFigure(part, formatPercent(ratio(part.value, whole)))),
+              el("span", {}, part.name),
+              el("small", {}, partFigure(part, formatSeconds(part.value))),
+            ),
+          ),
+        ),
+      ),
+      rankBars(),
+    ),
+  );
 }
 
 const OVERVIEW_ROWS = 6;
@@ -83,21 +157,29 @@ function hottestFunctionsCard() {
   if (!measure) return noSamplesCard();
   const rows = functionRows(measure).slice(0, OVERVIEW_ROWS);
   const { name, self, selfShare } = functionColumns(measure);
-  return card("Hottest functions", [`By their own ${measure.name}. `, link("functions", {}, "All functions")],
-    dataTable([name, self, selfShare], rows));
+  return card(
+    "Hottest functions",
+    [`By their own ${measure.name}. `, link("functions", {}, "All functions")],
+    dataTable([name, self, selfShare], rows),
+  );
 }
 
 function costliestSitesCard() {
   if (data.sites.rows.length === 0) return noMpiCard();
   const { call, place, time, wait } = siteColumns();
-  return card("Costliest MPI calls", ["By call site. ", link("mpi", {}, "All call sites")],
-    dataTable([call, place, time, wait], data.sites.rows.slice(0, OVERVIEW_ROWS)));
+  return card(
+    "Costliest MPI calls",
+    ["By call site. ", link("mpi", {}, "All call sites")],
+    dataTable([call, place, time, wait], data.sites.rows.slice(0, OVERVIEW_ROWS)),
+  );
 }
 
 views.push({
-  id: "overview", title: "Overview",
+  id: "overview",
+  title: "Overview",
   draw: () => [
     el("div", { class: "columns lead" }, findingsCard(), efficiencyCard()),
     timeSplitCard(),
-    el("div", { class: "columns" }, hottestFunctionsCard(), costliestSitesCard())],
+    el("div", { class: "columns" }, hottestFunctionsCard(), costliestSitesCard()),
+  ],
 });

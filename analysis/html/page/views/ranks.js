@@ -2,9 +2,12 @@
 
 /** @type {Column<Rank>} */
 const rankColumn = {
-  title: "Rank", value: rank => rank.rank,
-  cell: ({ rank }) => data.calls.measures[0]?.rankCosts.some(([number]) => number === rank)
-    ? link("flame", { rank }, String(rank)) : String(rank),
+  title: "Rank",
+  value: rank => rank.rank,
+  cell: ({ rank }) =>
+    data.calls.measures[0]?.rankCosts.some(([number]) => number === rank)
+      ? link("flame", { rank }, String(rank))
+      : String(rank),
 };
 
 /** @param {Rank} rank */
@@ -18,22 +21,31 @@ function rankParts({ wall_s, paused_s, mpi_s, wait_s, open_call }) {
 /** @returns {Column<Rank>[]} */
 function rankColumns() {
   const longest = greatest(listedRanks.map(rank => sum(rankParts(rank).map(part => part.value))));
-  return [rankColumn,
+  return [
+    rankColumn,
     { title: "Host", value: rank => rank.host },
     { title: "CPUs", value: rank => rank.cpus },
     {
-      title: "State", value: rank => rank.state,
+      title: "State",
+      value: rank => rank.state,
       cell: ({ state }) => el("span", { class: state !== "finished" && "alarm" }, state),
     },
     {
-      title: "Split of time", style: "number", help: "Sorts by the time outside MPI",
-      value: rank => rankParts(rank)[0]?.value ?? null, cell: rank => stackedBar(rankParts(rank), longest),
+      title: "Split of time",
+      style: "number",
+      help: "Sorts by the time outside MPI",
+      value: rank => rankParts(rank)[0]?.value ?? null,
+      cell: rank => stackedBar(rankParts(rank), longest),
     },
     figureColumn("Run time", rank => rank.wall_s, formatSeconds),
     figureColumn("In MPI", rank => rank.mpi_s, formatSeconds, "Summed over its threads"),
     figureColumn("Waiting", rank => rank.wait_s, formatEstimate),
     figureColumn("Samples", rank => rank.samples, formatCount),
-    ...counterColumns(data.counters, (/** @type {Rank} */ rank, name) => data.ranks.counters[name]?.[rank.index])];
+    ...counterColumns(
+      data.counters,
+      (/** @type {Rank} */ rank, name) => data.ranks.counters[name]?.[rank.index],
+    ),
+  ];
 }
 
 /** @param {(rank: Rank) => boolean} isMarked */
@@ -44,13 +56,21 @@ function openCallsCard(isMarked) {
     return [{ ...rank, call, peer, file, line, for_s }];
   });
   /** @type {Column<(typeof waiting)[number]>[]} */
-  const columns = [rankColumn,
+  const columns = [
+    rankColumn,
     { title: "Call", value: row => row.call },
     { title: "Peer", value: row => row.peer },
     { title: "Source", value: row => row.file, cell: row => placeLink(row.file, row.line) },
-    figureColumn("For", row => row.for_s, formatSeconds)];
-  return waiting.length > 0 && card("Open calls", "The MPI call that each rank was in at its last flush.",
-    dataTable(columns, waiting, { isMarked, pageSize: 16 }));
+    figureColumn("For", row => row.for_s, formatSeconds),
+  ];
+  return (
+    waiting.length > 0 &&
+    card(
+      "Open calls",
+      "The MPI call that each rank was in at its last flush.",
+      dataTable(columns, waiting, { isMarked, pageSize: 16 }),
+    )
+  );
 }
 
 function threadsCard() {
@@ -63,9 +83,17 @@ function threadsCard() {
     { title: "Kind", value: thread => thread.kind },
     { title: "Name", value: thread => thread.name },
     figureColumn("Threads", thread => thread.threads, formatCount),
-    clock("Alive", "time_s"), clock("In MPI", "mpi_s"), clock("User", "user_s"),
-    clock("Kernel", "kernel_s"), clock("Blocked", "blocked_s")];
-  return card("Threads", "By their index within a rank, summed over ranks.", dataTable(columns, data.threads, { pageSize: 12 }));
+    clock("Alive", "time_s"),
+    clock("In MPI", "mpi_s"),
+    clock("User", "user_s"),
+    clock("Kernel", "kernel_s"),
+    clock("Blocked", "blocked_s"),
+  ];
+  return card(
+    "Threads",
+    "By their index within a rank, summed over ranks.",
+    dataTable(columns, data.threads, { pageSize: 12 }),
+  );
 }
 
 /** @param {URLSearchParams} settings */
@@ -73,13 +101,21 @@ function drawRanksView(settings) {
   const marked = new Set(parseList(settings.get("ranks") ?? ""));
   /** @type {(rank: Rank) => boolean} */
   const isMarked = rank => marked.has(rank.rank);
-  const markedFirst = [...listedRanks.filter(isMarked), ...listedRanks.filter(rank => !isMarked(rank))];
-  return [openCallsCard(isMarked),
-    card("Ranks", marked.size > 0 && "The ranks that you came for are marked, and listed first.",
+  const markedFirst = [
+    ...listedRanks.filter(isMarked),
+    ...listedRanks.filter(rank => !isMarked(rank)),
+  ];
+  return [
+    openCallsCard(isMarked),
+    card(
+      "Ranks",
+      marked.size > 0 && "The ranks that you came for are marked, and listed first.",
       groups.length > 8 && rankBars(),
       legend(partsLegend(timeParts(data.time))),
-      dataTable(rankColumns(), markedFirst, { total: data.run.ranks, pageSize: 24, isMarked })),
-    threadsCard()];
+      dataTable(rankColumns(), markedFirst, { total: data.run.ranks, pageSize: 24, isMarked }),
+    ),
+    threadsCard(),
+  ];
 }
 
 views.push({ id: "ranks", title: "Ranks", draw: drawRanksView });

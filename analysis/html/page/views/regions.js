@@ -7,7 +7,8 @@ function nestedRegions() {
   const { rows } = data.regions;
   const paths = new Set(rows.map(region => region.path));
   const children = groupBy(rows, ({ path, parent }) =>
-    parent && paths.has(parent) && parent.length < path.length ? parent : null);
+    parent && paths.has(parent) && parent.length < path.length ? parent : null,
+  );
   /** @type {(parent: string | null, depth: number) => NestedRegion[]} */
   const below = (parent, depth) => {
     const siblings = children.get(parent) ?? [];
@@ -24,32 +25,52 @@ function nestedRegions() {
  */
 function regionBalanceColumns(regions) {
   if (data.run.ranks_measured < 2) return [];
-  return [spreadColumn(region => timeSpread(region.spread), regions, formatSeconds),
+  return [
+    spreadColumn(region => timeSpread(region.spread), regions, formatSeconds),
     figureColumn("Load balance", region => region.efficiency.load_balance, formatPercent),
-    figureColumn("Communication", region => region.efficiency.communication, formatPercent)];
+    figureColumn("Communication", region => region.efficiency.communication, formatPercent),
+  ];
 }
 
 function drawRegionsView() {
   const regions = nestedRegions();
   if (regions.length === 0) {
-    return [absentCard("No regions",
-      "Mark parts of the program with instr_region_begin and instr_region_end, or use the kokkos or openmp plugin.")];
+    return [
+      absentCard(
+        "No regions",
+        "Mark parts of the program with instr_region_begin and instr_region_end, or use the kokkos or openmp plugin.",
+      ),
+    ];
   }
   /** @type {Column<NestedRegion>[]} */
   const columns = [
     {
-      title: "Region", style: "name", value: region => region.path,
-      cell: ({ name, depth, mismatches }) => el("span", { style: `margin-left:${1.2 * depth}em` }, name,
-        Boolean(mismatches) && el("span", { class: "alarm" }, ` (${counted(mismatches ?? 0, "mismatched end")})`)),
+      title: "Region",
+      style: "name",
+      value: region => region.path,
+      cell: ({ name, depth, mismatches }) =>
+        el(
+          "span",
+          { style: `margin-left:${1.2 * depth}em` },
+          name,
+          Boolean(mismatches) &&
+            el("span", { class: "alarm" }, ` (${counted(mismatches ?? 0, "mismatched end")})`),
+        ),
     },
     figureColumn("Calls", region => region.calls, formatCount),
     figureColumn("Time", region => region.time_s, formatSeconds),
     figureColumn("In MPI", region => region.mpi_s, formatSeconds),
     ...regionBalanceColumns(regions),
     ...counterColumns(data.metrics, (/** @type {Region} */ region, name) => region.metrics[name]),
-    ...counterColumns(data.counters, (/** @type {Region} */ region, name) => region.counters[name])];
-  return [card("Regions", "Summed over ranks and threads, each with the regions inside it.",
-    dataTable(columns, regions, { total: data.regions.total }))];
+    ...counterColumns(data.counters, (/** @type {Region} */ region, name) => region.counters[name]),
+  ];
+  return [
+    card(
+      "Regions",
+      "Summed over ranks and threads, each with the regions inside it.",
+      dataTable(columns, regions, { total: data.regions.total }),
+    ),
+  ];
 }
 
 views.push({ id: "regions", title: "Regions", draw: drawRegionsView });

@@ -3,8 +3,16 @@
 function countersCard() {
   /** @type {(title: string, key: "value" | "outside_mpi" | "inside_mpi", help?: string) => Column<Counter>} */
   const figure = (title, key, help) => ({
-    title, help, style: "number", value: counter => counter[key],
-    cell: counter => figureText(counterFormat({ ...counter, estimated: counter.estimated || key !== "value" })(counter[key])),
+    title,
+    help,
+    style: "number",
+    value: counter => counter[key],
+    cell: counter =>
+      figureText(
+        counterFormat({ ...counter, estimated: counter.estimated || key !== "value" })(
+          counter[key],
+        ),
+      ),
   });
   /** @type {Column<Counter>[]} */
   const columns = [
@@ -12,37 +20,68 @@ function countersCard() {
     figure("Whole run", "value"),
     figure("Outside MPI", "outside_mpi", "From the samples"),
     figure("Inside MPI", "inside_mpi", "From the samples"),
-    { title: "Notes", style: "name", value: counterNote }];
+    { title: "Notes", style: "prose", value: counterNote },
+  ];
   const rows = [...data.counters, ...data.metrics.filter(metric => metric.value !== null)];
-  return rows.length > 0 && card("Counters", "Summed over ranks and threads.", dataTable(columns, rows));
+  return (
+    rows.length > 0 && card("Counters", "Summed over ranks and threads.", dataTable(columns, rows))
+  );
 }
 
 /** @param {Counter} counter */
 function counterNote(counter) {
   const { spread, formula, reason } = counter;
   if (!spread) return formula ?? reason ?? "";
-  return describeSpread([spread.min, spread.mean, spread.max, spread.min_rank, spread.max_rank],
-    counterFormat(counter)).join(", ");
+  return describeSpread(
+    [spread.min, spread.mean, spread.max, spread.min_rank, spread.max_rank],
+    counterFormat(counter),
+  ).join(", ");
 }
 
 function qualityCard() {
   const { rows, total } = data.quality;
-  const states = groupBy(listedRanks.filter(rank => rank.state !== "finished"), rank => rank.state);
+  const states = groupBy(
+    listedRanks.filter(rank => rank.state !== "finished"),
+    rank => rank.state,
+  );
   const notes = [
-    ...[...states].map(([state, ranks]) => `Ranks ${state}: ${formatList(ranks.map(rank => rank.rank))}`),
+    ...[...states].map(
+      ([state, ranks]) => `Ranks ${state}: ${formatList(ranks.map(rank => rank.rank))}`,
+    ),
     ...rows.map(note => note.text),
-    ...total > rows.length ? [`instr report lists ${counted(total - rows.length, "more note")}.`] : []];
-  return card("Data quality", "On this page, ≈ marks an estimate, and n/a what was not measured.",
-    notes.length > 0 ? el("ul", { class: "notes" }, notes.map(note => el("li", {}, note)))
-      : el("p", { class: "all-clear" }, "Every rank finished, and nothing was refused or lost."));
+    ...(total > rows.length
+      ? [`instr report lists ${counted(total - rows.length, "more note")}.`]
+      : []),
+  ];
+  return card(
+    "Data quality",
+    "On this page, ≈ marks an estimate, and n/a what was not measured.",
+    notes.length > 0
+      ? el(
+          "ul",
+          { class: "notes" },
+          notes.map(note => el("li", {}, note)),
+        )
+      : el("p", { class: "all-clear" }, "Every rank finished, and nothing was refused or lost."),
+  );
 }
 
 function factsCard() {
   const { run } = data;
-  return card("The run", "", definitions([
-    ["Command", run.command], ["Program", run.program], ["Folder", run.directory],
-    ["Started", run.started], ["MPI library", run.mpi_library], ["CPU", run.cpu_model],
-    ["instr", run.instr_version], ...Object.entries(run.settings)]));
+  return card(
+    "The run",
+    "",
+    definitions([
+      ["Command", run.command],
+      ["Program", run.program],
+      ["Folder", run.directory],
+      ["Started", run.started],
+      ["MPI library", run.mpi_library],
+      ["CPU", run.cpu_model],
+      ["instr", run.instr_version],
+      ...Object.entries(run.settings),
+    ]),
+  );
 }
 
 views.push({ id: "run", title: "Run", draw: () => [qualityCard(), countersCard(), factsCard()] });

@@ -19,18 +19,42 @@ function linesAround(text, line) {
 function listingCard(file, line) {
   const text = sourceText.get(file);
   if (!text?.has(line)) {
-    return absentCard(formatPlace(file, line), `${file} was not at hand when the run was merged, or the line has too few samples to be kept.`);
+    return absentCard(
+      formatPlace(file, line),
+      `${file} was not at hand when the run was merged, or the line has too few samples to be kept.`,
+    );
   }
   const total = data.calls.measures[0]?.total ?? null;
-  const costs = groupBy(data.lines.hot.filter(hot => hot.file === file), hot => hot.line);
-  return card(formatPlace(file, line), file, el("div", { class: "scroller" },
-    el("table", { class: "listing" }, linesAround(text, line).map(number => {
-      const share = ratio(sum((costs.get(number) ?? []).map(hot => hot.self)), total);
-      return el("tr", { class: number === line && "marked" },
-        el("td", { class: "number" }, share !== null && [formatPercent(share), meter(share, "compute")]),
-        el("th", { class: "number", scope: "row" }, String(number)),
-        el("td", {}, text.get(number)));
-    }))));
+  const costs = groupBy(
+    data.lines.hot.filter(hot => hot.file === file),
+    hot => hot.line,
+  );
+  return card(
+    formatPlace(file, line),
+    file,
+    el(
+      "div",
+      { class: "scroller" },
+      el(
+        "table",
+        { class: "listing" },
+        linesAround(text, line).map(number => {
+          const share = ratio(sum((costs.get(number) ?? []).map(hot => hot.self)), total);
+          return el(
+            "tr",
+            { class: number === line && "marked" },
+            el(
+              "td",
+              { class: "number" },
+              share !== null && [formatPercent(share), meter(share, "compute")],
+            ),
+            el("th", { class: "number", scope: "row" }, String(number)),
+            el("td", {}, text.get(number)),
+          );
+        }),
+      ),
+    ),
+  );
 }
 
 /** @param {URLSearchParams} settings */
@@ -41,22 +65,52 @@ function drawSourceView(settings) {
   const file = settings.get("file") ?? start?.file;
   const line = Number(settings.get("line") ?? start?.line);
   if (!file) {
-    return [measure ? absentCard("No source lines", "The sampled code has no line information. Compile it with -g.") : noSamplesCard()];
+    return [
+      measure
+        ? absentCard(
+            "No source lines",
+            "The sampled code has no line information. Compile it with -g.",
+          )
+        : noSamplesCard(),
+    ];
   }
   /** @typedef {(typeof hot)[number]} Line */
   /** @type {Column<Line>[]} */
   const columns = [
     {
-      title: "Line", value: row => formatPlace(row.file, row.line),
-      cell: row => link("source", { file: row.file, line: row.line }, formatPlace(row.file, row.line)),
+      title: "Line",
+      value: row => formatPlace(row.file, row.line),
+      cell: row => placeLink(row.file, row.line),
     },
     { title: "Function", style: "code", value: row => row.function },
-    figureColumn("Own", row => row.self, value => formatValue(value, measure.unit)),
-    shareColumn("Share", row => ratio(row.self, measure.total), () => "compute")];
-  return [el("div", { class: "columns" },
-    measure && card("Hottest lines", `By ${measure.name}. A line that calls MPI includes that call.`,
-      dataTable(columns, hot, { sortBy: 2, pageSize: 20, isMarked: row => row.file === file && row.line === line })),
-    listingCard(file, line))];
+    figureColumn(
+      "Own",
+      row => row.self,
+      value => formatValue(value, measure.unit),
+    ),
+    shareColumn(
+      "Share",
+      row => ratio(row.self, measure.total),
+      () => "compute",
+    ),
+  ];
+  return [
+    el(
+      "div",
+      { class: "columns wide-last" },
+      measure &&
+        card(
+          "Hottest lines",
+          `By ${measure.name}. A line that calls MPI includes that call.`,
+          dataTable(columns, hot, {
+            sortBy: 2,
+            pageSize: 20,
+            isMarked: row => row.file === file && row.line === line,
+          }),
+        ),
+      listingCard(file, line),
+    ),
+  ];
 }
 
 views.push({ id: "source", title: "Source", draw: drawSourceView });

@@ -1,10 +1,13 @@
 // Ranks against time, and counters and plugin values over the same time.
 
+const MOST_STACKED_ROWS = 32;
+const sliceCount = data.activity?.[0].compute.length ?? 0;
+
 /** @returns {Tick[]} */
 function timeTicks() {
   const wall = 1e9 * (data.run.wall_s || 1);
   const unit = wall > 3 * 3600e9 ? 3600e9 : wall > 999e9 ? 60e9 : 1;
-  return roundSteps(wall / unit, 8).map(step => [step * unit / wall, formatTime(step * unit)]);
+  return roundSteps(wall / unit, 8).map(step => [(step * unit) / wall, formatTime(step * unit)]);
 }
 
 /**
@@ -12,7 +15,7 @@ function timeTicks() {
  * @param {number} count
  */
 function sliceName(slice, count) {
-  const length = 1e9 * (data.run.wall_s ?? 0) / count;
+  const length = (1e9 * (data.run.wall_s ?? 0)) / count;
   return `${formatTime(slice * length)} – ${formatTime((slice + 1) * length)}`;
 }
 
@@ -27,57 +30,170 @@ function activityParts(row, slice) {
   const mpi = data.activity?.[row].mpi[slice] ?? null;
   if (compute === null || mpi === null) return [];
   const waitShare = ratio(groups[row].wait_s, groups[row].mpi_s);
-  const wait = waitShare === null ? null : waitShare * mpi / 100;
-  return [...timeParts({ compute_s: compute / 100, mpi_s: mpi / 100, wait_s: wait, open_calls_s: 0 }),
-    { name: "Not sampled", colour: "idle", value: Math.max(0, 1 - (compute + mpi) / 100) }];
+  const wait = waitShare === null ? null : (waitShare * mpi) / 100;
+  return [
+    ...timeParts({ compute_s: compute / 100, mpi_s: mpi / 100, wait_s: wait, open_calls_s: 0 }),
+    { name: "Not sampled", colour: "idle", value: Math.max(0, 1 - (compute + mpi) / 100) },
+  ];
 }
 
 /**
- * Stacks a cell's parts where there is room, and blends their colours where there is not.
- * @type {HeatMap["paint"]}
+ * The mean of activityParts over the measured ranks.
+ * @param {number} slice
  */
-function paintActivity(context, xs, ys) {
-  const colours = new Map(["compute", "transfer", "waiting", "idle"].map(name => [name, themeColour(name)]));
-  const isRoomy = ys[1] >= 12 * devicePixelRatio;
-  groups.forEach((_, row) => xs.slice(1).forEach((right, slice) => {
-    const parts = activityParts(row, slice);
-    /** @type {[number[], number][]} */
-    const weights = parts.map(part => [colours.get(part.colour) ?? [], part.value]);
-    const height = ys[row + 1] - ys[row] - (isRoomy ? 2 : 0);
-    let bottom = ys[row] + height;
-    for (const [colour, share] of isRoomy ? weights : []) {
-      context.fillStyle = rgb(colour);
-      context.fillRect(xs[slice], bottom - share * height, right - xs[slice], share * height);
-      bottom -= share * height;
-    }
-    if (isRoomy || parts.length === 0) return;
-    context.fillStyle = blend(weights);
-    context.fillRect(xs[slice], ys[row], right - xs[slice], height);
+function jobParts(slice) {
+  const weighted = groups.flatMap(({ measured }, row) =>
+    activityParts(row, slice).map(part => ({ ...part, value: part.value * measured })),
+  );
+  const whole = sum(weighted.map(part => part.value));
+  return [...groupBy(weighted, part => part.name).values()].map(alike => ({
+    ...alike[0],
+    value: ratio(sum(alike.map(part => part.value)), whole) ?? 0,
   }));
-  ruleHosts(context, ys, false);
 }
 
-function activityCard() {
+/**
+ * @param {(row: number, slice: number) => Part[]} partsOf
+ * @returns {HeatMap["paint"]}
+ */
+function stackedPainter(partsOf) {
+  return (context, xs, ys) => {
+    const colours = new Map(
+      ["compute", "transfer", "waiting", "idle"].map(name => [name, rgb(themeColour(name))]),
+    );
+    ys.slice(1).forEach((edge, row) =>
+      xs.slice(1).forEach((right, slice) => {
+        const height = edge - ys[row] - 2;
+        let bottom = ys[row] + height;
+        for (const { colour, value } of partsOf(row, slice)) {
+          context.fillStyle = colours.get(colour) ?? "";
+          context.fillRect(xs[slice], bottom - value * height, right - xs[slice], value * height);
+          bottom -= value * height;
+        }
+      }),
+    );
+    if (ys.length > 2) ruleHosts(context, ys, false);
+  };
+}
+
+/**
+ * @param {string} who
+ * @param {number} slice
+ * @param {Part[]} parts
+ */
+function describeActivity(who, slice, parts) {
+  const shares = parts.map(
+    part => `${part.name}: ${partFigure(part, `${Math.round(100 * part.value)}%`)}`,
+  );
+  return [
+    `${who}, ${sliceName(slice, sliceCount)}`,
+    ...(shares.length ? shares : ["Not measured"]),
+  ];
+}
+
+/**
+ * @param {number} rowHeight
+ * @param {HeatMap["paint"]} paint
+ */
+function ranksMap(rowHeight, paint) {
+  return heatMap({
+    label: "Ranks against time",
+    rows: groups.length,
+    columns: sliceCount,
+    height: groups.length * rowHeight,
+    rowTicks: rankTicks(16),
+    columnTicks: timeTicks(),
+    paint,
+    addressOf: row => address("flame", { rank: groups[row].first }),
+    describe: (row, slice) => [
+      ...describeActivity(groupName(groups[row]), slice, activityParts(row, slice)),
+      groupHosts(groups[row]),
+    ],
+  });
+}
+
+/**
+ * For rows too thin to stack: one part's share, shaded from its least to its most.
+ * @param {Part[]} parts
+ * @param {URLSearchParams} settings
+ */
+function shadedRanksMap(parts, settings) {
+  const chosen =
+    parts.find(part => part.colour === settings.get("shade")) ?? parts[parts.length - 1];
+  const shares = groups.map((_, row) =>
+    Array.from(
+      { length: sliceCount },
+      (_, slice) =>
+        activityParts(row, slice).find(part => part.colour === chosen.colour)?.value ?? null,
+    ),
+  );
+  // The scale spans at least a fifth of the time, so that noise does not look like structure.
+  const most = Math.max(0.2, greatest(shares.flat()));
+  const least = Math.min(
+    most - 0.2,
+    1 - greatest(shares.flat().map(share => (share === null ? null : 1 - share))),
+  );
+  const map = ranksMap(Math.max(2, Math.floor(400 / groups.length)), (context, xs, ys) => {
+    const ramp = heatRamp();
+    shares.forEach((slices, row) =>
+      slices.forEach((share, slice) => {
+        if (share === null) return;
+        context.fillStyle = ramp(Math.max(0, (share - least) / (most - least)));
+        context.fillRect(xs[slice], ys[row], xs[slice + 1] - xs[slice], ys[row + 1] - ys[row]);
+      }),
+    );
+    ruleHosts(context, ys, false);
+  });
+  return [
+    el(
+      "div",
+      { class: "controls" },
+      settingChoice(
+        "Shade ranks by",
+        "shade",
+        parts.map(part => [part.colour, partFigure(part, part.name)]),
+        chosen.colour,
+      ),
+      rampLegend(formatPercent(least), formatPercent(most)),
+    ),
+    map,
+  ];
+}
+
+/** @param {URLSearchParams} settings */
+function activityCard(settings) {
   if (!data.activity) return noSamplesCard();
-  const rows = groups.length, columns = data.activity[0].compute.length;
   const parts = timeParts({ ...data.time, open_calls_s: 0 });
-  const waitNote = parts.length > 2 ? " MPI time is split by each rank's share of waiting over the whole run." : "";
-  return card("Ranks against time",
-    `From samples of CPU time, since each rank's start.${waitNote}${groupingNote()}${hostBoundaryNote()}`,
+  const waitNote =
+    parts.length > 2
+      ? " MPI time is split by each rank's share of waiting over the whole run."
+      : "";
+  const key = legend([
+    ...partsLegend(parts),
+    ["var(--idle)", "Not sampled: blocked, off the CPU or in the kernel"],
+    ["var(--hatch)", "Not measured"],
+  ]);
+  const wholeJob =
+    groups.length > 4 &&
     heatMap({
-      label: "Ranks against time", rows, columns,
-      height: rows * Math.max(2, Math.min(64, Math.floor(520 / rows))),
-      rowTicks: rankTicks(16), columnTicks: timeTicks(), paint: paintActivity,
-      addressOf: row => address("flame", { rank: groups[row].first }),
-      describe(row, slice) {
-        const shares = activityParts(row, slice).map(part =>
-          `${part.name}: ${partFigure(part, `${Math.round(100 * part.value)}%`)}`);
-        return [`${groupName(groups[row])}, ${sliceName(slice, columns)}`,
-          groupHosts(groups[row]), ...shares.length ? shares : ["Not measured"]];
-      },
-    }),
-    legend([...partsLegend(parts),
-      ["var(--idle)", "Not sampled: blocked, off the CPU or in the kernel"], ["var(--hatch)", "Not measured"]]));
+      label: "All ranks against time",
+      rows: 1,
+      columns: sliceCount,
+      height: 64,
+      rowTicks: [[0.5, "all"]],
+      columnTicks: [],
+      paint: stackedPainter((_, slice) => jobParts(slice)),
+      describe: (_, slice) => describeActivity("all ranks", slice, jobParts(slice)),
+    });
+  return card(
+    "Ranks against time",
+    `From samples of CPU time, since each rank's start.${waitNote}${groupingNote()}${hostBoundaryNote()}`,
+    key,
+    wholeJob,
+    groups.length > MOST_STACKED_ROWS
+      ? shadedRanksMap(parts, settings)
+      : ranksMap(Math.min(64, Math.floor(420 / groups.length)), stackedPainter(activityParts)),
+  );
 }
 
 /**
@@ -103,32 +219,64 @@ function seriesChart(series) {
     const [band, mean] = [rgb(themeColour("program")), rgb(themeColour("compute"))];
     points.forEach((point, slice) => {
       if (!point) return;
-      const width = xs[slice + 1] - xs[slice], previous = y((points[slice - 1] ?? point)[1]);
+      const width = xs[slice + 1] - xs[slice],
+        previous = y((points[slice - 1] ?? point)[1]);
       context.fillStyle = band;
       context.fillRect(xs[slice], y(point[2]), width, y(point[0]) - y(point[2]));
       context.fillStyle = mean;
       context.fillRect(xs[slice], y(point[1]), width, line);
-      context.fillRect(xs[slice], Math.min(previous, y(point[1])), line / 2, Math.abs(previous - y(point[1])) + line);
+      context.fillRect(
+        xs[slice],
+        Math.min(previous, y(point[1])),
+        line / 2,
+        Math.abs(previous - y(point[1])) + line,
+      );
     });
   };
-  return el("figure", { class: "series" },
+  return el(
+    "figure",
+    { class: "series" },
     el("figcaption", { title: series.description }, series.name),
     heatMap({
-      label: series.name, rows: 1, columns: points.length, height: 80, paint,
-      rowTicks: top > bottom ? [[0, formatSeries(series, top)], [1, bottom ? formatSeries(series, bottom) : "0"]] : [[1, "0"]],
+      label: series.name,
+      rows: 1,
+      columns: points.length,
+      height: 80,
+      paint,
+      rowTicks:
+        top > bottom
+          ? [
+              [0, formatSeries(series, top)],
+              [1, bottom ? formatSeries(series, bottom) : "0"],
+            ]
+          : [[1, "0"]],
       columnTicks: timeTicks().filter((_, index) => index % 2 === 0),
-      describe: (_, slice) => [`${series.name}, ${sliceName(slice, points.length)}`,
-        ...points[slice]?.map((value, i) => `${["least", "mean", "most"][i]} ${formatSeries(series, value)}`) ?? ["Not measured"]],
-    }));
+      describe: (_, slice) => [
+        `${series.name}, ${sliceName(slice, points.length)}`,
+        ...(points[slice]?.map(
+          (value, i) => `${["least", "mean", "most"][i]} ${formatSeries(series, value)}`,
+        ) ?? ["Not measured"]),
+      ],
+    }),
+  );
 }
 
 function seriesCard() {
   const { rows, total } = data.series;
-  if (rows.length === 0) return absentCard("No values over time", "No counter or plugin recorded any.");
-  return card("Counters and plugin values",
-    ["Read at each flush. The line is the mean over ranks, and the band runs from the least to the most.",
-      total > rows.length && ` This page has room for ${rows.length} of the run's ${total}.`],
-    el("div", { class: "tiles" }, rows.map(seriesChart)));
+  if (rows.length === 0)
+    return absentCard("No values over time", "No counter or plugin recorded any.");
+  return card(
+    "Counters and plugin values",
+    [
+      "Read at each flush. The line is the mean over ranks, and the band runs from the least to the most.",
+      total > rows.length && ` This page has room for ${rows.length} of the run's ${total}.`,
+    ],
+    el("div", { class: "tiles" }, rows.map(seriesChart)),
+  );
 }
 
-views.push({ id: "timeline", title: "Timeline", draw: () => [activityCard(), seriesCard()] });
+views.push({
+  id: "timeline",
+  title: "Timeline",
+  draw: settings => [activityCard(settings), seriesCard()],
+});
