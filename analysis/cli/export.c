@@ -1,5 +1,5 @@
 #include "export/export.h"
-#include "cli/usage.h"
+#include "cli/reading.h"
 #include "store/memory.h"
 
 #include <ctype.h>
@@ -24,6 +24,7 @@ static const char help[] =
     "  -r, --rank LIST      only these ranks, such as 0 or 0-3,8\n"
     "  -e, --event NAME     a sampled event, a counter, or 'samples'; the default is CPU time\n"
     "      --module NAME    for gmon: a library to cover in place of the program\n"
+    "      --binaries PATH  a moved program or library, or a folder of them; may be repeated\n"
     "\n"
     "Examples:\n"
     "  instr export --format pprof -o run.pb.gz && go tool pprof -top run.pb.gz\n"
@@ -39,6 +40,8 @@ static int (*const writers[])(const struct export_request *, FILE *) = {
 
 struct arguments {
     const char *path, *output, *ranks, *event, *module;
+    const char **binaries; /* NULL-ended */
+    size_t binary_count;
     int format;
     bool wants_help;
 };
@@ -46,10 +49,6 @@ struct arguments {
 static int check_arguments(const struct arguments *given)
 {
     bool to_stdout = !given->output || strcmp(given->output, "-") == 0;
-    struct stat input, output;
-    if (given->format < 0)
-        return cli_bad_usage("export", "choose a --format: pprof, folded, perfetto, callgrind or "
-                                       "gmon");
     if (given->module && given->format != GMON)
         return cli_bad_usage("export", "--module is only for --format gmon");
     if (given->event && given->format == PERFETTO)
@@ -57,23 +56,16 @@ static int check_arguments(const struct arguments *given)
     if (to_stdout && isatty(STDOUT_FILENO) && (given->format == PPROF || given->format == GMON))
         return cli_bad_usage("export", "%s is a binary format; name a file with -o",
                              format_names[given->format]);
-    if (!to_stdout && given->path && stat(given->path, &input) == 0 &&
-        stat(given->output, &output) == 0 && input.st_dev == output.st_dev &&
-        input.st_ino == output.st_ino)
-        return cli_bad_usage("export", "-o %s would overwrite the run; choose another name",
-                             given->output);
-    return CLI_DONE;
+    return cli_would_overwrite("export", given->output, given->path) ? CLI_BAD_USAGE : CLI_DONE;
 }
 
 static int parse_arguments(int argc, char **argv, struct arguments *given)
 {
-    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
-                                            {"output", required_argument, NULL, 'o'},
-                                            {"rank", required_argument, NULL, 'r'},
-                                            {"event", required_argument, NULL, 'e'},
-                                            {"module", required_argument, NULL, 'm'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {NULL, 0, NULL, 0}};
+    static const struct option options[] = {
+        {"format", required_argument, NULL, 'f'}, {"output", required_argument, NULL, 'o'},
+        {"rank", required_argument, NULL, 'r'},   {"event", required_argument, NULL, 'e'},
+        {"module", required_argument, NULL, 'm'}, {"binaries", required_argument, NULL, 'b'},
+        {"help", no_argument, NULL, 'h'},         {NULL, 0, NULL, 0}};
     for (int found; (found = getopt_long(argc, argv, ":f:o:r:e:h", options, NULL)) != -1;) {
         switch (found) {
         case 'f':
@@ -93,6 +85,9 @@ static int parse_arguments(int argc, char **argv, struct arguments *given)
         case 'm':
             given->module = optarg;
             break;
+        case 'b':
+            given->binaries[given->binary_count++] = optarg;
+            break;
         case 'h':
             given->wants_help = true;
             return CLI_DONE;
@@ -103,7 +98,7 @@ static int parse_arguments(int argc, char **argv, struct arguments *given)
     if (argc - optind > 1)
         return cli_bad_usage("export", "one run at a time; '%s' is one too many", argv[optind + 1]);
     given->path = argv[optind];
-    return check_arguments(given);
+    return CLI_DONE;
 }
 
 /* Marks the ranks of a list such as "0-3,8". False if it is not one, or reaches `limit`. */
@@ -152,8 +147,8 @@ static int choose_measure(struct export_request *request, const struct arguments
     if (given->format == PERFETTO)
         return CLI_DONE;
     request->measures = measures_of(request->report);
-    if (profile_failure(request->run))
-        return cli_fail("%s", profile_failure(request->run));
+    if (report_failure(request->report))
+        return CLI_FAILED; /* closing the report says why */
     if (request->measures.count == 0)
         return cli_fail("this run has no samples to export; run for longer, and with INSTR_SAMPLE "
                         "not off");
@@ -163,19 +158,18 @@ static int choose_measure(struct export_request *request, const struct arguments
                            : cli_bad_usage("export", "%s", export_text(instr_last_error()));
 }
 
+/* A failed export leaves no file that could be taken for a good one. */
 static int write_export(const struct export_request *request, const struct arguments *given)
 {
     FILE *output = cli_open_output(given->output);
     if (!output)
         return CLI_FAILED;
     struct stat file;
-    bool is_file = output != stdout && lstat(given->output, &file) == 0 && S_ISREG(file.st_mode);
-    const char *failure = writers[given->format](request, output) < 0
-                              ? instr_last_error()
-                              : profile_failure(request->run);
-    int status = cli_close_output(output, given->output);
-    if (failure)
-        status = cli_fail("%s", failure);
+    bool is_file =
+        given->output && output != stdout && !lstat(given->output, &file) && S_ISREG(file.st_mode);
+    int status = writers[given->format](request, output) < 0 ? cli_fail_as_noted() : CLI_DONE;
+    if (cli_close_output(output, given->output) != CLI_DONE || report_failure(request->report))
+        status = CLI_FAILED;
     if (status != CLI_DONE && is_file)
         unlink(given->output);
     if (status == CLI_DONE && !profile_run(request->run)->complete)
@@ -184,28 +178,35 @@ static int write_export(const struct export_request *request, const struct argum
     return status;
 }
 
-int cli_export(int argc, char **argv)
+static int export_run(const struct arguments *given)
 {
-    struct arguments given = {.format = -1};
-    int status = parse_arguments(argc, argv, &given);
+    if (given->format < 0)
+        return cli_bad_usage("export",
+                             "choose a --format: pprof, folded, perfetto, callgrind or gmon");
+    int status = check_arguments(given);
     if (status != CLI_DONE)
         return status;
-    if (given.wants_help) {
-        fputs(help, stdout);
-        return cli_close_output(stdout, NULL);
-    }
-    struct export_request request = {.module = given.module};
-    if (profile_open(given.path, NULL, &request.run) < 0)
-        return cli_fail("%s", instr_last_error());
-    request.report = report_create(request.run);
-    status = choose_ranks(&request, given.ranks);
+    struct report *report =
+        cli_open_report(given->path, &(struct profile_options){.binaries = given->binaries});
+    if (!report)
+        return CLI_FAILED;
+    struct export_request request = {report->profile, report, .module = given->module};
+    status = choose_ranks(&request, given->ranks);
     if (status == CLI_DONE)
-        status = choose_measure(&request, &given);
+        status = choose_measure(&request, given);
     if (status == CLI_DONE)
-        status = write_export(&request, &given);
+        status = write_export(&request, given);
     free(request.measures.items);
-    report_destroy(request.report);
     free(request.ranks);
-    profile_close(request.run);
+    return cli_close_report(report, status);
+}
+
+int cli_export(int argc, char **argv)
+{
+    struct arguments given = {.format = -1, .binaries = memory_array((size_t)argc, sizeof(char *))};
+    int status = parse_arguments(argc, argv, &given);
+    if (status == CLI_DONE)
+        status = given.wants_help ? cli_print_help(help) : export_run(&given);
+    free(given.binaries);
     return status;
 }

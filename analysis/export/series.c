@@ -37,8 +37,8 @@ static struct series describe(profile *run, const int64_t *key)
     if (strcmp(table, "counters/totals") == 0) {
         const struct summary *events = profile_summary(run, "counters/events");
         series.name = item;
-        series.unit =
-            row_text(row_where(events ? events->totals : NULL, "event", key[KEY]), "unit");
+        if (events)
+            series.unit = row_text(row_where(events->totals, "event", key[KEY]), "unit");
         series.description = "";
     }
     return series;

@@ -79,8 +79,9 @@ class Browser:
 
     def find(self, selector, text=""):
         """The first element that matches and holds the text."""
-        found = self.script("return [...document.querySelectorAll(arguments[0])]"
-                            ".find(node => node.textContent.includes(arguments[1]))", selector, text)
+        found = self.script(
+            "return [...document.querySelectorAll(arguments[0])]"
+            ".find(node => node.textContent.includes(arguments[1]))", selector, text)
         assert found, f"no {selector} with {text!r} in:\n{self.text('body')}"
         return found
 

@@ -58,7 +58,7 @@ def test_the_checks_would_notice_an_error_or_a_request(browser, page_file):
 def test_first_screen_agrees_with_the_json(page, run):
     view = page()
     findings = run.json["findings"]
-    assert findings and view.texts(".finding p:first-child")[:3] == [f["text"] for f in findings[:3]]
+    assert view.texts(".finding p:first-child")[:3] == [row["text"] for row in findings[:3]]
     assert figure(view.text(".price strong")) == shown_as(findings[0]["cost_s"])
     for name, value in run.json["efficiency"].items():
         assert figure(view.text(f"#efficiency-{name} strong")) == pytest.approx(value, abs=0.001)
@@ -295,8 +295,9 @@ def test_hostile_names_stay_text(browser, hostile):
     browser.click("#tabs a", "Overview")
     browser.click("td.code a", ":")
     assert "</script><img src=x" in browser.text(".listing")
-    assert browser.script("return [typeof hit, document.images.length, document.scripts.length]") == [
-        "undefined", 0, 2]
+    assert browser.script(
+        "return [typeof hit, document.images.length, document.scripts.length]"
+    ) == ["undefined", 0, 2]
     assert browser.complaints() == []
 
 

@@ -132,7 +132,8 @@ function measureNote(measure) {
 function noSamplesCard() {
   return absentCard(
     "No samples",
-    "This run holds no samples. Run for longer, and leave INSTR_SAMPLE on; Run lists any event that was refused.",
+    "This run holds no samples. Run for longer, " +
+      "and leave INSTR_SAMPLE on; Run lists any event that was refused.",
   );
 }
 

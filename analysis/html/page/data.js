@@ -3,7 +3,10 @@
 
 /** @typedef {number | null} Figure */
 /** @typedef {[min: number, mean: number, max: number, minRank: number, maxRank: number]} Spread */
-/** @typedef {{min_s: number, mean_s: number, max_s: number, min_rank: number, max_rank: number}} TimeSpread */
+/**
+ * @typedef {{min_s: number, mean_s: number, max_s: number, min_rank: number,
+ *   max_rank: number}} TimeSpread
+ */
 /** @typedef {Record<string, Figure>} Figures by the name of a counter or metric */
 /** @typedef {{parallel: Figure, load_balance: Figure, communication: Figure}} Efficiency */
 /** @typedef {{messages: number, bytes: number}} Traffic */
@@ -22,7 +25,8 @@
  * @property {string | null} function
  * @property {string | null} file
  * @property {Figure} line
- * @property {{function: string, caller: string | null, file: string | null, line: Figure} | null} site
+ * @property {{function: string, caller: string | null, file: string | null, line: Figure}
+ *   | null} site
  * @property {string} evidence the section of the report that bears it out
  */
 
@@ -54,7 +58,8 @@
  * @property {Figure} mpi_s
  * @property {Figure} wait_s
  * @property {Figure} samples
- * @property {[call: string, peer: Figure, file: string | null, line: Figure, for_s: Figure] | null} open_call
+ * @property {[call: string, peer: Figure, file: string | null, line: Figure,
+ *   for_s: Figure] | null} open_call
  * @property {number} index into the arrays of data.ranks
  */
 
@@ -140,7 +145,8 @@
  * @property {boolean} [estimated]
  * @property {string | null} [reason] why it has no value
  * @property {string} [formula]
- * @property {{min: number, mean: number, max: number, min_rank: number, max_rank: number} | null} [spread]
+ * @property {{min: number, mean: number, max: number, min_rank: number, max_rank: number}
+ *   | null} [spread]
  */
 
 /** @typedef {{calls: Figure, time_s: Figure, bytes_sent: Figure, bytes_received: Figure}} Calls */
@@ -157,24 +163,28 @@
  * @property {Efficiency} efficiency
  * @property {Split & {wait_instances: Figure}} time
  * @property {({thread: Figure, kind: string, name: string | null} &
- *   Record<"threads" | "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s", Figure>)[]} threads
+ *   Record<"threads" | "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s",
+ *   Figure>)[]} threads
  * @property {Excerpt<{text: string}>} quality
  * @property {Excerpt<Region>} regions
  * @property {Counter[]} counters
  * @property {Counter[]} metrics
  * @property {{columns: Record<string, unknown[]>, counters: Record<string, Figure[]>,
  *   groups: Group[]}} ranks
- * @property {{kinds: {layout: string, model: string}[], hosts: [host: string, kind: number][]}} placement
+ * @property {{kinds: {layout: string, model: string}[], hosts: [host: string,
+ *   kind: number][]}} placement
  * @property {[from: number, to: number, messages: number, bytes: number][]} matrix between groups
  * @property {{on_node: Traffic, off_node: Traffic, unknown: Traffic} | null} locality
- * @property {{compute: Figure[], mpi: Figure[]}[] | null} activity each group's percentages by slice
+ * @property {{compute: Figure[], mpi: Figure[]}[] | null}
+ *   activity each group's percentages by slice
  * @property {Excerpt<Series>} series
  * @property {{nodes: [parent: number, func: number, inlined: number][], measures: Measure[],
  *   functions: [name: string, fullName: string | null, kind: string, module: number, file: number,
  *   line: number][], paths: string[], metrics: [fullName: string, metrics: Figures][]}} calls
  *   a parent precedes its children; node 0 is the root
  * @property {(Calls & {function: string})[]} mpi
- * @property {Excerpt<Calls & {name: string | null, size: Figure, members: string | null}>} communicators
+ * @property {Excerpt<Calls & {name: string | null, size: Figure, members: string | null}>}
+ *   communicators
  * @property {Excerpt<Site>} sites
  * @property {{hot: {function: string | null, file: string, line: number, self: number}[],
  *   text: [file: string, lines: [line: number, text: string][]][]}} lines

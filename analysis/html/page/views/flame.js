@@ -214,7 +214,8 @@ function drawFlameView(settings) {
         el(
           "p",
           { class: "notice" },
-          `This page has no ${measure.name} samples of rank ${rank}, so it shows all ranks. If there was no room for them, use `,
+          `This page has no ${measure.name} samples of rank ${rank}, so it shows all ranks. ` +
+            `If there was no room for them, use `,
           el("code", {}, `instr report --format html --rank ${rank}`),
           ".",
         ),

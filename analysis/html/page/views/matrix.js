@@ -117,7 +117,8 @@ function drawMatrixView(settings) {
       { class: "columns wide-first" },
       card(
         "Who sends to whom",
-        `Point-to-point, from the rank at the left to the one below.${groupingNote()}${hostBoundaryNote()}`,
+        `Point-to-point, ` +
+          `from the rank at the left to the one below.${groupingNote()}${hostBoundaryNote()}`,
         el(
           "div",
           { class: "controls" },

@@ -143,7 +143,8 @@ function drawPlacementView(settings) {
       [
         "Each box is a core, with its rank above and its CPUs below.",
         listedRanks.length < data.run.ranks &&
-          ` This page has room for ${formatCount(listedRanks.length)} of the ranks, so cores in use may look empty.`,
+          ` This page has room for ${formatCount(listedRanks.length)} of the ranks, ` +
+            `so cores in use may look empty.`,
       ],
       hosts.length > HOSTS_AT_A_TIME &&
         el(

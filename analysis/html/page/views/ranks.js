@@ -75,7 +75,10 @@ function openCallsCard(isMarked) {
 
 function threadsCard() {
   /** @typedef {Data["threads"][number]} Thread */
-  /** @type {(title: string, key: "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s") => Column<Thread>} */
+  /**
+   * @type {(title: string,
+   *   key: "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s") => Column<Thread>}
+   */
   const clock = (title, key) => figureColumn(title, thread => thread[key], formatSeconds);
   /** @type {Column<Thread>[]} */
   const columns = [

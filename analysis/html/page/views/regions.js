@@ -38,7 +38,8 @@ function drawRegionsView() {
     return [
       absentCard(
         "No regions",
-        "Mark parts of the program with instr_region_begin and instr_region_end, or use the kokkos or openmp plugin.",
+        "Mark parts of the program with instr_region_begin and instr_region_end, " +
+          "or use the kokkos or openmp plugin.",
       ),
     ];
   }

@@ -1,7 +1,10 @@
 // How the run was made, its counters, and what is missing from it or estimated.
 
 function countersCard() {
-  /** @type {(title: string, key: "value" | "outside_mpi" | "inside_mpi", help?: string) => Column<Counter>} */
+  /**
+   * @type {(title: string, key: "value" | "outside_mpi" | "inside_mpi",
+   *   help?: string) => Column<Counter>}
+   */
   const figure = (title, key, help) => ({
     title,
     help,

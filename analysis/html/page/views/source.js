@@ -21,7 +21,8 @@ function listingCard(file, line) {
   if (!text?.has(line)) {
     return absentCard(
       formatPlace(file, line),
-      `${file} was not at hand when the run was merged, or the line has too few samples to be kept.`,
+      `${file} was not at hand when the run was merged, ` +
+        `or the line has too few samples to be kept.`,
     );
   }
   const total = data.calls.measures[0]?.total ?? null;

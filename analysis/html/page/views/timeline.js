@@ -187,7 +187,8 @@ function activityCard(settings) {
     });
   return card(
     "Ranks against time",
-    `From samples of CPU time, since each rank's start.${waitNote}${groupingNote()}${hostBoundaryNote()}`,
+    `From samples of CPU time, ` +
+      `since each rank's start.${waitNote}${groupingNote()}${hostBoundaryNote()}`,
     key,
     wholeJob,
     groups.length > MOST_STACKED_ROWS
@@ -268,7 +269,8 @@ function seriesCard() {
   return card(
     "Counters and plugin values",
     [
-      "Read at each flush. The line is the mean over ranks, and the band runs from the least to the most.",
+      "Read at each flush. The line is the mean over ranks, " +
+        "and the band runs from the least to the most.",
       total > rows.length && ` This page has room for ${rows.length} of the run's ${total}.`,
     ],
     el("div", { class: "tiles" }, rows.map(seriesChart)),
