@@ -37,8 +37,9 @@ static struct series describe(profile *run, const int64_t *key)
     if (strcmp(table, "counters/totals") == 0) {
         const struct summary *events = profile_summary(run, "counters/events");
         series.name = item;
-        if (events)
-            series.unit = row_text(row_where(events->totals, "event", key[KEY]), "unit");
+        EACH_ROW (event, events ? events->totals : NULL)
+            if (row_cell(event, "event") == key[KEY])
+                series.unit = row_text(event, "unit");
         series.description = "";
     }
     return series;
