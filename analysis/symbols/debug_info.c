@@ -176,7 +176,9 @@ static const char *scope_name(Dwarf_Die *scope)
     switch (dwarf_tag(scope)) {
     case DW_TAG_class_type:
     case DW_TAG_structure_type:
-        return name && *name != '<' ? name : "{lambda}";
+        return name && *name != '<'
+                   ? name
+                   : memory_format("{lambda:%d}", number_of(scope, DW_AT_decl_line));
     case DW_TAG_namespace:
     case DW_TAG_module:
     case DW_TAG_subprogram:

@@ -70,7 +70,8 @@ def test_inlined_frames_and_lines_agree_with_addr2line(job, compiler, flags):
 
 
 @pytest.mark.parametrize("compiler, source, flags, expected", [
-    ("g++", "named.cpp", [], {"physics::Grid<double>::relax(double)", "physics::hidden"}),
+    ("g++", "named.cpp", [], {"physics::Grid<double>::relax(double)", "physics::hidden",
+                              "main::{lambda:23}::operator()"}),
     ("g++", "named.cpp", ["-g0"], {"physics::Grid<double>::relax(double)", "physics::hidden()"}),
     ("clang++", "named.cpp", [], {"physics::Grid<double>::relax(double)", "physics::hidden()"}),
     ("gfortran", "named.f90", ["-O0"], {"ocean::mix", "tides"}),

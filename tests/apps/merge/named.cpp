@@ -20,4 +20,5 @@ int main(int argc, char **)
 {
     physics::Grid<double>().relax(argc);
     physics::hidden();
+    [] { sink = 3; }();
 }
