@@ -194,10 +194,10 @@ ALWAYS_INLINE void report_call(const invocation *call, int error)
     for (const struct instr_mpi_observer *observer = thread->mpi_observers; observer->observe;
          observer++)
         observer->observe(&thread->info, observer->state, shown);
-    show_closed(thread);
 }
 
-/* Keeps the books, and reports the call if `recorded`. `frame` is the wrapper's on the stack. */
+/* Keeps the books, and reports the call if `recorded`. Even in a pause it is shown as open, since a
+ * job may hang there. `frame` is the wrapper's on the stack. */
 ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool recorded)
 {
     struct instr_layer_thread *thread = call->thread;
@@ -206,10 +206,8 @@ ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool re
     call->peer = INSTR_MPI_NO_PEER;
     call->tag = INSTR_MPI_NO_TAG;
     before_call(call);
-    if (recorded)
+    if (!has_flag(call, ENTRY_SILENT))
         show_open(call);
-    else
-        show_address(call);
 
     int error = forward(call, next);
 
@@ -223,6 +221,8 @@ ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool re
     after_call(call, error);
     if (recorded)
         report_call(call, error);
+    if (!has_flag(call, ENTRY_SILENT))
+        show_closed(thread);
     STORE(thread->inside_mpi, false);
     return error;
 }

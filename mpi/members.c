@@ -2,18 +2,52 @@
 
 #include <stdlib.h>
 
-static void translate(int32_t *world_ranks, int size, MPI_Group group, MPI_Group world)
+enum { BATCH = 256 };
+
+/* The ranks in `other` of `count` members from `first` on, which is at most a batch. */
+static void translate(MPI_Group group, int first, int count, MPI_Group other, int32_t *result)
 {
-    enum { BATCH = 256 };
+    int ranks[BATCH];
+    for (int i = 0; i < count; i++)
+        ranks[i] = first + i;
+    bool known =
+        instr_pmpi.Group_translate_ranks(group, count, ranks, other, result) == MPI_SUCCESS;
+    for (int i = 0; i < count; i++)
+        if (!known || result[i] == MPI_UNDEFINED)
+            result[i] = INSTR_MPI_FOREIGN;
+}
+
+/* Given the first two world ranks, fills in the rest if they go on at that spacing. */
+static bool guess_rest(MPI_Group group, int first, int count, MPI_Group world, int32_t *world_ranks)
+{
+    int world_size = 0;
+    instr_pmpi.Group_size(world, &world_size);
+    int64_t stride = world_ranks[1] - world_ranks[0], last = world_ranks[0] + stride * (count - 1);
+    if (world_ranks[0] < 0 || last < 0 || last >= world_size)
+        return false;
+    for (int i = 2; i < count; i++)
+        world_ranks[i] = world_ranks[i - 1] + (int)stride;
+    MPI_Group guessed;
+    if (instr_pmpi.Group_incl(world, count, world_ranks, &guessed) != MPI_SUCCESS)
+        return false;
+    int32_t positions[BATCH];
+    translate(group, first, count, guessed, positions);
+    instr_pmpi.Group_free(&guessed);
+    for (int i = 0; i < count; i++)
+        if (positions[i] != i)
+            return false;
+    return true;
+}
+
+/* MPI may search the whole world for each member, which a guess that it only checks avoids. */
+static void find_world_ranks(MPI_Group group, int size, MPI_Group world, int32_t *world_ranks)
+{
     for (int first = 0; first < size; first += BATCH) {
-        int ranks[BATCH], count = size - first < BATCH ? size - first : BATCH;
-        for (int i = 0; i < count; i++)
-            ranks[i] = first + i;
-        bool known = instr_pmpi.Group_translate_ranks(group, count, ranks, world,
-                                                      world_ranks + first) == MPI_SUCCESS;
-        for (int i = first; i < first + count; i++)
-            if (!known || world_ranks[i] == MPI_UNDEFINED)
-                world_ranks[i] = INSTR_MPI_FOREIGN;
+        int count = size - first < BATCH ? size - first : BATCH;
+        int32_t *batch = world_ranks + first;
+        translate(group, first, count < 2 ? count : 2, world, batch);
+        if (count > 2 && !guess_rest(group, first, count, world, batch))
+            translate(group, first + 2, count - 2, world, batch + 2);
     }
 }
 
@@ -35,7 +69,7 @@ bool instr_mpi_members_of(struct instr_mpi_members *members, MPI_Group group, MP
     int32_t *ranks = calloc(size, sizeof *ranks);
     if (!ranks)
         return false;
-    translate(ranks, size, group, world);
+    find_world_ranks(group, size, world, ranks);
     if (!is_evenly_spaced(ranks, size)) {
         members->table = ranks;
         return true;

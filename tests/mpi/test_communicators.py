@@ -22,7 +22,7 @@ def test_members_agree_on_identities_and_no_two_share_one(job):
                 assert row["collectives"] >= 1 and calls[row["comm"]] >= 1
                 identities[row["name"]].add(row["comm"])
                 holders[row["name"]].append(row["size"])
-    assert len(identities) == 15
+    assert len(identities) == 16
     assert all(len(found) == 1 for found in identities.values()), identities
     assert len(set.union(*identities.values())) == len(identities)
     assert all(sizes == [len(sizes)] * len(sizes) for sizes in holders.values()), holders

@@ -98,7 +98,8 @@ def test_the_static_archive_brings_every_interposed_function(job):
     program = build_static(job, "ring.c")
     interposed = {name for name in functions("nm", "-D", job.installation.preload)
                   if not name.lower().startswith(("mpi", "instr_"))}
-    assert "pthread_create" in interposed and interposed <= functions("nm", "-D", program)
+    assert interposed - functions("nm", program) == set()
+    assert "pthread_create" in functions("nm", "-D", program)
 
 
 def test_a_relinked_program_under_a_preload_is_measured_once(job):

@@ -61,6 +61,10 @@ int main(void)
     MPI_Comm_create(WORLD, three, &comm);
     use(comm, "create", "0-1,3");
 
+    MPI_Group_incl(world, 3, (int[]){0, 1, 3}, &three); /* starts like an evenly spaced one */
+    MPI_Comm_create(WORLD, three, &comm);
+    use(comm, "uneven", "0-1,3");
+
     MPI_Comm_split(WORLD, rank % 2, -rank, &half);
     use(half, "split", rank % 2 ? "1,3" : "0,2");
     MPI_Intercomm_create(half, 0, WORLD, rank % 2 ? 2 : 3, 1, &inter);

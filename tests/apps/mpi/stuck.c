@@ -20,6 +20,7 @@ int main(void)
         MPI_Waitall(3, r, statuses);                                    /* rank 0 waits */
     } else if (rank == 1) {
         MPI_Send(data, 1, MPI_INT, 0, 42, MPI_COMM_WORLD);
+        MPI_Pcontrol(0);                          /* which must not hide where it hangs */
         MPI_Bcast(data, 1, MPI_INT, 0, reversed); /* rank 1 waits */
     } else {
         while (access("go", F_OK) != 0)
