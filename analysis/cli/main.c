@@ -4,19 +4,6 @@
 #include <instr/instr.h>
 #include <string.h>
 
-#pragma weak cli_diff
-#pragma weak cli_doctor
-#pragma weak cli_events
-#pragma weak cli_export
-#pragma weak cli_merge
-#pragma weak cli_plugins
-#pragma weak cli_report
-#pragma weak cli_run
-#pragma weak cli_scaling
-#pragma weak cli_seal
-#pragma weak cli_stat
-#pragma weak cli_status
-
 static const struct command {
     const char *name;
     int (*run)(int argc, char **argv);
@@ -41,8 +28,7 @@ static void print_help(FILE *output)
 {
     fputs("Usage: instr COMMAND [options]\n\n", output);
     for (const struct command *command = commands; command->name; command++)
-        if (command->run)
-            fprintf(output, "  %-9s%s\n", command->name, command->summary);
+        fprintf(output, "  %-9s%s\n", command->name, command->summary);
     fputs("\nExample:\n"
           "  mpirun -np 4 instr run ./app\n"
           "  instr report\n\n"
@@ -54,7 +40,7 @@ static int run_command(int argc, char **argv)
 {
     struct instr_nearest nearest = {.typed = argv[0]};
     for (const struct command *command = commands; command->name; command++) {
-        if (command->run && strcmp(argv[0], command->name) == 0)
+        if (strcmp(argv[0], command->name) == 0)
             return command->run(argc, argv);
         instr_nearest_offer(&nearest, command->name);
     }
