@@ -22,7 +22,7 @@ dist_pkgdata_DATA =
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = autogen.sh quickstart LICENSE
+EXTRA_DIST = autogen.sh quickstart LICENSE .ci .clang-format .clang-tidy .flake8
 UNIT_TESTS =
 BENCHMARKS =
 FUZZERS =
@@ -34,4 +34,26 @@ include plugins/Makefile.inc
 include mpi/Makefile.inc
 include analysis/Makefile.inc
 include tests/Makefile.inc
+include tests/release/Makefile.inc
 include docs/Makefile.inc
+
+CLEANFILES += $(EXTRA_PROGRAMS)
+
+# Plugins are opened by their .so alone. Without their .la files libtool cannot uninstall them.
+PLUGIN_NAMES = $(basename $(notdir $(plugin_LTLIBRARIES)))
+install-data-hook:
+	cd '$(DESTDIR)$(plugindir)' && rm -f $(PLUGIN_NAMES:=.la)
+
+uninstall-hook: uninstall-manual
+	for name in $(PLUGIN_NAMES); do rm -f '$(DESTDIR)$(plugindir)'/$$name.so; done
+	for folder in '$(plugindir)' '$(pkgincludedir)' '$(pkgdatadir)' '$(modulefiledir)' \
+		$(MANUAL_FOLDERS:%='$(docdir)/%') '$(docdir)'; do \
+		rmdir '$(DESTDIR)'"$$folder" 2>/dev/null || true; \
+	done
+
+# EXTRA_DIST names whole folders, which also hold what builds and tests have left there.
+dist-hook:
+	chmod -R u+w '$(distdir)'
+	cd '$(distdir)' && rm -f $(check_PROGRAMS) $(CLEANFILES) && find . \( -name __pycache__ \
+		-o -name .mypy_cache -o -name .deps -o -name .libs -o -name .dirstamp -o -name '*.o' \
+		-o -name '*.lo' -o -name '*~' -o -name instr-results \) -prune -exec rm -rf {} +

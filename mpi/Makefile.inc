@@ -43,7 +43,9 @@ mpi_libinstr_mpi_la_SOURCES = \
 nodist_mpi_libinstr_mpi_la_SOURCES = mpi/wrappers.c
 mpi_libinstr_mpi_la_LIBADD = libinstr/libinstr.la
 mpi_libinstr_mpi_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,nodelete -Wl,-z,now \
-	-Wl,-rpath,'$$ORIGIN'
+	-Wl,-rpath,'$$ORIGIN' -Wl,--version-script=$(top_srcdir)/mpi/libinstr-mpi.map
+EXTRA_mpi_libinstr_mpi_la_DEPENDENCIES = mpi/libinstr-mpi.map
+EXTRA_DIST += mpi/libinstr-mpi.map
 
 MPI_GENERATOR_FILES = mpi/functions.txt mpi/generator/__init__.py mpi/generator/__main__.py \
 	mpi/generator/emit.py mpi/generator/entries.py mpi/generator/probe.py mpi/generator/table.py

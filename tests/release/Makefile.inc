@@ -1,0 +1,11 @@
+EXTRA_DIST += tests/release
+
+# Builds twice from scratch, and needs nothing built here: see docs/installing.md.
+.PHONY: check-release
+check-release: dist
+	cd $(top_srcdir)/tests && $(TEST_ENVIRONMENT) TEST_TARBALL='$(abs_top_builddir)/$(distdir).tar.gz' \
+		$(PYTHON) -m pytest $(PYTEST_FLAGS) release/from_scratch.py
+
+# How check-release keeps an installation from distcheck, which removes everything at its end.
+installcheck-local:
+	test -z '$(KEPT_DESTDIR)' || $(MAKE) install DESTDIR='$(KEPT_DESTDIR)'
