@@ -22,7 +22,7 @@ static const char help[] =
     "  --mpi  --sites  --sizes  --communicators  --traffic\n"
     "  --positions            where the ranks of an unfinished run stood\n"
     "  --callers NAME         the paths that lead to a function; part of its name will do\n"
-    "  --table NAME           any section, or a plugin's table such as os/usage\n"
+    "  --table NAME           any section, or a plugin's table such as os/process\n"
     "  --tables               list those\n"
     "\n"
     "Narrowing and widening:\n"

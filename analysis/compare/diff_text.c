@@ -18,6 +18,8 @@ static void add_change(struct grid *grid, double old, double new, enum style sty
         grid_cell(grid, STYLE_FAINT, "same");
     else if (isnan(change))
         grid_text(grid, "");
+    else if (change >= 1)
+        grid_cell(grid, style, "x%s", (change < 99 ? units_number : units_count)(change + 1).text);
     else
         grid_cell(grid, style, "%c%s", change < 0 ? '-' : '+', units_percent(fabs(change)).text);
 }
@@ -116,8 +118,10 @@ static const char *remark_on(const json_t *row)
     const json_t *calls = json_object_get(row, "calls"), *sent = json_object_get(row, "bytes_sent");
     if (json_is_true(json_object_get(row, "within_noise")))
         return "within noise";
+    if (number_at(calls, "old") == 0)
+        return "";
     if (fabs(number_at(calls, "new") - number_at(calls, "old")) > 0)
-        return memory_format("calls %s -> %s", units_count(number_at(calls, "old")).text,
+        return memory_format("%s -> %s calls", units_count(number_at(calls, "old")).text,
                              units_count(number_at(calls, "new")).text);
     if (fabs(number_at(sent, "new") - number_at(sent, "old")) > 0)
         return memory_format("sent %s -> %s", units_bytes(number_at(sent, "old")).text,

@@ -83,6 +83,8 @@ static size_t larger(size_t a, size_t b)
 
 static void measure(struct grid *grid)
 {
+    for (size_t i = 0; i < grid->column_count; i++)
+        grid->columns[i].natural = 0;
     for (size_t i = 0; i < grid->cell_count; i++) {
         struct column *column = &grid->columns[i % grid->column_count];
         size_t width = text_width(grid->cells[i].lead) + text_width(grid->cells[i].text);
@@ -140,6 +142,43 @@ static void widen_columns(struct grid *grid, size_t page_width)
             }
         }
     }
+}
+
+/* A namespace that one name has no room for goes from the whole column, which then reads evenly. */
+static void drop_namespace(struct grid *grid, size_t column)
+{
+    char *dropped = NULL;
+    for (size_t i = column; !dropped && i < grid->cell_count; i += grid->column_count) {
+        const struct cell *cell = &grid->cells[i];
+        if (text_width(cell->lead) + text_width(cell->text) > grid->columns[column].width &&
+            name_outer_scope(cell->text) > 0)
+            dropped = must(strndup(cell->text, name_outer_scope(cell->text)));
+    }
+    for (size_t i = column; dropped && i < grid->cell_count; i += grid->column_count) {
+        char *name = grid->cells[i].text;
+        size_t length = strlen(dropped);
+        if (name_outer_scope(name) == length && strncmp(name, dropped, length) == 0)
+            memmove(name, name + length, strlen(name + length) + 1);
+    }
+    free(dropped);
+}
+
+/* Returns the first column that is left for later. */
+static size_t lay_out(struct grid *grid, size_t first, size_t page_width)
+{
+    size_t next = choose_columns(grid, first, page_width);
+    widen_columns(grid, page_width);
+    return next;
+}
+
+static void fit_names(struct grid *grid, size_t page_width)
+{
+    measure(grid);
+    lay_out(grid, 0, page_width);
+    for (size_t i = 0; i < grid->column_count; i++)
+        if (grid->columns[i].kind == '@' && grid->columns[i].width)
+            drop_namespace(grid, i);
+    measure(grid);
 }
 
 /* Takes from `*rest` what goes on this line. */
@@ -228,12 +267,11 @@ void grid_print(struct grid *grid, struct page *page)
 {
     size_t rows = grid_rows(grid);
     if (rows > 0)
-        measure(grid);
+        fit_names(grid, page->width);
     for (size_t first = 0; rows > 0 && first < grid->column_count;) {
         if (first > 0)
             page_end_line(page);
-        first = choose_columns(grid, first, page->width);
-        widen_columns(grid, page->width);
+        first = lay_out(grid, first, page->width);
         print_headings(grid, page);
         for (size_t row = 0; row < rows; row++)
             print_row(grid, page, &grid->cells[row * grid->column_count]);

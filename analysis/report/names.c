@@ -96,22 +96,26 @@ static bool drop_template_arguments(char *name)
     return true;
 }
 
-static char *after_scope(char *name)
+static const char *after_scope(const char *name)
 {
-    for (char *at = name; *at; at += piece_length(name, at))
+    for (const char *at = name; *at; at += piece_length(name, at))
         if (starts_with(at, "::"))
             return at + 2;
     return NULL;
 }
 
+size_t name_outer_scope(const char *function)
+{
+    const char *rest = after_scope(function);
+    return rest && after_scope(rest) ? (size_t)(rest - function) : 0;
+}
+
 /* The innermost scope stays: "compute" alone says too little. */
 static bool drop_outer_scope(char *name)
 {
-    char *rest = after_scope(name);
-    if (!rest || !after_scope(rest))
-        return false;
-    memmove(name, rest, strlen(rest) + 1);
-    return true;
+    size_t length = name_outer_scope(name);
+    memmove(name, name + length, strlen(name + length) + 1);
+    return length > 0;
 }
 
 char *name_fit(const char *function, size_t width)

@@ -12,6 +12,9 @@ char *name_brief(const char *function);
  * namespaces, and only then the middle of what is left. */
 char *name_fit(const char *function, size_t width);
 
+/* The length of "outer::" in "outer::Class::method"; 0 for a name with one scope or none. */
+size_t name_outer_scope(const char *function);
+
 /* Fits escaped text by replacing its middle with "...". */
 char *name_elide(const char *text, size_t width);
 

@@ -45,7 +45,7 @@ struct figure units_seconds(double seconds)
 {
     if (seconds == 0)
         return figure_of("0 s");
-    if (isfinite(seconds) && fabs(seconds) >= 7200)
+    if (isfinite(seconds) && fabs(seconds) >= 3600)
         return three_digits(seconds / 3600, "h");
     return scaled(rint(seconds * 1e9), 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
 }

@@ -130,7 +130,7 @@ def test_an_unknown_plugins_values_are_merged_and_shown_with_units(run, report):
     overview = text(run)
     assert section(overview, "orchard/harvest")[1:] == [
         "crates 3.00 KiB 1.00 KiB 1.50 KiB 2.00 KiB 1", "ladder 10 rungs 10.5 rungs 11 rungs 1",
-        "picking 500 ms 250 ms 250 ms 250 ms 0", "frost n/a"]
+        "picking 500 ms 250 ms 250 ms 250 ms", "frost n/a"]
     assert section(overview, "orchard/trees")[1:] == [r"=cox\x1b[2J 6.00 J", "bramley 2.00 J"]
     assert section(overview, "orchard/diary")[1:] == ["rain 2 4 mm 5 mm 6 mm"]
     assert "gossip" in text(run, "--table", "orchard/harvest")

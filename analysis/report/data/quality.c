@@ -141,7 +141,8 @@ static void note_unavailable_counters(struct notes *notes)
     const char *reason;
     json_object_foreach (by_reason, reason, names)
         note(notes, "unavailable_event", json_string_value(names), INSTR_NOT_MEASURED,
-             "%s unavailable: %s.", json_string_value(names), reason);
+             "%s%s is unavailable: %s.", strchr(json_string_value(names), ',') ? "Each of " : "",
+             json_string_value(names), reason);
     json_decref(by_reason);
 }
 

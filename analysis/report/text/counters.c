@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FUNCTIONS_SHOWN = 5, REGIONS_SHOWN = 12, DEEPEST_INDENT = 12 };
+enum { FUNCTIONS_SHOWN = 5, COLUMNS_SHOWN = 4, REGIONS_SHOWN = 12, DEEPEST_INDENT = 12 };
 
 static struct figure figure_in(const json_t *definition, double value)
 {
@@ -40,7 +40,9 @@ static void add_totals(const struct text *text, struct grid *grid, const json_t 
         grid_text(grid, varies ? figure_in(row, number_at(spread, "min")).text : "");
         grid_text(grid, varies ? figure_in(row, number_at(spread, "max")).text : "");
         grid_cell(grid, STYLE_FAINT, "%s",
-                  varies ? memory_format("%.0f", number_at(spread, "max_rank")) : "");
+                  number_at(spread, "max") > number_at(spread, "min")
+                      ? memory_format("%.0f", number_at(spread, "max_rank"))
+                      : "");
     }
 }
 
@@ -70,7 +72,9 @@ static json_t *columns_for(struct text *text, const json_t *rows)
             EACH_JSON (row, rows)
                 is_used |= number_at(json_object_get(row, *kind), text_at(definition, "name")) > 0;
             /* The first column already is the time. */
-            if (is_used && (text->detailed || strcmp(text_at(definition, "unit"), "ns") != 0))
+            bool is_time = strcmp(text_at(definition, "unit"), "ns") == 0;
+            if (is_used &&
+                (text->detailed || (!is_time && json_array_size(columns) < COLUMNS_SHOWN)))
                 json_array_append(columns, definition);
         }
     }

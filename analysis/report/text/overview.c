@@ -118,14 +118,14 @@ static void add_fact(struct grid *grid, const char *label, const char *value)
 void text_run(struct text *text)
 {
     const json_t *run = report_get(text->report, "run");
-    const char *started = text_at(run, "started");
+    const char *started = text_at(run, "started"), *directory = text_at(run, "directory");
     page_heading(&text->page, "Run", NULL);
     struct grid *grid = grid_create("<|~");
     add_fact(grid, "command", text_at(run, "command"));
     if (*started)
         add_fact(grid, "started",
-                 memory_format("%.10s %.8s UTC in %s", started, started + strlen("2000-01-01T"),
-                               text_at(run, "directory")));
+                 memory_format("%.10s %.8s UTC%s%s", started, started + strlen("2000-01-01T"),
+                               *directory ? " in " : "", directory));
     const char *cpu = text_at(run, "cpu_model"), *mpi = text_at(run, "mpi_library");
     add_fact(
         grid, "on",

@@ -75,7 +75,9 @@ static void print_values(struct text *text, const struct summary *summary, bool 
         grid_text(grid, varies ? figure_of(column, spread->mean).text : "");
         grid_text(grid, varies ? figure_of(column, (double)spread->max).text : "");
         grid_cell(grid, STYLE_FAINT, "%s",
-                  varies ? memory_format("%lld", (long long)spread->max_rank) : "");
+                  varies && spread->max > spread->min
+                      ? memory_format("%lld", (long long)spread->max_rank)
+                      : "");
         grid_cell(grid, STYLE_FAINT, "%s", everything ? column->description : "");
     }
     grid_print(grid, &text->page);

@@ -90,13 +90,15 @@ static void add_rank(json_t *rank, void *user)
     struct text *text = ((struct rank_list *)user)->text;
     struct grid *grid = ((struct rank_list *)user)->grid;
     if (grid_rows(grid) < text_limit(text, RANKS_IN_OVERVIEW)) {
-        double mpi = number_at(rank, "mpi_s"), wall = number_at(rank, "wall_s");
+        double open = fmax(number_at(json_object_get(rank, "open_call"), "for_s"), 0);
+        double mpi = number_at(rank, "mpi_s") + open, wall = number_at(rank, "wall_s");
         grid_cell(grid, STYLE_PLAIN, "%.0f", number_at(rank, "rank"));
         grid_text(grid, text_at(rank, "host"));
         grid_text(grid, text_at(rank, "cpus"));
         text_seconds(grid, rank, "wall_s");
         text_seconds(grid, rank, "mpi_s");
         text_estimate(grid, rank, "wait_s");
+        grid_text(grid, open > 0 ? units_seconds(open).text : "");
         text_share(text, grid, ratio_of(mpi, wall - number_at(rank, "paused_s")), BAR_WIDTH / 2);
         grid_cell(grid, STYLE_WARNING, "%s",
                   strcmp(text_at(rank, "state"), "finished") ? text_at(rank, "state") : "");
@@ -111,7 +113,8 @@ void text_ranks(struct text *text)
     if (!text->detailed && (count > RANKS_IN_OVERVIEW || report->run->ranks == 1))
         return;
     page_heading(&text->page, "Ranks", NULL);
-    struct grid *grid = grid_create(">rank|<host|<CPUs|>time|>MPI|>waiting|>in MPI|<|<state");
+    struct grid *grid =
+        grid_create(">rank|<host|<CPUs|>time|>MPI|>waiting|>open call|>in MPI|<|<state");
     data_ranks(report, (struct sink){add_rank, &(struct rank_list){text, grid}});
     text_finish_list(text, grid, count, "--ranks");
 }
@@ -153,8 +156,10 @@ void text_threads(struct text *text)
         grid_figure(grid, units_count(number_at(thread, "threads")));
         for (const char *const *member = times; *member; member++)
             text_seconds(grid, thread, *member);
+        /* This reads every rank's samples, which an idle thread is not worth. */
+        bool is_idle = number_at(thread, "user_s") == 0;
         grid_function(grid, STYLE_PLAIN, "",
-                      hottest_function(text, (int)number_at(thread, "thread")));
+                      is_idle ? "" : hottest_function(text, (int)number_at(thread, "thread")));
     }
     text_finish_list(text, grid, json_array_size(threads), "--threads");
 }

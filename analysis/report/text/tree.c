@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    PATHS_SHOWN = 12,
+    PATHS_SHOWN = 14,
     BAR_WIDTH = 8,
     DEEPEST_INDENT = 20,
     DEEPEST = 2048,
@@ -14,14 +14,14 @@ enum {
 
 #define OVERVIEW_SHARE 0.01
 #define DETAILED_SHARE 0.001
-/* A callee with this much of its caller's cost shares its line on the first screen. */
-#define CHAIN_SHARE 0.97
+/* On the first screen, the only callee shown shares its caller's line if it has this much of it. */
+#define CHAIN_SHARE 0.9
 
 struct branch {
     uint32_t function;
     bool inlined;
-    int64_t self, total;          /* `self` is not measured among callers */
-    uint32_t parent, first, next; /* children come costliest first; 0 is none */
+    int64_t self, total;                /* `self` is not measured among callers */
+    uint32_t parent, first, last, next; /* children come costliest first; 0 is none */
 };
 
 struct tree {
@@ -39,7 +39,7 @@ struct tree {
 static bool continues_chain(const struct tree *tree, uint32_t index)
 {
     const struct branch *branch = &tree->branches[index];
-    return tree->joins_chains && index && branch->parent &&
+    return tree->joins_chains && index && branch->parent && !branch->next &&
            (double)branch->total >= CHAIN_SHARE * (double)tree->branches[branch->parent].total;
 }
 
@@ -51,14 +51,16 @@ static size_t prune(struct tree *tree, size_t limit)
         totals[i] = tree->branches[i].total;
     size_t count, kept = 0;
     uint32_t *order = measure_order(totals, tree->count, &count);
-    for (size_t lines = 0; kept < count && (double)totals[order[kept]] >= tree->smallest; kept++)
-        if (!continues_chain(tree, order[kept]) && lines++ == limit)
+    for (size_t lines = 0; kept < count && (double)totals[order[kept]] >= tree->smallest; kept++) {
+        uint32_t index = order[kept];
+        struct branch *parent = &tree->branches[tree->branches[index].parent];
+        /* A second callee breaks a chain, which gives the first a line of its own too. */
+        lines += parent->first ? 1 + continues_chain(tree, parent->first)
+                               : !continues_chain(tree, index);
+        if (lines > limit)
             break;
-    for (size_t i = kept; i-- > 0;) {
-        struct branch *branch = &tree->branches[order[i]],
-                      *parent = &tree->branches[branch->parent];
-        branch->next = parent->first;
-        parent->first = order[i];
+        *(parent->first ? &tree->branches[parent->last].next : &parent->first) = index;
+        parent->last = index;
     }
     free(order);
     free(totals);
