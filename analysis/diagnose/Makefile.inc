@@ -1,4 +1,5 @@
 analysis_libanalysis_a_SOURCES += \
+	analysis/diagnose/channels.c analysis/diagnose/channels.h \
 	analysis/diagnose/blame.c analysis/diagnose/blame.h analysis/diagnose/derive.c \
 	analysis/diagnose/derive.h analysis/diagnose/derived.h analysis/diagnose/diagnosis.c \
 	analysis/diagnose/diagnosis.h analysis/diagnose/efficiency.c analysis/diagnose/efficiency.h \

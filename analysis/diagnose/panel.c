@@ -1,5 +1,6 @@
 #include "diagnose/panel.h"
 
+#include "diagnose/channels.h"
 #include "store/memory.h"
 
 #include <math.h>
@@ -136,12 +137,29 @@ static void load_rank(const struct study *study, struct panel *panel, int rank)
     }
 }
 
+static void drop_unmatched_messages(const struct study *study, struct panel *panel)
+{
+    struct groups channels = CHANNELS_NONE;
+    for (size_t i = 0; i < panel->ranks.count; i++)
+        channels_add_rank(study, &channels, panel->ranks.ranks[i]);
+    size_t kept = 0;
+    for (size_t i = 0; i < panel->part_count; i++) {
+        const struct part *part = &panel->parts[i].part;
+        if (role_is_collective(part->class.role) ||
+            channel_is_in_step(study, &channels, part->instance[0]))
+            panel->parts[kept++] = panel->parts[i];
+    }
+    panel->part_count = kept;
+    groups_clear(&channels);
+}
+
 struct panel *panel_create(const struct study *study, const struct transfer *transfer)
 {
     struct panel *panel = memory_array(1, sizeof *panel);
     panel->ranks = choose_ranks(study, transfer);
     for (size_t i = 0; i < panel->ranks.count; i++)
         load_rank(study, panel, panel->ranks.ranks[i]);
+    drop_unmatched_messages(study, panel);
     if (panel->part_count)
         qsort(panel->parts, panel->part_count, sizeof *panel->parts, compare_parts);
     return panel;

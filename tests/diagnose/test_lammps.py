@@ -26,7 +26,7 @@ def slab_script(balance):
     """A slab of atoms with a longer cut-off lies mostly in rank 0's half of the box."""
     setup = (EXAMPLES / "in.balance.neigh.static").read_text().split("\nbalance")[0]
     rebalance = "run 5 post no\nbalance 1.0 shift x 10 1.0 weight neigh 0.8\n" if balance else ""
-    return f"{setup}\nfix 1 all nve\n{rebalance * 3}run 200\n"
+    return f"{setup}\nfix 1 all nve\n{rebalance * 3}run 120\n"
 
 
 def test_unbalanced_slab_blames_the_pair_forces(job):

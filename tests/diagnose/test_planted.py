@@ -113,3 +113,8 @@ def test_example_solver(job):
     assert summary(findings) == [("late_arrival", [1], "react")], findings
     assert re.search(r"MPI_Allreduce at solver\.c:\d+.*react \(solver\.c:\d+\)",
                      findings[0]["text"])
+
+
+def test_messages_out_of_step_are_not_matched(job):
+    findings = expected_findings(run(job, "across_a_pause")[1])
+    assert summary(findings) == [("load_imbalance", [1], "extra_work")], findings

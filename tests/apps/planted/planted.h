@@ -53,13 +53,13 @@ static inline void begin(int *argc, char ***argv)
     balanced = *argc > 1 && strcmp((*argv)[1], "balanced") == 0;
 }
 
-/* Ends a run of many short steps that a crowded machine would drag out. instr does not see it. */
+/* Ends a run of many short steps that a crowded machine would drag out. */
 static inline int has_time_left(void)
 {
     static double deadline;
     deadline = deadline ? deadline : seconds_on(CLOCK_MONOTONIC) + 3;
     int in_time = seconds_on(CLOCK_MONOTONIC) < deadline;
-    PMPI_Allreduce(MPI_IN_PLACE, &in_time, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &in_time, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
     return in_time;
 }
 
