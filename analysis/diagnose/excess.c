@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { RANKS_COMPARED = 24 };
+enum { RANKS_COMPARED = 24, OUTER_LOOPS = 3 };
 
 /* A culprit stands this many standard errors clear of the sampling noise, */
 static const double SIGNIFICANCE = 3;
@@ -170,7 +170,8 @@ static bool holds_everything(const struct tally *tally, const struct function_su
     return sums->total.late >= 0.85 * tally->all.late;
 }
 
-/* Where the excess is spread over the callees of a time loop, the largest stands for them all. */
+/* A time loop can stand out where none of its callees does, as the excess is spread over them or
+ * their samples are few. The largest then stands for them all. */
 static size_t leave_outer_loop(const struct tally *tally, size_t chosen)
 {
     const struct function_sums *outer = groups_at(&tally->functions, chosen);
@@ -187,8 +188,10 @@ static size_t leave_outer_loop(const struct tally *tally, size_t chosen)
             best = i;
         }
     }
-    bool is_spread = in_callees > outer->total.difference / 2 && largest < 0.65 * in_callees;
-    return holds_everything(tally, outer) && is_spread ? best : chosen;
+    bool descends = best != chosen && holds_everything(tally, outer) &&
+                    in_callees > outer->total.difference / 2 &&
+                    (largest < 0.65 * in_callees || telling(tally, best) > 0);
+    return descends ? best : chosen;
 }
 
 static bool is_even(const struct tally *tally)
@@ -259,8 +262,10 @@ struct culprit excess_conclude(const struct study *study, struct groups *excess)
     ptrdiff_t chosen = choose(&tally, true);
     if (chosen < 0)
         chosen = choose(&tally, false);
+    for (int level = 0; chosen >= 0 && level < OUTER_LOOPS; level++)
+        chosen = (ptrdiff_t)leave_outer_loop(&tally, (size_t)chosen);
     if (chosen >= 0)
-        describe(&tally, leave_outer_loop(&tally, (size_t)chosen), &culprit);
+        describe(&tally, (size_t)chosen, &culprit);
     groups_clear(&tally.functions);
     groups_clear(&tally.calls);
     groups_clear(excess);

@@ -110,9 +110,9 @@ static void add_finding(struct study *study, const struct rank_list *ranks, cons
                               "costs the others %s. Unless that is extra work, check %s clock "
                               "speed, memory and other processes, or run without %s.",
                               plural((double)count), names, rank_list_text(ranks, false),
-                              ranks->count == 1 ? "s" : "", units_seconds(slow / 1e9).text,
-                              units_seconds(median / 1e9).text, cost_text(study, cost),
-                              count == 1 ? "its" : "their", count == 1 ? "it" : "them"),
+                              ranks->count == 1 ? "s" : "", time_text(slow), time_text(median),
+                              time_text(cost), count == 1 ? "its" : "their",
+                              count == 1 ? "it" : "them"),
         .cost_ns = cell_of_time(cost),
         .evidence = EVIDENCE_RANKS,
     };

@@ -47,9 +47,8 @@ const char *imbalance_text(const struct imbalance *imbalance)
         where = ", with the excess asleep or in the kernel";
     return memory_format("%s spend%s %s outside MPI against %s on the others%s",
                          rank_list_text(&imbalance->busiest, true),
-                         imbalance->busiest.count == 1 ? "s" : "",
-                         units_seconds(imbalance->busy / 1e9).text,
-                         units_seconds(imbalance->others / 1e9).text, where);
+                         imbalance->busiest.count == 1 ? "s" : "", time_text(imbalance->busy),
+                         time_text(imbalance->others), where);
 }
 
 /* Whether an earlier finding already tells this story. */
@@ -81,7 +80,7 @@ void find_load_imbalance(struct study *study)
         struct finding finding = {
             .kind = "load_imbalance",
             .text = memory_format("%s. Dividing the work evenly would save up to %s.",
-                                  imbalance_text(&imbalance), cost_text(study, imbalance.loss)),
+                                  imbalance_text(&imbalance), time_text(imbalance.loss)),
             .cost_ns = cell_of_time(imbalance.loss),
             .evidence = imbalance.culprit.function ? EVIDENCE_FUNCTION : EVIDENCE_RANKS,
         };

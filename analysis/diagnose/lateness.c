@@ -176,7 +176,7 @@ static void add_finding(struct study *study, const struct cause *cause)
     struct finding finding = {
         .kind = kind_of(study, cause),
         .text = memory_format("%s in %s, for an estimated %s. %s", who_text(&cause->blame), where,
-                              cost_text(study, cause->wait), why_text(&cause->blame)),
+                              time_text(cause->wait), why_text(&cause->blame)),
         .cost_ns = cell_of_time(cause->wait),
         .evidence = EVIDENCE_SITE,
     };

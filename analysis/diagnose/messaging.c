@@ -137,7 +137,7 @@ static void report_polling(struct study *study, struct suspects *polls)
         "%s poll%s %s times, mostly with %s and in vain, for %s: do useful work between polls, or "
         "block in MPI_Wait or MPI_Probe.%s",
         rank_list_text(&polls->ranks, true), polls->ranks.count == 1 ? "s" : "",
-        units_count(polls->calls).text, site_text(study, polls->top), cost_text(study, polls->cost),
+        units_count(polls->calls).text, site_text(study, polls->top), time_text(polls->cost),
         awaited);
     add_finding(study, polls,
                 (struct finding){.kind = "polling", .text = text, .evidence = EVIDENCE_SITE});
@@ -190,8 +190,7 @@ void find_small_messages(struct study *study)
         const char *text = memory_format(
             "Small messages take %s: %s alone is called %s times, for %s each on average. Their "
             "number is what costs, so gather them into fewer, larger ones.",
-            cost_text(study, small.cost), site_text(study, small.top),
-            units_count(small.top_calls).text,
+            time_text(small.cost), site_text(study, small.top), units_count(small.top_calls).text,
             units_bytes(round(small.top_bytes / small.top_calls)).text);
         add_finding(
             study, &small,

@@ -221,7 +221,7 @@ static void report(struct study *study, struct fault *fault, const char *what, c
         return;
     fault->cost *= share_not_yet_lost(study);
     const char *cost = fault->cost > 0 ? memory_format(" Waiting for a CPU costs about %s:",
-                                                       cost_text(study, fault->cost))
+                                                       time_text(fault->cost))
                                        : " To cure it,";
     struct finding finding = {
         .kind = "placement",

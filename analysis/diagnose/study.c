@@ -125,10 +125,9 @@ const char *site_text(const struct study *study, const int64_t *site)
     return call;
 }
 
-const char *cost_text(const struct study *study, double cost)
+const char *time_text(double time)
 {
-    return memory_format("%s (%s of all ranks' time)", units_seconds(cost / 1e9).text,
-                         units_percent(ratio_of(cost, study->rank_time)).text);
+    return string_keep(units_seconds(time / 1e9).text);
 }
 
 const char *function_text(const struct profile_function *function)

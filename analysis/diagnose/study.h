@@ -75,9 +75,9 @@ void study_add_finding(struct study *study, struct finding finding, const struct
 /* Whether one of the findings so far is of this kind. */
 bool study_has_finding(const struct study *study, const char *kind);
 
-/* Pooled phrases: "MPI_Recv at halo.c:88"; "1.20 s (30% of the run)"; "force (pair.c:12)". */
+/* Pooled phrases: "MPI_Recv at halo.c:88"; "1.20 s"; "force (pair.c:12)". */
 const char *site_text(const struct study *study, const int64_t *site);
-const char *cost_text(const struct study *study, double cost);
+const char *time_text(double time);
 const char *function_text(const struct profile_function *function);
 
 /* A computed time as a cell. NAN is not measured. */

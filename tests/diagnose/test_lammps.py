@@ -16,32 +16,37 @@ def needs_lammps(installation):
         pytest.skip("needs Open MPI, and Debian's lammps and lammps-examples")
 
 
-def run(job, script):
+def run(job, balance):
+    """A disc of atoms, made larger than the example's and left at rest in rank 0's half."""
+    script = (EXAMPLES / "in.balance").read_text()
+    script = re.sub(r"(?m)^run\s.*", "run 1000", script)
+    if not balance:
+        script = re.sub(r"(?m)^(fix +10 |thermo_style).*", "", script)
     (job.folder / "in.test").write_text(script)
-    output = job.mpirun("lmp", "-in", "in.test", "-log", "none").stdout
-    return output, job.report()
+    sizes = [word for name, value in {"d": 80, "x": 200, "y": 90, "v": 0, "w": 0}.items()
+             for word in ("-var", name, value)]
+    return job.mpirun("lmp", "-in", "in.test", "-log", "none", *sizes).stdout, job.report()
 
 
-def slab_script(balance):
-    """A slab of atoms with a longer cut-off lies mostly in rank 0's half of the box."""
-    setup = (EXAMPLES / "in.balance.neigh.static").read_text().split("\nbalance")[0]
-    rebalance = "run 5 post no\nbalance 1.0 shift x 10 1.0 weight neigh 0.8\n" if balance else ""
-    return f"{setup}\nfix 1 all nve\n{rebalance * 3}run 120\n"
+def pair_times(output):
+    return map(float, re.search(r"Pair +\| (\S+) +\| \S+ +\| (\S+)", output).groups())
 
 
-def test_unbalanced_slab_blames_the_pair_forces(job):
-    output, report = run(job, slab_script(balance=False))
+def test_without_balancing_rank_0_has_all_the_atoms(job):
+    output, report = run(job, balance=False)
     finding, = expected_findings(report)
     assert finding["ranks"] == [0]
-    assert "PairLJCut::compute" in finding["function"]
-    least, _, most = map(float, re.findall(r"Pair +\| (\S+) +\| (\S+) +\| (\S+)", output)[-1])
-    assert finding["cost_s"] >= 0.7 * (most - least)
-
-
-def test_balanced_slab_blames_nobody(job):
-    _, report = run(job, slab_script(balance=True))
+    assert re.search("PairLJCut::compute|Neighbor::build|NPair", finding["function"])
+    least, most = pair_times(output)
+    assert finding["cost_s"] >= most - least
     skip_if_crowded(report)
-    findings = program_findings(report)
-    # The two cores' speeds may differ by enough for a small finding.
-    assert sum(finding["cost_s"] for finding in findings) < 0.15 * 2 * report["run"]["wall_s"]
-    assert report["efficiency"]["load_balance"] > 0.88
+    assert report["efficiency"]["load_balance"] < 0.7
+
+
+def test_with_balancing_the_story_is_gone(job):
+    output, report = run(job, balance=True)
+    skip_if_crowded(report)
+    assert report["efficiency"]["load_balance"] > 0.7
+    # Cores can differ in speed, and LAMMPS then sees that too.
+    least, most = pair_times(output)
+    assert program_findings(report) == [] or most > 1.1 * least
