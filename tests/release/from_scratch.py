@@ -17,7 +17,8 @@ CONFIGURE_FLAGS = ["--quiet", "--disable-dependency-tracking", "CFLAGS=-O0"]
 # `make check` runs all the tests elsewhere. These show that they can run from a tarball.
 FEW_TESTS = ["SUBJECTS=release", "UNIT_TESTS=tests/session/unit_journal",
              "check_PROGRAMS=tests/session/unit_journal tests/bench/synth-run"]
-FROM_AUTOTOOLS = re.compile(r"aclocal\.m4|configure|Makefile\.in|build-aux/.*|m4/(libtool|lt.*)\.m4")
+FROM_AUTOTOOLS = re.compile(
+    r"aclocal\.m4|configure|Makefile\.in|build-aux/.*|m4/(libtool|lt.*)\.m4")
 
 needs_git = pytest.mark.skipif(not (SOURCE / ".git").exists(), reason="not a git checkout")
 
