@@ -105,6 +105,9 @@ static struct instr_module *record(const struct instr_image *image, uintptr_t na
 
 __attribute__((noinline)) static struct instr_module *discover(uintptr_t address)
 {
+    if (instr_modules_count() == INSTR_MAX_MODULES ||
+        __atomic_load_n(&paths_used, __ATOMIC_RELAXED) + PATH_MAX > sizeof paths)
+        return NULL;
     uint64_t page = address / 4096;
     uint64_t *stray = &stray_pages[page % STRAY_PAGES];
     uint64_t finding = page ^ __atomic_load_n(&unloads, __ATOMIC_RELAXED) * 0x9e3779b97f4a7c15u;
