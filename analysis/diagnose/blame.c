@@ -252,22 +252,21 @@ static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
 
     struct culprit *culprit = &blame->culprit;
     *culprit = excess_conclude(study, &inquiry->excess);
-    if (culprit->function && culprit->sampled >= cpu_share * inquiry->sampled_gap / 4 &&
-        (!may_be_noise || (blame->rotates && is_special(culprit))))
-        return true;
     bool unsampled = culprit->sampled + 2 * culprit->noise < cpu_share * inquiry->sampled_gap / 2;
+    bool found = culprit->function && culprit->sampled >= cpu_share * inquiry->sampled_gap / 4 &&
+                 (!may_be_noise || is_special(culprit));
 
+    /* Whole profiles have far more samples, but miss a function that is uneven only at this site.
+     */
     if (!blame->rotates) {
-        struct culprit kept = *culprit;
-        *culprit = excess_over_run(study, &blame->late);
-        if (culprit->function && culprit->sampled >= cpu_share * delay / 4) {
-            *culprit = kept.function ? kept : *culprit;
-            return true;
-        }
-        *culprit = kept;
-        if (is_special(culprit) && !unsampled)
-            return true;
+        struct culprit whole = excess_over_run(study, &blame->late);
+        bool confirms = whole.function && whole.sampled >= cpu_share * delay / 4;
+        if (confirms && (!found || whole.function == culprit->function))
+            *culprit = whole;
+        found |= confirms;
     }
+    if (found)
+        return true;
     *culprit = compare_short_steps(inquiry);
     if (is_special(culprit) && (!unsampled || may_be_noise))
         return true;

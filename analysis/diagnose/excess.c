@@ -308,7 +308,9 @@ struct culprit excess_over_run(const struct study *study, const struct rank_list
         add_mean(study, &excess, &others, -1);
     }
     rank_list_clear(&others);
-    return excess_conclude(study, &excess);
+    struct culprit culprit = excess_conclude(study, &excess);
+    culprit.over_run = true;
+    return culprit;
 }
 
 const char *culprit_text(const struct culprit *culprit)

@@ -30,6 +30,7 @@ struct culprit {
     double sampled;     /* all the extra CPU time */
     double noise;       /* the standard error of that */
     bool broad;         /* much of the excess is in other functions */
+    bool over_run;      /* it comes from whole profiles */
     bool even;          /* several functions all take longer alike */
 };
 

@@ -161,6 +161,10 @@ static const char *why_text(const struct blame *blame)
         return memory_format("%s run%s %s, which the others hardly do: share that work out, or "
                              "overlap it with theirs.",
                              they, s, function);
+    if (!blame->culprit.over_run)
+        return memory_format(
+            "%s spend%s longer than the others in %s: divide that work more evenly.", they, s,
+            function);
     return memory_format("%s spend%s %.2g times as long as the others in %s: divide that work more "
                          "evenly.",
                          they, s, 1 / (1 - blame->culprit.specificity), function);
