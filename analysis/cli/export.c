@@ -38,6 +38,8 @@ static const char *const format_names[] = {"pprof",     "folded", "perfetto",
 static int (*const writers[])(const struct export_request *, FILE *) = {
     export_pprof, export_folded, export_perfetto, export_callgrind, export_gmon};
 
+enum { MOST_TRACED_RANKS = 256 }; /* unless --rank asks for more */
+
 struct arguments {
     const char *path, *output, *ranks, *event, *module;
     const char **binaries; /* NULL-ended */
@@ -142,6 +144,24 @@ static int choose_ranks(struct export_request *request, const char *list)
     return CLI_DONE;
 }
 
+/* No viewer opens the trace of a whole large job. */
+static void thin_ranks(struct export_request *request)
+{
+    size_t measured = 0;
+    for (size_t i = 0; i < request->rank_count; i++)
+        if (request->report->run->rank[request->ranks[i]].measured)
+            request->ranks[measured++] = request->ranks[i];
+    request->rank_count = measured;
+    if (measured <= MOST_TRACED_RANKS)
+        return;
+    for (size_t i = 0; i < MOST_TRACED_RANKS; i++)
+        request->ranks[i] = request->ranks[i * measured / MOST_TRACED_RANKS];
+    request->rank_count = MOST_TRACED_RANKS;
+    fprintf(stderr,
+            "instr: the trace has %d of the %zu ranks, evenly spaced; choose others with --rank\n",
+            MOST_TRACED_RANKS, measured);
+}
+
 static int choose_measure(struct export_request *request, const struct arguments *given)
 {
     if (given->format == PERFETTO)
@@ -192,6 +212,8 @@ static int export_run(const struct arguments *given)
         return CLI_FAILED;
     struct export_request request = {report->profile, report, .module = given->module};
     status = choose_ranks(&request, given->ranks);
+    if (status == CLI_DONE && given->format == PERFETTO && !given->ranks)
+        thin_ranks(&request);
     if (status == CLI_DONE)
         status = choose_measure(&request, given);
     if (status == CLI_DONE)

@@ -2,7 +2,7 @@ import pytest
 
 from harness import Job
 from views.browser import Browser
-from views.runs import hostile_run, plain_run
+from views.runs import hostile_run, large_run, plain_run
 
 
 @pytest.fixture(scope="session")
@@ -15,6 +15,12 @@ def run(installation):
 def hostile(installation):
     with Job(installation) as job:
         yield hostile_run(job)
+
+
+@pytest.fixture(scope="session")
+def large(installation):
+    with Job(installation) as job:
+        yield large_run(job)
 
 
 @pytest.fixture(scope="module")

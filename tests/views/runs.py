@@ -1,9 +1,10 @@
 """The runs that the page, the exports and the recipes are tested on."""
 import os
+import shutil
 
 import h5py
 
-from harness import SOURCE
+from harness import BUILD, SOURCE
 
 PLACEHOLDER = "a_placeholder_with_room_for_any_name_that_a_test_may_want_to_give_to_this_function"
 
@@ -48,6 +49,13 @@ def write_page(job, run, *options):
 
 def plain_run(job):
     return Run(job, job.build("viewed.c", *job.installation.libinstr_flags)).merge()
+
+
+def large_run(job):
+    """The profile of 288 synthetic ranks on nine hosts, one of them slow."""
+    job.run(shutil.copy(BUILD / "tests/bench/synth-run", job.folder), 288, "large", "--light")
+    job.instr("merge", "large", "-o", "large.h5")
+    return job.folder / "large.h5"
 
 
 def set_host(rank_file, name):

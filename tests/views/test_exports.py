@@ -32,8 +32,8 @@ def tool(name, package, *arguments):
 
 
 def pprof(path, *options):
-    return tool("go", "golang-go", "tool", "pprof", "-symbolize=none", "-nodefraction=0", *options,
-                path)
+    return tool("go", "golang-go", "tool", "pprof", "-symbolize=none", "-nodefraction=0",
+                "-nodecount=0", *options, path)
 
 
 def pprof_top(path, *options):
@@ -181,6 +181,15 @@ def test_perfetto_has_a_track_for_each_rank(run, read_trace):
         assert counted == pytest.approx(facts["counters"]["page-faults"], rel=0.01)
         faults = rank["tracks"]["thread 0 samples of page-faults"]
         assert sum(s["name"] == "touch_pages" for s in faults) == pytest.approx(40, abs=1)
+
+
+def test_a_large_run_is_summed_for_pprof_and_thinned_for_perfetto(job, large):
+    job.instr("export", large, "-f", "pprof", "-o", "large.pb.gz")
+    top = pprof_top(job.folder / "large.pb.gz", "-sample_index=samples")
+    assert sum(flat for flat, _ in top.values()) == sum(
+        row["samples"] for row in job.rows("profile/ranks", path=large))
+    done = job.instr("export", large, "-f", "perfetto")
+    assert "256 of the 288 ranks" in done.stderr and done.stdout.count('"process_name"') == 256
 
 
 def test_hostile_names_stay_one_name(hostile):

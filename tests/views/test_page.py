@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, SOURCE
+from harness import SOURCE
 from views.browser import figure, shown_as
 from views.runs import PLACEHOLDER, write_page
 
@@ -334,15 +334,13 @@ def test_pruning_a_large_call_tree_loses_no_cost(browser, job):
     assert browser.complaints() == []
 
 
-def test_a_large_run_is_binned(browser, job):
-    job.run(shutil.copy(BUILD / "tests/bench/synth-run", job.folder), 288, "large", "--light")
-    job.instr("merge", "large", "-o", "large.h5")
-    browser.open(write_page(job, "large.h5"))
+def test_a_large_run_is_binned(browser, job, large):
+    browser.open(write_page(job, large))
     texts = text_of_all_views(browser)
     assert "groups of 2. Lines part the hosts" in texts["Communication"]
     assert "Shade ranks by" in texts["Timeline"]
     assert browser.script("return sum(data.matrix.map(cell => cell[2]))") == sum(
-        row["messages_sent"] for row in job.rows("mpi/traffic", path=job.folder / "large.h5"))
+        row["messages_sent"] for row in job.rows("mpi/traffic", path=large))
 
     browser.click("#tabs a", "Overview")
     slow_host = browser.find(".finding", "slow host")
