@@ -34,7 +34,8 @@ static const char help[] =
     "  -q, --quiet            print only problems\n\n"
     "Examples:\n"
     "  instr merge instr-results -o profile.h5\n"
-    "  instr merge --binaries old-build/ -o profile.h5\n";
+    "  instr merge --binaries old-build/ -o profile.h5\n"
+    "  mpirun -np 64 instr-merge-mpi instr-results -o profile.h5\n";
 
 struct request {
     const char *path, *output;

@@ -111,14 +111,8 @@ static void dismiss_workers(int ranks)
 static int coordinate(int argc, char **argv, int ranks)
 {
     struct mpi_crew self = {{ranks, crew_send, crew_receive}};
-    int status = CLI_DONE;
-    argv[0] = "merge";
-    if (argc == 2 && strcmp(argv[1], "--version") == 0)
-        printf("instr-merge-mpi %s\n", instr_version());
-    else if (forked_crew_create(1, &self.local) < 0)
-        status = cli_fail("%s", instr_last_error());
-    else
-        status = merge_command(argc, argv, &self.crew);
+    int status = forked_crew_create(1, &self.local) < 0 ? cli_fail("%s", instr_last_error())
+                                                        : merge_command(argc, argv, &self.crew);
     forked_crew_destroy(self.local);
     dismiss_workers(ranks);
     return status;
@@ -126,11 +120,20 @@ static int coordinate(int argc, char **argv, int ranks)
 
 int main(int argc, char **argv)
 {
+    /* These are answered without MPI, which may not start on a login node. */
+    if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+        printf("instr-merge-mpi %s\n", instr_version());
+        return cli_close_output(stdout, NULL);
+    }
+    if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
+        return merge_command(argc, argv, NULL);
+
     int rank, ranks, status = CLI_DONE;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (rank == 0) {
+        argv[0] = "merge";
         status = coordinate(argc, argv, ranks);
     } else {
         merge_work(&(struct link){link_send, link_receive});

@@ -43,25 +43,33 @@ static bool is_where(const struct gathering *self, int64_t stack, int64_t mpi_fu
                                                   strcmp(function->name, MARKER_UNSAMPLED) == 0));
 }
 
-static int gather(const struct table *rows, int rank, void *user)
+static void gather(struct gathering *self, const struct table *rows)
 {
-    (void)rank;
-    struct gathering *self = user;
     const struct profile_selection *selection = self->selection;
     int event = table_column(rows, "event"), stack = typed_column(rows, "stack", INSTR_STACK);
-    int call = table_column(rows, "mpi_function"), thread = table_column(rows, "thread");
+    int call = table_column(rows, "mpi_function");
+    int thread = selection->thread == PROFILE_ALL ? -1 : table_column(rows, "thread");
     int value = table_column(rows, selection->column ? selection->column : "weight");
     for (size_t row = 0; stack >= 0 && row < table_rows(rows); row++) {
         if (table_cell(rows, row, event) != self->event ||
             table_cell(rows, row, value) == INSTR_NOT_MEASURED ||
-            (selection->thread != PROFILE_ALL &&
-             table_cell(rows, row, thread) != selection->thread))
+            (thread >= 0 && table_cell(rows, row, thread) != selection->thread))
             continue;
         self->is_measured = true;
         if (is_where(self, table_cell(rows, row, stack), table_cell(rows, row, call)))
             add(&self->stack_self[table_cell(rows, row, stack)], table_cell(rows, row, value));
     }
-    return 0;
+}
+
+/* Reads every rank's rows, so the result is kept for the next column or event. */
+static const struct table *samples_of_thread(profile *self, int thread)
+{
+    if (!self->thread_samples || self->sampled_thread != thread) {
+        summary_destroy(self->thread_samples);
+        self->thread_samples = profile_regroup(self, SAMPLED_TABLE, NULL, PROFILE_ALL, thread);
+        self->sampled_thread = thread;
+    }
+    return self->thread_samples ? self->thread_samples->totals : NULL;
 }
 
 static void lay_over_tree(struct profile_costs *costs, const struct profile_code *code)
@@ -124,12 +132,12 @@ struct profile_costs *profile_costs(profile *self, const struct profile_selectio
         memory_array(code->stack_count, sizeof(int64_t))};
     if (selection->rank != PROFILE_ALL) {
         struct table *rows = profile_rank_table(self, SAMPLED_TABLE, selection->rank);
-        gather(rows, selection->rank, &gathering);
+        gather(&gathering, rows);
         table_destroy(rows);
     } else if (selection->thread != PROFILE_ALL) {
-        profile_each_rank(self, SAMPLED_TABLE, gather, &gathering);
+        gather(&gathering, samples_of_thread(self, selection->thread));
     } else {
-        gather(profile_totals(self, SAMPLED_TABLE), PROFILE_ALL, &gathering);
+        gather(&gathering, profile_totals(self, SAMPLED_TABLE));
     }
     if (!gathering.is_measured) {
         free(gathering.stack_self);

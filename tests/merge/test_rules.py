@@ -155,6 +155,12 @@ def test_mpi_merge_fails_once_and_ends(job):
     assert done.stderr.count("cannot open nowhere") == 1
 
 
+@pytest.mark.parametrize("option", ["--help", "--version"])
+def test_mpi_merge_explains_itself_without_mpi(job, option):
+    program = job.installation.prefix / "bin/instr-merge-mpi"
+    assert "instr-merge-mpi" in job.run(program, option, env={"OMPI_MCA_pml": "none"}).stdout
+
+
 def test_progress_only_on_a_terminal(job):
     run, _ = synthesize(job, 2)
     faults = job.build("merge/file_faults.c", "-shared", "-fPIC", compiler="cc")

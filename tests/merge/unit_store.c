@@ -155,6 +155,7 @@ static void costs_follow_the_selection(void **state)
     assert_int_equal(cost(*state, PROFILE_ALL, PROFILE_ALL, PROFILE_ANYWHERE, 3333), 333);
     assert_int_equal(cost(*state, 1, PROFILE_ALL, PROFILE_OUTSIDE_MPI, 202), 202);
     assert_int_equal(cost(*state, PROFILE_ALL, 0, PROFILE_INSIDE_MPI, 30), 30);
+    assert_int_equal(cost(*state, PROFILE_ALL, 1, PROFILE_ANYWHERE, 3300), 300);
     assert_int_equal(cost(*state, 2, PROFILE_ALL, PROFILE_ANYWHERE, 0), -1);
     assert_null(profile_time_event(*state));
 }
