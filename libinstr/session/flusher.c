@@ -21,8 +21,9 @@ enum { PATIENCE_SECONDS = 10 };
 enum progress { RUNNING, STOPPED, SEALED };
 
 /* Counters that only rise, and that the other side sleeps on. */
-static int wakes, flushes_asked, flushes_done, progress;
+static int wakes, flushes_asked, flushes_done, end_asked, progress;
 static const char *ending;
+static struct instr_flush last_flush;
 static bool gave_up;
 static int64_t fixed_interval_ns;
 static struct instr_output *output;
@@ -89,10 +90,15 @@ static int64_t flush_tables(bool is_first)
 {
     struct instr_flush flush = {.state = ""};
     instr_session_lock();
-    read_clocks(&flush);
-    instr_threads_flush();
-    instr_plugins_flush();
+    bool is_running = instr_phase() == INSTR_RUNNING;
+    if (is_running) {
+        read_clocks(&flush);
+        instr_threads_flush();
+        instr_plugins_flush();
+    }
     instr_session_unlock();
+    if (!is_running)
+        return 0;
     instr_cost_of_flush();
     instr_timeline_record(false);
     flush.next_flush_ns =
@@ -101,50 +107,72 @@ static int64_t flush_tables(bool is_first)
     return flush.next_flush_ns;
 }
 
-static void seal(void)
+static void seal_and_announce(void)
 {
+    if (access(output->journal, F_OK) != 0) {
+        instr_warn_per_node("%s/%s was moved or deleted while the job ran; leave it until the end",
+                            output->shown, output->run_name);
+        return;
+    }
     const char *failure = instr_sealer_run(output->journal);
     if (failure)
         instr_warn_per_node("the results stay as journals, which 'instr report' reads too: %s",
                             failure);
-}
-
-static void finish(const char *how)
-{
-    struct instr_flush flush = {.state = how};
-    instr_session_lock();
-    read_clocks(&flush);
-    instr_clock_pause(true);
-    instr_threads_set_idle(true);
-    instr_threads_flush();
-    instr_plugins_flush();
-    instr_threads_stop();
-    instr_plugins_stop();
-    instr_set_phase(INSTR_ENDED);
-    instr_session_unlock();
-    raise_to(&progress, STOPPED);
-    instr_cost_of_flush();
-    instr_timeline_record(true);
-    bool written = instr_recorder_commit(&flush);
-    instr_recorder_stop();
-    if (written)
-        seal();
-    if (written && instr_session.process.rank == 0)
+    if (instr_session.process.rank == 0)
         instr_log(INSTR_LOG_NOTICE, "results are in %s/%s; see 'instr report %s'", output->shown,
                   output->run_name, output->shown);
+}
+
+/* Done by whichever of instr's two threads comes first. */
+static void stop_measuring(void)
+{
+    instr_session_lock();
+    if (instr_phase() == INSTR_RUNNING) {
+        last_flush.state = __atomic_load_n(&ending, __ATOMIC_ACQUIRE);
+        read_clocks(&last_flush);
+        instr_clock_pause(true);
+        instr_threads_set_idle(true);
+        instr_threads_flush();
+        instr_plugins_flush();
+        instr_threads_stop();
+        instr_plugins_stop();
+        instr_set_phase(INSTR_ENDED);
+        raise_to(&progress, STOPPED);
+    }
+    instr_session_unlock();
+}
+
+/* The flusher may be waiting for the disk when the end comes, and for long if the job has just
+ * written its own results. That must not count as the job's time, nor use up the time limit. */
+static void *stand_by_to_stop(void *unused)
+{
+    await(&end_asked, 1, INT64_MAX);
+    stop_measuring();
+    return unused;
+}
+
+static void finish(void)
+{
+    stop_measuring();
+    instr_cost_of_flush();
+    instr_timeline_record(true);
+    bool written = instr_recorder_commit(&last_flush);
+    instr_recorder_stop();
+    if (written)
+        seal_and_announce();
     raise_to(&progress, SEALED);
 }
 
 static void *run(void *unused)
 {
     (void)unused;
+    instr_threads_create_own(stand_by_to_stop); /* if that fails, the end only waits longer */
     int64_t due = flush_tables(true);
     for (;;) {
         int woken = __atomic_load_n(&wakes, __ATOMIC_ACQUIRE);
         int asked = __atomic_load_n(&flushes_asked, __ATOMIC_ACQUIRE);
-        const char *how = __atomic_load_n(&ending, __ATOMIC_ACQUIRE);
-        if (how) {
-            finish(how);
+        if (__atomic_load_n(&ending, __ATOMIC_ACQUIRE)) {
+            finish();
             raise_to(&flushes_done, asked + INT_MAX / 2);
             return NULL;
         }
@@ -190,6 +218,7 @@ void instr_flusher_stop(const char *how)
     const char *none = NULL;
     __atomic_compare_exchange_n(&ending, &none, how, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED);
     instr_flusher_wake();
+    raise_to(&end_asked, 1);
     await_progress(STOPPED, PATIENCE_SECONDS);
 }
 

@@ -1,6 +1,6 @@
-/* The background thread that does all file work, and the ending too. The application only ever
- * waits for it under a time limit, so neither a hung file system nor an exit from inside malloc can
- * hang the job. */
+/* The background threads that do all file work, and the ending too. The application only ever
+ * waits for them under a time limit, so neither a hung file system nor an exit from inside malloc
+ * can hang the job. */
 #ifndef INSTR_SESSION_FLUSHER_H
 #define INSTR_SESSION_FLUSHER_H
 
