@@ -8,6 +8,7 @@
 
 #include <ctype.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -22,6 +23,17 @@ struct loaded {
     struct loaded *next;
 };
 
+/* What became of a name that led to a file. Each new thread looks its events up, and must not need
+ * the loader's lock for that: a library's constructor may hold it while it waits for the thread. */
+struct outcome {
+    const instr_plugin *plugin;
+    int error;
+    char why[512];
+    struct outcome *next;
+    char name[];
+};
+
+static struct outcome *outcomes;
 static struct loaded *all_loaded;
 static pthread_mutex_t loaded_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -61,6 +73,37 @@ static int load_file(const char *path, const instr_plugin **plugin)
         return instr_fail(INSTR_EFORMAT, "%s is not a plugin: it has no instr_plugin_entry", path);
     }
     return adopt_once(entry(), false, plugin);
+}
+
+static const struct outcome *find_outcome(const char *name)
+{
+    const struct outcome *outcome = __atomic_load_n(&outcomes, __ATOMIC_ACQUIRE);
+    while (outcome && strcmp(outcome->name, name) != 0)
+        outcome = outcome->next;
+    return outcome;
+}
+
+static int repeat_outcome(const struct outcome *outcome, const instr_plugin **plugin)
+{
+    *plugin = outcome->plugin;
+    return outcome->error ? instr_fail(outcome->error, "%s", outcome->why) : 0;
+}
+
+static int load_and_remember(const char *name, const char *path, const instr_plugin **plugin)
+{
+    if (access(path, F_OK) != 0)
+        return instr_fail(INSTR_EFORMAT, "%s: %s", path, strerror(errno));
+    struct outcome *outcome = calloc(1, sizeof *outcome + strlen(name) + 1);
+    if (!outcome)
+        return instr_fail(INSTR_ENOMEM, "out of memory");
+    memcpy(outcome->name, name, strlen(name) + 1);
+    if ((outcome->error = load_file(path, &outcome->plugin)))
+        snprintf(outcome->why, sizeof outcome->why, "%s", instr_last_error());
+    pthread_mutex_lock(&loaded_lock);
+    outcome->next = outcomes;
+    __atomic_store_n(&outcomes, outcome, __ATOMIC_RELEASE);
+    pthread_mutex_unlock(&loaded_lock);
+    return repeat_outcome(outcome, plugin);
 }
 
 /* The nth folder to search: those of INSTR_PLUGIN_PATH, then the installed one. An empty item does
@@ -109,14 +152,17 @@ static void offer_name(const char *name, void *nearest)
 
 int instr_catalog_load(const char *name, const instr_plugin **plugin)
 {
+    const struct outcome *earlier = find_outcome(name);
+    if (earlier)
+        return repeat_outcome(earlier, plugin);
     if (strchr(name, '/'))
-        return load_file(name, plugin);
+        return load_and_remember(name, name, plugin);
     const instr_plugin *builtin = find_builtin(name);
     if (builtin)
         return adopt_once(builtin, true, plugin);
     char path[PATH_MAX];
     if (find_file(name, path) >= 0)
-        return load_file(path, plugin);
+        return load_and_remember(name, path, plugin);
     struct instr_nearest nearest = {.typed = name};
     instr_catalog_each_name(offer_name, &nearest);
     if (instr_nearest_is_close(&nearest))
