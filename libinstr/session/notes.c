@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGEST_MESSAGE = 1000, MOST_WARNINGS = 64 };
+enum { LONGEST_MESSAGE = 1000, MOST_WARNINGS = 64, RANKS_THAT_PRINT = 8 };
 
 static const instr_column fact_columns[] = {
     {"key", INSTR_STRING, INSTR_KEY, 0, NULL, "A fact's name, or a setting's variable"},
@@ -97,13 +97,14 @@ bool instr_notes_start(const char *mpi_library)
 
 void instr_note_fact(const char *key, const char *value)
 {
-    instr_rows_record(facts, NULL, (int64_t[]){instr_string(key), instr_string(value)});
+    instr_rows_record(facts, NULL, (int64_t[]){instr_core_string(key), instr_core_string(value)});
 }
 
 void instr_note_plugin(const char *name, const char *state, const char *reason)
 {
-    instr_rows_record(plugins, NULL,
-                      (int64_t[]){instr_string(name), instr_string(state), instr_string(reason)});
+    instr_rows_record(
+        plugins, NULL,
+        (int64_t[]){instr_core_string(name), instr_core_string(state), instr_core_string(reason)});
 }
 
 /* Returns whether the warning is new, and not one too many to be worth printing. */
@@ -112,7 +113,7 @@ static bool keep_warning(const char *message)
     enum instr_phase phase = instr_phase();
     if (!warnings || (phase != INSTR_STARTING && phase != INSTR_RUNNING))
         return true;
-    int64_t *row = instr_rows_find(warnings, NULL, (int64_t[]){instr_string(message)});
+    int64_t *row = instr_rows_find(warnings, NULL, (int64_t[]){instr_core_string(message)});
     return __atomic_fetch_add(&row[1], 1, __ATOMIC_RELAXED) == 0;
 }
 
@@ -125,8 +126,9 @@ static void warn(const char *message, bool prints)
 void instr_note_message(enum instr_log_level level, const char *message)
 {
     int saved_errno = errno;
+    int printing_ranks = instr_phase() == INSTR_STARTING ? 1 : RANKS_THAT_PRINT;
     if (level == INSTR_LOG_WARNING)
-        warn(message, instr_phase() != INSTR_STARTING || instr_session.process.rank == 0);
+        warn(message, instr_session.process.rank < printing_ranks);
     else
         instr_log(level, "%s", message);
     errno = saved_errno;

@@ -12,7 +12,7 @@ void instr_note_fact(const char *key, const char *value);
 void instr_note_plugin(const char *name, const char *state, const char *reason);
 
 /* Logs, and keeps a warning for the report. While the measurement starts, only rank 0 prints a
- * warning: every rank would say the same. */
+ * warning: every rank would say the same. Later the first eight do, so that 100,000 cannot. */
 void instr_note_message(enum instr_log_level level, const char *message);
 void instr_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -9,6 +9,7 @@
 #include "session/notes.h"
 #include "session/plugins.h"
 #include "session/regions.h"
+#include "session/string_pool.h"
 #include "session/threads.h"
 #include "session/timeline.h"
 
@@ -80,6 +81,7 @@ static int start(const struct instr_layer_launch *launch)
     instr_output_plan(&output, settings->output, settings->run_id, launch);
 
     core = (struct instr_plugin_context){instr_host_services, "core", NULL, settings};
+    core.host.string = instr_core_string;
     if (instr_unwind_start(&core.host) < 0)
         return instr_fail(INSTR_ENOMEM, "out of memory");
     instr_placement_start(&core.host, settings->pin);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { MOST_STRINGS = 32767, INDEX_SIZE = 65536, TEXT_SIZE = 768 << 10 };
+enum { CORE_STRINGS = 2048, CORE_TEXT = 64 << 10 }; /* the part of that which only the core gets */
 
 static struct pool {
     uint16_t index[INDEX_SIZE];
@@ -17,7 +18,7 @@ static int64_t count;
 static size_t text_used;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static int64_t find_or_add(const char *text, size_t length)
+static int64_t find_or_add(const char *text, size_t length, bool for_core)
 {
     if (!pool && !(pool = instr_pages_get(sizeof *pool)))
         return INSTR_FOLDED;
@@ -27,7 +28,8 @@ static int64_t find_or_add(const char *text, size_t length)
         if (strncmp(known, text, length) == 0 && !known[length])
             return pool->index[at];
     }
-    if (count == MOST_STRINGS || length >= TEXT_SIZE - text_used)
+    if (count >= MOST_STRINGS - (for_core ? 0 : CORE_STRINGS) ||
+        text_used + length >= TEXT_SIZE - (for_core ? 0 : CORE_TEXT))
         return INSTR_FOLDED;
     memcpy(pool->text + text_used, text, length);
     pool->offsets[count + 1] = text_used;
@@ -36,7 +38,7 @@ static int64_t find_or_add(const char *text, size_t length)
     return __atomic_add_fetch(&count, 1, __ATOMIC_RELEASE);
 }
 
-int64_t instr_string(const char *text)
+static int64_t cell_of(const char *text, bool for_core)
 {
     if (!text || !*text)
         return 0;
@@ -46,10 +48,20 @@ int64_t instr_string(const char *text)
         return INSTR_FOLDED;
     is_adding = true;
     pthread_mutex_lock(&lock);
-    int64_t cell = find_or_add(text, strnlen(text, INSTR_LONGEST_STRING));
+    int64_t cell = find_or_add(text, strnlen(text, INSTR_LONGEST_STRING), for_core);
     pthread_mutex_unlock(&lock);
     is_adding = false;
     return cell;
+}
+
+int64_t instr_string(const char *text)
+{
+    return cell_of(text, false);
+}
+
+int64_t instr_core_string(const char *text)
+{
+    return cell_of(text, true);
 }
 
 int64_t instr_string_count(void)

@@ -92,7 +92,7 @@ static void begin_measuring(struct note *note)
     slot->alive = true;
     alive_count++;
     int64_t *row = row_of(slot);
-    instr_cell_set(&row[KIND], instr_string(kinds[note->info.kind]));
+    instr_cell_set(&row[KIND], instr_core_string(kinds[note->info.kind]));
     instr_cell_set(&row[TID], note->info.tid);
     instr_cell_add(&row[THREADS], 1);
     instr_plugins_thread_start(slot);

@@ -71,9 +71,9 @@ static void record_column(instr_table *table, uint32_t index, uint64_t now, int 
         if (column->type == INSTR_DURATION)
             value = (int64_t)((double)value * 1e9 / instr_clock_ticks_per_second());
         instr_log_append(timeline, NULL, level,
-                         (int64_t[]){(int64_t)now, instr_string(table->plugin),
-                                     instr_string(table->spec.name), instr_string(column->name),
-                                     totals.keys[i], value});
+                         (int64_t[]){(int64_t)now, instr_core_string(table->plugin),
+                                     instr_core_string(table->spec.name),
+                                     instr_core_string(column->name), totals.keys[i], value});
     }
 }
 
