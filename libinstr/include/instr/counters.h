@@ -86,7 +86,7 @@ typedef struct instr_event_info {
     uint32_t source;        /* an instr_source */
     const char *name;       /* as it was added */
     const char *unit;       /* "ns", a plugin's own, or "" for a plain count */
-    uint32_t scope;         /* an instr_scope of <instr/plugin.h>: whose total this is */
+    uint32_t scope;         /* an instr_scope: whose total this is */
     uint32_t domain;        /* the instr_domain really counted: user, kernel or both */
     uint32_t can_interrupt; /* 1 if an overflow signal needs no timer, for the present target */
     uint32_t derived;       /* 1 if it is made of several counters */
@@ -111,6 +111,7 @@ INSTR_API int instr_set_read(instr_set *set, int64_t *values);
  * are INSTR_NOT_MEASURED. */
 INSTR_API int instr_set_read_perf(instr_set *set, int64_t *values);
 
+/* Used in arrays, so it never grows. */
 typedef struct instr_reading {
     int64_t value;      /* as instr_set_read gives it */
     int64_t raw;        /* what was counted, before scaling; not measured if its parts took turns */
@@ -195,7 +196,7 @@ INSTR_API int instr_set_drain(instr_set *set, instr_sample_visitor visit, void *
 
 /* Address `pc` falls in bucket (pc - offset) * scale / 131072, if there is one: scale 65536 gives
  * two bytes a bucket, and 131072 one. Offset 0 with scale 2 is the catch-all: its first bucket
- * takes what falls in no other range. */
+ * takes what falls in no other range. Used in arrays, so it never grows. */
 typedef struct instr_histogram_range {
     void *buckets; /* the caller's, until the histogram is removed; never cleared by instr */
     size_t count;  /* buckets, not bytes */

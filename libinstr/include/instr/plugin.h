@@ -2,7 +2,8 @@
  * instr only through the instr_host that it is given, so it links nothing of instr's.
  *
  * Structures only ever grow at their ends. Those that a plugin fills carry their size, and those
- * that it lists in arrays are measured by the sizes in INSTR_PLUGIN_HEADER. */
+ * that it lists in arrays are measured by the sizes in INSTR_PLUGIN_HEADER. A later member of one
+ * that the host fills is there if instr_host.size covers the services of that release. */
 #ifndef INSTR_PLUGIN_H
 #define INSTR_PLUGIN_H
 
@@ -57,9 +58,6 @@ typedef struct instr_column {
     const char *description;
 } instr_column;
 
-/* Whose values a table holds. A node's are counted once, however many ranks report them. */
-enum instr_scope { INSTR_PER_THREAD, INSTR_PER_RANK, INSTR_PER_NODE };
-
 enum instr_table_flags {
     /* Rows are appended, not merged by key. Past max_rows, those of the lowest levels are dropped.
      */
@@ -77,6 +75,7 @@ typedef struct instr_table_spec {
     uint32_t flags;
     uint32_t version;  /* of the columns' meaning; yours to raise */
     uint32_t max_rows; /* for each thread, or for the whole of a log; 0 for the default */
+    uint32_t reserved; /* 0 */
 } instr_table_spec;
 
 #define INSTR_MAX_COLUMNS 64
@@ -176,8 +175,8 @@ struct instr_host {
     /* The value of one of this plugin's options, or its default. NULL if there is no such option.
      */
     const char *(*option)(const instr_host *host, const char *name);
-    /* Logs at an instr_log_level. Warnings go into the report too. Only one rank prints a warning
-     * from `start`, as every rank would repeat it. */
+    /* Logs at an instr_log_level. Warnings go into the report too. Only a few ranks print a
+     * warning, as every rank would repeat it. */
     void (*log)(const instr_host *host, int level, const char *format, ...)
         __attribute__((format(printf, 3, 4)));
     /* For `return host->fail(host, ...)` from `start`: gives the reason, with its cure. */
@@ -262,6 +261,7 @@ typedef struct instr_counter {
     int64_t (*read)(void *state);
     void (*close)(void *state); /* optional */
     uint32_t scope;             /* an instr_scope: whose total `read` gives */
+    uint32_t reserved;          /* 0 */
 } instr_counter;
 
 enum instr_plugin_flags {

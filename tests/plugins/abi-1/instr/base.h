@@ -14,6 +14,9 @@ extern "C" {
 /* Stands in for a value that was not measured, in memory and in files. It is never 0. */
 #define INSTR_NOT_MEASURED INT64_MIN
 
+/* Whose values a table or counter has. A node's count once, however many ranks report them. */
+enum instr_scope { INSTR_PER_THREAD, INSTR_PER_RANK, INSTR_PER_NODE };
+
 /* A function that can fail returns one of these, and 0 or more on success. */
 enum instr_error {
     INSTR_OK = 0,

@@ -1,5 +1,5 @@
 /* MPI calls as plugins see them: plain integers, no mpi.h. Include <instr/plugin.h> instead.
- * The host owns these structures and may add members at their ends. */
+ * The host owns these structures and may add members at their ends, except to instr_mpi_message. */
 #ifndef INSTR_PLUGIN_MPI_H
 #define INSTR_PLUGIN_MPI_H
 
@@ -38,7 +38,8 @@ typedef struct instr_mpi_comm {
 } instr_mpi_comm;
 
 /* A point-to-point message; MPI_PROC_NULL and cancelled receives make none. A non-blocking file
- * read completes as a message from INSTR_MPI_NO_PEER. */
+ * read completes as a message from INSTR_MPI_NO_PEER. Plugins index an array of these, so it never
+ * grows. */
 typedef struct instr_mpi_message {
     const instr_mpi_comm *comm;
     uintptr_t site; /* return address of the call that posted it */
