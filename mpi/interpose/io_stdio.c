@@ -26,6 +26,7 @@ INTERPOSED(FILE *, fopen64, "fopen", (const char *path, const char *mode), (path
 INTERPOSED(FILE *, freopen, "freopen", (const char *path, const char *mode, FILE *stream), (path, mode, stream), IO_OPENS, -1, fd_of(result))
 INTERPOSED(FILE *, freopen64, "freopen", (const char *path, const char *mode, FILE *stream), (path, mode, stream), IO_OPENS, -1, fd_of(result))
 ON_STREAM(int, fclose, "fclose", IO_CLOSES, (FILE *stream), (stream), 0)
+ON_STREAM(int, pclose, "pclose", IO_CLOSES, (FILE *stream), (stream), 0)
 ON_STREAM(int, fflush, "fflush", IO_OTHER, (FILE *stream), (stream), 0)
 
 ON_STREAM(size_t, fread, "fread", IO_READS, (void *data, size_t size, size_t count, FILE *stream), (data, size, count, stream), result * size)
@@ -35,12 +36,14 @@ ON_STREAM(char *, __fgets_chk, "fgets", IO_READS, (char *line, size_t room, int 
 ON_STREAM(int, fgetc, "fgetc", IO_READS, (FILE *stream), (stream), result != EOF)
 ON_STREAM(int, getc, "getc", IO_READS, (FILE *stream), (stream), result != EOF)
 ON_STREAM(ssize_t, getline, "getline", IO_READS, (char **line, size_t *size, FILE *stream), (line, size, stream), result)
+ON_STREAM(ssize_t, getdelim, "getline", IO_READS, (char **line, size_t *size, int end, FILE *stream), (line, size, end, stream), result)
 ON_STREAM(ssize_t, __getdelim, "getline", IO_READS, (char **line, size_t *size, int end, FILE *stream), (line, size, end, stream), result)
 
 ON_STREAM(size_t, fwrite, "fwrite", IO_WRITES, (const void *data, size_t size, size_t count, FILE *stream), (data, size, count, stream), result * size)
 ON_STREAM(int, fputs, "fputs", IO_WRITES, (const char *text, FILE *stream), (text, stream), result < 0 ? 0 : strlen(text))
 ON_STREAM(int, fputc, "fputc", IO_WRITES, (int letter, FILE *stream), (letter, stream), result != EOF)
 ON_STREAM(int, putc, "putc", IO_WRITES, (int letter, FILE *stream), (letter, stream), result != EOF)
+INTERPOSED(int, putchar, "putchar", (int letter), (letter), IO_WRITES, fd_of(stdout), result != EOF)
 INTERPOSED(int, puts, "puts", (const char *text), (text), IO_WRITES, fd_of(stdout), result < 0 ? 0 : strlen(text) + 1)
 ON_STREAM(int, vfprintf, "fprintf", IO_WRITES, (FILE *stream, const char *format, va_list rest), (stream, format, rest), result)
 ON_STREAM(int, __vfprintf_chk, "fprintf", IO_WRITES, (FILE *stream, int strict, const char *format, va_list rest), (stream, strict, format, rest), result)

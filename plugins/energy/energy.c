@@ -68,6 +68,14 @@ static const char *find_zones(const char *root)
                         "'chmod a+r /sys/class/powercap/*/energy_uj'";
 }
 
+/* No package runs without energy: a counter that stands still, as in a virtual machine, is dead. */
+static void add_energy(int64_t *cell, int64_t used)
+{
+    int64_t before = instr_cell_get(cell);
+    if (used > 0)
+        instr_cell_set(cell, before == INSTR_NOT_MEASURED ? used : before + used);
+}
+
 static void read_zones(bool counts)
 {
     for (struct zone *zone = zones; zone < zones + zone_count; zone++) {
@@ -79,9 +87,9 @@ static void read_zones(bool counts)
             used = zone->range >= zone->last ? used + zone->range : now;
         zone->last = now;
         if (counts)
-            instr_cell_add(&zone->row[1], used);
+            add_energy(&zone->row[1], used);
         if (counts && zone->in_total)
-            instr_cell_add(total, used);
+            add_energy(total, used);
     }
 }
 
@@ -112,13 +120,11 @@ static int start(const instr_host *host)
         host, &(instr_table_spec){INSTR_TABLE_OF(total_columns), .scope = INSTR_PER_NODE,
                                   .name = "total", .version = 1, .description = "Energy"});
     total = host->row(by_node, NULL, NULL);
-    bool has_total = false;
+    instr_cell_set(total, INSTR_NOT_MEASURED);
     for (struct zone *zone = zones; zone < zones + zone_count; zone++) {
         zone->row = host->row(by_zone, NULL, (int64_t[]){host->string(zone->name)});
-        has_total |= zone->in_total;
+        instr_cell_set(&zone->row[1], INSTR_NOT_MEASURED);
     }
-    if (!has_total)
-        instr_cell_set(total, INSTR_NOT_MEASURED);
     return 0;
 }
 

@@ -41,6 +41,7 @@ static int64_t standard_streams[3], not_opened;
 /* A descriptor's number plus one in the upper half, and its file's cell in the lower. */
 static uint64_t descriptors[KNOWN_DESCRIPTORS];
 #define FOLDED_FILE UINT32_MAX
+#define NOT_OPEN (-1)
 
 /* A job that opens a million files must leave room for the other plugins' strings. */
 static int64_t file_cell(const char *path)
@@ -71,7 +72,9 @@ static int64_t identify(int fd)
     for (int rest = fd; *digit != '/'; rest /= 10)
         *digit-- = (char)('0' + rest % 10);
     ssize_t length = readlink(link, path, sizeof path - 1);
-    path[length > 0 ? length : 0] = '\0';
+    if (length < 0)
+        return NOT_OPEN;
+    path[length] = '\0';
     if (*path == '/' && !starts_with(path, "/dev/pts/") && !starts_with(path, "/proc/") &&
         !starts_with(path, "/sys/"))
         return file_cell(path);
@@ -86,6 +89,8 @@ static int64_t file_of(int fd)
     uint64_t entry = __atomic_load_n(known, __ATOMIC_RELAXED);
     if (entry >> 32 != tag) {
         int64_t cell = identify(fd);
+        if (cell == NOT_OPEN) /* not remembered: mkstemp, say, may be next to get the number */
+            return 0;
         entry = tag << 32 | (cell == INSTR_FOLDED ? FOLDED_FILE : (uint32_t)cell);
         __atomic_store_n(known, entry, __ATOMIC_RELAXED);
     }

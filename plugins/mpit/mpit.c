@@ -17,13 +17,13 @@ static const instr_column level_columns[] = {
 static const instr_column counter_columns[] = {
     {"variable", INSTR_STRING, INSTR_KEY, INSTR_TIMELINE, NULL, "Its name in MPI_T"},
     {"total", INSTR_INTEGER, INSTR_SUM, INSTR_HEADLINE | INSTR_TIMELINE, NULL,
-     "Its rise up to the last reading; for a timer, in nanoseconds"},
+     "Its rise up to the last reading, in MPI's unit; a timer's seconds become nanoseconds"},
 };
 
 static struct variable {
     struct instr_mpit_handle *handle;
     bool accumulates;
-    int64_t first;
+    int64_t last;
     int64_t *row;
 } variables[MOST_VARIABLES];
 static int variable_count;
@@ -31,14 +31,16 @@ static int variable_count;
 static const instr_host *host;
 static const struct instr_mpit_service *service;
 static uint64_t next_reading;
+static bool was_paused; /* since the last reading */
 
-static void read_variable(const struct variable *variable)
+static void read_variable(struct variable *variable, bool rise_counts)
 {
     int64_t value = service->read(variable->handle);
     if (value == INSTR_NOT_MEASURED)
         return;
     if (variable->accumulates) {
-        instr_cell_set(&variable->row[1], value - variable->first);
+        instr_cell_add(&variable->row[1], rise_counts ? value - variable->last : 0);
+        variable->last = value;
         return;
     }
     instr_cell_max(&variable->row[1], value);
@@ -46,13 +48,29 @@ static void read_variable(const struct variable *variable)
     instr_cell_add(&variable->row[3], 1);
 }
 
+static void read_variables(void)
+{
+    bool rise_counts = !__atomic_exchange_n(&was_paused, false, __ATOMIC_RELAXED);
+    for (int i = 0; i < variable_count; i++)
+        read_variable(&variables[i], rise_counts);
+}
+
+/* Only the main thread may read. If another one pauses, the rise around the pause is left out. */
+static void pause_counting(int paused)
+{
+    const instr_thread *thread = host->thread();
+    if (thread && thread->index == 0)
+        read_variables();
+    if (paused)
+        __atomic_store_n(&was_paused, true, __ATOMIC_RELAXED);
+}
+
 static void mpi_call(const instr_thread *thread, void *state, const instr_mpi_call *call)
 {
     (void)state;
     if (thread->index != 0 || call->end < next_reading)
         return;
-    for (int i = 0; i < variable_count; i++)
-        read_variable(&variables[i]);
+    read_variables();
     /* A variable has an element for each peer, so in a large job reading it must be rarer. */
     uint64_t interval = (uint64_t)(host->ticks_per_second() / READINGS_PER_SECOND);
     static uint64_t least_cost = UINT64_MAX / COST_RATIO;
@@ -96,13 +114,17 @@ static int start(const instr_host *given)
         struct variable *variable = &variables[variable_count];
         if (!service->describe(index, &about) || !is_wanted(about.name) ||
             !(variable->handle = service->open(index)) ||
-            (variable->first = service->read(variable->handle)) == INSTR_NOT_MEASURED)
+            (variable->last = service->read(variable->handle)) == INSTR_NOT_MEASURED)
             continue;
         variable->accumulates = about.accumulates;
         variable->row = host->row(about.accumulates ? counters : levels, NULL,
                                   (int64_t[]){host->string(about.name)});
         variable_count++;
     }
+    if (variable_count == MOST_VARIABLES)
+        host->log(host, INSTR_LOG_WARNING,
+                  "only the first %d variables are read; narrow INSTR_MPIT_VARIABLES",
+                  MOST_VARIABLES);
     if (variable_count == 0)
         return host->fail(host,
                           "none of this MPI's %d performance variables matches '%s' and is in "
@@ -125,6 +147,7 @@ const instr_plugin *instr_plugin_entry(void)
         .flags = INSTR_NEEDS_MPI,
         .options = options,
         .start = start,
+        .pause = pause_counting,
         .mpi_call = mpi_call,
     };
     return &plugin;

@@ -19,7 +19,7 @@ struct instr_mpit_service {
     bool (*describe)(int index, struct instr_mpit_variable *variable);
     /* For MPI_COMM_WORLD where it needs a communicator. NULL if it cannot be read. */
     struct instr_mpit_handle *(*open)(int index);
-    /* The sum over its elements, with times in nanoseconds; or INSTR_NOT_MEASURED. */
+    /* The sum over its elements, with a timer's seconds as nanoseconds; or INSTR_NOT_MEASURED. */
     int64_t (*read)(struct instr_mpit_handle *handle);
 };
 

@@ -79,7 +79,7 @@ static void read_usage(bool counts)
 /* Not from getrusage, whose peak may be that of the launcher, before exec. */
 static void read_memory(void)
 {
-    char status[4096];
+    static char status[32 << 10]; /* the user's groups come first, and may be thousands */
     if (!read_text("/proc/self/status", status, sizeof status))
         return;
     int64_t peak = number_after(status, "VmHWM"), resident = number_after(status, "VmRSS");

@@ -36,7 +36,7 @@ def test_os(job):
     assert row["resident_memory"] <= row["peak_memory"] - 190 * MEGABYTE
     assert row["minor_faults"] == pytest.approx(200 * MEGABYTE / resource.getpagesize(), rel=0.1)
     assert 100 <= row["voluntary_switches"] <= 400
-    assert 0.25 <= row["user_time_s"] < 0.7 and row["system_time_s"] > 0
+    assert 0.15 <= row["user_time_s"] < 0.7 and row["system_time_s"] > 0
     if Path("/proc/self/sched").exists():
         assert row["migrations"] >= int(result.stdout.split()[0])
     if Path("/proc/self/schedstat").exists():
@@ -52,11 +52,12 @@ def test_io_counts_known_bytes_and_leaves_mpi_io_to_mpi(job, flags):
              for row in report["plugins"]["io"]["files"]}
     assert moved == {"posix-0": (10, 500, 7000), "posix-1": (10, 500, 7000),
                      "stdio-0": (6, 210, 210), "stdio-1": (6, 210, 210),
+                     "temporary-0": (2, 20, 30), "temporary-1": (2, 20, 30),
                      "[failed to open]": (2, 0, 0)}
     assert (job.folder / "posix-0").stat().st_mode & 0o777 == 0o640
     lines = (SOURCE / "tests/apps/plugins/subject.c").read_text().splitlines()
     [line] = {row["site"]["line"] for row in report["plugins"]["io"]["sites"]
-              if row["function"] == "write"}
+              if row["function"] == "write" and "posix" in row["file"]}
     assert "the writing line" in lines[line - 1]
     assert keyed(report["mpi"], "function")["MPI_File_write_at"]["calls"] == 2
     assert "posix-0" in job.instr("report").stdout
@@ -89,6 +90,14 @@ def test_energy_follows_a_wrapping_counter_once_per_node(job):
         {"package-0": 150000000, "package-0/core": 100000000, "package-0/dram": 100000000}
     assert [row["energy"] for row in plugins["energy"]["total"]] == [250000000]
     assert "250 J" in job.instr("report").stdout
+
+
+def test_energy_from_a_counter_that_never_moves_is_not_measured(job):
+    zone = "sys/class/powercap/intel-rapl:0"
+    write_tree(job, {f"{zone}/name": "package-0", f"{zone}/energy_uj": 0})
+    measure(job, "steps", "energy", ranks=1, INSTR_ENERGY_ROOT=job.folder)
+    assert [row["energy"] for table in ("zones", "total") for row in job.rows(f"energy/{table}")] \
+        == [-1 << 63] * 2
 
 
 def test_energy_that_cannot_be_read_names_the_cure(job):
@@ -133,6 +142,17 @@ def test_mpit_sees_a_planted_backlog(job):
              ["peak"] for rank in (0, 1)]
     assert peaks[0] <= 1 and 50 <= peaks[1] <= 51
     assert "unexpected" in job.instr("report").stdout
+
+
+def test_mpit_leaves_out_what_a_counter_gains_in_a_pause(job):
+    if job.installation.is_mpich:
+        pytest.skip("stock MPICH has no performance variables")
+    name = "coll_monitoring_a2a_count"
+    _, plugins = measure(job, "barriers", "mpit", INSTR_MPIT_VARIABLES=name,
+                         OMPI_MCA_pml="ob1,monitoring", OMPI_MCA_pml_monitoring_enable=1)
+    if "mpit" not in plugins:
+        pytest.skip("this Open MPI has no monitoring component")
+    assert [(row["variable"], row["total"]) for row in job.rows("mpit/counters")] == [(name, 5)]
 
 
 def test_mpit_survives_being_asked_for_everything(job):

@@ -89,6 +89,17 @@ static void files(void)
     REQUIRE(fread(block, 1, sizeof block, stream) == 200);
     fclose(stream);
 
+    /* The descriptor of a pipe, and then one that was not open, pass to a file unseen. */
+    stream = popen("echo pipe", "r");
+    fd = fileno(stream);
+    REQUIRE(fgets(block, sizeof block, stream) && pclose(stream) == 0 && read(fd, block, 1) < 0);
+    char temporary[] = "temporary-XXXXXX";
+    int reused = mkstemp(temporary);
+    snprintf(name, sizeof name, "temporary-%d", own_rank());
+    REQUIRE(rename(temporary, name) == 0 && write(reused, block, 30) == 30);
+    volatile size_t unknown_size = 20;
+    REQUIRE(pread(reused, block, unknown_size, 0) == 20);
+
     MPI_File shared;
     MPI_File_open(MPI_COMM_WORLD, "by-mpi", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
                   &shared);
@@ -110,6 +121,17 @@ static void backlog(void)
     }
     for (int i = 0; i < 50 && own_rank() == 1; i++)
         MPI_Recv(&value, 1, MPI_INT, 0, i, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+/* Five of them are measured. */
+static void barriers(void)
+{
+    for (int i = 0; i < 12; i++) {
+        if (i == 3 || i == 10)
+            MPI_Pcontrol(i == 10);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    MPI_Pcontrol(0);
 }
 
 static void bulk(void)
@@ -139,8 +161,10 @@ static void steps(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"messages", messages}, {"os", memory_and_sleep}, {"files", files}, {"backlog", backlog},
-        {"bulk", bulk},         {"steps", steps},         {NULL},
+        {"messages", messages}, {"os", memory_and_sleep},
+        {"files", files},       {"backlog", backlog},
+        {"bulk", bulk},         {"steps", steps},
+        {"barriers", barriers}, {NULL},
     };
     REQUIRE(argc == 2);
     return play(scenarios, argv[1]);
