@@ -1,0 +1,59 @@
+"""Small stacks, the loader's lock, slow disks and full pools cost neither the job nor the run."""
+import pytest
+
+from harness import SOURCE
+
+SHARED = ("-shared", "-fPIC")
+
+
+@pytest.fixture
+def program(job):
+    return job.build("session/awkward.c", *job.installation.libinstr_flags)
+
+
+def test_a_thread_that_fills_a_small_stack_is_sampled(job, program):
+    job.mpirun(program, "small-stack", ranks=1, preload=False)
+    job.mpirun(program, "small-stack", ranks=1)
+    spent = {row["name"]: row["total_s"] for row in job.report()["functions"]}
+    assert spent["fill_stack_and_work"] > 0.05
+
+
+def test_a_new_thread_does_not_need_the_loaders_lock(job, program):
+    plugin = job.build("plugins/witness.c", *SHARED, name="witness.so")
+    library = job.build("session/awkward.c", "-DLIBRARY", *SHARED)
+    job.mpirun(program, "constructor", ranks=1, timeout=40,
+               env={"LIBRARY": library, "INSTR_PLUGINS": f"{library}.missing,{plugin}",
+                    "INSTR_EVENTS": "witness::microseconds"})
+    [thread] = [row["thread"] for row in job.rows("core/threads") if row["kind"] == "application"]
+    [counted] = [row for row in job.rows("counters/totals") if row["thread"] == thread]
+    assert counted["value"] >= 0
+
+
+def test_the_measurement_ends_while_a_flush_waits_for_the_disk(job, program):
+    disk = job.build("session/awkward.c", "-DSLOW_DISK", *SHARED)
+    result = job.mpirun(program, "sync", ranks=1, preload=f"{job.installation.preload}:{disk}",
+                        env={"INSTR_FLUSH": "10ms"})
+    assert "warning" not in result.stderr
+    report = job.report()
+    assert report["run"]["complete"] and len(job.rank_files()) == 1
+    assert [row["calls"] for row in report["mpi"] if row["function"] == "MPI_Barrier"] == [1]
+
+
+def test_libraries_keep_their_names_when_regions_have_used_up_the_strings(job, program):
+    library = job.build("sampled_library.c", *SHARED)
+    job.mpirun(program, "names", ranks=1, env={"LIBRARY": library})
+    assert "[other]" in {row["path"] for row in job.rows("core/regions")}
+    assert str(library) in {row["path"] for row in job.rows("core/modules")}
+
+
+def test_results_that_were_deleted_meanwhile_are_not_announced(job, program):
+    result = job.mpirun(program, "remove", ranks=1, env={"INSTR_FLUSH": "1000s"})
+    [warning] = result.stderr.splitlines()
+    assert "moved or deleted" in warning
+
+
+def test_floating_point_traps_are_not_set_off(job, program):
+    (job.folder / "own.metrics").write_text((SOURCE / "tests/events/own.metrics").read_text())
+    events = "ipc,cache,branch,flops,memory,tlb,PAPI_TOT_INS,task-clock,page-faults"
+    job.mpirun(program, "traps", env={"INSTR_EVENTS": events, "INSTR_METRICS": "own.metrics"})
+    assert job.report()["run"]["complete"]
