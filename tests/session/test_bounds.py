@@ -64,7 +64,7 @@ def test_only_documented_names_are_exported(job):
     documented = set(re.findall(r"`(\w+)`", page.split("## Interposed names")[1].split("\n## ")[0]))
     others = {name for name in exports(job, job.installation.preload)
               if not re.match(r"(mpix?|instr)_", name, re.IGNORECASE)}
-    assert others == documented - {"instr_"}
+    assert others == documented - {"instr_", "libinstr"}
     assert all(name.startswith("instr_")
                for name in exports(job, job.installation.lib / "libinstr.so"))
 
