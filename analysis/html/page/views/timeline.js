@@ -59,12 +59,17 @@ function jobParts(slice) {
 function stackedPainter(partsOf) {
   return (context, xs, ys) => {
     const colours = new Map(
-      ["compute", "transfer", "waiting", "idle"].map(name => [name, rgb(themeColour(name))]),
+      ["compute", "transfer", "waiting", "idle", "card"].map(name => [
+        name,
+        rgb(themeColour(name)),
+      ]),
     );
     ys.slice(1).forEach((edge, row) =>
       xs.slice(1).forEach((right, slice) => {
         const height = edge - ys[row] - 2;
         let bottom = ys[row] + height;
+        context.fillStyle = colours.get("card") ?? "";
+        context.fillRect(xs[slice], bottom, right - xs[slice], edge - bottom);
         for (const { colour, value } of partsOf(row, slice)) {
           context.fillStyle = colours.get(colour) ?? "";
           context.fillRect(xs[slice], bottom - value * height, right - xs[slice], value * height);
