@@ -28,7 +28,7 @@ def test_version(job):
     release = re.search(r"^VERSION = (.*)", (BUILD / "Makefile").read_text(), re.MULTILINE)[1]
     assert job.instr("--version").stdout == f"instr {release}\n"
     merger = job.installation.prefix / "bin/instr-merge-mpi"
-    assert job.mpirun(merger, "--version", preload=False).stdout == f"instr-merge-mpi {release}\n"
+    assert job.run(merger, "--version").stdout == f"instr-merge-mpi {release}\n"
 
 
 def test_every_help_has_examples(helps):
