@@ -205,6 +205,17 @@ static int read_by_library(dataset *self, size_t first, size_t *count, struct ta
     return status;
 }
 
+static herr_t read_stored(hid_t id, hsize_t start, uint32_t *skipped_filters, void *stored,
+                          size_t size)
+{
+#if H5_VERSION_GE(2, 0, 0)
+    return H5Dread_chunk2(id, H5P_DEFAULT, &start, skipped_filters, stored, &size);
+#else
+    (void)size;
+    return H5Dread_chunk(id, H5P_DEFAULT, &start, skipped_filters, stored);
+#endif
+}
+
 static int load_chunk(dataset *self, hsize_t start)
 {
     size_t plain_size = self->layout.chunk_rows * self->layout.row_size;
@@ -217,7 +228,7 @@ static int load_chunk(dataset *self, hsize_t start)
         return store_fail_reading(self->schema->name);
     uint8_t *stored =
         size <= 2 * plain_size + 1024 ? memory_reserve(NULL, &(size_t){0}, size, 1) : NULL;
-    if (stored && H5Dread_chunk(self->id, H5P_DEFAULT, &start, &skipped_filters, stored) >= 0 &&
+    if (stored && read_stored(self->id, start, &skipped_filters, stored, size) >= 0 &&
         !skipped_filters && chunk_expand(&self->layout, stored, size, self->chunk))
         self->chunk_start = start;
     free(stored);
