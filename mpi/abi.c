@@ -79,6 +79,11 @@ static bool load_family(void)
     for (size_t kind = HANDLE_COMM; kind < sizeof names / sizeof names[0]; kind++)
         converters[kind] = (handle_converter)instr_mpi_symbol(names[kind]);
     instr_open_mpi.request_f2c = (MPI_Request(*)(MPI_Fint))instr_mpi_symbol("PMPI_Request_f2c");
+    MPI_Fint (*request_c2f)(MPI_Request) =
+        (MPI_Fint(*)(MPI_Request))instr_mpi_symbol("PMPI_Request_c2f");
+    if (!request_c2f || !instr_open_mpi.request_f2c)
+        return false;
+    instr_open_mpi.fortran_request_empty = request_c2f(instr_open_mpi.ompi_request_empty);
     find_completion_word();
     return true;
 }

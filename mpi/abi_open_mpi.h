@@ -16,6 +16,7 @@ extern struct instr_open_mpi {
     OPEN_MPI_GLOBALS(DECLARE)
 #undef DECLARE
     MPI_Request (*request_f2c)(MPI_Fint);
+    MPI_Fint fortran_request_empty; /* so common that it is worth not asking for */
 } instr_open_mpi;
 
 /* Makes MPI_COMM_WORLD and the like stand for the addresses found at run time. */
@@ -30,6 +31,8 @@ ALWAYS_INLINE bool handle_is_pointer(enum instr_mpi_handle_kind kind)
 
 ALWAYS_INLINE instr_word request_f2c(MPI_Fint request)
 {
+    if (request == instr_open_mpi.fortran_request_empty)
+        return (instr_word)instr_open_mpi.ompi_request_empty;
     return (instr_word)instr_open_mpi.request_f2c(request);
 }
 

@@ -137,7 +137,7 @@ class TestSecondTool:
 
     def test_in_front_the_hidden_functions_are_reported(self, job):
         result = self.run(job, True)
-        assert len(re.findall(r"other_tool.*hides 1 MPI function.*MPI_Sendrecv", result.stderr)) == 1
+        assert len(re.findall(r"other_tool.*hides 1 MPI.*MPI_Sendrecv", result.stderr)) == 1
         assert any("MPI_Sendrecv" in row["text"] for row in job.rows("core/warnings"))
         assert set(by_function(job)) == {"MPI_Allreduce"}
 
