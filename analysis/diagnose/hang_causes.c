@@ -254,7 +254,7 @@ static int *start_drafts(const struct story *story, struct draft **drafts, size_
         int64_t reading[] = {string_id(place_of(story, &call_of(story, waiter)->operation)),
                              is_cycle(graph, knot) ? 0 : string_id(doing(story, knot, false))};
         draft_of[knot] = (int)keyset_add(&alike, reading);
-        if ((size_t)draft_of[knot] == *count)
+        if ((size_t)draft_of[knot] >= *count)
             *APPEND(*drafts, *count) = (struct draft){knot, waiter};
         (*drafts)[draft_of[knot]].knot_count++;
     }

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* How far ranks' starts may differ, and how long a rank must have been silent to count as gone. */
-#define MARGIN_NS (HANG_PATIENCE_NS / 2)
+#define MARGIN_NS (0.5 * HANG_PATIENCE_NS)
 #define SILENCE_NS 3e9
 #define SILENCE_OF_RUN 0.05
 

@@ -76,13 +76,12 @@ static struct hang_call call_of(struct row row, const struct hang_comms *comms)
     return call;
 }
 
-/* The rank of an operation that is open, in a rank that did not finish; or NULL. */
-static struct hang_rank *owner_of(struct row row, const struct profile_run *run, struct hang *hang)
+/* Whether the row is in use, in a rank that did not finish. */
+static bool is_open(struct row row, const struct profile_run *run)
 {
     int64_t rank = row_cell(row, "rank");
-    bool is_open = *row_text(row, "function") && rank >= 0 && rank < run->ranks &&
-                   strcmp(run->rank[rank].state, "finished") != 0;
-    return is_open ? &hang->ranks[rank] : NULL;
+    return *row_text(row, "function") && rank >= 0 && rank < run->ranks &&
+           strcmp(run->rank[rank].state, "finished") != 0;
 }
 
 static void add_call(struct hang_rank *rank, struct hang_call call)
@@ -118,13 +117,12 @@ void hang_read_ranks(profile *source, struct hang *hang, struct hang_comms *comm
 
     hang->rank_count = (size_t)run->ranks;
     hang->ranks = memory_array(hang->rank_count, sizeof *hang->ranks);
-    struct hang_rank *owner;
     EACH_ROW (row, calls)
-        if ((owner = owner_of(row, run, hang)))
-            add_call(owner, call_of(row, comms));
+        if (is_open(row, run))
+            add_call(&hang->ranks[row_cell(row, "rank")], call_of(row, comms));
     EACH_ROW (row, requests)
-        if ((owner = owner_of(row, run, hang)))
-            add_request(owner, row, comms);
+        if (is_open(row, run))
+            add_request(&hang->ranks[row_cell(row, "rank")], row, comms);
     for (int rank = 0; rank < run->ranks; rank++) {
         struct hang_rank *position = &hang->ranks[rank];
         bool main_is_in_mpi = position->call_count > 0 && position->calls[0].thread == 0;

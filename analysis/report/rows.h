@@ -15,6 +15,8 @@ struct row {
 
 static inline int64_t row_cell(struct row row, const char *column)
 {
+    if (!row.table)
+        return INSTR_NOT_MEASURED;
     return table_cell(row.table, row.index, table_column(row.table, column));
 }
 

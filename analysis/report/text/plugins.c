@@ -171,7 +171,7 @@ bool text_merged_table(struct text *text, const char *name, bool everything)
 
 static bool has_headline(const struct table *schema)
 {
-    for (size_t i = 0; schema && i < schema->column_count; i++)
+    for (size_t i = 0; i < schema->column_count; i++)
         if (schema->columns[i].flags & INSTR_HEADLINE)
             return true;
     return false;
@@ -183,7 +183,7 @@ void text_plugins(struct text *text)
     for (const char *const *name = profile_table_names(source); *name; name++) {
         const struct table *schema =
             data_is_plugin_table(*name) ? profile_schema(source, *name) : NULL;
-        if (!has_headline(schema))
+        if (!schema || !has_headline(schema))
             continue;
         if (!(schema->flags & INSTR_LOG_TABLE)) {
             text_merged_table(text, *name, false);
