@@ -13,6 +13,7 @@
 
 /* After a failure, the flushes between attempts to write a whole new journal. */
 enum { RETRY_EVERY = 16 };
+enum { WORTH_SHRINKING = 1 << 20 };
 
 static struct instr_output *output;
 static int64_t max_size;
@@ -154,6 +155,14 @@ static bool is_near_cap(void)
     return size > max_size / 20 * 9 && size > snapshot_size + max_size / 20;
 }
 
+/* Sealing holds the whole journal in memory several times over, on all of a node's ranks at once
+ * and beside the job's own. If this fails, the journal is complete as it is. */
+static void shrink_for_sealing(const struct instr_flush *flush)
+{
+    if (instr_writer_size(journal) > snapshot_size + WORTH_SHRINKING)
+        write_snapshot(flush);
+}
+
 bool instr_recorder_commit(const struct instr_flush *flush)
 {
     if (!is_whole && !*flush->state && failed_flushes++ % RETRY_EVERY != 0) {
@@ -163,6 +172,8 @@ bool instr_recorder_commit(const struct instr_flush *flush)
     int error = is_whole && !is_near_cap() ? write_flush(journal, INSTR_ROWS_CHANGED, flush)
                                            : write_snapshot(flush);
     is_whole = error == 0;
+    if (is_whole && *flush->state)
+        shrink_for_sealing(flush);
     static bool has_warned;
     if (error && journal)
         instr_writer_abandon(journal, error);

@@ -1,4 +1,6 @@
 """Small stacks, the loader's lock, slow disks and full pools cost neither the job nor the run."""
+import shutil
+
 import pytest
 
 from harness import SOURCE
@@ -57,3 +59,17 @@ def test_floating_point_traps_are_not_set_off(job, program):
     events = "ipc,cache,branch,flops,memory,tlb,PAPI_TOT_INS,task-clock,page-faults"
     job.mpirun(program, "traps", env={"INSTR_EVENTS": events, "INSTR_METRICS": "own.metrics"})
     assert job.report()["run"]["complete"]
+
+
+def test_a_long_journal_is_shrunk_before_it_is_sealed(job, program):
+    # Without the command beside the library, the journal stays as sealing would have got it.
+    shutil.copytree(job.installation.lib, job.folder / "lib", symlinks=True)
+    if shutil.which("instr", path="/usr/local/bin:/usr/bin"):
+        pytest.skip("an installed instr would seal the journal")
+    result = job.mpirun(program, "repeat", ranks=1, preload=job.folder / "lib/libinstr-mpi.so",
+                        env={"LD_LIBRARY_PATH": job.folder / "lib"})
+    [journal] = job.folder.glob("instr-results/*/*.journal")
+    assert journal.stat().st_size < int(result.stdout.split()[0]) / 4
+    report = job.report()
+    assert report["run"]["complete"]
+    assert [row["calls"] for row in report["regions"]] == [400] * 250

@@ -126,6 +126,16 @@ static void remove_results(void)
     REQUIRE(system("rm -r instr-results") == 0);
 }
 
+/* Each flush writes every region's row again. Prints the size of the journal. */
+static void repeat_rows(void)
+{
+    for (int i = 0; i < 400; i++) {
+        name_regions(3);
+        MPI_Pcontrol(2);
+    }
+    REQUIRE(system("cat instr-results/*/*.journal | wc -c") == 0);
+}
+
 /* As gfortran's -ffpe-trap does. Most arm64 CPUs cannot. */
 static void trap_arithmetic(void)
 {
@@ -144,13 +154,10 @@ static void work_and_flush(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"small-stack", small_stack},
-        {"constructor", thread_in_constructor},
-        {"sync", end_during_sync},
-        {"names", many_names},
-        {"remove", remove_results},
-        {"traps", work_and_flush, trap_arithmetic},
-        {NULL},
+        {"small-stack", small_stack}, {"constructor", thread_in_constructor},
+        {"sync", end_during_sync},    {"names", many_names},
+        {"remove", remove_results},   {"traps", work_and_flush, trap_arithmetic},
+        {"repeat", repeat_rows},      {NULL},
     };
     REQUIRE(argc == 2);
     return play(scenarios, argv[1]);
