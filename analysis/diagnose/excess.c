@@ -212,7 +212,9 @@ static void describe(const struct tally *tally, size_t chosen, struct culprit *c
     culprit->function = function_at(tally, chosen);
     culprit->difference = sums->total.difference;
     culprit->specificity = specificity(&sums->total);
-    culprit->broad = culprit->difference < 0.65 * (culprit->sampled - culprit->noise);
+    /* Without names, one function falls apart into its addresses. */
+    culprit->broad = culprit->function->kind == PROFILE_NAMED &&
+                     culprit->difference < 0.65 * (culprit->sampled - culprit->noise);
     for (size_t i = 0; i < groups_count(&tally->functions); i++) {
         const struct function_sums *other = groups_at(&tally->functions, i);
         if (i != chosen && other->self.difference > 0.6 * tally->largest &&

@@ -89,7 +89,7 @@ static bool had_more_work(const struct study *study, int slow, double median)
 static bool points_at_hosts(const struct study *study, const struct rank_list *ranks,
                             size_t slow_hosts, size_t slow_elsewhere)
 {
-    if (!slow_hosts || slow_elsewhere > ranks->count / 2 + (size_t)study->run->ranks / 50)
+    if (slow_elsewhere > ranks->count / 2 + (size_t)study->run->ranks / 50)
         return false;
     struct culprit culprit = excess_over_run(study, ranks);
     if (culprit_is_distinct(&culprit))
@@ -145,7 +145,7 @@ void find_slow_hosts(struct study *study)
     }
     const char *names;
     size_t count = name_slow_hosts(&hosts, &names);
-    if (points_at_hosts(study, &ranks, count, slow_elsewhere) &&
+    if (ranks.count && points_at_hosts(study, &ranks, count, slow_elsewhere) &&
         !had_more_work(study, ranks.ranks[ranks.count / 2], median))
         add_finding(study, &ranks, names, count, median);
     rank_list_clear(&ranks);
