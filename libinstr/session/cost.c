@@ -28,7 +28,7 @@ bool instr_cost_declare(void)
 static void add(const char *part, int64_t count, int64_t ns)
 {
     if (count > 0 || ns > 0)
-        instr_rows_record(table, NULL, (int64_t[]){instr_string(part), count, ns});
+        instr_rows_record(table, NULL, (int64_t[]){instr_core_string(part), count, ns});
 }
 
 void instr_cost_started(void)
