@@ -53,7 +53,8 @@ int MPI_Finalize(void)
 static void *fill_stack_and_work(void *unused)
 {
     volatile char used[PTHREAD_STACK_MIN - 8192];
-    for (size_t i = 0; i < sizeof used; i++)
+    used[0] = 1;
+    for (size_t i = 1; i < sizeof used; i++)
         used[i] = 1;
     burn(0.1);
     return used[0] ? unused : NULL;
