@@ -252,7 +252,9 @@ static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
 
     struct culprit *culprit = &blame->culprit;
     *culprit = excess_conclude(study, &inquiry->excess);
-    bool unsampled = culprit->sampled + 2 * culprit->noise < cpu_share * inquiry->sampled_gap / 2;
+    bool is_sampled = profile_time_event(study->profile) != NULL;
+    bool unsampled =
+        is_sampled && culprit->sampled + 2 * culprit->noise < cpu_share * inquiry->sampled_gap / 2;
     bool found = culprit->function && culprit->sampled >= cpu_share * inquiry->sampled_gap / 4 &&
                  (!may_be_noise || is_special(culprit));
 
@@ -272,7 +274,7 @@ static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
         return true;
 
     *culprit = (struct culprit){0};
-    blame->off_cpu = unsampled && was_off_cpu(study, &blame->late, delay);
+    blame->off_cpu = (unsampled || !is_sampled) && was_off_cpu(study, &blame->late, delay);
     return blame->off_cpu || (!may_be_noise && (isnan(preempted) ? !blame->rotates : !unsampled));
 }
 
