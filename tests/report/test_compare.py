@@ -86,7 +86,8 @@ def test_an_incomplete_run_is_compared_but_never_passes(runs):
     shutil.copytree(runs.folder / "base", runs.folder / "partial")
     runs.rank_files("partial")[1].unlink()
     assert "only 1 of the 2 ranks" in flowing(runs.instr("diff", "base", "partial").stdout)
-    assert "incomplete" in runs.instr("diff", "base", "partial", "--fail-above", 50, status=1).stderr
+    done = runs.instr("diff", "base", "partial", "--fail-above", 50, status=1)
+    assert "incomplete" in done.stderr
 
 
 def test_strong_scaling_is_lost_in_the_serial_part(runs):

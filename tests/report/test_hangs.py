@@ -85,7 +85,8 @@ def test_a_wait_shows_its_requests(job):
     finding, report = explain(job, "requests")
     assert f"0 waits for 1 in MPI_Waitall at {at('requests')}" in finding["text"]
     receive = only(report["ranks"][1]["open_call"]["requests"], function="MPI_Irecv")
-    assert (receive["peer"], receive["tag"], receive["line"]) == (0, 5, line_of("stuck.c", "posted"))
+    assert (receive["peer"], receive["tag"]) == (0, 5)
+    assert receive["line"] == line_of("stuck.c", "posted")
     assert f"MPI_Irecv at {at('posted')} peer 1, tag 5" in flowing(job.instr("status").stdout)
 
 

@@ -23,7 +23,8 @@ def run(shared_job):
     shutil.copy(built, program)
     shared_job.run("objcopy", "--redefine-sym", f"shared_work=x{FUNCTION[1:]}", program,
                    privileged=True)
-    program.write_bytes(program.read_bytes().replace(b"x" + FUNCTION[1:].encode(), FUNCTION.encode()))
+    name = FUNCTION.encode()
+    program.write_bytes(program.read_bytes().replace(b"x" + name[1:], name))
     for ranks in 1, 2:
         shared_job.mpirun(program, 200, 0, 1, *map(os.fsdecode, NAMES), ranks=ranks,
                           env={"INSTR_OUTPUT": f"out{ranks}"})

@@ -1,4 +1,4 @@
-"""instr report on one run of tests/apps/reported.c, against what the program does and h5py reads."""
+"""instr report on a run of apps/reported.c, against what the program does and h5py reads."""
 import json
 import os
 import pty
@@ -8,7 +8,8 @@ import subprocess
 import pytest
 from pytest import approx
 
-from report.reporting import build_orchard, build_reported, flowing, line_of, only, read_csv, section
+from report.reporting import (build_orchard, build_reported, flowing, line_of, only, read_csv,
+                              section)
 
 STEPS, HALO, PAGES = 50, 1000, 2000
 PARTS = ["findings", "quality", "ranks", "threads", "regions", "counters", "functions", "tree",
@@ -55,7 +56,8 @@ def test_json_has_the_promised_names(report):
     assert [report["run"][key] for key in ("ranks", "ranks_measured", "complete")] == [2, 2, True]
     assert report["run"]["wall_s"] == max(rank["wall_s"] for rank in report["ranks"])
     efficiency = report["efficiency"]
-    assert efficiency["parallel"] == approx(efficiency["load_balance"] * efficiency["communication"])
+    assert efficiency["parallel"] == approx(
+        efficiency["load_balance"] * efficiency["communication"])
     for name, cost in [("mpi", "time_s"), ("mpi_sites", "time_s"), ("functions", "self_s")]:
         costs = [row[cost] for row in report[name]]
         assert costs == sorted(costs, reverse=True)
@@ -76,7 +78,8 @@ def test_calls_bytes_and_lines_are_exact(run, report):
         {"from": rank, "to": 1 - rank, "messages": STEPS, "bytes": STEPS * HALO, "on_node": True}
         for rank in (0, 1)]
     assert report["locality"]["on_node"]["bytes"] == 2 * STEPS * HALO
-    assert only(report["message_sizes"], function="MPI_Send", from_bytes=512)["messages"] == 2 * STEPS
+    sizes = only(report["message_sizes"], function="MPI_Send")
+    assert (sizes["from_bytes"], sizes["messages"]) == (512, 2 * STEPS)
     assert only(report["communicators"], name="copy")["members"] == "0-1"
 
 
@@ -86,7 +89,8 @@ def test_functions_get_the_time_that_they_burn(report):
     assert only(report["functions"], name="serial_work")["self_s"] == approx(0.4, rel=0.15)
     assert only(report["functions"], name="solve")["total_s"] == approx(1.2, rel=0.15)
     assert shared["spread"]["min_s"] + shared["spread"]["max_s"] == approx(shared["self_s"])
-    assert only(report["functions"], name="touch_pages")["samples"]["page-faults"] == 2 * PAGES / 100
+    touch = only(report["functions"], name="touch_pages")
+    assert touch["samples"]["page-faults"] == 2 * PAGES / 100
     assert report["lines"][0]["line"] == line_of("reported.c", "shared")
     assert sum(node["self_s"] for node in report["call_tree"]) == approx(
         sum(function["self_s"] for function in report["functions"]))
@@ -109,7 +113,8 @@ def test_counters_are_h5pys_sums_or_null(run, report):
         assert bool(counter["reason"]) != bool(event["available"])
     cycles, instructions = (only(report["counters"], name=name)["value"]
                             for name in ("cycles", "instructions"))
-    assert only(report["metrics"], name="ipc")["value"] == (cycles and approx(instructions / cycles))
+    ipc = only(report["metrics"], name="ipc")["value"]
+    assert ipc == (cycles and approx(instructions / cycles))
 
 
 def test_regions_nest_count_and_own_up_to_mismatches(run, report):
@@ -156,7 +161,8 @@ def test_threads_are_told_apart(run):
     [helper] = [line for line in lines if line.endswith("helper_work")]
     assert lines[1].startswith("0 main") and " worker " in helper
     assert run.installation.is_mpich or any("MPI's own" in line for line in lines)
-    names = {row["name"] for row in run.report("profile.h5", "--thread", helper.split()[0])["functions"]}
+    alone = run.report("profile.h5", "--thread", helper.split()[0])
+    names = {row["name"] for row in alone["functions"]}
     assert "helper_work" in names and "shared_work" not in names
 
 
@@ -174,7 +180,8 @@ def test_views_of_the_code(run):
 
 def test_every_part_and_table_fits_100_columns(run):
     listed = text(run, "--tables").split("\n\n", 1)[1]
-    tables = [line.split()[0] for line in listed.splitlines() if line[:2] == "  " and line[2] != " "]
+    tables = [line.split()[0] for line in listed.splitlines()
+              if line[:2] == "  " and line[2] != " "]
     assert {"functions", "mpi/sites", "orchard/diary"} <= set(tables)
     outputs = [text(run), text(run, "--all", *(f"--{part}" for part in PARTS))]
     outputs += [text(run, "--table", table) for table in tables]
