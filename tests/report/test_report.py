@@ -147,6 +147,11 @@ def test_failed_plugins_and_warnings_are_named(run, report):
     assert notes.count("no_such_plugin did not") == 1 and "wasps in the" in notes
 
 
+def test_instrs_own_cost_is_stated(run, report):
+    assert report["overhead"]["time_s"] == recorded(run, "core/cost", "time") / 1e9
+    assert "instr's own cost is about" in text(run)
+
+
 def test_one_rank(run):
     report = run.report("profile.h5", "--rank", 1)
     assert [rank["rank"] for rank in report["ranks"]] == [1]
