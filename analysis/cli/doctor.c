@@ -1,6 +1,6 @@
 #include "cli/usage.h"
 #include "machine/checkup.h"
-#include "report/json.h"
+#include "present/json.h"
 
 #include <getopt.h>
 

@@ -2,7 +2,7 @@
 #include "events/definitions.h"
 #include "events/resolve.h"
 #include "machine/inventory.h"
-#include "report/json.h"
+#include "present/json.h"
 
 #include <getopt.h>
 

@@ -3,8 +3,8 @@
 #include "cli/usage.h"
 #include "diagnose/derive.h"
 #include "merge/tables.h"
+#include "present/escape.h"
 #include "profile/profile.h"
-#include "report/escape.h"
 #include "store/folder.h"
 #include "store/memory.h"
 

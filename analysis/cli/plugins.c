@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "catalog/catalog.h"
 #include "cli/usage.h"
-#include "report/grid.h"
-#include "report/json.h"
+#include "present/grid.h"
+#include "present/json.h"
 #include "session/settings.h"
 
 #include <getopt.h>
@@ -85,8 +85,7 @@ static void print_text(const json_t *plugins)
                 *counters = grid_create("<event|~meaning");
     size_t i, j;
     json_t *plugin, *item;
-    json_array_foreach(plugins, i, plugin)
-    {
+    json_array_foreach (plugins, i, plugin) {
         const char *reason = text_of(plugin, "reason"), *about = text_of(plugin, "description");
         grid_cell(overview, STYLE_STRONG, "%s", text_of(plugin, "name"));
         grid_cell(overview, *reason ? STYLE_WARNING : STYLE_PLAIN, "%s",
@@ -94,14 +93,12 @@ static void print_text(const json_t *plugins)
                   : json_is_true(json_object_get(plugin, "default")) ? "default"
                                                                      : "available");
         grid_cell(overview, STYLE_PLAIN, "%s%s%s", about, *about && *reason ? ": " : "", reason);
-        json_array_foreach(json_object_get(plugin, "options"), j, item)
-        {
+        json_array_foreach (json_object_get(plugin, "options"), j, item) {
             grid_text(options, text_of(item, "variable"));
             grid_cell(options, STYLE_PLAIN, "%s (default: %s)", text_of(item, "description"),
                       *text_of(item, "default") ? text_of(item, "default") : "none");
         }
-        json_array_foreach(json_object_get(plugin, "counters"), j, item)
-        {
+        json_array_foreach (json_object_get(plugin, "counters"), j, item) {
             grid_cell(counters, STYLE_PLAIN, "%s::%s", text_of(plugin, "name"),
                       text_of(item, "name"));
             grid_text(counters, text_of(item, "description"));

@@ -1,6 +1,6 @@
 #include "cli/reading.h"
 
-#include "report/names.h"
+#include "present/names.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "compare/align.h"
 
-#include "report/names.h"
+#include "present/names.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #define INSTR_COMPARE_COMPARE_H
 
 #include "compare/align.h"
-#include "report/grid.h"
+#include "present/grid.h"
 
 json_t *diff_create(struct report *old, struct report *new);
 

@@ -1,5 +1,5 @@
 #include "compare/compare.h"
-#include "report/names.h"
+#include "present/names.h"
 
 #include <stdlib.h>
 #include <string.h>

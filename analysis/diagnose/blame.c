@@ -1,7 +1,7 @@
 #include "diagnose/blame.h"
 
 #include "diagnose/matching.h"
-#include "report/units.h"
+#include "present/units.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "diagnose/efficiency.h"
 
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "diagnose/hang_parts.h"
-#include "report/memory.h"
 #include "store/memory.h"
+#include "store/must.h"
 
 #include <stdlib.h>
 #include <string.h>

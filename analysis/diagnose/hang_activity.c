@@ -1,8 +1,8 @@
 /* Names what a rank was running from the last samples in its log. */
 #include "diagnose/hang_parts.h"
-#include "report/rows.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
+#include "store/row.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 /* Puts the knots of the graph into words. A knot is a wait cycle, or one rank that waits for none
  * while others wait for it. Knots that read alike make one cause. */
 #include "diagnose/hang_parts.h"
-#include "report/memory.h"
-#include "report/names.h"
-#include "report/rows.h"
-#include "report/units.h"
+#include "present/names.h"
+#include "present/units.h"
 #include "store/memory.h"
+#include "store/must.h"
+#include "store/row.h"
 
 #include <stdlib.h>
 #include <string.h>

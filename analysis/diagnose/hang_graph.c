@@ -2,8 +2,8 @@
  * only where the other rank's journal reaches past the start of the wait. Times since each rank's
  * start are compared, which needs no common clock. */
 #include "diagnose/hang_parts.h"
-#include "report/memory.h"
-#include "report/units.h"
+#include "present/units.h"
+#include "store/must.h"
 
 #include <stdlib.h>
 #include <string.h>

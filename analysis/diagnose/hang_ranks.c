@@ -1,8 +1,8 @@
 /* Reads each rank's open calls, their requests and their communicators. */
 #include "diagnose/hang_parts.h"
-#include "report/memory.h"
-#include "report/rows.h"
 #include "store/memory.h"
+#include "store/must.h"
+#include "store/row.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Findings about hosts on which every rank is slower than elsewhere. */
 #include "diagnose/excess.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "diagnose/imbalance.h"
 
 #include "diagnose/efficiency.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
 
 #include <string.h>

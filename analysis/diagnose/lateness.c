@@ -1,7 +1,7 @@
 /* Findings about ranks that make others wait: one for each cause, however many sites it shows at.
  */
 #include "diagnose/blame.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Findings about calls that are cheap one by one, and costly by their number. */
 #include "diagnose/imbalance.h"
 #include "diagnose/rows.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
 
 #include <string.h>

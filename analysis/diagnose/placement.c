@@ -1,6 +1,6 @@
 /* Findings about where ranks run: on shared cores, across NUMA nodes, or beside idle cores. */
 #include "diagnose/study.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
 
 #include <stdlib.h>

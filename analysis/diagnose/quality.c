@@ -1,7 +1,7 @@
 /* Findings about how the run ended, and about what its profile lacks. */
 #include "diagnose/hang.h"
 #include "diagnose/study.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "diagnose/study.h"
 
-#include "report/names.h"
-#include "report/units.h"
+#include "present/names.h"
+#include "present/units.h"
 #include "store/memory.h"
 
 #include <stdlib.h>

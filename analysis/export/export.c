@@ -1,7 +1,7 @@
 #include "export/export.h"
 
-#include "report/escape.h"
-#include "report/names.h"
+#include "present/escape.h"
+#include "present/names.h"
 #include "store/memory.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * would show their samples as numbers of calls. */
 #include "base/error.h"
 #include "export/export.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
 
 #include <stdlib.h>

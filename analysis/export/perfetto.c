@@ -2,7 +2,7 @@
  * track of regions and one for each sampled event, followed by the rank's counters. */
 #include "export/export.h"
 #include "export/series.h"
-#include "report/json.h"
+#include "present/json.h"
 #include "store/memory.h"
 
 #include <inttypes.h>

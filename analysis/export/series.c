@@ -1,7 +1,7 @@
 #include "export/series.h"
 
-#include "report/rows.h"
 #include "store/memory.h"
+#include "store/row.h"
 
 #include <stdlib.h>
 #include <string.h>

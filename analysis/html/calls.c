@@ -1,6 +1,6 @@
 /* The call tree and the functions, with their costs in every measure. */
 #include "html/data.h"
-#include "report/names.h"
+#include "present/names.h"
 
 #include <math.h>
 #include <stdlib.h>

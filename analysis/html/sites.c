@@ -1,6 +1,6 @@
 /* Places in the source: the MPI call sites, the hottest lines, and the text around both. */
 #include "html/data.h"
-#include "report/names.h"
+#include "present/names.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Any plugin's table, by its own description: keyed ones merged over ranks with their spread, and
  * the start of each log. */
 #include "html/data.h"
-#include "report/names.h"
+#include "present/names.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "base/install.h"
 #include "machine/built_mpi.h"
 #include "machine/checkup.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "session/settings.h"
 #include "store/memory.h"
 

@@ -1,7 +1,7 @@
 #include "events/native.h"
 #include "events/pmus.h"
 #include "machine/checkup.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
 
 #include <instr/instr.h>

@@ -1,7 +1,7 @@
 #include "machine/checkup.h"
 
-#include "report/grid.h"
-#include "report/json.h"
+#include "present/grid.h"
+#include "present/json.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #include "events/definitions.h"
 #include "events/names.h"
 #include "events/resolve.h"
-#include "report/grid.h"
-#include "report/json.h"
+#include "present/grid.h"
+#include "present/json.h"
 #include "store/memory.h"
 
 #include <instr/instr.h>

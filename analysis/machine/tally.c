@@ -1,8 +1,8 @@
 #include "machine/tally.h"
 
 #include "events/formula.h"
-#include "report/grid.h"
-#include "report/json.h"
+#include "present/grid.h"
+#include "present/json.h"
 #include "store/memory.h"
 
 #include <instr/plugin.h>

@@ -1,14 +1,6 @@
 analysis_libanalysis_a_SOURCES += \
 	analysis/cli/reading.c \
 	analysis/cli/reading.h \
-	analysis/diagnose/hang.c \
-	analysis/diagnose/hang.h \
-	analysis/diagnose/hang_activity.c \
-	analysis/diagnose/hang_causes.c \
-	analysis/diagnose/hang_graph.c \
-	analysis/diagnose/hang_knots.c \
-	analysis/diagnose/hang_parts.h \
-	analysis/diagnose/hang_ranks.c \
 	analysis/report/data/code.c \
 	analysis/report/data/counters.c \
 	analysis/report/data/data.h \
@@ -21,25 +13,12 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/data/sections.c \
 	analysis/report/data/tables.c \
 	analysis/report/data/time.c \
-	analysis/report/escape.c \
-	analysis/report/escape.h \
 	analysis/report/flat.c \
 	analysis/report/flat.h \
-	analysis/report/grid.c \
-	analysis/report/grid.h \
-	analysis/report/json.c \
-	analysis/report/json.h \
 	analysis/report/measure.c \
 	analysis/report/measure.h \
-	analysis/report/memory.c \
-	analysis/report/memory.h \
-	analysis/report/names.c \
-	analysis/report/names.h \
-	analysis/report/page.c \
-	analysis/report/page.h \
 	analysis/report/report.c \
 	analysis/report/report.h \
-	analysis/report/rows.h \
 	analysis/report/sections.h \
 	analysis/report/text/counters.c \
 	analysis/report/text/functions.c \
@@ -51,8 +30,6 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/text/tables.c \
 	analysis/report/text/text.h \
 	analysis/report/text/time.c \
-	analysis/report/text/tree.c \
-	analysis/report/units.c \
-	analysis/report/units.h
+	analysis/report/text/tree.c
 
 analysis_instr_SOURCES += analysis/cli/report.c analysis/cli/status.c

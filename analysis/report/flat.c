@@ -1,6 +1,6 @@
 #include "report/flat.h"
 
-#include "report/escape.h"
+#include "present/escape.h"
 
 #include <stdlib.h>
 #include <string.h>

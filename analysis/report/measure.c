@@ -1,7 +1,7 @@
 #include "report/measure.h"
 
-#include "report/memory.h"
 #include "store/memory.h"
+#include "store/must.h"
 
 #include <stdlib.h>
 

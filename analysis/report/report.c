@@ -1,8 +1,8 @@
 #include "report/report.h"
 
-#include "report/memory.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
+#include "store/must.h"
 
 #include <stdlib.h>
 

@@ -6,8 +6,8 @@
 #include "diagnose/diagnosis.h"
 #include "diagnose/hang.h"
 #include "profile/profile.h"
-#include "report/rows.h"
 #include "report/sections.h"
+#include "store/row.h"
 
 struct report {
     profile *profile;

@@ -2,7 +2,7 @@
 #include "simulator.h"
 
 #include "diagnose/matching.h"
-#include "report/units.h"
+#include "present/units.h"
 #include "store/memory.h"
 
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 /* Any bytes as a name must come out as text that fits its width and commands nothing. */
-#include "report/names.h"
-#include "report/escape.h"
+#include "present/names.h"
+#include "present/escape.h"
 
 #include <stdint.h>
 #include <stdlib.h>

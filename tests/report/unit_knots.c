@@ -1,6 +1,6 @@
 /* The knots of the wait-for graph, against their definition. */
 #include "diagnose/hang_parts.h"
-#include "report/memory.h"
+#include "store/must.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

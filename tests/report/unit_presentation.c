@@ -1,7 +1,7 @@
-#include "report/escape.h"
-#include "report/grid.h"
-#include "report/json.h"
-#include "report/names.h"
+#include "present/escape.h"
+#include "present/grid.h"
+#include "present/json.h"
+#include "present/names.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

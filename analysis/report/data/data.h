@@ -3,12 +3,12 @@
 #ifndef INSTR_REPORT_DATA_DATA_H
 #define INSTR_REPORT_DATA_DATA_H
 
-#include "report/json.h"
-#include "report/memory.h"
+#include "present/json.h"
+#include "present/units.h"
 #include "report/report.h"
-#include "report/units.h"
 #include "store/keyset.h"
 #include "store/memory.h"
+#include "store/must.h"
 
 /* Raised only when a member changes its meaning or goes. */
 enum { DATA_SCHEMA = 1 };

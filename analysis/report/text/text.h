@@ -3,10 +3,10 @@
 #ifndef INSTR_REPORT_TEXT_TEXT_H
 #define INSTR_REPORT_TEXT_TEXT_H
 
+#include "present/grid.h"
+#include "present/names.h"
 #include "report/data/data.h"
-#include "report/grid.h"
 #include "report/measure.h"
-#include "report/names.h"
 
 struct text {
     struct report *report;

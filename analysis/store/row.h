@@ -1,7 +1,7 @@
 /* Reads a table's cells by column name. An absent table has no rows, and an absent column reads as
  * not measured, so code that uses these needs no test for what an older run lacks. */
-#ifndef INSTR_REPORT_ROWS_H
-#define INSTR_REPORT_ROWS_H
+#ifndef INSTR_STORE_ROW_H
+#define INSTR_STORE_ROW_H
 
 #include "store/table.h"
 

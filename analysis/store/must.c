@@ -1,4 +1,4 @@
-#include "report/memory.h"
+#include "store/must.h"
 
 #include <stdio.h>
 #include <stdlib.h>

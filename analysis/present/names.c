@@ -1,7 +1,7 @@
-#include "report/names.h"
+#include "present/names.h"
 
-#include "report/escape.h"
-#include "report/memory.h"
+#include "present/escape.h"
+#include "store/must.h"
 #include "store/strings.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
-#include "report/page.h"
+#include "present/page.h"
 
-#include "report/escape.h"
-#include "report/memory.h"
+#include "present/escape.h"
+#include "store/must.h"
 
 #include <stdlib.h>
 #include <string.h>

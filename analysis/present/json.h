@@ -1,7 +1,7 @@
 /* Jansson values by instr's rules: any bytes make a string, and what was not measured is null.
  * Each returns a new reference, ready for json_pack's "o" and json_object_set_new. */
-#ifndef INSTR_REPORT_JSON_H
-#define INSTR_REPORT_JSON_H
+#ifndef INSTR_PRESENT_JSON_H
+#define INSTR_PRESENT_JSON_H
 
 #include <jansson.h>
 #include <stdint.h>

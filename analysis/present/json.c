@@ -1,8 +1,8 @@
-#include "report/json.h"
+#include "present/json.h"
 
-#include "report/escape.h"
-#include "report/memory.h"
-#include "report/units.h"
+#include "present/escape.h"
+#include "present/units.h"
+#include "store/must.h"
 
 #include <stdlib.h>
 

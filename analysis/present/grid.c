@@ -1,8 +1,8 @@
-#include "report/grid.h"
+#include "present/grid.h"
 
-#include "report/escape.h"
-#include "report/memory.h"
-#include "report/names.h"
+#include "present/escape.h"
+#include "present/names.h"
+#include "store/must.h"
 
 #include <stdlib.h>
 #include <string.h>

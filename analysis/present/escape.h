@@ -1,7 +1,7 @@
 /* Names come from programs, files and hosts, and may hold any bytes. These keep them text. The
  * caller frees each returned string; NULL is read as "". */
-#ifndef INSTR_REPORT_ESCAPE_H
-#define INSTR_REPORT_ESCAPE_H
+#ifndef INSTR_PRESENT_ESCAPE_H
+#define INSTR_PRESENT_ESCAPE_H
 
 #include <stddef.h>
 #include <stdio.h>

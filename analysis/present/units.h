@@ -1,8 +1,8 @@
 /* Figures for people: three significant digits and a fitting unit. Each function returns its text
  * by value, so `printf("%s", units_seconds(x).text)` needs no buffer. NAN, which stands for "not
  * measured" in every double, gives "n/a". */
-#ifndef INSTR_REPORT_UNITS_H
-#define INSTR_REPORT_UNITS_H
+#ifndef INSTR_PRESENT_UNITS_H
+#define INSTR_PRESENT_UNITS_H
 
 #include <instr/base.h>
 #include <math.h>

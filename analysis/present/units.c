@@ -1,4 +1,4 @@
-#include "report/units.h"
+#include "present/units.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* Growing arrays and strings. Like store/memory.h, these exit when there is no memory left. */
-#ifndef INSTR_REPORT_MEMORY_H
-#define INSTR_REPORT_MEMORY_H
+#ifndef INSTR_STORE_MUST_H
+#define INSTR_STORE_MUST_H
 
 #include "store/memory.h"
 

@@ -1,9 +1,9 @@
 /* Text for a person. Everything printed through a page is escaped for the terminal, and colour is
  * used only on one, and not under NO_COLOR. */
-#ifndef INSTR_REPORT_PAGE_H
-#define INSTR_REPORT_PAGE_H
+#ifndef INSTR_PRESENT_PAGE_H
+#define INSTR_PRESENT_PAGE_H
 
-#include "report/units.h"
+#include "present/units.h"
 
 #include <stdbool.h>
 #include <stdio.h>

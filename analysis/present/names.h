@@ -1,6 +1,6 @@
 /* Function and file names, short enough to read. The caller frees each returned string. */
-#ifndef INSTR_REPORT_NAMES_H
-#define INSTR_REPORT_NAMES_H
+#ifndef INSTR_PRESENT_NAMES_H
+#define INSTR_PRESENT_NAMES_H
 
 #include <stddef.h>
 

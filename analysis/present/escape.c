@@ -1,6 +1,6 @@
-#include "report/escape.h"
+#include "present/escape.h"
 
-#include "report/memory.h"
+#include "store/must.h"
 
 #include <locale.h>
 #include <stdbool.h>

@@ -8,10 +8,10 @@
  *
  * Cells fill the rows from left to right, and are escaped. A column with no text in any row is left
  * out, and so is the line of headings if all are empty. */
-#ifndef INSTR_REPORT_GRID_H
-#define INSTR_REPORT_GRID_H
+#ifndef INSTR_PRESENT_GRID_H
+#define INSTR_PRESENT_GRID_H
 
-#include "report/page.h"
+#include "present/page.h"
 
 struct grid;
 
