@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from diagnose.findings import expected_findings, program_findings, skip_if_crowded
+from harness import statistical
 
 EXAMPLES = Path("/usr/share/lammps/examples/balance")
 
@@ -32,6 +33,7 @@ def pair_times(output):
     return map(float, re.search(r"Pair +\| (\S+) +\| \S+ +\| (\S+)", output).groups())
 
 
+@statistical
 def test_without_balancing_rank_0_has_all_the_atoms(job):
     output, report = run(job, balance=False)
     finding, = expected_findings(report)
@@ -43,6 +45,7 @@ def test_without_balancing_rank_0_has_all_the_atoms(job):
     assert report["efficiency"]["load_balance"] < 0.7
 
 
+@statistical
 def test_with_balancing_the_story_is_gone(job):
     output, report = run(job, balance=True)
     skip_if_crowded(report)

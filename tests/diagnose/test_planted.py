@@ -5,7 +5,7 @@ import re
 import pytest
 
 from diagnose.findings import expected_findings, program_findings
-from harness import SOURCE
+from harness import SOURCE, statistical
 
 # program: kind, late ranks, function, the call that waits
 LATENESS = {
@@ -43,6 +43,7 @@ def line_of(name, call):
 
 
 @pytest.mark.parametrize("name", LATENESS)
+@statistical
 def test_lateness_is_blamed_and_priced(job, name):
     *expected, call = LATENESS[name]
     output, report = run(job, name)
@@ -59,6 +60,7 @@ def test_lateness_is_blamed_and_priced(job, name):
 
 
 @pytest.mark.parametrize("name", OTHERS)
+@statistical
 def test_other_faults_are_found(job, name):
     findings = expected_findings(run(job, name)[1])
     assert summary(findings) == [OTHERS[name]], findings
@@ -67,10 +69,12 @@ def test_other_faults_are_found(job, name):
 
 @pytest.mark.parametrize("name", ["late_arrival", "rotating_quickly", "late_root", "late_member",
                                   "late_sender", "rotating_halo", "sleeper", *OTHERS])
+@statistical
 def test_balanced_twin_has_no_finding(job, name):
     assert program_findings(run(job, name, "balanced")[1]) == []
 
 
+@statistical
 def test_late_rank_is_named_without_samples(job):
     findings = program_findings(run(job, "late_root", env={"INSTR_SAMPLE": "off"})[1])
     if not findings and job.rows("sampler/clocks", rank=1)[0]["preempted_time"] > 80e6:
@@ -84,6 +88,7 @@ def test_without_the_plugin_waiting_is_not_measured(job):
     assert summary(expected_findings(report)) == [("load_imbalance", [1], "extra_work")]
 
 
+@statistical
 def test_ranks_on_one_cpu(job):
     program = job.build("planted/late_member.c")
     job.mpirun("taskset", "-c", min(os.sched_getaffinity(0)), program, "balanced")
@@ -92,6 +97,7 @@ def test_ranks_on_one_cpu(job):
     assert "2 busy ranks share 1 CPU" in finding["text"]
 
 
+@statistical
 def test_efficiencies_equal_the_programs_own(job):
     program = job.build("planted/regions.c", *job.installation.libinstr_flags)
     lines = [line.split() for line in job.mpirun(program).stdout.splitlines()]
@@ -109,6 +115,7 @@ def test_efficiencies_equal_the_programs_own(job):
     assert set(stored) == {"", "first", "second"}
 
 
+@statistical
 def test_example_solver(job):
     job.mpirun(job.build(SOURCE / "docs/examples/solver.c"))
     findings = expected_findings(job.report())

@@ -30,8 +30,11 @@ def wait_until(condition):
 def is_waiting(process):
     """Whether it has opened its counters and gone to sleep."""
     folder = Path(f"/proc/{process.pid}")
-    return (any("perf_event" in os.path.realpath(fd) for fd in (folder / "fd").iterdir())
-            and "poll" in (folder / "wchan").read_text())
+    try:
+        return (any("perf_event" in os.readlink(fd) for fd in (folder / "fd").iterdir())
+                and "poll" in (folder / "wchan").read_text())
+    except FileNotFoundError:  # it closed a file meanwhile
+        return False
 
 
 # ---- stat ----

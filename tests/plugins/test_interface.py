@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import SOURCE
+from harness import SOURCE, statistical
 
 WITNESS = SOURCE / "tests/apps/plugins/witness.c"
 
@@ -28,6 +28,7 @@ def hooks(job):
     return {row["hook"]: row["calls"] for row in job.report()["plugins"]["witness"]["hooks"]}
 
 
+@statistical
 def test_the_tutorials_plugin_reaches_every_report(job):
     source = SOURCE / "docs/examples/slow_calls.c"
     assert len(source.read_text().splitlines()) < 60

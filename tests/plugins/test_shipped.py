@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import SOURCE
+from harness import SOURCE, statistical
 
 MEGABYTE = 1 << 20
 
@@ -29,6 +29,7 @@ def write_tree(job, files):
         path.chmod(0o666)
 
 
+@statistical
 def test_os(job):
     result, plugins = measure(job, "os", ranks=1)
     [row] = plugins["os"]["process"]
@@ -168,6 +169,7 @@ def run_teams(job, compiler):
     return job.mpirun(program, ranks=1, env={"INSTR_PLUGINS": "openmp"})
 
 
+@statistical
 def test_openmp_finds_the_thread_that_waits(job):
     waited = float(run_teams(job, "clang").stdout)
     [region] = job.report()["plugins"]["openmp"]["regions"]

@@ -32,7 +32,7 @@ def test_a_crash_costs_at_most_the_last_second(job, how):
     assert [rank["state"] for rank in report["ranks"]] == ["killed", "killed"]
     assert report["ranks"][1]["wall_s"] >= 0.5
     assert barriers(job, 1) == 100
-    assert report["findings"][0]["kind"] in ("incomplete", "deadlock")
+    assert "incomplete" in [finding["kind"] for finding in report["findings"]]
 
 
 @pytest.mark.parametrize("how", ["atexit", "pthread_exit"])

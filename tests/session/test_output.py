@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from harness import statistical
+
 
 @pytest.fixture
 def program(job):
@@ -130,6 +132,7 @@ def test_only_the_users_own_link_serves_as_the_output_folder(job, program):
     assert len(job.rank_files("scratch")) == 2
 
 
+@statistical
 def test_ranks_flush_at_different_moments(job, program):
     job.mpirun(program, "kill", 1.2, status=None)
     job.instr("seal")

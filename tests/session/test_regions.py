@@ -1,6 +1,8 @@
 """Regions, mostly in programs without MPI."""
 import pytest
 
+from harness import statistical
+
 
 def run(job, scenario, **how):
     program = job.build("session/regions.c", "-DWITHOUT_MPI", *job.installation.libinstr_flags,
@@ -15,6 +17,7 @@ def by_path(job, column):
     return totals
 
 
+@statistical
 def test_nested_regions_have_calls_time_and_counters(job):
     seconds = float(run(job, "nested").stdout.split()[0])
     assert by_path(job, "calls") == {"outer": 1, "outer/even": 5, "outer/odd": 5}

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from harness import statistical
 from unwind.sampled import Samples
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
@@ -49,6 +50,7 @@ def test_small_files_and_complete_stacks(runs, shared_job):
         assert not samples.warnings
 
 
+@statistical
 def test_top_functions_agree_with_perf(runs, shared_job):
     """Within LAMMPS's own library, as the time spent polling in MPI depends on the load."""
     if not runs[2]:

@@ -120,7 +120,7 @@ def test_cancelled_threads(job):
 
 
 def test_reused_descriptors_are_untouched_and_the_loss_is_flagged(job):
-    play(job, "sampled_process.c", "descriptors", mpi=False, INSTR_FLUSH="50ms")
+    play(job, "sampled_process.c", "descriptors", mpi=False, INSTR_FLUSH="100ms")
     samples = Samples(job)
     assert "closed the sampler's descriptors" in samples.warnings
     assert samples.seconds("afterwards") + samples.seconds("[unsampled]") == approx(0.3, rel=0.2)

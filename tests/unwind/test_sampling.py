@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from pytest import approx
 
-from harness import SOURCE
+from harness import SOURCE, statistical
 from unwind.sampled import NOT_MEASURED, Samples, build, play
 
 BOTH_SOURCES = pytest.mark.parametrize("source", ["perf", "timer"])
@@ -17,6 +17,7 @@ def work(job, scenario, **how):
 
 
 @BOTH_SOURCES
+@statistical
 def test_two_functions_at_two_to_one(job, source):
     samples = work(job, "two-to-one", source=source, mpi=True, INSTR_SAMPLE="")
     event = samples.events["cpu-time"]
@@ -28,6 +29,7 @@ def test_two_functions_at_two_to_one(job, source):
     assert bool(event["reason"]) == (source == "timer")
 
 
+@statistical
 def test_a_timer_above_the_tick_rate_still_weighs_the_true_time(job):
     samples = work(job, "two-to-one", source="timer", INSTR_SAMPLE="5000Hz")
     assert samples.seconds("twice_as_long") == approx(0.6, rel=0.1)
@@ -48,6 +50,7 @@ def test_time_is_sampled_if_no_event_can_be(job):
     assert samples.seconds("twice_as_long") == approx(0.1, rel=0.2)
 
 
+@statistical
 def test_several_events_and_the_counters_that_ride_on_them(job):
     samples = work(job, "page-faults", INSTR_SAMPLE="1000Hz, page-faults@10, cycles:k@1000000",
                    INSTR_EVENTS="task-clock,page-faults")
@@ -68,6 +71,7 @@ def test_several_events_and_the_counters_that_ride_on_them(job):
 
 
 @BOTH_SOURCES
+@statistical
 def test_kernel_and_blocked_time_neither_vanish_nor_land_on_a_bystander(job, source):
     samples = work(job, "system-calls", source=source)
     assert samples.seconds("between_system_calls") == approx(0.2, abs=0.05)
@@ -80,6 +84,7 @@ def test_kernel_and_blocked_time_neither_vanish_nor_land_on_a_bystander(job, sou
 
 
 @BOTH_SOURCES
+@statistical
 def test_threads_from_before_and_after_the_start(job, source):
     samples = work(job, "threads", source=source)
     for function, seconds in ("on_early_thread", 0.2), ("on_late_thread", 0.1):
@@ -88,6 +93,7 @@ def test_threads_from_before_and_after_the_start(job, source):
     assert samples.share("[incomplete]") == 0
 
 
+@statistical
 def test_a_pause_is_left_out_and_samples_know_their_mpi_call(job):
     late = work(job, "pause-and-wait", mpi=True, ranks=2)
     assert late.seconds("while_paused") == late.seconds("[unsampled]") == 0
@@ -100,6 +106,7 @@ def test_a_pause_is_left_out_and_samples_know_their_mpi_call(job):
 
 
 @BOTH_SOURCES
+@statistical
 def test_spells_shorter_than_a_period_are_sampled(job, source):
     samples = work(job, "short-spells", source=source, mpi=True, INSTR_SAMPLE="100Hz")
     assert samples.seconds("while_paused") == 0
@@ -118,6 +125,7 @@ def test_missing_and_wrong_unwind_information_gives_marked_short_stacks(job):
             for row in samples.under("undescribed_leaf")} == {("[searched]", "_start")}
 
 
+@statistical
 def test_paths_past_the_budget_fold_and_functions_keep_their_time(job):
     samples = work(job, "endless-paths", INSTR_SAMPLE="5000Hz")
     assert len(samples.table("core/stacks")) <= 49000
