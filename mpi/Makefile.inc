@@ -41,10 +41,12 @@ mpi_libinstr_mpi_la_SOURCES = \
 	mpi/world.h \
 	mpi/wrapper.h
 nodist_mpi_libinstr_mpi_la_SOURCES = mpi/wrappers.c
-mpi_libinstr_mpi_la_LIBADD = libinstr/libinstr.la
+# libinstr is named past libtool, which would put the configured prefix before $ORIGIN: a copy of
+# the installation would then load the original's library.
 mpi_libinstr_mpi_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,nodelete -Wl,-z,now \
-	-Wl,-rpath,'$$ORIGIN' -Wl,--version-script=$(top_srcdir)/mpi/libinstr-mpi.map
-EXTRA_mpi_libinstr_mpi_la_DEPENDENCIES = mpi/libinstr-mpi.map
+	-Wl,libinstr/.libs/libinstr.so -Wl,-rpath,'$$ORIGIN' \
+	-Wl,--version-script=$(top_srcdir)/mpi/libinstr-mpi.map
+EXTRA_mpi_libinstr_mpi_la_DEPENDENCIES = libinstr/libinstr.la mpi/libinstr-mpi.map
 EXTRA_DIST += mpi/libinstr-mpi.map
 
 MPI_GENERATOR_FILES = mpi/functions.txt mpi/generator/__init__.py mpi/generator/__main__.py \

@@ -12,8 +12,9 @@ WITNESS = SOURCE / "tests/apps/plugins/witness.c"
 def build_plugin(job, source, *flags, headers=None):
     """In the job's folder, as a user would."""
     if headers is None:
+        env = {"PKG_CONFIG_PATH": job.installation.lib / "pkgconfig"}
         headers = job.run("pkg-config", "--define-prefix", "--cflags", "instr",
-                          env={"PKG_CONFIG_PATH": job.installation.lib / "pkgconfig"}).stdout.split()
+                          env=env).stdout.split()
     shutil.copy(source, job.folder)
     job.run("cc", "-shared", "-fPIC", *headers, *flags, source.name, "-o", f"{source.stem}.so")
     return job.folder / f"{source.stem}.so"

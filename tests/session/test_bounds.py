@@ -74,3 +74,7 @@ def test_nothing_but_the_c_library_is_linked(job):
               for line in job.run("ldd", job.installation.preload).stdout.splitlines()}
     system = {"libc", "libm", "libdl", "librt", "libpthread", "linux-vdso"}
     assert {name for name in linked - system if not name.startswith("ld-")} == {"libinstr"}
+
+
+def test_a_copy_of_the_installation_uses_its_own_library(job):
+    assert "runpath: [$ORIGIN]" in job.run("readelf", "-d", job.installation.preload).stdout
