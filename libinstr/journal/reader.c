@@ -276,7 +276,7 @@ static int load_open_file(int fd, struct instr_journal **journal)
         return error;
     if (file.st_size > INSTR_LARGEST_JOURNAL)
         return instr_fail(INSTR_EFORMAT, "the file is larger than any journal can be");
-    uint8_t *bytes = malloc(file.st_size + 1);
+    uint8_t *bytes = calloc(file.st_size + 1, 1);
     size = bytes ? read_start(fd, bytes, file.st_size) : -1;
     if (size < 0)
         error = instr_fail(INSTR_ESYSTEM, "cannot read the journal: %s", strerror(errno));

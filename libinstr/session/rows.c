@@ -165,7 +165,7 @@ static struct row *find_or_fold(instr_table *table, struct store *store, const i
     if (row)
         return row;
     instr_table_lose(table, 1);
-    int64_t folded[INSTR_MAX_COLUMNS];
+    int64_t folded[INSTR_MAX_COLUMNS] = {0};
     for (uint32_t i = 0; i < table->key_count; i++)
         folded[i] = table->spec.columns[i].flags & INSTR_UNFOLDED ? keys[i] : INSTR_FOLDED;
     return all_folded(table, folded) ? NULL : find_or_add(table, store, folded, true);

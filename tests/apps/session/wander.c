@@ -65,7 +65,7 @@ static void *wander(void *is_main)
 int main(int argc, char **argv)
 {
     int provided, count = (int)strtol(argv[1], NULL, 10);
-    pthread_t threads[MOST_THREADS];
+    pthread_t threads[MOST_THREADS] = {0};
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     seconds = strtod(argv[2], NULL);
     pthread_barrier_init(&pause_point, NULL, count);
