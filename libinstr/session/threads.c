@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -58,12 +59,14 @@ static struct instr_thread_slot *free_slot(int kind)
     for (struct instr_thread_slot *slot = slots; slot; slot = slot->next)
         if (!slot->alive && slot->layer.info.kind == kind)
             return slot;
-    /* Whole pages, so that no two threads' hot fields share a cache line. */
-    struct instr_thread_slot *slot = instr_pages_get(sizeof *slot);
-    if (!slot)
+    /* On the heap, or a leak checker in the application would miss its pointers and fail the job.
+     * Aligned, so that no two threads' hot fields share a cache line. */
+    struct instr_thread_slot *slot;
+    if (posix_memalign((void **)&slot, 128, sizeof *slot) != 0)
         return NULL;
+    memset(slot, 0, sizeof *slot);
     if (!instr_plugins_equip(slot)) {
-        instr_pages_put(slot, sizeof *slot);
+        free(slot);
         return NULL;
     }
     slot->layer.info.index = slot_count++;

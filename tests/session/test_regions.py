@@ -90,3 +90,10 @@ def test_the_flusher_does_not_keep_a_finished_process_alive(job):
 def test_fortran(job):
     job.run(job.build("session/regions.f90", *job.installation.libinstr_flags, compiler="gfortran"))
     assert by_path(job, "calls") == {"outer": 1, "outer/inner": 3}
+
+
+def test_a_program_under_a_leak_checker_keeps_its_exit_status(job):
+    program = job.build("session/regions.c", "-DWITHOUT_MPI", "-fsanitize=leak",
+                        *job.installation.libinstr_flags, compiler="gcc")
+    assert "LeakSanitizer" not in job.run("setarch", "-R", program, "threads").stderr
+    assert by_path(job, "calls")["worker"] == 20
