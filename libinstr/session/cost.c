@@ -6,7 +6,7 @@
 
 /* From `make bench` on the machine that docs/performance.md names. The kernel's part of a sample
  * cannot be timed from inside, and timing a call would double its cost. */
-enum { NS_PER_MPI_CALL = 45, NS_PER_SAMPLE = 20000, NS_PER_REGION = 35 };
+enum { NS_PER_MPI_CALL = 45, NS_PER_SAMPLE = 21000, NS_PER_REGION = 35 };
 
 static const instr_column columns[] = {
     {"part", INSTR_STRING, INSTR_KEY, 0, NULL, "MPI calls, samples, regions, flushes or start"},
