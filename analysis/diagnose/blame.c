@@ -269,12 +269,14 @@ static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
     }
     if (found)
         return true;
+    /* Short steps can lack samples by chance, so that counts only if the clocks bear it out. */
+    bool off_cpu = (unsampled || !is_sampled) && was_off_cpu(study, &blame->late, delay);
     *culprit = compare_short_steps(inquiry);
-    if (is_special(culprit) && (!unsampled || may_be_noise))
+    if (is_special(culprit) && (!off_cpu || may_be_noise))
         return true;
 
     *culprit = (struct culprit){0};
-    blame->off_cpu = (unsampled || !is_sampled) && was_off_cpu(study, &blame->late, delay);
+    blame->off_cpu = off_cpu;
     return blame->off_cpu || (!may_be_noise && (isnan(preempted) ? !blame->rotates : !unsampled));
 }
 
