@@ -46,7 +46,9 @@ def line_of(name, call):
 @statistical
 def test_lateness_is_blamed_and_priced(job, name):
     *expected, call = LATENESS[name]
-    output, report = run(job, name)
+    # Two seconds of such short steps give barely enough samples at the default rate.
+    env = {"INSTR_SAMPLE": "1000Hz"} if name == "rotating_quickly" else {}
+    output, report = run(job, name, env=env)
     findings = expected_findings(report)
     assert summary(findings) == [tuple(expected)], findings
     assert f"{call} at {name}.c:{line_of(name, call)}" in findings[0]["text"]
