@@ -89,6 +89,10 @@ static enum source give_up(const struct sampled_event *event, const char *reason
 
 static enum source choose_source(struct sampled_event *event)
 {
+    if (instr_trigger_can_ride_tick(event)) {
+        instr_sampler_record_event(event, "tick", NULL);
+        return SOURCE_TIMER;
+    }
     keep_period_safe(event);
     struct trigger trial = {0};
     if (instr_trigger_open_counter(&trial, event, 0, on_overflow, NULL) != 0) {

@@ -1,12 +1,38 @@
 #include "sampler/trigger.h"
 
+#include "common/read_file.h"
 #include "sampler/clocks.h"
 #include "sampler/disposition.h"
 #include "sampler/signal_service.h"
 
+#include <ctype.h>
 #include <sys/resource.h>
 
+#if defined(__x86_64__) || defined(__aarch64__)
+#define TICKS_COUNT_USER_TIME true
+#else
+#define TICKS_COUNT_USER_TIME false
+#endif
+
+#define UNMEASURED_EXPIRIES 7
+
 static rlim_t open_counters;
+
+/* Such a CPU counts user time between ticks too, so a timer could expire inside a system call. */
+static bool some_cpu_is_tickless(void)
+{
+    char list[16];
+    return read_text("/sys/devices/system/cpu/nohz_full", list, sizeof list) &&
+           isdigit((unsigned char)list[0]);
+}
+
+bool instr_trigger_can_ride_tick(const struct sampled_event *event)
+{
+    struct timespec tick;
+    return TICKS_COUNT_USER_TIME && event->is_rate &&
+           clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 && tick.tv_nsec <= event->period &&
+           !some_cpu_is_tickless();
+}
 
 bool instr_trigger_may_take_descriptor(void)
 {
@@ -77,19 +103,37 @@ void instr_trigger_close(struct trigger *trigger)
     trigger->has_timer = false;
 }
 
-/* The timer's clock counts whole ticks, which on a busy CPU are far from the time really used. */
-int64_t instr_trigger_weigh_expiry(struct trigger *trigger, int64_t period, int expiries)
+static int64_t measure_expiry(struct trigger *trigger, int64_t period, int expiries)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
     int64_t now = usage.ru_utime.tv_sec * INT64_C(1000000000) + usage.ru_utime.tv_usec * 1000;
     int64_t used = now - trigger->user_time;
-    trigger->user_time = now;
     bool restarted = __atomic_exchange_n(&trigger->restarted, false, __ATOMIC_RELAXED);
     /* More than two ticks late, it was blocked, and that time was spent somewhere else. */
-    if (expiries > 1 + 2 * LONGEST_TICK_NS / period)
-        return period;
-    return restarted || now == 0 ? period * expiries : used;
+    bool was_blocked = expiries > 1 + 2 * LONGEST_TICK_NS / period;
+    if (was_blocked || restarted || now == 0) {
+        trigger->user_time = now;
+        trigger->unmeasured = 0;
+        return was_blocked ? period : period * expiries;
+    }
+    /* What earlier samples were given too much is taken from this one and the next. */
+    int64_t weight = used > 0 ? used : 0;
+    trigger->user_time += weight;
+    trigger->unmeasured = llabs(used - period) < period / 4 ? UNMEASURED_EXPIRIES : 0;
+    return weight;
+}
+
+/* The timer's clock counts whole ticks, which on a busy CPU are far from the time really used.
+ * While the two agree, most samples are spared the system call. */
+int64_t instr_trigger_weigh_expiry(struct trigger *trigger, int64_t period, int expiries)
+{
+    if (expiries > 1 || trigger->unmeasured == 0 ||
+        __atomic_load_n(&trigger->restarted, __ATOMIC_RELAXED))
+        return measure_expiry(trigger, period, expiries);
+    trigger->unmeasured--;
+    trigger->user_time += period;
+    return period;
 }
 
 bool instr_trigger_is_unknown(const struct sampled_event *event)

@@ -15,7 +15,12 @@ struct trigger {
     struct itimerspec schedule;
     bool restarted;    /* since its last expiry */
     int64_t user_time; /* the thread's, at that expiry */
+    int unmeasured;    /* further expiries that may be taken for one period each */
 };
+
+/* Whether a CPU timer serves the event as well as a counter would. It then needs no interrupt of
+ * its own, and ranks that wait for each other take their samples at the same moment. */
+bool instr_trigger_can_ride_tick(const struct sampled_event *event);
 
 /* Each counter costs a descriptor, and most of the limit must stay the program's. */
 bool instr_trigger_may_take_descriptor(void);
