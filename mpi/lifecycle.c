@@ -39,6 +39,20 @@ static void warn_of_mismatch(void)
                         (int)strcspn(version, ","), version);
 }
 
+/* A program that links libinstr brings its own copy, which the loader prefers to ours. */
+static bool has_own_libinstr(void)
+{
+    if (strcmp(instr_version(), PACKAGE_VERSION) == 0)
+        return true;
+    if (instr_mpi_launcher_says_first())
+        instr_layer_log(INSTR_LOG_WARNING,
+                        "nothing is measured: this is instr " PACKAGE_VERSION
+                        ", but the program loads libinstr %s; add this installation's libinstr.so "
+                        "to LD_PRELOAD",
+                        instr_version());
+    return false;
+}
+
 static bool find_own_rank(struct instr_layer_launch *launch)
 {
     MPI_Group world;
@@ -64,7 +78,7 @@ static bool start_measuring(const invocation *call)
                                         .function_names = instr_mpi_function_names,
                                         .function_count = instr_mpi_function_count,
                                         .spawned = was_spawned(call)};
-    if (!find_own_rank(&launch))
+    if (!has_own_libinstr() || !find_own_rank(&launch))
         return false;
     instr_mpi_launcher_describe(&launch, key);
     instr_layer_provide(INSTR_MPI_SERVICE, &instr_mpi_flush_service);

@@ -1,3 +1,4 @@
+#include "catalog/catalog.h"
 #include "cli/usage.h"
 #include "events/definitions.h"
 #include "machine/tally.h"
@@ -68,6 +69,17 @@ static int read_option(int found, char **argv, const struct option *options,
     }
 }
 
+/* Those of a measurement. */
+static const char *default_events(void)
+{
+    const instr_plugin *counters;
+    if (instr_catalog_load("counters", &counters) == 0)
+        for (const instr_option *option = counters->options; option->name; option++)
+            if (strcmp(option->name, "events") == 0)
+                return option->default_value;
+    return "";
+}
+
 static int read_request(int argc, char **argv, struct request *request)
 {
     static const struct option options[] = {
@@ -88,7 +100,7 @@ static int read_request(int argc, char **argv, struct request *request)
         request->events =
             setting && setting[strspn(setting, ", \t")] && strcasecmp(setting, "off") != 0
                 ? setting
-                : INSTR_DEFAULT_EVENTS;
+                : default_events();
     return PROCEED;
 }
 
@@ -129,7 +141,7 @@ int cli_stat(int argc, char **argv)
     if (instr_definitions_problem())
         return cli_bad_usage("stat", "INSTR_METRICS: %s", instr_definitions_problem());
     instr_event_list *list;
-    if (instr_event_list_create(request.events, &list) < 0)
+    if (instr_event_list_create(&list, request.events) < 0)
         return cli_bad_usage("stat", "%s", instr_last_error());
     FILE *output = NULL;
     if (!instr_event_list_name(list, 0))

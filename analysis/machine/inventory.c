@@ -118,7 +118,7 @@ static void add_groups(struct search *search)
         if (!*line->group || is_listed(search, line->group))
             continue;
         instr_event_list *list;
-        json_t *entry = instr_event_list_create(line->group, &list) == 0
+        json_t *entry = instr_event_list_create(&list, line->group) == 0
                             ? describe_group(line->group, list)
                             : entry_for(line->group, "group", "", instr_last_error());
         if (is_wanted(search, line->group, "group", text_of(entry, "description")))

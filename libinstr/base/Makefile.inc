@@ -5,5 +5,7 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/base/install.h \
 	libinstr/base/log.c \
 	libinstr/base/log.h \
+	libinstr/base/sized.c \
+	libinstr/base/sized.h \
 	libinstr/base/text.c \
 	libinstr/base/text.h

@@ -20,6 +20,13 @@ int instr_fail(int error, const char *format, ...)
     return error;
 }
 
+int instr_keep_errno(int result, int saved_errno)
+{
+    if (result != INSTR_ESYSTEM)
+        errno = saved_errno;
+    return result;
+}
+
 const char *instr_last_error(void)
 {
     return detail;

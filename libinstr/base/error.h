@@ -7,4 +7,7 @@
  * detail. Keeps errno; not for signal handlers. */
 int instr_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* How a public function ends: returns `result`, with errno as it was unless that is the cause. */
+int instr_keep_errno(int result, int saved_errno);
+
 #endif

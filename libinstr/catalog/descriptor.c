@@ -1,18 +1,13 @@
 #include "catalog/descriptor.h"
 
 #include "base/error.h"
+#include "base/sized.h"
 #include "catalog/catalog.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_LIST = 1024, LONGEST_NAME = 63 };
-
-void instr_copy_sized(void *copy, size_t copy_size, const void *given, size_t given_size)
-{
-    memset(copy, 0, copy_size);
-    memcpy(copy, given, given_size < copy_size ? given_size : copy_size);
-}
 
 bool instr_catalog_is_identifier(const char *name)
 {

@@ -7,7 +7,4 @@
  * members that it lacks are zero, and those that we do not know are left behind. */
 int instr_descriptor_adopt(const instr_plugin *given, instr_plugin *copy);
 
-/* Does the same for one structure. */
-void instr_copy_sized(void *copy, size_t copy_size, const void *given, size_t given_size);
-
 #endif

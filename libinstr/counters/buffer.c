@@ -2,6 +2,7 @@
 #include "counters/buffer.h"
 
 #include "base/error.h"
+#include "base/sized.h"
 #include "counters/set.h"
 
 #include <errno.h>
@@ -77,7 +78,7 @@ static int drain(instr_set *set, instr_sample_visitor visit, void *user,
     instr_buffer_losses known = {0};
     int error = instr_set_check(set);
     if (!error && losses) /* a bad size must fail before any sample is taken out */
-        error = instr_set_copy_result(losses, &known, sizeof known);
+        error = instr_copy_result(losses, &known, sizeof known);
     if (error)
         return error;
     int samples = 0;
@@ -87,7 +88,7 @@ static int drain(instr_set *set, instr_sample_visitor visit, void *user,
                 samples += drain_ring(set, &set->groups[g].members[m], visit, user);
     if (losses) {
         known = (instr_buffer_losses){.lost = count_lost(set), .throttled = set->throttled};
-        instr_set_copy_result(losses, &known, sizeof known);
+        instr_copy_result(losses, &known, sizeof known);
     }
     return samples;
 }
@@ -96,5 +97,5 @@ int instr_set_drain(instr_set *set, instr_sample_visitor visit, void *user,
                     instr_buffer_losses *losses)
 {
     int saved_errno = errno;
-    return instr_set_keep_errno(drain(set, visit, user, losses), saved_errno);
+    return instr_keep_errno(drain(set, visit, user, losses), saved_errno);
 }

@@ -1,8 +1,11 @@
 /* What this user can do on this machine, found by trying it. */
+#include "base/error.h"
+#include "base/sized.h"
 #include "counters/direct.h"
-#include "counters/set.h"
+#include "counters/group.h"
 
 #include <errno.h>
+#include <instr/counters.h>
 #include <sched.h>
 
 #define MOST_COUNTERS 32
@@ -71,6 +74,5 @@ int instr_get_capabilities(instr_capabilities *capabilities)
     };
     /* The kernel asks only for the right to read the process, which ptrace_scope leaves alone. */
     found.attach = found.perf_event;
-    return instr_set_keep_errno(instr_set_copy_result(capabilities, &found, sizeof found),
-                                saved_errno);
+    return instr_keep_errno(instr_copy_result(capabilities, &found, sizeof found), saved_errno);
 }

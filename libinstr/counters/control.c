@@ -87,7 +87,7 @@ static int start(instr_set *set)
 int instr_set_start(instr_set *set)
 {
     int saved_errno = errno;
-    return instr_set_keep_errno(start(set), saved_errno);
+    return instr_keep_errno(start(set), saved_errno);
 }
 
 static int stop(instr_set *set)
@@ -109,7 +109,7 @@ static int stop(instr_set *set)
 int instr_set_stop(instr_set *set)
 {
     int saved_errno = errno;
-    return instr_set_keep_errno(stop(set), saved_errno);
+    return instr_keep_errno(stop(set), saved_errno);
 }
 
 /* The kernel's own reset would leave the times, and what ended children counted. */
@@ -145,7 +145,7 @@ static int reset(instr_set *set)
 int instr_set_reset(instr_set *set)
 {
     int saved_errno = errno;
-    return instr_set_keep_errno(reset(set), saved_errno);
+    return instr_keep_errno(reset(set), saved_errno);
 }
 
 int instr_set_accumulate(instr_set *set, int64_t *totals)
@@ -166,5 +166,5 @@ int instr_set_accumulate(instr_set *set, int64_t *totals)
         totals[i] = totals[i] == INSTR_NOT_MEASURED ? value : totals[i] + value;
         set_zero(set->events[i], tallies[i]);
     }
-    return instr_set_keep_errno(error, saved_errno);
+    return instr_keep_errno(error, saved_errno);
 }

@@ -1,6 +1,7 @@
 #include "counters/histogram.h"
 
 #include "base/error.h"
+#include "base/sized.h"
 #include "counters/overflow.h"
 
 #include <errno.h>
@@ -25,6 +26,8 @@ static int check_options(const instr_histogram_options *options)
         return instr_fail(INSTR_EINVAL, "bucket_bits is %u; use 16, 32 or 64", bits);
     if (options->modes & ~ALL_MODES)
         return instr_fail(INSTR_EINVAL, "%#x is not made of histogram modes", options->modes);
+    if (options->reserved)
+        return instr_fail(INSTR_EUNSUPPORTED, "`reserved` must be 0 in instr %s", instr_version());
     if (!options->ranges || !options->range_count)
         return instr_fail(INSTR_EINVAL, "a histogram needs at least one range");
     for (uint32_t i = 0; i < options->range_count; i++) {
@@ -130,7 +133,7 @@ static int install(instr_set *set, int event, const instr_histogram_options *giv
 {
     instr_histogram_options options;
     struct instr_histogram *histogram = NULL;
-    int error = instr_set_copy_options(&options, sizeof options, given);
+    int error = instr_copy_options(&options, sizeof options, given);
     if (!error && options.delivery == INSTR_DELIVER_BUFFER)
         error = instr_fail(INSTR_EINVAL, "a histogram is filled by signal, not from a buffer");
     if (error || (error = instr_histogram_create(&histogram, &options)))
@@ -153,5 +156,5 @@ int instr_set_histogram(instr_set *set, int event, const instr_histogram_options
 {
     int saved_errno = errno;
     int error = options ? install(set, event, options) : instr_overflow_install(set, event, NULL);
-    return instr_set_keep_errno(error, saved_errno);
+    return instr_keep_errno(error, saved_errno);
 }

@@ -194,7 +194,9 @@ static int open_plugin_counter(const instr_set *set, struct instr_set_event *eve
         return instr_fail(INSTR_EUNSUPPORTED, "%s counts for a thread or process, not for a CPU",
                           event->name);
     void *state = NULL;
-    int error = counter->open ? counter->open(on_cpu ? set->owner : set->options.id, &state) : 0;
+    int id = on_cpu ? set->owner : set->options.id;
+    bool is_process = set->options.target != INSTR_TARGET_THREAD;
+    int error = counter->open ? counter->open(counter->name, id, is_process, &state) : 0;
     if (error < 0)
         return instr_fail(error, "its plugin cannot open %s (%s); see `instr plugins`", event->name,
                           instr_strerror(error));

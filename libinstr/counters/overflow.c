@@ -1,6 +1,7 @@
 #include "counters/overflow.h"
 
 #include "base/error.h"
+#include "base/sized.h"
 #include "counters/buffer.h"
 #include "counters/caller.h"
 #include "counters/deliver.h"
@@ -267,8 +268,8 @@ int instr_set_overflow(instr_set *set, int event, const instr_overflow_options *
 {
     struct instr_watch watch = {0};
     int saved_errno = errno;
-    int error = options ? instr_set_copy_options(&watch.options, sizeof watch.options, options) : 0;
+    int error = options ? instr_copy_options(&watch.options, sizeof watch.options, options) : 0;
     if (!error)
         error = instr_overflow_install(set, event, options ? &watch : NULL);
-    return instr_set_keep_errno(error, saved_errno);
+    return instr_keep_errno(error, saved_errno);
 }

@@ -42,7 +42,7 @@ int instr_set_check(instr_set *set)
                                ? "the set's events could not be opened again; attach it anew"
                                : "the program closed a counter's descriptor, so its counts are "
                                  "lost; close only the descriptors that it opened");
-    return instr_set_keep_errno(error, saved_errno);
+    return instr_keep_errno(error, saved_errno);
 }
 
 /* Terms that take separate turns each need their own factor, so they are scaled before the sum. */
@@ -228,5 +228,5 @@ int instr_set_read_details(instr_set *set, instr_reading *readings)
     int error = instr_set_tally_checked(set, tallies);
     for (int i = 0; i < set->event_count; i++)
         readings[i] = instr_set_event_reading(set->events[i], error ? nothing : tallies[i]);
-    return instr_set_keep_errno(error, saved_errno);
+    return instr_keep_errno(error, saved_errno);
 }

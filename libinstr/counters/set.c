@@ -2,6 +2,7 @@
 #include "counters/set.h"
 
 #include "base/error.h"
+#include "base/sized.h"
 #include "counters/caller.h"
 #include "counters/open.h"
 #include "counters/overflow.h"
@@ -10,48 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define LARGEST_OPTIONS 4096
-
-int instr_set_keep_errno(int result, int saved_errno)
-{
-    if (result != INSTR_ESYSTEM)
-        errno = saved_errno;
-    return result;
-}
-
-static int size_given(const void *sized)
-{
-    uint32_t size = sized ? *(const uint32_t *)sized : 0;
-    if (size < 2 * sizeof size || size > LARGEST_OPTIONS)
-        return instr_fail(INSTR_EINVAL, "a struct is missing, or its `size` is not its sizeof");
-    return (int)size;
-}
-
-int instr_set_copy_options(void *to, size_t size, const void *from)
-{
-    int given = size_given(from);
-    if (given < 0)
-        return given;
-    for (size_t i = size; i < (size_t)given; i++)
-        if (((const char *)from)[i])
-            return instr_fail(INSTR_EUNSUPPORTED, "an option needs a newer instr than %s",
-                              instr_version());
-    memset(to, 0, size);
-    memcpy(to, from, size < (size_t)given ? size : (size_t)given);
-    return 0;
-}
-
-int instr_set_copy_result(void *to, const void *from, size_t size)
-{
-    int room = size_given(to);
-    if (room < 0)
-        return room;
-    memset(to, 0, room);
-    memcpy(to, from, size < (size_t)room ? size : (size_t)room);
-    *(uint32_t *)to = room;
-    return 0;
-}
 
 int instr_set_require_owner(const instr_set *set)
 {
@@ -94,7 +53,7 @@ static int choose_target(instr_set_options *options, int target, int id)
 
 static int take_options(instr_set_options *options, const instr_set_options *given)
 {
-    int error = given ? instr_set_copy_options(options, sizeof *options, given) : 0;
+    int error = given ? instr_copy_options(options, sizeof *options, given) : 0;
     if (error)
         return error;
     if (options->domain > INSTR_DOMAIN_ALLOWED)
@@ -127,7 +86,7 @@ static int create(instr_set **result, const instr_set_options *options)
 int instr_set_create(instr_set **set, const instr_set_options *options)
 {
     int saved_errno = errno;
-    return instr_set_keep_errno(create(set, options), saved_errno);
+    return instr_keep_errno(create(set, options), saved_errno);
 }
 
 static void destroy_event(struct instr_set_event *event)
@@ -207,7 +166,7 @@ static int add(instr_set *set, const char *name)
 int instr_set_add(instr_set *set, const char *name)
 {
     int saved_errno = errno;
-    return instr_set_keep_errno(add(set, name), saved_errno);
+    return instr_keep_errno(add(set, name), saved_errno);
 }
 
 static int remove_event(instr_set *set, const char *name)
@@ -241,7 +200,7 @@ static int remove_event(instr_set *set, const char *name)
 int instr_set_remove(instr_set *set, const char *name)
 {
     int saved_errno = errno;
-    return instr_set_keep_errno(remove_event(set, name), saved_errno);
+    return instr_keep_errno(remove_event(set, name), saved_errno);
 }
 
 static int attach(instr_set *set, int target, int id)
@@ -260,7 +219,7 @@ static int attach(instr_set *set, int target, int id)
 int instr_set_attach(instr_set *set, int target, int id)
 {
     int saved_errno = errno;
-    return instr_set_keep_errno(attach(set, target, id), saved_errno);
+    return instr_keep_errno(attach(set, target, id), saved_errno);
 }
 
 int instr_set_detach(instr_set *set)
@@ -298,5 +257,5 @@ int instr_set_event_info(const instr_set *set, int index, instr_event_info *info
         .can_interrupt = instr_overflow_can_interrupt(set, event),
         .derived = event->resolved.term_count > (event->core_kinds ?: 1),
     };
-    return instr_set_keep_errno(instr_set_copy_result(info, &known, sizeof known), saved_errno);
+    return instr_keep_errno(instr_copy_result(info, &known, sizeof known), saved_errno);
 }

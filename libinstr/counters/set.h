@@ -64,14 +64,6 @@ struct instr_set {
     int64_t lost, throttled;
 };
 
-/* Public functions that make system calls end with this. */
-int instr_set_keep_errno(int result, int saved_errno);
-
-/* Copies a caller's struct that starts with its size, of this release or another. */
-int instr_set_copy_options(void *to, size_t size, const void *from);
-/* The reverse: fills in as much as the caller's struct has room for. */
-int instr_set_copy_result(void *to, const void *from, size_t size);
-
 /* These return an instr_error, with its cause, unless the set is this process's; ... */
 int instr_set_require_owner(const instr_set *set);
 /* ... and stopped; */

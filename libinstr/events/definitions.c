@@ -1,9 +1,11 @@
 /* The definitions that this process uses: the user's, then those compiled in. */
 #include "events/definitions.h"
 
+#include "base/error.h"
 #include "base/text.h"
 #include "events/native.h"
 
+#include <errno.h>
 #include <instr/events.h>
 #include <limits.h>
 #include <pthread.h>
@@ -50,10 +52,13 @@ const char *instr_definitions_problem(void)
 
 int instr_metrics_check(const char *path)
 {
+    if (!path)
+        return instr_fail(INSTR_EINVAL, "instr_metrics_check needs a path");
     struct instr_definitions definitions;
+    int saved_errno = errno;
     int result = instr_definitions_read(&definitions, path);
     instr_definitions_release(&definitions);
-    return result;
+    return instr_keep_errno(result, saved_errno);
 }
 
 static const char separators[] = " \t,";

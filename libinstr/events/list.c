@@ -3,6 +3,7 @@
 #include "events/formula.h"
 #include "events/resolve.h"
 
+#include <errno.h>
 #include <instr/events.h>
 #include <math.h>
 #include <stdlib.h>
@@ -143,9 +144,12 @@ static void add_possible_metrics(instr_event_list *list)
             add_metric(list, line);
 }
 
-int instr_event_list_create(const char *text, instr_event_list **created)
+static int create(instr_event_list **created, const char *text)
 {
-    *created = NULL;
+    if (created)
+        *created = NULL;
+    if (!created || !text)
+        return instr_fail(INSTR_EINVAL, "instr_event_list_create needs a place and a text");
     instr_event_list *list = calloc(1, sizeof *list);
     char *copy = strdup(text), *cursor = copy;
     int result = list && copy ? 0 : instr_fail(INSTR_ENOMEM, "out of memory for a list of events");
@@ -161,6 +165,12 @@ int instr_event_list_create(const char *text, instr_event_list **created)
     return 0;
 }
 
+int instr_event_list_create(instr_event_list **list, const char *text)
+{
+    int saved_errno = errno;
+    return instr_keep_errno(create(list, text), saved_errno);
+}
+
 void instr_event_list_destroy(instr_event_list *list)
 {
     for (int i = 0; list && i < list->name_count; i++)
@@ -172,12 +182,12 @@ void instr_event_list_destroy(instr_event_list *list)
 
 const char *instr_event_list_name(const instr_event_list *list, int index)
 {
-    return index >= 0 && index < list->name_count ? list->names[index] : NULL;
+    return list && index >= 0 && index < list->name_count ? list->names[index] : NULL;
 }
 
 const instr_metric *instr_event_list_metric(const instr_event_list *list, int index)
 {
-    return index >= 0 && index < list->metric_count ? &list->metrics[index] : NULL;
+    return list && index >= 0 && index < list->metric_count ? &list->metrics[index] : NULL;
 }
 
 struct counted {

@@ -1,8 +1,8 @@
 #include "session/table.h"
 
 #include "base/error.h"
+#include "base/sized.h"
 #include "catalog/catalog.h"
-#include "catalog/descriptor.h"
 #include "session/memory.h"
 
 #include <stdlib.h>

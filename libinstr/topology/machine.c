@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "counters/set.h"
+#include "base/sized.h"
 #include "topology/node.h"
 
 static int count_or_unknown(const struct instr_node *node, enum instr_level level)
@@ -25,7 +25,7 @@ int instr_get_machine(instr_machine_info *machine)
         .caches = node->cache_count,
         .memory_bytes = node->memory_bytes ? node->memory_bytes : -1,
     };
-    return instr_set_copy_result(machine, &info, sizeof info);
+    return instr_copy_result(machine, &info, sizeof info);
 }
 
 int instr_get_cache(int index, instr_cache_info *cache)
@@ -38,7 +38,7 @@ int instr_get_cache(int index, instr_cache_info *cache)
                           node->cache_count);
     instr_cache_info info = node->caches[index];
     info.bytes = info.bytes ? info.bytes : -1;
-    return instr_set_copy_result(cache, &info, sizeof info);
+    return instr_copy_result(cache, &info, sizeof info);
 }
 
 int instr_get_cpu(int index, instr_cpu_info *cpu)
@@ -57,5 +57,5 @@ int instr_get_cpu(int index, instr_cpu_info *cpu)
         .numa_node = own->os_number[INSTR_NUMA],
         .package = own->os_number[INSTR_PACKAGE],
     };
-    return instr_set_copy_result(cpu, &info, sizeof info);
+    return instr_copy_result(cpu, &info, sizeof info);
 }

@@ -8,6 +8,9 @@
 #include <strings.h>
 #include <sys/resource.h>
 
+#define DEFAULT_EVENTS                                                                             \
+    "cycles,instructions,cache-misses,branch-misses,task-clock,page-faults,context-switches"
+
 enum { TOTAL_EVENT, TOTAL_VALUE, TOTAL_ESTIMATED };
 
 static const instr_column total_columns[] = {
@@ -300,7 +303,7 @@ static int explain(int result, char *why, size_t why_size)
 static int check_events(const char *value, char *why, size_t why_size)
 {
     instr_event_list *list = NULL;
-    int result = is_off(value) ? 0 : instr_event_list_create(value, &list);
+    int result = is_off(value) ? 0 : instr_event_list_create(&list, value);
     instr_event_list_destroy(list);
     return explain(result, why, why_size);
 }
@@ -332,7 +335,7 @@ static int start(const instr_host *given)
     host = given;
     const char *events = host->option(host, "events");
     int result = instr_selection_make(&selection, host, is_off(events) ? "" : events,
-                                      strcmp(events, INSTR_DEFAULT_EVENTS) == 0);
+                                      strcmp(events, DEFAULT_EVENTS) == 0);
     if (result < 0)
         return result;
     totals = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(total_columns), .name = "totals",
@@ -349,8 +352,8 @@ static int start(const instr_host *given)
 }
 
 static const instr_option options[] = {
-    {"events", INSTR_DEFAULT_EVENTS,
-     "events and metric groups to count, or off; see `instr events`", check_events, "INSTR_EVENTS"},
+    {"events", DEFAULT_EVENTS, "events and metric groups to count, or off; see `instr events`",
+     check_events, "INSTR_EVENTS"},
     {"metrics", "", "a file of your own metric groups and derived events", check_metrics,
      "INSTR_METRICS"},
     {"regions", "on", "off: regions record only their time, with no system call", check_switch},

@@ -153,7 +153,7 @@ int instr_selection_make(struct instr_selection *selection, const instr_host *ho
                                   .version = 1, .max_rows = 128});
     if (!events || !metrics)
         return host->fail(host, "no room for its tables");
-    if (instr_event_list_create(text, &selection->list) < 0)
+    if (instr_event_list_create(&selection->list, text) < 0)
         return host->fail(host, "%s", instr_last_error());
     record_metrics(selection->list, host, metrics);
 

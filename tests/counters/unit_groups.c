@@ -164,6 +164,13 @@ static void structs_of_other_releases_work(void **state)
     instr_capabilities older = {.size = offsetof(instr_capabilities, attach), .attach = 77};
     assert_ok(instr_get_capabilities(&older));
     assert_int_equal(older.attach, 77);
+
+    struct {
+        instr_capabilities known;
+        uint32_t future;
+    } result = {.known.size = sizeof result};
+    assert_ok(instr_get_capabilities(&result.known));
+    assert_int_equal(result.known.size, sizeof result.known);
 }
 
 /* 100 faults are the kernel's, as it fills fresh pages; 300 are the program's. */

@@ -14,11 +14,15 @@ static cpu_set_t allowed;
 static int64_t plugin_total;
 static int plugin_opens;
 
-static int open_plugin(int tid, void **state)
+static int open_plugin(const char *name, int id, int is_process, void **state)
 {
+    assert_string_equal(name, "total");
+    assert_int_equal(id, getpid());
+    if (is_process)
+        return INSTR_EUNSUPPORTED;
     *state = &plugin_total;
     plugin_opens++;
-    return tid > 0 ? 0 : INSTR_EINVAL;
+    return 0;
 }
 
 static int64_t read_plugin(void *state)
@@ -230,6 +234,15 @@ static void a_plugins_counter_counts_only_while_started(void **state)
     assert_int_equal(plugin_opens, 0);
 }
 
+static void a_plugins_counter_can_refuse_a_process(void **state)
+{
+    (void)state;
+    instr_set *set = SET((), "plugin");
+    assert_error(instr_set_attach(set, INSTR_TARGET_PROCESS, 0), INSTR_EUNSUPPORTED, "its plugin");
+    instr_set_destroy(set);
+    assert_int_equal(plugin_opens, 0);
+}
+
 static void a_plugins_counter_overflows_by_timer(void **state)
 {
     (void)state;
@@ -257,6 +270,7 @@ int main(void)
         cmocka_unit_test(an_event_that_misses_turns_is_estimated),
         cmocka_unit_test(a_derived_event_adds_and_subtracts),
         cmocka_unit_test(a_plugins_counter_counts_only_while_started),
+        cmocka_unit_test(a_plugins_counter_can_refuse_a_process),
         cmocka_unit_test(a_plugins_counter_overflows_by_timer),
     };
     return RUN_AS_EACH_USER(tests);

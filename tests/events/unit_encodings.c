@@ -42,7 +42,7 @@ static int fails_to_encode(const char *name)
 static int failures_in_group(const char *group)
 {
     instr_event_list *list;
-    if (instr_event_list_create(group, &list) < 0)
+    if (instr_event_list_create(&list, group) < 0)
         return fprintf(stderr, "%s\n", instr_last_error()) > 0;
     int failures = 0;
     const char *name;

@@ -155,7 +155,7 @@ TEST(commas_inside_slashes_do_not_split)
 TEST(a_group_adds_its_events_once)
 {
     instr_event_list *list;
-    assert_int_equal(instr_event_list_create("Page-Faults, FAULTS, elsewhere, page-faults", &list),
+    assert_int_equal(instr_event_list_create(&list, "Page-Faults, FAULTS, elsewhere, page-faults"),
                      0);
     assert_string_equal(instr_event_list_name(list, 0), "Page-Faults");
     assert_string_equal(instr_event_list_name(list, 1), "minor-faults");
@@ -171,14 +171,14 @@ TEST(a_group_adds_its_events_once)
     assert_true(instr_event_list_evaluate(list, 0, counts, 4) == 50);
     assert_true(isnan(instr_event_list_evaluate(list, 1, counts, 4)));
     instr_event_list_destroy(list);
-    assert_fails(instr_event_list_create("cs,cycels", &list), INSTR_EUNKNOWN, "'cycles'");
+    assert_fails(instr_event_list_create(&list, "cs,cycels"), INSTR_EUNKNOWN, "'cycles'");
     assert_null(list);
 }
 
 TEST(listed_events_bring_their_metrics_and_the_user_has_the_last_word)
 {
     instr_event_list *list;
-    assert_int_equal(instr_event_list_create("cycles,instructions", &list), 0);
+    assert_int_equal(instr_event_list_create(&list, "cycles,instructions"), 0);
     assert_string_equal(instr_event_list_metric(list, 0)->name, "ipc");
     assert_true(instr_event_list_evaluate(list, 0, (int64_t[]){10, 30}, 1) == 6);
     assert_null(instr_event_list_metric(list, 1));

@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const int64_t counts[256];
     char *text = strndup((const char *)data, size);
     instr_event_list *list = NULL;
-    if (text && instr_event_list_create(text, &list) == 0)
+    if (text && instr_event_list_create(&list, text) == 0)
         for (int i = 0; instr_event_list_metric(list, i); i++)
             instr_event_list_evaluate(list, i, counts, 1);
     instr_event_list_destroy(list);

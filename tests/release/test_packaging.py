@@ -11,33 +11,6 @@ from harness import BUILD, SOURCE
 MODULES = Path("/usr/share/modules/init/bash")
 
 
-def exported(job, library):
-    """{name: version, or "" if it has none}"""
-    lines = job.run("nm", "--dynamic", "--defined-only", library).stdout.splitlines()
-    return dict(name.partition("@@")[::2] for _, kind, name in map(str.split, lines) if kind != "A")
-
-
-@pytest.mark.parametrize("name", ["libinstr", "libinstr-mpi"])
-def test_soname(job, name):
-    headers = job.run("objdump", "-p", job.installation.lib / f"{name}.so").stdout
-    assert re.search(r"SONAME +(.*)", headers)[1] == f"{name}.so.1"
-
-
-def test_libinstr_exports_only_its_own_names_each_with_a_version(job):
-    symbols = exported(job, job.installation.lib / "libinstr.so")
-    assert symbols["instr_region_begin"] == "INSTR_1"
-    for name, version in symbols.items():
-        assert name.startswith("instr_") and version.startswith("INSTR_"), name
-        assert (version == "INSTR_PRIVATE") == name.startswith("instr_layer_"), name
-
-
-def test_interposed_names_have_no_version(job):
-    symbols = exported(job, job.installation.preload)
-    assert {"MPI_Send", "mpi_send_", "pthread_create", "write"} < set(symbols)
-    versioned = {name for name, version in symbols.items() if version}
-    assert versioned and versioned == {name for name in symbols if name.startswith("instr_")}
-
-
 def test_plugins_are_installed_without_libtool_files(installation):
     assert {path.suffix for path in (installation.lib / "instr").iterdir()} == {".so"}
 

@@ -1,4 +1,7 @@
-/* What every public header needs: versions, errors and logging. Include <instr/instr.h> instead. */
+/* What every public header needs: versions, errors and logging. Include <instr/instr.h> instead.
+ *
+ * Later releases only add to these headers: functions, values of an enum, and members at the end of
+ * a struct. So expect values that you do not know. Names that start with instr_ are reserved. */
 #ifndef INSTR_BASE_H
 #define INSTR_BASE_H
 
@@ -37,16 +40,18 @@ INSTR_API const char *instr_version(void);
 /* A fixed phrase for an error code. Static; safe anywhere. */
 INSTR_API const char *instr_strerror(int error);
 
-/* The cause and cure of this thread's latest failure. Valid until its next failing call. */
+/* The cause and cure of this thread's latest failure, for people: the words may change. Never NULL,
+ * and valid until the thread's next call that can fail. Not for signal handlers. */
 INSTR_API const char *instr_last_error(void);
 
 enum instr_log_level { INSTR_LOG_WARNING, INSTR_LOG_NOTICE, INSTR_LOG_DEBUG };
 
-/* Gets each message that INSTR_LOG lets through, on any thread but never in a signal handler. */
+/* Gets each message that INSTR_LOG lets through, with its instr_log_level and no newline. It runs
+ * on any threads at once, but never in a signal handler. The message lasts for the call. */
 typedef void (*instr_log_sink)(int level, const char *message, void *user);
 
-/* Sends messages to `sink`, or to stderr when it is NULL. Call it before other threads use instr.
- */
+/* Sends messages to `sink`, or to stderr when it is NULL. Not thread-safe: call it before a
+ * measurement starts, and before other threads use instr. */
 INSTR_API void instr_log_set_sink(instr_log_sink sink, void *user);
 
 #ifdef __cplusplus

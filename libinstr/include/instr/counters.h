@@ -6,7 +6,9 @@
  * instr_set_check may also run beside each other and beside start, stop, reset and accumulate.
  * In the child of a fork, an inherited set can only be destroyed, which leaves the parent's alone.
  *
- * A struct that starts with `size` may grow: zero it and set `size` to its sizeof. */
+ * A struct that starts with `size` may grow: zero it and set `size` to its sizeof. Options are
+ * copied, and one that this release does not know gives INSTR_EUNSUPPORTED. In a result, `size`
+ * comes back as the bytes that this release filled in. */
 #ifndef INSTR_COUNTERS_H
 #define INSTR_COUNTERS_H
 
@@ -53,7 +55,7 @@ typedef struct instr_set_options {
  * user mode. Thread-safe. */
 INSTR_API int instr_set_create(instr_set **set, const instr_set_options *options);
 
-/* Stops and frees the set, once its handlers have returned. Accepts NULL. */
+/* Stops and frees the set, once its handlers have returned; so never from one. Accepts NULL. */
 INSTR_API void instr_set_destroy(instr_set *set);
 
 /* Changing a set's events, target or overflows needs it stopped (else INSTR_ESTATE), and resets it.
@@ -107,8 +109,8 @@ INSTR_API int instr_set_reset(instr_set *set);
  * thread may read its own counters. Safe in a signal handler, also one that interrupted a read. */
 INSTR_API int instr_set_read(instr_set *set, int64_t *values);
 
-/* The same, for each sample: it never checks the descriptors, and calls no plugin. Their counters
- * are INSTR_NOT_MEASURED. */
+/* The same, for each sample of a profiler: it leaves checking the descriptors to the caller, and
+ * calls no plugin. Their counters are INSTR_NOT_MEASURED. */
 INSTR_API int instr_set_read_perf(instr_set *set, int64_t *values);
 
 /* Used in arrays, so it never grows. */
@@ -128,8 +130,8 @@ INSTR_API int instr_set_read_details(instr_set *set, instr_reading *readings);
 INSTR_API int instr_set_accumulate(instr_set *set, int64_t *totals);
 
 /* INSTR_ESTATE, from then on, if the program closed one of the set's descriptors. Every call that
- * uses them checks this first; but instr_set_read only once in each tick of the kernel's clock, and
- * instr_set_read_perf never. */
+ * uses them checks this first; but instr_set_read only now and then, and instr_set_read_perf may
+ * not at all. */
 INSTR_API int instr_set_check(instr_set *set);
 
 /* ---- Overflow ---- */
@@ -143,7 +145,8 @@ typedef struct instr_overflow {
     const int64_t *excess; /* by event: how far past it; 0 for an interrupt that needed no read */
 } instr_overflow;
 
-/* Runs in a signal handler, on the counted thread, while the set is started. errno is restored. */
+/* Runs in a signal handler, on the counted thread, while the set is started. It must return, and
+ * not jump out. errno is restored. */
 typedef void (*instr_overflow_handler)(const instr_overflow *overflow, void *user);
 
 enum instr_delivery {
@@ -188,7 +191,7 @@ typedef struct instr_buffer_losses {
 } instr_buffer_losses;
 
 /* Visits the waiting samples, event by event and oldest first, and returns how many there were.
- * The set may be started. `losses` may be NULL. */
+ * The set may be started; `visit` must not change or drain it. `losses` may be NULL. */
 INSTR_API int instr_set_drain(instr_set *set, instr_sample_visitor visit, void *user,
                               instr_buffer_losses *losses);
 
@@ -222,6 +225,7 @@ typedef struct instr_histogram_options {
     uint32_t modes;       /* instr_histogram_mode */
     int32_t signal;       /* as for an overflow */
     uint32_t timer_us;
+    uint32_t reserved; /* 0 */
 } instr_histogram_options;
 
 /* Counts an event's overflows by address, for a thread of this process. This replaces its earlier

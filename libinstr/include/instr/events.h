@@ -1,6 +1,7 @@
 /* Lists of events and metric groups, as users type them. Include <instr/instr.h> instead.
  *
- * Nothing here is for signal handlers. A list does not change, so threads may share it. */
+ * All of it is thread-safe, and none is for signal handlers. A failure leaves its cause in
+ * instr_last_error. errno is kept, except with INSTR_ESYSTEM. */
 #ifndef INSTR_EVENTS_H
 #define INSTR_EVENTS_H
 
@@ -9,10 +10,6 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* What is counted when INSTR_EVENTS is not set. */
-#define INSTR_DEFAULT_EVENTS                                                                       \
-    "cycles,instructions,cache-misses,branch-misses,task-clock,page-faults,context-switches"
 
 typedef struct instr_event_list instr_event_list;
 
@@ -27,9 +24,9 @@ typedef struct instr_metric {
 
 /* Reads a comma list such as "cycles, flops, cpu/event=0x3c,umask=1/". A metric group stands for
  * the events that it needs on this CPU, and an event is listed once. Fails with INSTR_EUNKNOWN,
- * naming the nearest spelling, or INSTR_EINVAL. An event that this machine lacks is not a failure
- * until it is added to a set. The caller destroys the list. */
-INSTR_API int instr_event_list_create(const char *text, instr_event_list **list);
+ * naming the nearest spelling, INSTR_EINVAL or INSTR_ETOOMANY, and then stores NULL. An event that
+ * this machine lacks is not a failure until it is added to a set. The caller destroys the list. */
+INSTR_API int instr_event_list_create(instr_event_list **list, const char *text);
 
 /* Accepts NULL. */
 INSTR_API void instr_event_list_destroy(instr_event_list *list);
@@ -46,7 +43,8 @@ INSTR_API const instr_metric *instr_event_list_metric(const instr_event_list *li
 INSTR_API double instr_event_list_evaluate(const instr_event_list *list, int index,
                                            const int64_t *counts, double seconds);
 
-/* Checks the syntax of a file for INSTR_METRICS. On failure instr_last_error names the line. */
+/* Checks the syntax of a file for INSTR_METRICS. Fails with INSTR_EINVAL, naming the line, or with
+ * INSTR_ESYSTEM if it cannot be read. */
 INSTR_API int instr_metrics_check(const char *path);
 
 #ifdef __cplusplus

@@ -12,8 +12,8 @@ extern "C" {
 #endif
 
 /* Starts measuring a program without MPI, as a run of one rank, with the INSTR_ variables'
- * settings. A process has one measurement: INSTR_ESTATE if it has begun already, through MPI_Init
- * too. Thread-safe; not for signal handlers. */
+ * settings. Fails with INSTR_ESTATE if the process has had its measurement, through MPI_Init too.
+ * Thread-safe; not for signal handlers. */
 INSTR_API int instr_start(void);
 
 /* Ends the measurement that instr_start began, and returns once its file is written.

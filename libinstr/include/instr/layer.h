@@ -1,5 +1,6 @@
-/* What libinstr offers the preloaded layer in mpi/. Not installed and not stable: the two
- * libraries are always built together. */
+/* What libinstr offers the preloaded layer in mpi/. Not installed and not stable: the layer
+ * measures only with the libinstr of its own release. A program that links libinstr can bring
+ * another, so for the job to load, a name here is never removed and a new one is weak. */
 #ifndef INSTR_LAYER_H
 #define INSTR_LAYER_H
 

@@ -2,7 +2,8 @@
  *
  * The first call loads hwloc and takes some milliseconds; without hwloc each call fails with
  * INSTR_EUNSUPPORTED. All are thread-safe, and not for signal handlers. These structs may grow:
- * zero one and set `size` to its sizeof. A number that is not known is -1. */
+ * zero one and set `size` to its sizeof; it comes back as the bytes that this release filled in.
+ * A number that is not known is -1. */
 #ifndef INSTR_MACHINE_H
 #define INSTR_MACHINE_H
 

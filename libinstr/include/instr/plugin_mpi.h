@@ -59,8 +59,7 @@ typedef struct instr_mpi_call {
     int32_t peer;        /* the other side, or the root */
     int32_t tag;
     const instr_mpi_comm *comm; /* or NULL */
-    uint64_t
-        collective; /* a collective's number on `comm`, from 1 and alike on all members; or 0 */
+    uint64_t collective; /* a collective's number on `comm`, from 1 and alike on all ranks; or 0 */
     int64_t bytes_sent, bytes_received;
     const instr_mpi_message *messages; /* sent by this call, or received in it */
     int32_t message_count;

@@ -3,7 +3,8 @@
  *
  * Structures only ever grow at their ends. Those that a plugin fills carry their size, and those
  * that it lists in arrays are measured by the sizes in INSTR_PLUGIN_HEADER. A later member of one
- * that the host fills is there if instr_host.size covers the services of that release. */
+ * that the host fills is there if instr_host.size covers the services of that release. An older
+ * host passes over the members, hooks and flags that it does not know. */
 #ifndef INSTR_PLUGIN_H
 #define INSTR_PLUGIN_H
 
@@ -88,7 +89,10 @@ typedef struct instr_table_spec {
 typedef struct instr_table instr_table;
 
 /* Change cells only through these: the flush reads them from another thread. A cell has one
- * writer at a time. */
+ * writer at a time. Safe in a signal handler.
+ *
+ * For speed, `add` and `min` take no `value` that is INSTR_NOT_MEASURED, and `add` no such cell.
+ * instr_host.record takes both. */
 static inline int64_t instr_cell_get(const int64_t *cell)
 {
     return __atomic_load_n(cell, __ATOMIC_RELAXED);
@@ -126,7 +130,9 @@ static inline int instr_level_of(uint64_t n)
     return __builtin_ctzll((n ^ (n >> 31)) | (uint64_t)1 << 63);
 }
 
-/* ---- What a plugin observes. The host owns these. ---- */
+/* ---- What a plugin observes ----
+ * The host owns these. The process and threads last as long as the process; a region, a sample or
+ * an MPI call, for the hook that is given it. */
 
 typedef struct instr_process {
     int32_t rank, ranks;
@@ -172,24 +178,24 @@ struct instr_host {
     uint32_t size;
     const instr_process *process;
 
-    /* The value of one of this plugin's options, or its default. NULL if there is no such option.
-     */
+    /* The value of one of this plugin's options, or its default; it lasts as long as the process.
+     * NULL if there is no such option. */
     const char *(*option)(const instr_host *host, const char *name);
     /* Logs at an instr_log_level. Warnings go into the report too. Only a few ranks print a
      * warning, as every rank would repeat it. */
     void (*log)(const instr_host *host, int level, const char *format, ...)
-        __attribute__((format(printf, 3, 4)));
+        __attribute__((__format__(__printf__, 3, 4)));
     /* For `return host->fail(host, ...)` from `start`: gives the reason, with its cure. */
     int (*fail)(const instr_host *host, const char *format, ...)
-        __attribute__((format(printf, 2, 3)));
+        __attribute__((__format__(__printf__, 2, 3)));
 
     /* The cheapest clock there is, for durations and timestamps. (handler) */
     uint64_t (*ticks)(void);
     /* Estimated from the run so far. (handler) */
     double (*ticks_per_second)(void);
 
-    /* Declares a table, during `start` only. The spec is copied. NULL on failure, with a warning.
-     */
+    /* Declares a table, during `start` only. The spec is copied. NULL on failure, with a warning;
+     * the next four accept that, and keep nothing. */
     instr_table *(*table)(const instr_host *host, const instr_table_spec *spec);
     /* The cells of the row with these keys, made if need be; never NULL, and valid for the rest of
      * the process. `thread` is NULL unless the table is per thread. Only one thread at a time may
@@ -203,7 +209,8 @@ struct instr_host {
     /* The lowest level that the log still keeps. It only rises. (handler) */
     int (*kept_level)(const instr_table *log);
 
-    /* Cells for the column types. Each gives INSTR_FOLDED or a marked stack when out of room. */
+    /* Cells for the column types, which mean nothing in another process. Each gives INSTR_FOLDED or
+     * a marked cell when out of room. The text is copied, and equal texts get one cell. */
     int64_t (*string)(const char *text);
     /* For a call site pass the return address minus 1. (handler) */
     int64_t (*address)(uintptr_t instruction);
@@ -224,15 +231,18 @@ struct instr_host {
     /* A thread's current MPI call, whose `function` is 0 between calls. It is live: from another
      * thread, load members atomically and see that `sequence` did not move meanwhile. (handler) */
     const instr_mpi_call *(*mpi_call)(const instr_thread *thread);
-    /* "MPI_Send", in every language. NULL past the last function. (handler) */
+    /* "MPI_Send", in every language. Static. The numbers run from 1, and differ between releases
+     * and MPI libraries. NULL past the last. (handler) */
     const char *(*mpi_function_name)(int function);
 
     /* Hands a sample of the calling thread to every plugin's `sample`. (handler) */
     void (*publish_sample)(const instr_thread *thread, const instr_sample *sample);
 
     /* Offers other plugins, during `start`, something that lives as long as the process. Put a
-     * version in the name. Plugins start in the order listed, the defaults first. */
+     * version in the name. Plugins start in the order listed, the defaults first. Fails with
+     * INSTR_ESTATE if the name is taken or it is too late, or with INSTR_ETOOMANY. */
     int (*provide)(const char *name, const void *service);
+    /* NULL if nobody provides it. instr's own services are not part of this interface. */
     const void *(*service)(const char *name);
 };
 
@@ -254,12 +264,13 @@ typedef struct instr_counter {
     const char *name;
     const char *unit;
     const char *description;
-    /* Optional. Prepares to count for the thread or process `tid`; returns 0 or a negative
-     * instr_error. On any thread; not in a handler. */
-    int (*open)(int tid, void **state);
+    /* Optional. Prepares the counter of that `name` to count for the thread `id`, or for all of the
+     * process `id`; either may be another program's. Returns 0 or a negative instr_error:
+     * INSTR_EUNSUPPORTED for a target that it cannot count. On any thread; not in a handler. */
+    int (*open)(const char *name, int id, int is_process, void **state);
     /* A total that only rises, or INSTR_NOT_MEASURED. On any thread, and in signal handlers. */
     int64_t (*read)(void *state);
-    void (*close)(void *state); /* optional */
+    void (*close)(void *state); /* optional; once for each `open` that succeeded */
     uint32_t scope;             /* an instr_scope: whose total `read` gives */
     uint32_t reserved;          /* 0 */
 } instr_counter;
@@ -324,7 +335,8 @@ typedef struct instr_plugin {
     .abi = INSTR_PLUGIN_ABI, .size = sizeof(instr_plugin), .option_size = sizeof(instr_option),    \
     .counter_size = sizeof(instr_counter)
 
-/* The one symbol that a plugin exports. The descriptor must live as long as the process. */
+/* The one symbol that a plugin exports. The descriptor must live as long as the process; a plugin
+ * is never unloaded. The `instr` command calls it too, outside any job. */
 INSTR_API const instr_plugin *instr_plugin_entry(void);
 
 #ifdef __cplusplus
