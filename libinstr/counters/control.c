@@ -12,7 +12,8 @@
 
 /* Each event must be one hardware counter: with any other, the system call is made anyway. None may
  * interrupt: its mapping would keep it signalling after the program had closed the descriptors, and
- * handlers trust those. */
+ * handlers trust those. Nor may it belong to one kind of core: if the thread moved to the other in
+ * the middle of a read, the register might not exist there, which is a fault. */
 static bool suits_direct_reads(const instr_set *set)
 {
     if (!INSTR_HAS_DIRECT_READS || set->group_count != 1 || set->groups->count != set->event_count)
@@ -20,7 +21,7 @@ static bool suits_direct_reads(const instr_set *set)
     for (int i = 0; i < set->event_count; i++) {
         const struct instr_member *member = &set->groups->members[i];
         if (!member->is_hardware || member->event != i || member->coefficient != 1 ||
-            member->attr.sample_period || set->events[i]->scale != 1)
+            member->attr.sample_period || set->events[i]->scale != 1 || set->events[i]->core_kinds)
             return false;
     }
     return instr_overflow_targets_own_thread(set);

@@ -10,10 +10,18 @@
 
 #define INSTR_HAS_DIRECT_READS true
 
+/* Intel's top-down events have an index too. But the metrics' register holds shares of the slots,
+ * and the kernel clears both at each of its reads, without telling the page. */
+static inline bool instr_direct_is_count(uint32_t counter)
+{
+    const uint32_t metrics = 1u << 29, slots = 1u << 30 | 3;
+    return !(counter & metrics) && counter != slots;
+}
+
 static inline uint64_t instr_direct_register(uint32_t counter)
 {
     uint32_t low, high;
-    __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(counter));
+    __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(counter) : "memory");
     return (uint64_t)high << 32 | low;
 }
 
@@ -51,6 +59,14 @@ static inline uint64_t instr_direct_register(uint32_t counter)
 
 #endif
 
+#if !defined(__x86_64__)
+static inline bool instr_direct_is_count(uint32_t counter)
+{
+    (void)counter;
+    return true;
+}
+#endif
+
 /* False if the event is not on a counter now, or has had to wait for one and so needs scaling. */
 static inline bool instr_direct_read(const volatile struct perf_event_mmap_page *page,
                                      int64_t *count)
@@ -59,7 +75,8 @@ static inline bool instr_direct_read(const volatile struct perf_event_mmap_page 
     do {
         version = page->lock;
         uint32_t index = page->index;
-        if (!index || !page->cap_user_rdpmc || page->time_enabled != page->time_running)
+        if (!index || !instr_direct_is_count(index - 1) || !page->cap_user_rdpmc ||
+            page->time_enabled != page->time_running)
             return false;
         unsigned unused_bits = 64 - page->pmc_width;
         *count = page->offset +

@@ -200,10 +200,11 @@ __attribute__((always_inline)) static inline int read_values(instr_set *set, int
         return read_from_kernel(set, values, fully);
     const struct instr_member *members = set->groups->members;
     for (int i = 0, count = set->event_count; i < count; i++) {
-        int64_t total;
+        /* The zero first, so that a reset in between cannot make the value negative. */
+        int64_t zero = LOAD(set->events[i]->zero.raw), total;
         if (!instr_direct_read(members[i].ring.control, &total))
             return read_from_kernel(set, values, fully);
-        values[i] = total - LOAD(set->events[i]->zero.raw);
+        values[i] = total - zero;
     }
     return 0;
 }

@@ -34,6 +34,11 @@ tests_counters_unit_hardware_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_counters_unit_hardware_LDADD = $(UNIT_LIBS)
 tests_counters_unit_hardware_LDFLAGS = -Wl,--wrap=instr_event_resolve
 
+UNIT_TESTS += tests/counters/unit_direct
+tests_counters_unit_direct_SOURCES = tests/counters/unit_direct.c $(COUNTER_SUPPORT)
+tests_counters_unit_direct_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_counters_unit_direct_LDADD = $(UNIT_LIBS)
+
 BENCHMARKS += bench-read
 .PHONY: bench-read
 bench-read: stage
