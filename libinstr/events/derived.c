@@ -63,6 +63,13 @@ static int find_coefficients(const char *formula, int coefficients[INSTR_EVENT_M
     return probe.seen;
 }
 
+static bool have_same_modes(const struct instr_event *a, const struct instr_event *b)
+{
+    const struct perf_event_attr *first = &a->terms[0].attr, *second = &b->terms[0].attr;
+    return a->term_count == 0 || (first->exclude_user == second->exclude_user &&
+                                  first->exclude_kernel == second->exclude_kernel);
+}
+
 static int add_part(struct instr_event *event, const struct instr_event *part, int coefficient)
 {
     if (part->counter)
@@ -75,7 +82,8 @@ static int add_part(struct instr_event *event, const struct instr_event *part, i
     }
     unsigned must_agree = INSTR_EVENT_HAS_DOMAIN | INSTR_EVENT_OTHER_PMU | INSTR_EVENT_NODE_WIDE;
     if ((event->flags ^ part->flags) & must_agree || event->scale != part->scale ||
-        strcmp(event->unit, part->unit) != 0)
+        strcmp(event->unit, part->unit) != 0 || strcmp(event->cpus, part->cpus) != 0 ||
+        !have_same_modes(event, part))
         return instr_fail(INSTR_EINVAL, "its parts differ in unit, scope or modifiers; combine "
                                         "them in a metric group instead");
     event->flags |= part->flags;

@@ -134,9 +134,11 @@ static int encode(const char *name, struct instr_event *event)
         try_encoding(name, PFM_PLM0, &as_kernel, &index) == PFM_SUCCESS &&
         as_user.exclude_user == as_kernel.exclude_user &&
         as_user.exclude_kernel == as_kernel.exclude_kernel) {
+        if (as_user.exclude_user && as_user.exclude_kernel)
+            return instr_fail(INSTR_EINVAL,
+                              "it counts in neither user nor kernel mode; add :u or :k");
         attr.exclude_user = as_user.exclude_user;
         attr.exclude_kernel = as_user.exclude_kernel;
-        attr.exclude_hv = as_user.exclude_hv;
         event->flags |= INSTR_EVENT_HAS_DOMAIN;
     }
     event->source = "native";

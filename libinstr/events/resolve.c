@@ -24,10 +24,10 @@ static int plugin_resolve(const char *name, struct instr_event *event)
     return 0;
 }
 
-/* The cheapest first: perf's names load nothing. */
+/* The cheapest first: perf's names load nothing. A plugin's "read" would pass for a raw code. */
 static int (*const resolvers[])(const char *name, struct instr_event *event) = {
     instr_generic_resolve,    instr_breakpoint_resolve, instr_sysfs_resolve,
-    instr_derived_resolve,    instr_raw_resolve,        plugin_resolve,
+    instr_derived_resolve,    plugin_resolve,           instr_raw_resolve,
     instr_tracepoint_resolve, instr_native_resolve,
 };
 

@@ -10,8 +10,8 @@
 #define INSTR_EVENT_MAX_TERMS 16
 
 struct instr_event_term {
-    /* Zero but for size, type, config*, bp_*, precise_ip and the exclude_* bits that the name's
-     * modifiers ask for. */
+    /* Zero but for size, type, config*, bp_*, precise_ip and the modes that the name's modifiers
+     * exclude, which are the same for all of an event's terms. */
     struct perf_event_attr attr;
     int coefficient; /* may be negative */
     /* 0, or on a hybrid CPU the type of the core PMU that counts this term. Terms of different core
@@ -42,10 +42,10 @@ struct instr_event {
     struct instr_event_term terms[INSTR_EVENT_MAX_TERMS];
     unsigned flags;
     const char
-        *source;    /* static: "generic" "native" "raw" "sysfs" "breakpoint" "preset" "plugin" */
-    char unit[32];  /* of the value times `scale`; "" for a plain count */
-    double scale;   /* 1 unless sysfs gives one */
-    char cpus[128]; /* for INSTR_EVENT_NODE_WIDE, such as "0,28" */
+        *source;     /* static: "generic" "native" "raw" "sysfs" "breakpoint" "preset" "plugin" */
+    char unit[32];   /* of the value times `scale`; "" for a plain count */
+    double scale;    /* 1 unless sysfs gives one */
+    char cpus[1024]; /* for INSTR_EVENT_NODE_WIDE, such as "0,28" */
 };
 
 /* Fails with INSTR_EUNKNOWN if nothing has that name (the message offers the nearest), INSTR_EINVAL

@@ -3,6 +3,7 @@
 #include "events/sources.h"
 
 #include <ctype.h>
+#include <string.h>
 
 enum { PMU_TYPE_SHIFT = 32, CGROUP_SWITCHES = 11, MOST_PRECISE = 3 };
 
@@ -65,14 +66,25 @@ int instr_event_add(struct instr_event *event, struct perf_event_attr attr,
     if (pmu && instr_sysfs_read(event->cpus, sizeof event->cpus, INSTR_PMU_FOLDER "/%s/cpumask",
                                 pmu->name))
         event->flags |= INSTR_EVENT_NODE_WIDE;
+    if (strlen(event->cpus) == sizeof event->cpus - 1)
+        return instr_fail(INSTR_EUNSUPPORTED, "its PMU's list of CPUs is too long");
     if (happens_in_kernel(&attr))
         event->flags |= INSTR_EVENT_IN_KERNEL;
     return add_term(event, attr, 0);
 }
 
+static void choose_modes(struct instr_event *event, bool user, bool kernel)
+{
+    for (int i = 0; i < event->term_count; i++) {
+        event->terms[i].attr.exclude_user = !user;
+        event->terms[i].attr.exclude_kernel = !kernel;
+    }
+    event->flags |= INSTR_EVENT_HAS_DOMAIN;
+}
+
 int instr_event_modify(struct instr_event *event, const char *modifiers)
 {
-    bool user = false, kernel = false, hypervisor = false;
+    bool user = false, kernel = false;
     unsigned precision = 0;
     for (const char *letter = modifiers; *letter; letter++) {
         switch (tolower((unsigned char)*letter)) {
@@ -82,9 +94,6 @@ int instr_event_modify(struct instr_event *event, const char *modifiers)
         case 'k':
             kernel = true;
             break;
-        case 'h':
-            hypervisor = true;
-            break;
         case 'p':
             precision += precision < MOST_PRECISE;
             break;
@@ -92,21 +101,14 @@ int instr_event_modify(struct instr_event *event, const char *modifiers)
             break;
         default:
             return instr_fail(INSTR_EINVAL,
-                              "'%s' is not a modifier; use u (user mode), k (kernel), "
-                              "h (hypervisor) or p (precise)",
+                              "'%s' is not a modifier; use u (user mode), k (kernel) "
+                              "or p (precise)",
                               modifiers + (*modifiers == ':'));
         }
     }
-    for (int i = 0; i < event->term_count; i++) {
-        struct perf_event_attr *attr = &event->terms[i].attr;
-        if (precision)
-            attr->precise_ip = precision;
-        if (user || kernel || hypervisor) {
-            attr->exclude_user = !user;
-            attr->exclude_kernel = !kernel;
-            attr->exclude_hv = !hypervisor;
-            event->flags |= INSTR_EVENT_HAS_DOMAIN;
-        }
-    }
+    for (int i = 0; precision && i < event->term_count; i++)
+        event->terms[i].attr.precise_ip = precision;
+    if (user || kernel)
+        choose_modes(event, user, kernel);
     return 0;
 }

@@ -6,6 +6,7 @@
 #include <linux/hw_breakpoint.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifndef TEST_DATA
 #define TEST_DATA "tests/events"
@@ -66,6 +67,7 @@ TEST(modifiers_choose_the_modes)
     attr = resolve("cycles:u:pp", 2);
     assert_true(!attr->exclude_user && attr->exclude_kernel && attr->precise_ip == 2);
     assert_refused("cycles:z", INSTR_EINVAL, "not a modifier");
+    assert_refused("cycles:h", INSTR_EINVAL, "not a modifier");
 }
 
 TEST(sysfs_fields_are_spread_over_their_bits)
@@ -91,6 +93,12 @@ TEST(uncore_units_add_up_for_the_node)
     assert_string_equal(event.cpus, "0");
     assert_string_equal(event.unit, "MiB");
     assert_true(event.scale == 64.0 / (1 << 20));
+}
+
+TEST(a_long_list_of_cpus_is_kept_whole)
+{
+    resolve("per_core/config=1/", 1);
+    assert_string_equal(strrchr(event.cpus, ','), ",190");
 }
 
 TEST(tracepoints)
@@ -128,6 +136,7 @@ TEST(derived_events_are_weighted_sums)
     assert_refused("PRODUCT", INSTR_EINVAL, "whole multiples");
     assert_refused("LOOP", INSTR_EINVAL, "loop");
     assert_refused("MIXED", INSTR_EINVAL, "differ in unit");
+    assert_refused("TWO_MODES", INSTR_EINVAL, "modifiers");
 }
 
 TEST(unknown_is_not_unsupported)
@@ -195,6 +204,7 @@ int main(void)
         cmocka_unit_test(modifiers_choose_the_modes),
         cmocka_unit_test(sysfs_fields_are_spread_over_their_bits),
         cmocka_unit_test(uncore_units_add_up_for_the_node),
+        cmocka_unit_test(a_long_list_of_cpus_is_kept_whole),
         cmocka_unit_test(tracepoints),
         cmocka_unit_test(breakpoints),
         cmocka_unit_test(derived_events_are_weighted_sums),

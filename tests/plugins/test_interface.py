@@ -72,6 +72,12 @@ def test_a_plugins_counter_works_in_instr_stat(job):
     assert json.loads(result.stdout)["counters"]["witness::microseconds"] >= 100000
 
 
+def test_a_counters_name_is_not_taken_for_a_raw_code(job):
+    result = job.instr("stat", "-e", "read", "--format", "json", "--", "sleep", "0.01",
+                       env={"INSTR_PLUGINS": build_plugin(job, WITNESS)})
+    assert json.loads(result.stdout)["counters"]["read"] >= 10000
+
+
 @pytest.mark.parametrize("shape, mpi_calls", [("-DLONGER", 6), ("-DSHORTER", 0)])
 def test_a_descriptor_is_read_only_as_far_as_both_sides_know_it(job, shape, mpi_calls):
     run_with(job, build_plugin(job, WITNESS, shape))

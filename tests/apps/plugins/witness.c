@@ -101,6 +101,7 @@ static int64_t read_microseconds(void *state)
 static const instr_option options[] = {{"answer", "0", "what the node table holds"}, {NULL}};
 static const instr_counter counters[] = {
     {.name = "microseconds", .unit = "us", .description = "the time", .read = read_microseconds},
+    {.name = "read", .unit = "us", .description = "also a raw code", .read = read_microseconds},
     {NULL}};
 
 static struct {
