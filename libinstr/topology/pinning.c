@@ -66,10 +66,22 @@ static struct instr_cpus job_cpus(const struct instr_node *node, const struct in
     return cpus;
 }
 
+/* A launcher that may run where its rank may not has made a cgroup, perhaps for this rank alone. */
+static bool is_confined_by_launcher(const struct instr_launch *launch,
+                                    const struct instr_node *node)
+{
+    for (int i = 0; i < node->cpu_count; i++)
+        if (instr_cpus_has(&launch->job, node->cpus[i].number) &&
+            !instr_cpus_has(&node->allowed, node->cpus[i].number))
+            return true;
+    return false;
+}
+
 bool instr_launch_is_bound(const struct instr_launch *launch, const struct instr_node *node)
 {
     struct instr_cpus job = job_cpus(node, launch);
-    return launch->bound || !instr_cpus_equal(&launch->cpus, &job);
+    return launch->bound || !instr_cpus_equal(&launch->cpus, &job) ||
+           is_confined_by_launcher(launch, node);
 }
 
 static bool knows_node_rank(const struct instr_launch *launch)

@@ -105,6 +105,13 @@ TEST(a_package_with_no_allowed_cpu_gets_no_rank)
     assert_string_equal(pinned(INSTR_PIN_AUTO, launched("3,5,7,11", "", 3, 4)), "3,5,7,11");
 }
 
+TEST(auto_does_not_divide_a_cgroup_that_the_launcher_made)
+{
+    node.allowed = set_of(PACKAGE_1);
+    assert_string_equal(pinned(INSTR_PIN_AUTO, launched(PACKAGE_1, ALL, 1, 2)), PACKAGE_1);
+    assert_string_equal(pinned(INSTR_PIN_AUTO, launched(PACKAGE_1, PACKAGE_1, 1, 2)), "5,7,13,15");
+}
+
 TEST(what_cannot_be_done_is_said)
 {
     struct instr_cpus chosen;
@@ -172,6 +179,7 @@ int main(void)
         cmocka_unit_test_setup(a_level_spreads_unbound_ranks, build_node),
         cmocka_unit_test_setup(a_binding_widens_only_within_a_known_job, build_node),
         cmocka_unit_test_setup(a_package_with_no_allowed_cpu_gets_no_rank, build_node),
+        cmocka_unit_test_setup(auto_does_not_divide_a_cgroup_that_the_launcher_made, build_node),
         cmocka_unit_test_setup(what_cannot_be_done_is_said, build_node),
         cmocka_unit_test_setup(ranks_bound_to_packages_get_different_cores_however_they_were_dealt,
                                build_node),
