@@ -1,4 +1,5 @@
 libinstr_libcore_la_SOURCES += \
+	libinstr/base/context.h \
 	libinstr/base/error.c \
 	libinstr/base/error.h \
 	libinstr/base/install.c \

@@ -1,24 +1,7 @@
 #include "counters/deliver.h"
 
+#include "base/context.h"
 #include "counters/read.h"
-
-#include <ucontext.h>
-
-static uintptr_t program_counter(const ucontext_t *context)
-{
-#if defined(__x86_64__)
-    return context->uc_mcontext.gregs[REG_RIP];
-#elif defined(__aarch64__)
-    return context->uc_mcontext.pc;
-#elif defined(__powerpc64__)
-    return context->uc_mcontext.gp_regs[32];
-#elif defined(__riscv)
-    return context->uc_mcontext.__gregs[0];
-#else
-    (void)context;
-    return 0;
-#endif
-}
 
 static int event_of_descriptor(const instr_set *set, int fd)
 {
@@ -70,7 +53,7 @@ static uint64_t compare_with_deadlines(instr_set *set, uint64_t due, uint64_t do
 static void call_handlers(instr_set *set, uint64_t due, const int64_t *excess, void *context)
 {
     instr_overflow overflow = {
-        .set = set, .pc = program_counter(context), .context = context, .excess = excess};
+        .set = set, .pc = instr_context_pc(context), .context = context, .excess = excess};
     while (due) {
         const instr_overflow_options *first = &set->events[__builtin_ctzll(due)]->watch.options;
         overflow.mask = 0;

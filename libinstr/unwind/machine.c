@@ -1,5 +1,6 @@
 #include "unwind/machine.h"
 
+#include "base/context.h"
 #include "unwind/memory.h"
 
 #include <signal.h>
@@ -129,22 +130,7 @@ bool instr_code_returns_from_signal(uintptr_t address)
 
 void instr_registers_of_context(struct instr_registers *registers, const ucontext_t *context)
 {
-    *registers = (struct instr_registers){0};
-#if defined(__powerpc64__)
-    registers->pc = context->uc_mcontext.gp_regs[32];
-#elif defined(__riscv)
-    registers->pc = context->uc_mcontext.__gregs[0];
-#elif defined(__s390__)
-    registers->pc = context->uc_mcontext.psw.addr;
-#elif defined(__loongarch__)
-    registers->pc = context->uc_mcontext.__pc;
-#elif defined(__i386__)
-    registers->pc = context->uc_mcontext.gregs[REG_EIP];
-#elif defined(__arm__)
-    registers->pc = context->uc_mcontext.arm_pc;
-#else
-    (void)context;
-#endif
+    *registers = (struct instr_registers){.pc = instr_context_pc(context)};
 }
 
 bool instr_registers_of_signal_frame(struct instr_registers *registers, struct instr_span *memory,
