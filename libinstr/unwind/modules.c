@@ -7,6 +7,7 @@
 static struct instr_module modules[INSTR_MAX_MODULES];
 static size_t module_count;
 
+#define SHORT_PATH 256
 static char paths[256 * 1024];
 static size_t paths_used;
 
@@ -80,25 +81,41 @@ static const struct instr_module *find_same_file(const struct instr_module *modu
     return NULL;
 }
 
+/* Room that another thread has reserved after stays taken. */
+static void give_back(size_t start, size_t room, size_t needed)
+{
+    size_t end = start + room;
+    __atomic_compare_exchange_n(&paths_used, &end, start + needed, false, __ATOMIC_RELEASE,
+                                __ATOMIC_RELAXED);
+}
+
+/* Returns the room that it took, or 0. Most paths are short, and a team of threads meets a library
+ * all at once: with PATH_MAX for each, they would use everything up. */
+static size_t store_path(const struct instr_image *image, uintptr_t name, size_t *start)
+{
+    for (size_t room = SHORT_PATH; reserve(&paths_used, room, sizeof paths, start);
+         room = PATH_MAX) {
+        instr_loader_path(image, name, paths + *start, room);
+        if (room == PATH_MAX || strlen(paths + *start) + 1 < room)
+            return room;
+        give_back(*start, room, 0);
+    }
+    return 0;
+}
+
 static struct instr_module *record(const struct instr_image *image, uintptr_t name)
 {
-    size_t start, number;
-    if (!reserve(&paths_used, PATH_MAX, sizeof paths, &start) ||
-        !reserve(&module_count, 1, INSTR_MAX_MODULES, &number))
+    size_t start, number, room = store_path(image, name, &start);
+    if (!room || !reserve(&module_count, 1, INSTR_MAX_MODULES, &number))
         return NULL;
     struct instr_module *module = &modules[number];
-    instr_loader_path(image, name, paths + start, PATH_MAX);
     module->image = *image;
     module->path = paths + start;
     module->permanent = instr_loader_is_permanent(image);
     const struct instr_module *same = find_same_file(module);
     module->id = same ? same->id : (int64_t)number + 1;
     module->path = same ? same->path : module->path;
-
-    /* Gives back the room that the path did not need, unless another has come after it. */
-    size_t end = start + PATH_MAX, needed = same ? 0 : strlen(module->path) + 1;
-    __atomic_compare_exchange_n(&paths_used, &end, start + needed, false, __ATOMIC_RELEASE,
-                                __ATOMIC_RELAXED);
+    give_back(start, room, same ? 0 : strlen(module->path) + 1);
     __atomic_store_n(&module->ready, true, __ATOMIC_RELEASE);
     return module;
 }

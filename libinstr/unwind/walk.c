@@ -5,6 +5,7 @@
 
 /* These bound the time that a sample can take. */
 #define MAX_STEPS 20000
+#define STEPS_ELSEWHERE 32 /* for a frame off the thread's stack, as it takes system calls */
 #define MAX_SEARCH_BYTES (INSTR_CALL_PUSHES ? 128 * 1024 : 512)
 #define MAX_SEARCH_BYTES_ELSEWHERE 1024
 #define MAX_TRIES 48
@@ -113,7 +114,8 @@ static bool leave_signal_frame(struct walk *walk)
 /* Goes from the current frame to the outermost, and says whether it got there. */
 static bool finish(struct walk *walk)
 {
-    while (walk->steps++ < MAX_STEPS && walk->rule.kind != INSTR_FRAME_UNDESCRIBED) {
+    while (walk->steps < MAX_STEPS && walk->rule.kind != INSTR_FRAME_UNDESCRIBED) {
+        walk->steps += walk->stack.direct_size ? 1 : STEPS_ELSEWHERE;
         if (walk->rule.kind == INSTR_FRAME_SIGNAL) {
             /* Earlier samples leave whole signal frames behind, which would fool a search. */
             if (walk->tries || !leave_signal_frame(walk))

@@ -8,6 +8,11 @@ UNIT_TESTS += tests/unwind/unit_tree
 tests_unwind_unit_tree_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unwind_unit_tree_LDADD = $(UNIT_LIBS)
 
+UNIT_TESTS += tests/unwind/unit_modules
+tests_unwind_unit_modules_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unwind_unit_modules_LDADD = $(UNIT_LIBS)
+tests_unwind_unit_modules_LDFLAGS = -Wl,--wrap=instr_loader_path
+
 UNIT_TESTS += tests/unwind/unit_sampler
 tests_unwind_unit_sampler_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unwind_unit_sampler_LDADD = $(UNIT_LIBS)

@@ -211,6 +211,18 @@ TEST(deep_recursion)
     assert_int_equal(seen.count, INSTR_MAX_FRAMES - 1);
 }
 
+/* Each of its frames is read through the kernel. */
+TEST(a_walk_off_the_threads_stack_gives_up_sooner)
+{
+    struct instr_stack_bounds own = bounds;
+    bounds = (struct instr_stack_bounds){0};
+    recurse(INSTR_MAX_FRAMES);
+    bool finishes_shallow = is_complete();
+    recurse(1000);
+    bounds = own;
+    assert_true(finishes_shallow && !is_complete());
+}
+
 static void coroutine(void)
 {
     with_realigned_frame(100 + seen.count, look);
@@ -423,6 +435,7 @@ int main(void)
         cmocka_unit_test(unknown_bounds),
         cmocka_unit_test(signal_frames_and_alternate_stacks),
         cmocka_unit_test(deep_recursion),
+        cmocka_unit_test(a_walk_off_the_threads_stack_gives_up_sooner),
         cmocka_unit_test(a_coroutine_keeps_its_own_frames),
         cmocka_unit_test(missing_and_wrong_information_gives_a_marked_short_stack),
 #ifdef __x86_64__
