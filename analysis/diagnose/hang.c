@@ -1,6 +1,5 @@
 #include "diagnose/hang_parts.h"
 #include "store/memory.h"
-#include "store/must.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,6 @@
 #include "present/names.h"
 #include "present/units.h"
 #include "store/memory.h"
-#include "store/must.h"
 #include "store/row.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
  * start are compared, which needs no common clock. */
 #include "diagnose/hang_parts.h"
 #include "present/units.h"
-#include "store/must.h"
+#include "store/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* Reads each rank's open calls, their requests and their communicators. */
 #include "diagnose/hang_parts.h"
 #include "store/memory.h"
-#include "store/must.h"
 #include "store/row.h"
 
 #include <stdlib.h>

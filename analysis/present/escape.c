@@ -1,6 +1,6 @@
 #include "present/escape.h"
 
-#include "store/must.h"
+#include "store/memory.h"
 
 #include <locale.h>
 #include <stdbool.h>

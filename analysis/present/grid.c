@@ -2,7 +2,7 @@
 
 #include "present/escape.h"
 #include "present/names.h"
-#include "store/must.h"
+#include "store/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "present/names.h"
 
 #include "present/escape.h"
-#include "store/must.h"
+#include "store/memory.h"
 #include "store/strings.h"
 
 #include <ctype.h>

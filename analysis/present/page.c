@@ -1,7 +1,7 @@
 #include "present/page.h"
 
 #include "present/escape.h"
-#include "store/must.h"
+#include "store/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

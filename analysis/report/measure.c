@@ -1,7 +1,6 @@
 #include "report/measure.h"
 
 #include "store/memory.h"
-#include "store/must.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,6 @@
 
 #include "present/units.h"
 #include "store/memory.h"
-#include "store/must.h"
 
 #include <stdlib.h>
 

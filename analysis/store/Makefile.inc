@@ -12,8 +12,6 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/store/liveness.h \
 	analysis/store/memory.c \
 	analysis/store/memory.h \
-	analysis/store/must.c \
-	analysis/store/must.h \
 	analysis/store/private.h \
 	analysis/store/rank_file.c \
 	analysis/store/rank_file.h \

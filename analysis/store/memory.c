@@ -2,9 +2,9 @@
 
 #include "store/strings.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 _Noreturn void memory_run_out(void)
@@ -13,12 +13,16 @@ _Noreturn void memory_run_out(void)
     _exit(1); /* it may be a forked worker */
 }
 
+void *must(void *allocated)
+{
+    if (!allocated)
+        memory_run_out();
+    return allocated;
+}
+
 void *memory_array(size_t count, size_t size)
 {
-    void *array = calloc(count ? count : 1, size ? size : 1);
-    if (!array)
-        memory_run_out();
-    return array;
+    return must(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *memory_reserve(void *array, size_t *capacity, size_t count, size_t size)
@@ -27,22 +31,52 @@ void *memory_reserve(void *array, size_t *capacity, size_t count, size_t size)
         return array;
     size_t grown = *capacity + *capacity / 2 + 8;
     *capacity = count > grown ? count : grown;
-    array = reallocarray(array, *capacity, size ? size : 1);
-    if (!array)
-        memory_run_out();
+    return must(reallocarray(array, *capacity, size ? size : 1));
+}
+
+void *memory_extend(void *array, size_t count, size_t size)
+{
+    /* The capacity is the next power of two, so it need not be stored. */
+    if ((count & (count - 1)) == 0)
+        array = must(reallocarray(array, count ? 2 * count : 1, size));
+    memset((char *)array + count * size, 0, size);
     return array;
 }
 
 const char *memory_format(const char *format, ...)
 {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = must_vformat(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        memory_run_out();
     const char *kept = string_keep(text);
     free(text);
     return kept;
+}
+
+char *must_vformat(const char *format, va_list arguments)
+{
+    char *text;
+    return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *must_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = must_vformat(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void must_append(char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *more = must_vformat(format, arguments);
+    va_end(arguments);
+    size_t used = *text ? strlen(*text) : 0, added = strlen(more) + 1;
+    *text = must(realloc(*text, used + added));
+    memcpy(*text + used, more, added);
+    free(more);
 }

@@ -1,6 +1,6 @@
 /* The knots of the wait-for graph, against their definition. */
 #include "diagnose/hang_parts.h"
-#include "store/must.h"
+#include "store/memory.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

@@ -8,7 +8,6 @@
 #include "report/report.h"
 #include "store/keyset.h"
 #include "store/memory.h"
-#include "store/must.h"
 
 /* Raised only when a member changes its meaning or goes. */
 enum { DATA_SCHEMA = 1 };
