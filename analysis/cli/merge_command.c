@@ -199,3 +199,8 @@ int merge_command(int argc, char **argv, struct crew *crew)
     free(request.binaries);
     return status;
 }
+
+int cli_merge(int argc, char **argv)
+{
+    return merge_command(argc, argv, NULL);
+}

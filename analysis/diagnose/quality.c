@@ -87,7 +87,7 @@ static void find_nameless_code(struct study *study, const struct profile_costs *
         if (*code->modules[code->functions[i].module].problem)
             *(double *)groups_get(&shares, &(int64_t){code->functions[i].module}) +=
                 (double)costs->function_self[i] / total;
-        if (strcmp(code->functions[i].name, PROFILE_INCOMPLETE_STACK) == 0)
+        if (strcmp(code->functions[i].name, MARKER_INCOMPLETE) == 0)
             broken += (double)costs->function_total[i] / total;
     }
     for (size_t i = 0; i < groups_count(&shares); i++) {

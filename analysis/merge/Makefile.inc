@@ -14,6 +14,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/merge/identify.h \
 	analysis/merge/ledger.c \
 	analysis/merge/ledger.h \
+	analysis/merge/markers.h \
 	analysis/merge/merge.c \
 	analysis/merge/merge.h \
 	analysis/merge/options.h \
@@ -43,7 +44,6 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/merge/worker.h
 
 analysis_libanalysis_a_SOURCES += analysis/cli/merge_command.c analysis/cli/merge_command.h
-analysis_instr_SOURCES += analysis/cli/merge.c
 
 bin_PROGRAMS += analysis/instr-merge-mpi
 analysis_instr_merge_mpi_CPPFLAGS = $(ANALYSIS_CPPFLAGS) $(MPI_CPPFLAGS)

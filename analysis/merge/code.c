@@ -1,8 +1,8 @@
 #include "merge/code.h"
 
 #include "merge/tables.h"
-#include "store/folder.h"
 #include "store/memory.h"
+#include "store/path.h"
 #include "symbols/symbols.h"
 
 #include <inttypes.h>

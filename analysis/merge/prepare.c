@@ -93,22 +93,16 @@ static void thin_log(struct table *log, size_t most)
     log->row_count = kept;
 }
 
-static bool is_in_group(const struct table *table, const char *group)
-{
-    size_t length = strlen(group);
-    return strncmp(table->name, group, length) == 0 && table->name[length] == '/';
-}
-
 /* A plugin named like one of the profile's own groups gains a '_'. */
 static void avoid_own_groups(const struct rank_data *data, struct table *table)
 {
-    static const char *const groups[] = {"code", "index", "profile", "spread", "totals", NULL};
-    for (const char *const *group = groups; *group; group++) {
-        const char *name = table->name;
-        while (is_in_group(table, *group) && rank_data_find(data, name))
-            name = memory_format("%s_%s", *group, name + strlen(*group));
-        table->name = name;
-    }
+    const char *name = table->name;
+    if (!is_in_own_group(name))
+        return;
+    int group = (int)strcspn(name, "/");
+    while (rank_data_find(data, name))
+        name = memory_format("%.*s_%s", group, name, name + group);
+    table->name = name;
 }
 
 /* The profile's own first column has that name. */
@@ -157,7 +151,8 @@ void prepare_rank(struct rank_data *data, struct paths *paths,
     size_t share = (options->log_rows > 0 ? options->log_rows : DEFAULT_LOG_ROWS) / rank_count;
     for (size_t i = data->table_count; i--;) {
         struct table *table = data->tables[i];
-        size_t fewest = is_in_group(table, "waits") ? FEWEST_WAITS_ROWS : FEWEST_LOG_ROWS;
+        size_t fewest =
+            strncmp(table->name, "waits/", 6) == 0 ? FEWEST_WAITS_ROWS : FEWEST_LOG_ROWS;
         if (!is_wanted(table, options->only))
             table_destroy(rank_data_take(data, table->name));
         else if (table->flags & INSTR_LOG_TABLE)

@@ -1,15 +1,14 @@
 #include "merge/tables.h"
 
+#include <string.h>
+
 const char *const function_kinds[KIND_COUNT] = {"named", "unnamed", "mpi", "marker"};
 
-#define FACT(name, type, description)                                                              \
-    {                                                                                              \
-        name, type, INSTR_LAST, 0, "", description                                                 \
-    }
-#define KEY(name, type, description)                                                               \
-    {                                                                                              \
-        name, type, INSTR_KEY, 0, "", description                                                  \
-    }
+/* clang-format off */
+#define COLUMN(rule, name, type, description) {name, type, rule, 0, "", description}
+/* clang-format on */
+#define KEY(...) COLUMN(INSTR_KEY, __VA_ARGS__)
+#define FACT(...) COLUMN(INSTR_LAST, __VA_ARGS__)
 #define ID KEY("id", INSTR_INTEGER, "the row's number; 0 is none, or the root")
 
 static const instr_column ranks[] = {
@@ -89,17 +88,13 @@ static const instr_column sources[] = {
     FACT("text", INSTR_STRING, "without its line end"),
 };
 
-#define COSTS(what, rows)                                                                          \
-    {                                                                                              \
-        KEY("event", INSTR_STRING, "as in sampler/events"),                                        \
-            KEY(what, INSTR_INTEGER, "a row of " rows),                                            \
-            {"self", INSTR_INTEGER, INSTR_SUM, 0, "", "weight of its own samples: ns, or events"}, \
-        {                                                                                          \
-            "total", INSTR_INTEGER, INSTR_SUM, 0, "", "with what it calls; recursion counts once"  \
-        }                                                                                          \
-    }
-static const instr_column function_costs[] = COSTS("function", "code/functions");
-static const instr_column node_costs[] = COSTS("node", "code/nodes");
+#define COSTS(item, rows)                                                                          \
+    KEY("event", INSTR_STRING, "as in sampler/events"),                                            \
+        KEY(item, INSTR_INTEGER, "a row of " rows),                                                \
+        COLUMN(INSTR_SUM, "self", INSTR_INTEGER, "weight of its own samples: ns, or events"),      \
+        COLUMN(INSTR_SUM, "total", INSTR_INTEGER, "with what it calls; recursion counts once")
+static const instr_column function_costs[] = {COSTS("function", "code/functions")};
+static const instr_column node_costs[] = {COSTS("node", "code/nodes")};
 
 #define COLUMNS(array) array, sizeof(array) / sizeof *(array)
 static const struct {
@@ -121,6 +116,15 @@ static const struct {
     [TABLE_FUNCTION_COSTS] = {"profile/functions", "Samples by function", COLUMNS(function_costs)},
     [TABLE_NODE_COSTS] = {"profile/nodes", "Samples by call path", COLUMNS(node_costs)},
 };
+
+bool is_in_own_group(const char *name)
+{
+    static const char *const groups[] = {"code/", "index/", "profile/", "spread/", "totals/", NULL};
+    for (const char *const *group = groups; *group; group++)
+        if (strncmp(name, *group, strlen(*group)) == 0)
+            return true;
+    return false;
+}
 
 struct table *own_table_create(enum own_table which)
 {

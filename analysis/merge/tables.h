@@ -59,6 +59,9 @@ enum { SOURCES_FILE, SOURCES_LINE, SOURCES_TEXT };
 enum { KIND_NAMED, KIND_UNNAMED, KIND_MPI, KIND_MARKER, KIND_COUNT };
 extern const char *const function_kinds[KIND_COUNT];
 
+/* Whether "GROUP/TABLE" lies in a group that the profile keeps for itself. */
+bool is_in_own_group(const char *name);
+
 /* An empty one. */
 struct table *own_table_create(enum own_table which);
 

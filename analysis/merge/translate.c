@@ -1,8 +1,9 @@
 #include "merge/translate.h"
 
+#include "merge/markers.h"
 #include "merge/tables.h"
-#include "store/folder.h"
 #include "store/memory.h"
+#include "store/path.h"
 #include "unwind/unwind.h"
 
 #include <stdlib.h>
@@ -135,12 +136,10 @@ static int64_t marker(struct translator *self, const char *text)
 
 static int64_t location_of(struct translator *self, int64_t address)
 {
-    static const char *const markers[] = {[INSTR_STACK_INCOMPLETE] = MARKER_INCOMPLETE,
-                                          [INSTR_STACK_FOLDED] = "[folded paths]",
-                                          [INSTR_STACK_NO_MODULE] = MARKER_UNKNOWN,
-                                          [INSTR_STACK_KERNEL] = MARKER_KERNEL,
-                                          [INSTR_STACK_UNSAMPLED] = MARKER_UNSAMPLED,
-                                          [INSTR_STACK_SEARCHED] = "[no unwind information]"};
+    static const char *const markers[] = {
+        [INSTR_STACK_INCOMPLETE] = MARKER_INCOMPLETE, [INSTR_STACK_FOLDED] = MARKER_FOLDED,
+        [INSTR_STACK_NO_MODULE] = MARKER_UNKNOWN,     [INSTR_STACK_KERNEL] = MARKER_KERNEL,
+        [INSTR_STACK_UNSAMPLED] = MARKER_UNSAMPLED,   [INSTR_STACK_SEARCHED] = MARKER_SEARCHED};
     if (address == INSTR_FOLDED)
         return marker(self, STRING_FOLDED);
     if (address > 0 && (size_t)address < sizeof markers / sizeof *markers)

@@ -4,12 +4,6 @@
 #include "merge/paths.h"
 #include "store/rank_file.h"
 
-#define MARKER_INCOMPLETE "[incomplete stack]"
-#define MARKER_UNKNOWN "[no module]"
-#define MARKER_KERNEL "[kernel]"
-#define MARKER_UNSAMPLED "[unsampled]"
-#define MARKER_OWN "[instr]"
-
 /* Turns a rank's address and stack cells into numbers of `paths`. instr's own frames are left out,
  * and a stack inside an MPI call ends with that MPI function, unless `mpi_internals` keeps what
  * lies below. Cells that make no sense get a marker. */

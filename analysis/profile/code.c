@@ -1,7 +1,7 @@
 /* The tables under code/ as arrays. Every reference is checked, as the file may be damaged. */
 #include "profile/private.h"
-#include "store/folder.h"
 #include "store/memory.h"
+#include "store/path.h"
 
 #include <stdlib.h>
 #include <string.h>

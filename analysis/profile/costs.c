@@ -1,4 +1,3 @@
-#include "merge/translate.h"
 #include "profile/private.h"
 #include "store/keyset.h"
 #include "store/memory.h"

@@ -6,6 +6,7 @@
 #ifndef INSTR_PROFILE_PROFILE_H
 #define INSTR_PROFILE_PROFILE_H
 
+#include "merge/markers.h"
 #include "merge/options.h"
 #include "store/summary.h"
 
@@ -73,8 +74,8 @@ const char *profile_info(profile *self, const char *key);
  * ADDRESS cells index profile_code.locations and STACK cells profile_code.stacks. Addresses on one
  * source line get the same cell, so a key may repeat within a rank: add such rows up. A per-node
  * table has the rows of one rank of each host. The merge adds:
- *   profile/activity  rank, start, end, compute, mpi: sampled CPU time in each slice of a rank's
- * run profile/problems  kind ("file" or "binary"), subject, reason: no rank column; read it whole
+ *   profile/activity  rank, start, end, compute, mpi: sampled CPU time in slices of a rank's run
+ *   profile/problems  kind ("file" or "binary"), subject, reason: no rank column; read it whole
  */
 
 /* The recorded and the derived tables (all but "profile/..."), sorted, NULL-ended. */
@@ -120,10 +121,8 @@ enum profile_function_kind {
     PROFILE_NAMED,
     PROFILE_UNNAMED, /* stripped or unavailable code: "libfoo.so+0x1230" */
     PROFILE_MPI,     /* "MPI_Send": takes the samples inside that call, in place of MPI's frames */
-    PROFILE_MARKER,  /* no code: "[incomplete stack]", "[kernel]", "[instr]" and the like */
+    PROFILE_MARKER,  /* no code: see merge/markers.h */
 };
-
-#define PROFILE_INCOMPLETE_STACK "[incomplete stack]"
 
 struct profile_function {
     const char *name;   /* demangled, with C++ parameters */

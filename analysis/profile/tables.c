@@ -62,13 +62,6 @@ static struct table *confine_references(profile *self, struct table *table)
     return table;
 }
 
-static bool is_listed(const char *name)
-{
-    return strncmp(name, "profile/", 8) != 0 && strncmp(name, "code/", 5) != 0 &&
-           strncmp(name, "index/", 6) != 0 && strncmp(name, "totals/", 7) != 0 &&
-           strncmp(name, "spread/", 7) != 0;
-}
-
 const char *const *profile_table_names(profile *self)
 {
     if (self->names)
@@ -76,7 +69,7 @@ const char *const *profile_table_names(profile *self)
     profile_check(self, store_list(self->file, "", &self->names));
     size_t kept = 0;
     for (size_t i = 0; self->names[i]; i++)
-        if (is_listed(self->names[i]))
+        if (!is_in_own_group(self->names[i]))
             self->names[kept++] = self->names[i];
     self->names[kept] = NULL;
     return self->names;

@@ -12,6 +12,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/store/liveness.h \
 	analysis/store/memory.c \
 	analysis/store/memory.h \
+	analysis/store/path.c \
+	analysis/store/path.h \
 	analysis/store/private.h \
 	analysis/store/rank_file.c \
 	analysis/store/rank_file.h \

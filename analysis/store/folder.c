@@ -4,8 +4,6 @@
 #include "store/memory.h"
 #include "store/rank_file.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,89 +11,6 @@
 #include <unistd.h>
 
 static const instr_column file_columns[] = {{"rank"}, {"path", INSTR_STRING}};
-
-bool path_has_suffix(const char *path, const char *suffix)
-{
-    size_t length = strlen(path), tail = strlen(suffix);
-    return length >= tail && strcmp(path + length - tail, suffix) == 0;
-}
-
-const char *path_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-const char *path_folder(const char *path)
-{
-    size_t length = path_base_name(path) - path;
-    return length ? string_text(string_id_of(path, length)) : ".";
-}
-
-const char *path_twin(const char *path)
-{
-    const char *dot = strrchr(path_base_name(path), '.');
-    return memory_format("%.*s%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path,
-                         path_has_suffix(path, JOURNAL_SUFFIX) ? SEALED_SUFFIX : JOURNAL_SUFFIX);
-}
-
-/* Asks the file system only where the listing does not say: each stat is slow on a parallel one. */
-static bool is_folder(const char *path, const struct dirent *entry)
-{
-    struct stat status;
-    if (entry->d_type != DT_UNKNOWN && entry->d_type != DT_LNK)
-        return entry->d_type == DT_DIR;
-    return !path_has_suffix(path, SEALED_SUFFIX) && stat(path, &status) == 0 &&
-           S_ISDIR(status.st_mode);
-}
-
-typedef void (*entry_visitor)(const char *path, bool is_folder, void *user);
-
-static void each_entry(const char *folder, entry_visitor visit, void *user)
-{
-    DIR *listing = opendir(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (entry->d_name[0] == '.')
-            continue;
-        const char *path =
-            memory_format("%s%s%s", folder, path_has_suffix(folder, "/") ? "" : "/", entry->d_name);
-        visit(path, is_folder(path, entry), user);
-    }
-    if (listing)
-        closedir(listing);
-}
-
-struct walk {
-    void (*visit)(const char *path, void *user);
-    void *user;
-    int depth;
-};
-
-static void walk_entry(const char *path, bool is_folder, void *user)
-{
-    struct walk deeper = *(struct walk *)user;
-    if (!is_folder)
-        deeper.visit(path, deeper.user);
-    else if (++deeper.depth <= 2)
-        each_entry(path, walk_entry, &deeper);
-}
-
-void folder_walk(const char *folder, void (*visit)(const char *path, void *user), void *user)
-{
-    each_entry(folder, walk_entry, &(struct walk){visit, user, 0});
-}
-
-int64_t path_rank(const char *path)
-{
-    const char *name = path_base_name(path);
-    char *end;
-    if (strncmp(name, "rank-", 5) != 0 || !isdigit((unsigned char)name[5]))
-        return RUN_FILE_UNNUMBERED;
-    long long rank = strtoll(name + 5, &end, 10);
-    return strcmp(end, SEALED_SUFFIX) == 0 || strcmp(end, JOURNAL_SUFFIX) == 0
-               ? rank
-               : RUN_FILE_UNNUMBERED;
-}
 
 static void add_file(const char *path, bool is_folder, void *files)
 {
@@ -108,7 +23,7 @@ static void add_file(const char *path, bool is_folder, void *files)
 static void add_thousand(const char *path, long long thousand, struct table *files)
 {
     size_t first = files->row_count;
-    each_entry(path, add_file, files);
+    folder_list(path, add_file, files);
     for (size_t row = first; row < files->row_count; row++) {
         int64_t rank = table_cell(files, row, RUN_FILE_RANK);
         if (rank != RUN_FILE_UNNUMBERED && rank / 1000 != thousand)
@@ -129,7 +44,7 @@ static void add_entry(const char *path, bool is_folder, void *files)
 static struct table *list_run(const char *folder)
 {
     struct table *files = TABLE_CREATE("files", "", file_columns);
-    each_entry(folder, add_entry, files);
+    folder_list(folder, add_entry, files);
     table_sort(files, 2); /* ".h5" sorts before ".journal" */
     size_t kept = 0;
     for (size_t row = 0; row < files->row_count; row++) {
@@ -169,7 +84,7 @@ static void add_candidate(const char *path, bool is_folder, void *candidates)
 static void choose_newest(struct run_files *run)
 {
     struct table *candidates = TABLE_CREATE("runs", "", file_columns);
-    each_entry(run->path, add_candidate, candidates);
+    folder_list(run->path, add_candidate, candidates);
     table_sort(candidates, 2);
     for (size_t row = candidates->row_count; row-- && !run->files;) {
         run->path = table_text(candidates, row, RUN_FILE_PATH);

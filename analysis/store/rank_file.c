@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "journal/reader.h"
-#include "store/folder.h"
 #include "store/liveness.h"
 #include "store/memory.h"
+#include "store/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,8 +53,7 @@ void rank_data_clear(struct rank_data *data)
     *data = (struct rank_data){0};
 }
 
-static struct table *convert_table(const struct instr_journal_table *source, const int64_t *strings,
-                                   size_t string_count)
+static struct table *convert_table(const struct instr_journal_table *source, const int64_t *strings)
 {
     struct table *table = table_create(memory_format("%s/%s", source->plugin, source->name),
                                        source->description, source->columns, source->column_count);
@@ -63,22 +62,11 @@ static struct table *convert_table(const struct instr_journal_table *source, con
     table->version = source->version;
     table->kept_level = source->kept_level;
     table->lost = source->lost;
-    int64_t *cells = table_add_rows(table, source->row_count), folded = string_id(STRING_FOLDED);
-    size_t cell_count = source->row_count * source->column_count;
-    for (size_t i = 0; i < source->column_count; i++) {
-        instr_column *column = &table->columns[i];
-        if ((column->type == INSTR_DURATION || column->type == INSTR_TIMESTAMP) && !*column->unit)
-            column->unit = string_keep("ns");
-        for (size_t at = i; at < cell_count; at += source->column_count) {
-            int64_t cell = source->cells[at];
-            if (column->type != INSTR_STRING)
-                cells[at] = cell;
-            else if (cell == INSTR_FOLDED)
-                cells[at] = folded;
-            else
-                cells[at] = (uint64_t)cell < string_count ? strings[cell] : 0;
-        }
-    }
+    int64_t *cell = table_add_rows(table, source->row_count);
+    const int64_t *given = source->cells;
+    for (size_t row = 0; row < source->row_count; row++)
+        for (size_t i = 0; i < source->column_count; i++, given++)
+            *cell++ = table->columns[i].type == INSTR_STRING ? strings[*given] : *given;
     return table;
 }
 
@@ -105,7 +93,7 @@ static int load_journal(const char *path, struct rank_data *data, bool with_tabl
     for (size_t i = 0; i < journal->string_count; i++)
         strings[i] = string_id(journal->strings[i]);
     for (size_t i = 0; with_tables && i < journal->table_count; i++) {
-        struct table *table = convert_table(&journal->tables[i], strings, journal->string_count);
+        struct table *table = convert_table(&journal->tables[i], strings);
         if (rank_data_find(data, table->name))
             table_destroy(table);
         else

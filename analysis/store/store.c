@@ -1,6 +1,6 @@
 #include "base/error.h"
-#include "store/folder.h"
 #include "store/memory.h"
+#include "store/path.h"
 #include "store/private.h"
 
 #include <errno.h>

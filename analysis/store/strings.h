@@ -3,11 +3,13 @@
 #ifndef INSTR_STORE_STRINGS_H
 #define INSTR_STORE_STRINGS_H
 
+#include "journal/reader.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
 /* What a string key reads where a full table folded rows together. */
-#define STRING_FOLDED "[other]"
+#define STRING_FOLDED INSTR_FOLDED_NAME
 
 /* "" and NULL are 0. The second form stops at `size` bytes or at a NUL. */
 int64_t string_id(const char *text);

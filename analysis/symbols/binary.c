@@ -1,7 +1,8 @@
 #include "symbols/binary.h"
 
-#include "store/folder.h"
 #include "store/memory.h"
+#include "store/path.h"
+#include "store/strings.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>

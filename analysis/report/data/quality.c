@@ -70,9 +70,9 @@ static void note_stacks(struct notes *notes, const struct measure *event)
     static const struct {
         const char *marker, *kind, *fate;
     } markers[] = {
-        {PROFILE_INCOMPLETE_STACK, "incomplete_stacks", "lack their outer callers"},
-        {"[folded paths]", "folded_stacks", "are on call paths for which there was no room"},
-        {"[no module]", "unknown_code", "pass through code outside every loaded file"},
+        {MARKER_INCOMPLETE, "incomplete_stacks", "lack their outer callers"},
+        {MARKER_FOLDED, "folded_stacks", "are on call paths for which there was no room"},
+        {MARKER_UNKNOWN, "unknown_code", "pass through code outside every loaded file"},
     };
     const struct profile_code *code = profile_code(notes->report->profile);
     int64_t all = event->samples->total;
