@@ -16,6 +16,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define DEFAULT_OUTPUT "profile.h5"
+
 enum { MOST_JOBS = 4096, PROBLEMS_SHOWN = 20, GO_ON = -1 };
 
 static const char help[] =
@@ -102,20 +104,40 @@ static int parse(int argc, char **argv, struct request *request)
     return status;
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_ino == b->st_ino && a->st_dev == b->st_dev;
+}
+
+/* Programs write files of that name too, and nobody has asked to replace this one. */
+static int check_default_output(void)
+{
+    store *file;
+    struct stat status;
+    if (stat(DEFAULT_OUTPUT, &status) != 0 || !status.st_size)
+        return GO_ON;
+    bool is_profile =
+        store_open(DEFAULT_OUTPUT, &file) == 0 && strcmp(store_format(file), STORE_PROFILE) == 0;
+    store_close(file);
+    return is_profile
+               ? GO_ON
+               : cli_fail(DEFAULT_OUTPUT " exists, and is no profile that this instr can read; "
+                                         "choose a name with -o, or give this one to replace it");
+}
+
 /* The finished file is renamed over this name, so it must be one that may be replaced. */
 static int check_output(const char *output, const char *input)
 {
-    struct stat status = {0}, source;
-    const char *name = path_base_name(output);
-    if (!*output || strcmp(output, "-") == 0)
-        return cli_bad_usage("merge", "-o needs a file's name; a profile cannot go to stdout");
+    struct stat status = {0}, other;
     if (stat(output, &status) == 0 && !S_ISREG(status.st_mode))
         return cli_bad_usage("merge", "-o %s: it is not an ordinary file", output);
-    if (input && stat(input, &source) == 0 && source.st_ino == status.st_ino &&
-        source.st_dev == status.st_dev)
+    if (!*output || strcmp(output, "-") == 0 ||
+        (fstat(STDOUT_FILENO, &other) == 0 && is_same_file(&status, &other)))
+        return cli_bad_usage("merge", "-o needs a file's name; a profile cannot go to stdout");
+    if (input && stat(input, &other) == 0 && is_same_file(&status, &other))
         return cli_bad_usage("merge", "%s would be both read and replaced; choose another -o",
                              output);
-    if (path_rank(name) != RUN_FILE_UNNUMBERED)
+    if (path_rank(output) != RUN_FILE_UNNUMBERED)
         return cli_bad_usage("merge", "-o %s: that is the name of a rank's file", output);
     return GO_ON;
 }
@@ -189,9 +211,13 @@ static int merge(const struct request *request, struct crew *crew)
 
 int merge_command(int argc, char **argv, struct crew *crew)
 {
-    struct request request = {.output = "profile.h5", memory_array(argc, sizeof *request.binaries)};
+    struct request request = {.binaries = memory_array(argc, sizeof *request.binaries)};
     request.options.binaries = request.binaries;
     int status = parse(argc, argv, &request);
+    if (status == GO_ON && !request.output) {
+        request.output = DEFAULT_OUTPUT;
+        status = check_default_output();
+    }
     if (status == GO_ON)
         status = check_output(request.output, request.path);
     if (status == GO_ON)

@@ -1,4 +1,5 @@
 /* instr seal: journals become rank files. */
+#include "base/error.h"
 #include "cli/usage.h"
 #include "store/folder.h"
 #include "store/rank_file.h"
@@ -17,7 +18,8 @@ static const char help[] =
     "killed leaves journals, which every command also reads as they are.\n"
     "PATH is a journal, a run folder or an output folder (default: " DEFAULT_RESULTS ").\n"
     "A journal is removed only once its rank file is whole and on disk.\n\n"
-    "  -f, --force   also take the journals of a job that seems to be running\n"
+    "  -f, --force   also take the journals of a job that seems to be running, and those\n"
+    "                that can be read only in part\n"
     "  -q, --quiet   print only failures\n\n"
     "Examples:\n"
     "  instr seal\n"
@@ -28,16 +30,37 @@ struct sealing {
     size_t sealed, running, failed;
 };
 
-/* What a killed seal left behind. The age spares the file of one that is at work. */
+/* What a killed seal or snapshot left behind. The age spares the file of one that is at work. */
 static void remove_if_abandoned(const char *path)
 {
     enum { ABANDONED_SECONDS = 600 };
     struct stat status;
     const char *name = path_base_name(path);
-    if (strncmp(name, "rank-", 5) == 0 && strstr(name, SEALED_SUFFIX ".") &&
+    if (strncmp(name, "rank-", 5) == 0 &&
+        (strstr(name, SEALED_SUFFIX ".") || strstr(name, JOURNAL_SUFFIX ".")) &&
         path_has_suffix(name, ".tmp") && lstat(path, &status) == 0 &&
         time(NULL) - status.st_mtime > ABANDONED_SECONDS)
         unlink(path);
+}
+
+/* Sees that the rank file holds all that the journal does. One that is there may hold more, as when
+ * a run was copied both before and after its end. Returns 0 or an instr_error. */
+static int secure(const struct rank_data *data, const char *sealed)
+{
+    struct rank_data there;
+    int status = rank_data_load(sealed, &there);
+    if (status == INSTR_ESYSTEM && access(sealed, F_OK) == 0)
+        return instr_fail(status, "%s is there, and cannot be read: %s", sealed,
+                          string_keep(instr_last_error()));
+    if (status < 0)
+        return rank_data_write(data, sealed);
+    if (!rank_data_is_same_process(data, &there))
+        status = instr_fail(INSTR_ESTATE, "%s is from another process; move one of the two away",
+                            sealed);
+    else if (there.wall_ns < data->wall_ns)
+        status = rank_data_write(data, sealed);
+    rank_data_clear(&there);
+    return status;
 }
 
 static void seal_loaded(const char *path, struct rank_data *data, struct sealing *sealing)
@@ -49,7 +72,10 @@ static void seal_loaded(const char *path, struct rank_data *data, struct sealing
         }
         data->state = "killed";
     }
-    if (rank_data_write(data, path_twin(path)) < 0) {
+    if (data->unread && !sealing->force) {
+        cli_fail("cannot seal all of %s: %s, or give --force to drop the rest", path, data->unread);
+        sealing->failed++;
+    } else if (secure(data, path_twin(path)) < 0) {
         cli_fail("%s; the journal is kept, and can be read as it is", instr_last_error());
         sealing->failed++;
     } else if (unlink(path) != 0 && errno != ENOENT) {
@@ -97,7 +123,7 @@ static int seal_path(const char *path, struct sealing *sealing)
     if (!sealing->quiet)
         printf("Sealed %zu journal%s in %s\n", sealing->sealed, sealing->sealed == 1 ? "" : "s",
                path);
-    return sealing->failed ? CLI_FAILED : CLI_DONE;
+    return sealing->failed ? CLI_FAILED : cli_close_output(stdout, NULL);
 }
 
 int cli_seal(int argc, char **argv)

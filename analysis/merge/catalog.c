@@ -164,8 +164,7 @@ void catalog_settle(struct catalog *catalog, const struct table *ranks)
             next += cells[INDEX_ROWS];
             schema->kept_level =
                 (int)cell_merge(INSTR_MAX, schema->kept_level, cells[INDEX_KEPT_LEVEL]);
-            if (__builtin_add_overflow(schema->lost, cells[INDEX_LOST], &schema->lost))
-                schema->lost = INT64_MAX;
+            schema->lost = cell_merge(INSTR_SUM, schema->lost, cells[INDEX_LOST]);
         }
     }
 }

@@ -10,6 +10,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The parent's clean-up is not the child's to do. What nohup or a shell has ignored stays so. */
+static void drop_handlers(void)
+{
+    static const int ending[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < sizeof ending / sizeof *ending; i++)
+        if (signal(ending[i], SIG_IGN) != SIG_IGN)
+            signal(ending[i], SIG_DFL);
+}
+
 int child_start(struct child *child)
 {
     int ends[2];
@@ -22,9 +31,7 @@ int child_start(struct child *child)
     close(ends[child->pid != 0]);
     if (child->pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        signal(SIGINT, SIG_DFL);
-        signal(SIGTERM, SIG_DFL);
-        signal(SIGHUP, SIG_DFL);
+        drop_handlers();
     }
     if (child->pid >= 0)
         return 0;

@@ -105,12 +105,6 @@ static size_t row_for(ledger *self, const int64_t *key)
     return row;
 }
 
-static void merge_values(const ledger *self, int64_t *into, const int64_t *cells)
-{
-    for (size_t i = self->keys.width; i < self->totals->column_count; i++)
-        into[i] = cell_merge(self->totals->columns[i].merge, into[i], cells[i]);
-}
-
 /* `later` is of higher ranks, so it loses ties. */
 static inline void merge_moments(struct moments *into, const struct moments *later)
 {
@@ -145,7 +139,7 @@ static void fold_rank(ledger *self, const struct table *rows, size_t turn)
         size_t total = row_for(self, cells);
         struct presence *presence = &self->presence[total];
         if (presence->visit == turn + 1) {
-            merge_values(self, table_row(folded, presence->folded), cells);
+            table_merge_row(folded, presence->folded, cells, self->keys.width);
             continue;
         }
         presence->visit = turn + 1;
@@ -171,7 +165,7 @@ void ledger_add(ledger *self, const struct table *rows, int64_t rank)
     const struct table *folded = self->folded;
     for (size_t row = 0; row < folded->row_count; row++) {
         const int64_t *cells = table_row(folded, row);
-        merge_values(self, table_row(self->totals, self->touched[row]), cells);
+        table_merge_row(self->totals, self->touched[row], cells, self->keys.width);
         struct moments *moments = self->moments + self->touched[row] * self->value_count;
         for (size_t i = 0; i < self->value_count; i++) {
             int64_t value = cells[self->keys.width + i];
@@ -210,7 +204,7 @@ void ledger_absorb(ledger *self, struct packet *packet)
     size_t next_turn = self->first_turn + self->rank_count;
     for (size_t from = 0; from < totals->row_count; from++) {
         size_t row = row_for(self, table_row(totals, from)), size;
-        merge_values(self, table_row(self->totals, row), table_row(totals, from));
+        table_merge_row(self->totals, row, table_row(totals, from), self->keys.width);
         self->presence[row].ranks += packet_get(packet);
         size_t first_gap = packet_get(packet);
         if (self->presence[row].first_gap == next_turn)
@@ -251,7 +245,7 @@ static struct spread spread_of(const ledger *self, size_t row, size_t column)
     if (column < self->keys.width || !column_is_numeric(about))
         return SPREAD_OF_NOTHING;
     struct moments moments = self->moments[row * self->value_count + column - self->keys.width];
-    if (!moments.count)
+    if (!moments.count || (about->merge == INSTR_SUM && moments.max == CELL_TOO_LARGE))
         return SPREAD_OF_NOTHING;
     if (about->merge == INSTR_SUM && !self->is_patchy[column])
         count_absent_as_zero(self, row, &moments);
@@ -261,7 +255,7 @@ static struct spread spread_of(const ledger *self, size_t row, size_t column)
     unsigned __int128 squares = moments.squares - 2 * low * moments.sum + count * low * low;
     double above = (double)(moments.sum - count * low) / moments.count;
     double variance = (double)squares / moments.count - above * above;
-    bool fits = moments.sum > INT64_MIN && moments.sum <= INT64_MAX;
+    bool fits = moments.sum > INT64_MIN && moments.sum < CELL_TOO_LARGE;
     return (struct spread){moments.count,
                            fits ? (int64_t)moments.sum : INSTR_NOT_MEASURED,
                            moments.min,

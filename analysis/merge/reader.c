@@ -43,6 +43,7 @@ static void pack_rank(const struct rank_data *data, struct packet *packet)
         else
             packet_put(packet, *(const int64_t *)value);
     }
+    packet_put_string(packet, string_id(data->unread));
     rank_tables_pack(data, packet);
 }
 
@@ -55,7 +56,25 @@ static void unpack_rank(struct rank_data *data, struct packet *packet)
         else
             *(int64_t *)value = packet_get(packet);
     }
+    int64_t unread = packet_get_string(packet);
+    data->unread = unread ? string_text(unread) : NULL;
     rank_tables_unpack(data, packet);
+}
+
+/* A rank that was sealed before its end may have written on. */
+static void take_later_journal(const char *path, struct rank_data *data)
+{
+    struct rank_data later;
+    bool has_end = strcmp(data->state, "killed") != 0 && strcmp(data->state, "truncated") != 0;
+    if (has_end || !path_has_suffix(path, SEALED_SUFFIX) ||
+        rank_data_load(path_twin(path), &later) < 0)
+        return;
+    if (rank_data_is_same_process(data, &later) && later.wall_ns > data->wall_ns) {
+        rank_data_clear(data);
+        *data = later;
+    } else {
+        rank_data_clear(&later);
+    }
 }
 
 /* A journal may have been sealed since the folder was listed, and may outlive a bad rank file. */
@@ -65,8 +84,13 @@ static int load_either(const struct reading *reading, const int64_t *file, struc
     int (*load)(const char *, struct rank_data *) =
         reading->run.key ? rank_data_load : rank_data_peek;
     int status = load(path, data);
-    if (status == 0 || file[RUN_FILE_RANK] == RUN_FILE_UNNUMBERED)
+    if (file[RUN_FILE_RANK] == RUN_FILE_UNNUMBERED)
         return status;
+    if (status == 0) {
+        if (reading->run.key)
+            take_later_journal(path, data);
+        return 0;
+    }
     const char *reason = string_keep(instr_last_error());
     return load(path_twin(path), data) == 0 ? 0 : instr_fail(status, "%s", reason);
 }

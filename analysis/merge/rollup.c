@@ -2,6 +2,7 @@
 
 #include "merge/tables.h"
 #include "store/memory.h"
+#include "store/row.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -58,11 +59,6 @@ void rollup_destroy(rollup *self)
     free(self);
 }
 
-static void add(int64_t *cell, int64_t value)
-{
-    *cell = (int64_t)((uint64_t)*cell + (uint64_t)value);
-}
-
 /* NULL if the item has no row for this event yet. */
 static int64_t *find_row(const struct side *side, int64_t event, int64_t item)
 {
@@ -104,15 +100,15 @@ static void roll_up(rollup *self)
     const struct table *rows = self->sides[ROLLUP_NODES].rows;
     for (size_t row = rows->row_count; row--;) {
         int64_t *cells = table_row(rows, row);
-        add(&cells[TOTAL], cells[SELF]);
+        cell_add(&cells[TOTAL], cells[SELF]);
         if (!cells[ITEM])
             continue;
-        add(&table_row(rows, self->parent_rows[row])[TOTAL], cells[TOTAL]);
+        cell_add(&table_row(rows, self->parent_rows[row])[TOTAL], cells[TOTAL]);
         const int64_t *node = table_row(self->nodes, cells[ITEM]);
         int64_t *function = find_row(functions, cells[EVENT], node[NODES_FUNCTION]);
         function = function ? function : add_row(functions, cells[EVENT], node[NODES_FUNCTION]);
-        add(&function[SELF], cells[SELF]);
-        add(&function[TOTAL], node[NODES_RECURSIVE] ? 0 : cells[TOTAL]);
+        cell_add(&function[SELF], cells[SELF]);
+        cell_add(&function[TOTAL], node[NODES_RECURSIVE] ? 0 : cells[TOTAL]);
     }
 }
 
@@ -126,7 +122,7 @@ void rollup_add(rollup *self, const struct table *samples, int64_t rank,
         const int64_t *cells = table_row(samples, row);
         int64_t node = table_cell(self->stacks, cells[stack], STACKS_NODE);
         if (table_cell(samples, row, weight) > 0)
-            add(&node_row(self, cells[event], node)[SELF], cells[weight]);
+            cell_add(&node_row(self, cells[event], node)[SELF], cells[weight]);
     }
     roll_up(self);
     /* Where events alternate, an item has several rows, which the ledger adds up. */

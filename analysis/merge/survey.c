@@ -97,6 +97,10 @@ static bool take_file(const int64_t *file, const struct rank_data *data, const c
     const char *name = path_base_name(string_text(file[RUN_FILE_PATH]));
     if (data)
         add_rank(self, data);
+    if (data && data->unread)
+        add_problem(self->problems, "file",
+                    memory_format("part of rank %lld's journal", (long long)data->rank),
+                    data->unread);
     if (reason)
         add_problem(self->problems, "file", name, reason);
     if (reason && file[RUN_FILE_RANK] < self->reading.run.ranks)

@@ -148,7 +148,7 @@ void profile_close(profile *self)
         return;
     profile_clear_shelves(self);
     profile_clear_code(self);
-    summary_destroy(self->thread_samples);
+    table_destroy(self->thread_samples);
     store_close(self->file);
     free(self->names);
     free(self->ranks);

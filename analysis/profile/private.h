@@ -25,8 +25,7 @@ struct profile {
     const char **names;
     struct profile_code code;
     struct table *sources;
-    struct summary *thread_samples; /* of `sampled_thread` on all ranks: the last asked for */
-    int sampled_thread;
+    struct table *thread_samples; /* sampler/profile over all ranks, its threads kept apart */
 };
 
 /* Notes instr_last_error as the failure, unless `status` is 0 or says that the table is absent.

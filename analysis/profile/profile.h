@@ -214,7 +214,7 @@ struct profile_costs {
 /* The sampled event whose weights are CPU time, or NULL if there is none. */
 const char *profile_time_event(profile *self);
 
-/* NULL if nothing of that event and column was measured there. */
+/* NULL if nothing of that event and column was measured there, or if its sum passes 2^63. */
 struct profile_costs *profile_costs(profile *self, const struct profile_selection *selection);
 void profile_costs_destroy(struct profile_costs *costs);
 

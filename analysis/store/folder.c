@@ -19,16 +19,15 @@ static void add_file(const char *path, bool is_folder, void *files)
         table_append(files, (int64_t[]){path_rank(path), string_id(path)});
 }
 
-/* A run whose own name is a number holds other ranks than that thousand's. */
+/* A run whose own name is a number holds none of that thousand's ranks. */
 static void add_thousand(const char *path, long long thousand, struct table *files)
 {
     size_t first = files->row_count;
     folder_list(path, add_file, files);
-    for (size_t row = first; row < files->row_count; row++) {
-        int64_t rank = table_cell(files, row, RUN_FILE_RANK);
-        if (rank != RUN_FILE_UNNUMBERED && rank / 1000 != thousand)
-            files->row_count = first;
-    }
+    for (size_t row = first; row < files->row_count; row++)
+        if (table_cell(files, row, RUN_FILE_RANK) / 1000 == thousand)
+            return;
+    files->row_count = first;
 }
 
 static void add_entry(const char *path, bool is_folder, void *files)

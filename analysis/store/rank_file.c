@@ -67,6 +67,8 @@ static struct table *convert_table(const struct instr_journal_table *source, con
     for (size_t row = 0; row < source->row_count; row++)
         for (size_t i = 0; i < source->column_count; i++, given++)
             *cell++ = table->columns[i].type == INSTR_STRING ? strings[*given] : *given;
+    if (!(table->flags & INSTR_LOG_TABLE))
+        table_fold(table); /* keys that differed in ticks may not in nanoseconds */
     return table;
 }
 
@@ -100,11 +102,20 @@ static int load_journal(const char *path, struct rank_data *data, bool with_tabl
             rank_data_add(data, table);
     }
     free(strings);
-    instr_journal_destroy(journal);
-    if (strcmp(data->state, "killed") == 0 && journal_is_live(path, &before, data)) {
+    if (journal->has_later_parts)
+        data->unread = "the parts that a newer instr added cannot be read; use that one";
+    bool has_no_end = strcmp(data->state, "killed") == 0;
+    if (has_no_end && journal_is_live(path, &before, data)) {
         data->state = string_keep("running");
         data->torn = false;
+    } else if (journal->is_damaged) {
+        /* Its last readable flush is not where the rank ended. */
+        data->state = has_no_end ? string_keep("truncated") : data->state;
+        data->unread =
+            memory_format("it is damaged, and only its first %.3g s can be read; copy it again",
+                          (double)data->wall_ns / 1e9);
     }
+    instr_journal_destroy(journal);
     return 0;
 }
 
@@ -184,6 +195,12 @@ int rank_data_load(const char *path, struct rank_data *data)
 int rank_data_peek(const char *path, struct rank_data *data)
 {
     return load(path, data, false);
+}
+
+bool rank_data_is_same_process(const struct rank_data *a, const struct rank_data *b)
+{
+    return a->run_key == b->run_key && a->host == b->host && a->rank == b->rank &&
+           a->pid == b->pid && a->start_unix_ns == b->start_unix_ns;
 }
 
 static int store_all(const struct rank_data *data, store *file)

@@ -14,11 +14,12 @@ struct rank_data {
     int64_t rank, ranks, pid;
     int64_t start_unix_ns, wall_ns, paused_ns, next_flush_ns;
     int64_t torn;
+    const char *unread; /* NULL, or what a journal holds that is not here, and why */
     struct table **tables;
     size_t table_count, table_capacity;
 };
 
-/* Those fields, which are also a rank file's attributes. It ends with a NULL name. */
+/* Those up to `torn`, which are a rank file's attributes. It ends with a NULL name. */
 extern const struct rank_field {
     const char *name;
     size_t offset;
@@ -31,6 +32,10 @@ int rank_data_load(const char *path, struct rank_data *data);
 
 /* The same without the tables, so there is nothing to clear. */
 int rank_data_peek(const char *path, struct rank_data *data);
+
+/* Whether both are of one process, as a journal and its rank file are. The one with the greater
+ * `wall_ns` then holds all that matters of the other. */
+bool rank_data_is_same_process(const struct rank_data *a, const struct rank_data *b);
 
 /* Writes a rank file, which has its name only once it is whole and on disk. */
 int rank_data_write(const struct rank_data *data, const char *path);

@@ -110,9 +110,20 @@ static int hand_over(store *self, int status, store **result)
     return status;
 }
 
+/* With stderr closed, the file would get its number, and warnings would land in it. */
+static void occupy_standard_descriptors(void)
+{
+    int descriptor;
+    while ((descriptor = open("/dev/null", O_RDONLY)) >= 0 && descriptor <= STDERR_FILENO)
+        continue;
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 int store_create(const char *path, const char *format, store **created)
 {
     store *self = memory_array(1, sizeof *self);
+    occupy_standard_descriptors();
     self->format = string_keep(format);
     self->path = path ? string_keep(path) : NULL;
     int status = path ? create_beside(self, path) : create_scratch(self);

@@ -122,6 +122,13 @@ size_t table_key_count(const struct table *table)
     return count;
 }
 
+void table_merge_row(struct table *table, size_t row, const int64_t *cells, size_t key_count)
+{
+    int64_t *into = table_row(table, row);
+    for (size_t i = key_count; i < table->column_count; i++)
+        into[i] = cell_merge(column_rule(&table->columns[i]), into[i], cells[i]);
+}
+
 void table_fold(struct table *table)
 {
     struct keyset keys = {.width = table_key_count(table)};
@@ -129,12 +136,10 @@ void table_fold(struct table *table)
     for (size_t row = 0; row < table->row_count; row++) {
         const int64_t *cells = table_row(table, row);
         size_t known = keys.count, number = keyset_add(&keys, cells);
-        int64_t *into = table_row(table, number);
         if (number == known)
-            memmove(into, cells, table->column_count * sizeof *cells);
+            memmove(table_row(table, number), cells, table->column_count * sizeof *cells);
         else
-            for (size_t i = keys.width; i < table->column_count; i++)
-                into[i] = cell_merge(column_rule(&table->columns[i]), into[i], cells[i]);
+            table_merge_row(table, number, cells, keys.width);
     }
     table->row_count = keys.count;
     keyset_clear(&keys);

@@ -76,7 +76,10 @@ void table_sort(struct table *table, size_t column_count);
 /* How many leading columns are keys; 0 in a log. */
 size_t table_key_count(const struct table *table);
 
-/* Merges rows with equal keys into the first of them, by their columns' rules. */
+/* Merges the values among `cells` into a row, by their columns' rules. */
+void table_merge_row(struct table *table, size_t row, const int64_t *cells, size_t key_count);
+
+/* Merges rows with equal keys into the first of them. */
 void table_fold(struct table *table);
 
 /* Whether a column's cells are amounts, rather than names of things. */
@@ -92,14 +95,23 @@ static inline int column_rule(const instr_column *column)
     return column_is_numeric(column) ? column->merge : INSTR_LAST;
 }
 
+/* Where a sum stops instead of wrapping around, as the cycles of a large run would. */
+#define CELL_TOO_LARGE INT64_MAX
+
+static inline bool cell_is_known(int64_t cell)
+{
+    return cell != INSTR_NOT_MEASURED && cell != CELL_TOO_LARGE;
+}
+
 /* Two cells merged by an instr_column_merge. One that was not measured leaves the other as it is.
  */
 static inline int64_t cell_merge(int rule, int64_t old, int64_t value)
 {
     if (old == INSTR_NOT_MEASURED || value == INSTR_NOT_MEASURED)
         return old == INSTR_NOT_MEASURED ? value : old;
+    int64_t sum;
     if (rule == INSTR_SUM)
-        return (int64_t)((uint64_t)old + (uint64_t)value);
+        return __builtin_add_overflow(old, value, &sum) ? CELL_TOO_LARGE : sum;
     if (rule == INSTR_MIN || rule == INSTR_MAX)
         return (value < old) == (rule == INSTR_MIN) ? value : old;
     return old;

@@ -65,8 +65,10 @@ static const char *offer(struct search *search, const char *path, bool is_vouche
         close(descriptor);
         return problem;
     }
+    /* A copy is newer than its build, which came before the run. */
+    int64_t start = search->query->run_start_unix_ns;
     if (!binary->count)
-        binary->built_unix_ns = written;
+        binary->built_unix_ns = written - CLOCK_SLACK_NS > start ? start : written;
     binary->files[binary->count] = elf;
     binary->descriptors[binary->count++] = descriptor;
     return NULL;

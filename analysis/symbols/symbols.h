@@ -28,7 +28,7 @@ enum { SYMBOLS_MAX_FRAMES = 64 };
 symbols *symbols_open(const struct symbols_query *query, const char **problem);
 void symbols_close(symbols *self);
 
-/* When the binary was last written. */
+/* When the binary was built, at the latest. */
 int64_t symbols_built_unix_ns(const symbols *self);
 
 /* Fills at least one frame, the innermost inlined function first, and returns how many. */

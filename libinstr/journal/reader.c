@@ -158,7 +158,6 @@ static void read_commit(struct parser *parser)
     }
 }
 
-/* Frames of other types, and fields after those that we know, are from a later release. */
 static void read_frame(struct parser *parser)
 {
     switch (parser->frame.type) {
@@ -173,7 +172,7 @@ static void read_frame(struct parser *parser)
     case INSTR_FRAME_COMMIT:
         return read_commit(parser);
     default:
-        return;
+        parser->parsed->journal.has_later_parts = true;
     }
 }
 
@@ -189,6 +188,17 @@ static size_t committed_size(const uint8_t *bytes, size_t size, size_t *intact)
             committed = *intact;
     }
     return committed;
+}
+
+static bool holds_a_commit(const uint8_t *bytes, size_t size)
+{
+    enum { LARGEST_COMMIT = 4096 }; /* bounds the work at each byte */
+    struct instr_frame frame;
+    for (; size > INSTR_FRAME_HEADER_SIZE; bytes++, size--)
+        if (bytes[INSTR_FRAME_HEADER_SIZE] == INSTR_FRAME_COMMIT &&
+            instr_frame_open(bytes, size < LARGEST_COMMIT ? size : LARGEST_COMMIT, &frame))
+            return true;
+    return false;
 }
 
 static int check_header(const uint8_t *bytes, size_t size)
@@ -211,13 +221,17 @@ static int parse(struct instr_parsed_journal *parsed, const uint8_t *bytes, size
 {
     struct instr_journal *journal = &parsed->journal;
     size_t intact, committed = committed_size(bytes, size, &intact);
+    journal->torn = intact < size;
+    journal->is_damaged = holds_a_commit(bytes + intact, size - intact);
     if (!committed)
-        return instr_fail(INSTR_EFORMAT, "the journal ends before its first flush");
+        return instr_fail(INSTR_EFORMAT, "the journal %s its first flush",
+                          journal->is_damaged ? "is damaged in" : "ends before");
     struct parser parser = {.parsed = parsed};
     add_string(&parser, "", 0);
     for (size_t at = INSTR_JOURNAL_HEADER_SIZE; at < committed && !parser.frame.bad;) {
         at += instr_frame_open(bytes + at, committed - at, &parser.frame);
         read_frame(&parser);
+        journal->has_later_parts |= parser.frame.at < parser.frame.end;
     }
     add_string(&parser, INSTR_FOLDED_NAME, strlen(INSTR_FOLDED_NAME));
     if (!parser.out_of_memory && (parser.frame.bad || !journal->run_key))
@@ -226,7 +240,6 @@ static int parse(struct instr_parsed_journal *parsed, const uint8_t *bytes, size
         parser.out_of_memory = !instr_journal_settle(parsed, &journal->tables[i]);
     if (parser.out_of_memory)
         return instr_fail(INSTR_ENOMEM, "not enough memory to read the journal");
-    journal->torn = intact < size;
     if (!*journal->state)
         journal->state =
             bytes[INSTR_JOURNAL_FLAGS_AT] & INSTR_JOURNAL_TRUNCATED ? "truncated" : "killed";

@@ -10,7 +10,8 @@
 
 /* Durations and timestamps are in nanoseconds here, and a string cell is a valid index into the
  * journal's `strings`. A per-thread table has gained a first key column, "thread", and a log a last
- * column, "level". Keyed rows are unique and sorted; a log's are in order within each thread. */
+ * column, "level". Keyed rows are sorted, and unique unless keys that are times meet in one
+ * nanosecond; a log's are in order within each thread. */
 struct instr_journal_table {
     const char *plugin, *name, *description;
     enum instr_scope scope;
@@ -35,6 +36,8 @@ struct instr_journal {
     int64_t paused_ns;     /* the part of that during which nothing was measured */
     int64_t next_flush_ns; /* when the next flush was due, since the start; 0 after the last */
     bool torn;             /* a torn or damaged frame, and all after it, was dropped */
+    bool is_damaged;       /* and whole flushes follow that frame, so no kill explains it */
+    bool has_later_parts;  /* frames or fields that a later release added were skipped */
     size_t string_count;
     char **strings;
     size_t table_count;

@@ -82,9 +82,11 @@ bool instr_journal_settle(const struct instr_parsed_journal *parsed,
 {
     if (table->flags & INSTR_LOG_TABLE)
         keep_levels(table);
+    else if (table->row_count && !keep_last_rows(table)) /* while the keys are as written */
+        return false;
     int64_t *cell = table->cells;
     for (size_t row = 0; row < table->row_count; row++)
         for (size_t column = 0; column < table->column_count; column++, cell++)
             *cell = converted(parsed, table->columns[column].type, *cell);
-    return table->flags & INSTR_LOG_TABLE || table->row_count == 0 || keep_last_rows(table);
+    return true;
 }

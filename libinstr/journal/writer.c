@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -241,6 +242,15 @@ int instr_writer_push(struct instr_writer *writer, bool durable)
 int64_t instr_writer_size(const struct instr_writer *writer)
 {
     return writer->written + (int64_t)writer->used;
+}
+
+bool instr_writer_is_removed(const struct instr_writer *writer)
+{
+    struct stat file;
+    if (fstat(writer->fd, &file) != 0 || file.st_nlink || !is_our_file(writer, writer->fd))
+        return false;
+    char folder[PATH_MAX];
+    return access(dirname(memcpy(folder, writer->path, sizeof folder)), F_OK) == 0;
 }
 
 int instr_writer_rename(struct instr_writer *writer, const char *path)

@@ -169,8 +169,8 @@ bool instr_recorder_commit(const struct instr_flush *flush)
         instr_recorder_drain();
         return false;
     }
-    int error = is_whole && !is_near_cap() ? write_flush(journal, INSTR_ROWS_CHANGED, flush)
-                                           : write_snapshot(flush);
+    bool appends = is_whole && !is_near_cap() && !instr_writer_is_removed(journal);
+    int error = appends ? write_flush(journal, INSTR_ROWS_CHANGED, flush) : write_snapshot(flush);
     is_whole = error == 0;
     if (is_whole && *flush->state)
         shrink_for_sealing(flush);

@@ -57,6 +57,13 @@ def test_a_sum_past_64_bits_is_not_wrapped(job):
     assert (spread["mean"], spread["deviation"]) == pytest.approx((2**62, (2 / 3)**.5))
 
 
+def test_nor_is_one_over_threads(job):
+    with rank_files.create(job.folder / "run", 0, 1) as file:
+        add_table(file, "plug/t", "thread:integer:key cycles:integer:sum",
+                  [(thread, 2**62) for thread in range(5)], scope="thread")
+    assert merged(job, "run")["totals/plug/t"] == [{"cycles": NOT_MEASURED}]
+
+
 def test_mpi_and_own_frames(job):
     modules = [(1, "/gone/app", "aa"), (2, "/gone/libinstr-mpi.so.1", "bb"),
                (3, "/gone/libmpi.so.40", "cc"), (4, "/gone/libfabric.so", "dd")]
@@ -132,6 +139,13 @@ def test_folders_of_a_thousand_and_one_file(job):
         ranks = merged(job, path)["profile/ranks"]
         assert len(ranks) == 1002 and ranks[0]["wall"] == NOT_MEASURED
         assert [row["rank"] for row in ranks if row["state"] != "missing"] == expected
+
+
+def test_a_misplaced_file_does_not_hide_its_thousand(job):
+    for folder, rank in ("000", 3), ("001", 1001), ("001", 4):
+        rank_files.create(job.folder / "run" / folder, rank, 1002).close()
+    assert [row["rank"] for row in merged(job, "run")["profile/ranks"] if row["measured"]] == \
+        [3, 4, 1001]
 
 
 def test_a_profile_inside_the_run_folder_is_no_problem(job):

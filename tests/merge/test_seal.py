@@ -73,6 +73,19 @@ def test_a_running_job_keeps_its_journal(job):
     assert "Sealed 1 journal " in job.instr("seal").stdout
 
 
+def test_a_rank_that_was_sealed_too_early_writes_on(job):
+    process, journal = start_job(job)
+    job.instr("seal", "--force")
+    early = job.report(journal.with_suffix(".h5"))["run"]["wall_s"]
+    deadline = time.monotonic() + 60
+    while not journal.exists() and time.monotonic() < deadline:
+        time.sleep(.05)
+    process.kill()
+    process.communicate()
+    report = job.report()
+    assert report["run"]["wall_s"] > early and report["regions"][0]["calls"] == 7
+
+
 @pytest.mark.parametrize("age, state", [(0, "running"), (600, "killed")])
 def test_from_another_host_the_last_flush_decides(job, age, state):
     process, journal = start_job(job)
@@ -113,6 +126,33 @@ def test_a_kill_while_merging_keeps_the_old_profile(job, journal, faults, ending
                   env={**faults, "FAULT_KILL_AT": step, "FAULT_SIGNAL": int(ending)})
         assert (job.folder / "profile.h5").read_bytes() == before and journal.exists()
     assert ending == signal.SIGKILL or names(job.folder) == ["profile.h5", "run"]
+
+
+def test_a_hangup_spares_a_merge_under_nohup(job, journal, faults):
+    job.instr("seal", "run")
+    process = job.start("sh", "-c", f"trap '' HUP; echo; exec {job.installation.instr} merge run",
+                        env={**faults, "FAULT_STALL": "rank-00000"})
+    process.stdout.readline()
+    while process.poll() is None:
+        os.killpg(process.pid, signal.SIGHUP)
+        time.sleep(.02)
+    assert "Merged 1 rank" in job.finish(process).stdout
+
+
+def test_only_a_profile_is_replaced_unasked(job, journal):
+    job.run("sh", "-c", "echo velocities > profile.h5")
+    assert "-o" in job.instr("merge", "run", status=1).stderr
+    assert (job.folder / "profile.h5").read_text() == "velocities\n"
+    job.instr("merge", "run", "-o", "profile.h5")
+    job.instr("merge", "run")
+
+
+def test_a_profile_and_the_standard_streams_stay_apart(job, journal):
+    instr = job.installation.instr
+    assert "stdout" in job.run("sh", "-c", f"{instr} merge run -o p.h5 > p.h5", status=2).stderr
+    job.run("sh", "-c", f"{instr} merge run 2>&-")
+    assert b"instr: the run is incomplete" not in (job.folder / "profile.h5").read_bytes()
+    assert job.report("profile.h5")["regions"][0]["calls"] == 7
 
 
 def test_planted_links_are_replaced_not_followed(job, journal):

@@ -141,6 +141,17 @@ def test_source_text_is_kept_unless_it_was_edited(job):
     assert merged(job, "run")["code/sources"] == []
 
 
+def test_a_fresh_copy_of_the_binary_does_not_vouch_for_edited_source(job):
+    source = shutil.copy(NAMED, job.folder / "edited.c")
+    output("gcc", "-g", "-O2", source, "-o", job.folder / "app")
+    copied = (job.folder / "app").stat().st_mtime_ns
+    record(job, job.folder / "app", extents(job.folder / "app")["descend"],
+           start_unix_ns=copied - 60 * 10**9)
+    for age, is_kept in (90, True), (30, False):
+        os.utime(source, ns=(copied - age * 10**9,) * 2)
+        assert bool(merged(job, "run")["code/sources"]) == is_kept
+
+
 def test_a_real_run(job):
     job.mpirun(job.build("merge/named.c", "-DMPI_RUN"))
     profile = merged(job, "instr-results")

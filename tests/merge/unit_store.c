@@ -97,7 +97,10 @@ static void write_rank(const char *path, int rank)
                                            {"event", INSTR_STRING},
                                            {"mpi_function", INSTR_STRING},
                                            {"stack", INSTR_STACK},
-                                           {"weight", INSTR_INTEGER, INSTR_SUM}};
+                                           {"weight", INSTR_INTEGER, INSTR_SUM},
+                                           {"samples", INSTR_INTEGER, INSTR_SUM},
+                                           {"huge_path", INSTR_INTEGER, INSTR_SUM},
+                                           {"huge_sum", INSTR_INTEGER, INSTR_SUM}};
     struct rank_data data = {"key", "host", "finished", rank, 3};
     ROW(rank_data_add(&data, TABLE_CREATE("core/modules", "", modules)), 1, string_id("/gone/app"));
     struct table *table = rank_data_add(&data, TABLE_CREATE("core/stacks", "", stacks));
@@ -106,11 +109,11 @@ static void write_rank(const char *path, int rank)
     ROW(table, 3, 2, IN_PROGRAM(0x10));
     ROW(table, 4, 0, INSTR_STACK_KERNEL);
     table = rank_data_add(&data, TABLE_CREATE("sampler/profile", "", samples));
-    int64_t event = string_id("faults");
-    ROW(table, 0, event, 0, 3, 1 << rank);
-    ROW(table, 0, event, string_id("MPI_Send"), 2, 10 << rank);
-    ROW(table, 1, event, 0, 1, 100 << rank);
-    ROW(table, 1, event, 0, 4, 1000 << rank);
+    int64_t event = string_id("faults"), half = INT64_C(1) << 62;
+    ROW(table, 0, event, 0, 3, 1 << rank, 1, half, half / 2);
+    ROW(table, 0, event, string_id("MPI_Send"), 2, 10 << rank, 1, 1, half / 2);
+    ROW(table, 1, event, 0, 1, 100 << rank, 1, 1, 1);
+    ROW(table, 1, event, 0, 4, 1000 << rank, 0, INSTR_NOT_MEASURED, INSTR_NOT_MEASURED);
     assert_int_equal(rank_data_write(&data, path), 0);
     rank_data_clear(&data);
 }
@@ -160,12 +163,28 @@ static void costs_follow_the_selection(void **state)
     assert_null(profile_time_event(*state));
 }
 
+static void costs_past_64_bits_are_not_measured(void **state)
+{
+    static const char *const columns[] = {"huge_path", "huge_sum"};
+    for (int i = 0; i < 2; i++) {
+        struct profile_selection selection = {"faults", columns[i], PROFILE_ALL, PROFILE_ALL};
+        assert_null(profile_costs(*state, &selection));
+        selection.thread = 0;
+        assert_null(profile_costs(*state, &selection));
+        selection.thread = 1;
+        struct profile_costs *costs = profile_costs(*state, &selection);
+        assert_int_equal(costs->total, 2);
+        profile_costs_destroy(costs);
+    }
+}
+
 static void rows_regroup_by_any_key(void **state)
 {
     const char *const keys[] = {"thread", NULL};
     struct summary *summary =
         profile_regroup(*state, "sampler/profile", keys, PROFILE_ALL, PROFILE_ALL);
-    assert_memory_equal(summary->totals->cells, ((int64_t[]){0, 33, 1, 3300}), 4 * sizeof(int64_t));
+    assert_memory_equal(summary->totals->cells, ((int64_t[]){0, 33}), 2 * sizeof(int64_t));
+    assert_memory_equal(table_row(summary->totals, 1), ((int64_t[]){1, 3300}), 2 * sizeof(int64_t));
     assert_int_equal(summary_spread(summary, 1, 1)->max_rank, 1);
     assert_float_equal(summary_spread(summary, 1, 1)->deviation, 550, 1e-6);
     summary_destroy(summary);
@@ -181,6 +200,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_stretch_of_rows_reads_back),
         cmocka_unit_test(a_packet_carries_a_table_and_notices_its_end),
-        cmocka_unit_test(costs_follow_the_selection), cmocka_unit_test(rows_regroup_by_any_key)};
+        cmocka_unit_test(costs_follow_the_selection),
+        cmocka_unit_test(costs_past_64_bits_are_not_measured),
+        cmocka_unit_test(rows_regroup_by_any_key)};
     return cmocka_run_group_tests_name("store", tests, open_run, close_run);
 }

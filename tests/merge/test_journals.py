@@ -1,0 +1,71 @@
+"""Journals that are stale, damaged or newer: what is read, and what sealing may remove."""
+import pytest
+
+from merge.journals import DURATION, flush, frame, start
+from merge.rank_files import Tables, merged
+
+EARLY = start() + flush(1, 0, 10)
+WHOLE = EARLY + flush(2, 0, 20) + flush(3, 0, 30, state="finished")
+
+
+@pytest.fixture
+def journal(job):
+    job.run("mkdir", "run")
+    return job.folder / "run/rank-00000.journal"
+
+
+def seal(job, journal, content, *options, **how):
+    journal.write_bytes(content)
+    return job.instr("seal", "run", *options, **how)
+
+
+def outcome(job):
+    profile = merged(job, "run")
+    return profile["profile/ranks"][0]["state"], profile["totals/plug/t"][0]["n"]
+
+
+@pytest.mark.parametrize("sealed, left", [(EARLY, WHOLE), (WHOLE, EARLY)], ids=["newer", "stale"])
+def test_of_a_journal_and_its_rank_file_the_later_counts(job, journal, sealed, left):
+    seal(job, journal, sealed)
+    journal.write_bytes(left)
+    assert outcome(job) == ("finished", 30)
+    job.instr("seal", "run")
+    assert outcome(job) == ("finished", 30) and not journal.exists()
+
+
+def test_a_rank_file_that_may_hold_other_data_is_not_replaced(job, journal):
+    seal(job, journal, EARLY)
+    assert "another process" in seal(job, journal, start(pid=2) + flush(5, 0, 50), status=1).stderr
+    assert outcome(job) == ("killed", 10)
+    journal.with_suffix(".h5").chmod(0)
+    assert "Permission denied" in seal(job, journal, WHOLE, status=1).stderr and journal.exists()
+
+
+def test_a_torn_end_is_a_kill(job, journal):
+    seal(job, journal, WHOLE[:-3])
+    assert outcome(job) == ("killed", 20) and not journal.exists()
+
+
+def flipped(content, at):
+    return content[:at] + bytes([content[at] ^ 1]) + content[at + 1:]
+
+
+@pytest.mark.parametrize("content, reason, expected", [
+    (flipped(WHOLE, len(EARLY) + 10), "only its first 1 s", ("truncated", 10)),
+    (flipped(WHOLE, len(EARLY) + 2), "only its first 1 s", ("truncated", 10)),
+    (EARLY + frame(99, "news") + flush(2, 0, 20, state="exited"), "newer instr", ("exited", 20)),
+    (EARLY + flush(2, 0, 20, state="evicted", later=[7]), "newer instr", ("evicted", 20))],
+    ids=["row", "size", "frame", "field"])
+def test_what_is_read_in_part_says_so_and_is_kept(job, journal, content, reason, expected):
+    assert reason in seal(job, journal, content, status=1).stderr
+    assert journal.read_bytes() == content and outcome(job) == expected
+    report = job.report("run")
+    assert not report["run"]["complete"]
+    assert any(reason in note["text"] for note in report["quality"])
+    job.instr("seal", "run", "--force")
+    assert outcome(job) == expected and not journal.exists()
+
+
+def test_keys_that_meet_in_one_nanosecond_add_up(job, journal):
+    seal(job, journal, start(key_type=DURATION) + flush(1, 400, 1, 401, 2) + flush(2, 400, 5))
+    assert Tables(journal.with_suffix(".h5"))["plug/t"] == [{"key": 100, "n": 7}]
