@@ -16,8 +16,8 @@ extern "C" {
  * Thread-safe; not for signal handlers. */
 INSTR_API int instr_start(void);
 
-/* Ends the measurement that instr_start began, and returns once its file is written.
- * INSTR_ESTATE if there is none. Thread-safe; not for signal handlers. */
+/* Ends the measurement that instr_start began, and returns once its file is written or a time limit
+ * has passed. INSTR_ESTATE if there is none. Thread-safe; not for signal handlers. */
 INSTR_API int instr_stop(void);
 
 /* Opens a region on this thread, inside those already open. The name is copied. Does nothing while
