@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const hwloc_obj_type_t level_types[INSTR_LEVELS] = {
+static const hwloc_obj_type_t level_types[INSTR_NODE_LEVELS] = {
     [INSTR_CORE] = HWLOC_OBJ_CORE,
     [INSTR_L3] = HWLOC_OBJ_L3CACHE,
     [INSTR_NUMA] = HWLOC_OBJ_NUMANODE,
@@ -58,7 +58,7 @@ static const struct hwloc_obj *around(const struct hwloc_obj *object, hwloc_obj_
 static void describe_cpu(const struct hwloc_obj *unit, struct instr_node_cpu *cpu)
 {
     cpu->number = (int)unit->os_index;
-    for (int level = 0; level < INSTR_LEVELS; level++) {
+    for (int level = 0; level < INSTR_NODE_LEVELS; level++) {
         const struct hwloc_obj *object = around(unit, level_types[level]);
         if (!object && level == INSTR_CORE)
             object = unit;

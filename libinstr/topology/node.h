@@ -6,13 +6,13 @@
 
 #include <instr/machine.h>
 
-enum instr_level { INSTR_CORE, INSTR_L3, INSTR_NUMA, INSTR_PACKAGE, INSTR_LEVELS };
+enum instr_level { INSTR_CORE, INSTR_L3, INSTR_NUMA, INSTR_PACKAGE, INSTR_NODE_LEVELS };
 
 struct instr_node_cpu {
     int number;
     /* What it is part of, or -1. Indexes count from 0 across the node. The operating system's
      * numbers may have gaps, and those of cores repeat in each package. */
-    int index[INSTR_LEVELS], os_number[INSTR_LEVELS];
+    int index[INSTR_NODE_LEVELS], os_number[INSTR_NODE_LEVELS];
 };
 
 #define INSTR_MOST_CACHES 16
@@ -20,7 +20,7 @@ struct instr_node_cpu {
 struct instr_node {
     struct instr_node_cpu *cpus; /* neighbours in the hardware are neighbours here */
     int cpu_count;
-    int counts[INSTR_LEVELS];
+    int counts[INSTR_NODE_LEVELS];
     struct instr_cpus allowed; /* by this process's cgroup */
     char vendor[64], model[128];
     int family, model_number, stepping; /* -1 if unknown */

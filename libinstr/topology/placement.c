@@ -129,7 +129,7 @@ static int64_t text_cell(const instr_host *host, const struct instr_cpus *cpus,
 static void describe_node(const instr_host *host, const struct instr_node *node,
                           const struct instr_cpus *cpus, int64_t *cells)
 {
-    for (int level = 0; level < INSTR_LEVELS; level++) {
+    for (int level = 0; level < INSTR_NODE_LEVELS; level++) {
         struct instr_cpus numbers = {0};
         for (int i = 0; i < node->cpu_count; i++)
             if (instr_cpus_has(cpus, node->cpus[i].number))

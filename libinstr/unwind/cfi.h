@@ -5,7 +5,7 @@
 
 #include "unwind/memory.h"
 
-enum instr_place_kind {
+enum instr_cfi_place_kind {
     INSTR_PLACE_UNCHANGED,
     INSTR_PLACE_UNDEFINED, /* for the return address: there is no caller */
     INSTR_PLACE_UNKNOWN,   /* described in a way that does not fit here */
@@ -17,7 +17,7 @@ enum instr_place_kind {
 enum { INSTR_BASE_CFA = 254, INSTR_BASE_NONE = 255 };
 
 /* How to get one of the caller's values. */
-struct instr_place {
+struct instr_cfi_place {
     uint8_t kind;
     uint8_t base;
     int16_t addend;
@@ -27,8 +27,8 @@ struct instr_place {
 enum { INSTR_SAVED_LINK, INSTR_SAVED_FP, INSTR_SAVED_BASE, INSTR_SAVED_COUNT };
 
 struct instr_frame_layout {
-    struct instr_place cfa;
-    struct instr_place saved[INSTR_SAVED_COUNT];
+    struct instr_cfi_place cfa;
+    struct instr_cfi_place saved[INSTR_SAVED_COUNT];
 };
 
 enum instr_frame_kind {
@@ -60,12 +60,13 @@ bool instr_cfi_find(struct instr_span *tables, uintptr_t header, uintptr_t addre
 uintptr_t instr_cfi_pointer(struct instr_cursor *cursor, uint8_t encoding);
 
 /* An unknown place if the base or the offset is out of range. */
-struct instr_place instr_place_at(enum instr_place_kind kind, uint64_t base, uint64_t offset);
+struct instr_cfi_place instr_cfi_place_at(enum instr_cfi_place_kind kind, uint64_t base,
+                                          uint64_t offset);
 
 /* Reduces a DWARF expression at a known `pc` to a place, so that it never runs during a walk.
  * `of_register` expressions start with the CFA on their stack. `is_address` ones give where the
  * value is. */
-struct instr_place instr_cfi_reduce(struct instr_cursor expression, uintptr_t pc, bool of_register,
-                                    bool is_address);
+struct instr_cfi_place instr_cfi_reduce(struct instr_cursor expression, uintptr_t pc,
+                                        bool of_register, bool is_address);
 
 #endif

@@ -54,11 +54,12 @@ static bool fits_offset(uint64_t number)
     return (int64_t)number == (int32_t)number;
 }
 
-struct instr_place instr_place_at(enum instr_place_kind kind, uint64_t base, uint64_t offset)
+struct instr_cfi_place instr_cfi_place_at(enum instr_cfi_place_kind kind, uint64_t base,
+                                          uint64_t offset)
 {
     if ((base >= INSTR_REGISTERS && base != INSTR_BASE_CFA) || !fits_offset(offset))
-        return (struct instr_place){.kind = INSTR_PLACE_UNKNOWN};
-    return (struct instr_place){.kind = kind, .base = base, .offset = (int32_t)offset};
+        return (struct instr_cfi_place){.kind = INSTR_PLACE_UNKNOWN};
+    return (struct instr_cfi_place){.kind = kind, .base = base, .offset = (int32_t)offset};
 }
 
 static struct term constant(uint64_t number)
@@ -201,8 +202,8 @@ static void step(struct evaluation *evaluation)
     }
 }
 
-struct instr_place instr_cfi_reduce(struct instr_cursor expression, uintptr_t pc, bool of_register,
-                                    bool is_address)
+struct instr_cfi_place instr_cfi_reduce(struct instr_cursor expression, uintptr_t pc,
+                                        bool of_register, bool is_address)
 {
     struct evaluation evaluation = {.code = expression, .pc = pc};
     if (of_register)
@@ -214,10 +215,11 @@ struct instr_place instr_cfi_reduce(struct instr_cursor expression, uintptr_t pc
     struct term result = pop(&evaluation);
     if (evaluation.code.failed ||
         (result.loaded && (int64_t)result.number != (int16_t)result.number))
-        return (struct instr_place){.kind = INSTR_PLACE_UNKNOWN};
+        return (struct instr_cfi_place){.kind = INSTR_PLACE_UNKNOWN};
     if (!result.loaded)
-        return instr_place_at(INSTR_PLACE_VALUE, result.base, result.number);
-    struct instr_place place = instr_place_at(INSTR_PLACE_MEMORY, result.base, result.offset);
+        return instr_cfi_place_at(INSTR_PLACE_VALUE, result.base, result.number);
+    struct instr_cfi_place place =
+        instr_cfi_place_at(INSTR_PLACE_MEMORY, result.base, result.offset);
     place.addend = (int16_t)result.number;
     return place;
 }

@@ -74,33 +74,33 @@ static uint64_t signed_offset(struct machine *machine)
     return (uint64_t)instr_cursor_sleb(&machine->code) * (uint64_t)machine->entry->data_factor;
 }
 
-static struct instr_place read_expression(struct machine *machine, bool of_register,
-                                          bool is_address)
+static struct instr_cfi_place read_expression(struct machine *machine, bool of_register,
+                                              bool is_address)
 {
     uint64_t size = instr_cursor_uleb(&machine->code);
     return instr_cfi_reduce(instr_cursor_take(&machine->code, size), machine->target, of_register,
                             is_address);
 }
 
-static struct instr_place in_register(uint64_t number, uint64_t offset)
+static struct instr_cfi_place in_register(uint64_t number, uint64_t offset)
 {
-    return instr_place_at(number < INSTR_REGISTERS ? INSTR_PLACE_VALUE : INSTR_PLACE_UNKNOWN,
-                          number, offset);
+    return instr_cfi_place_at(number < INSTR_REGISTERS ? INSTR_PLACE_VALUE : INSTR_PLACE_UNKNOWN,
+                              number, offset);
 }
 
-static struct instr_place read_place(struct machine *machine, int operation, int slot)
+static struct instr_cfi_place read_place(struct machine *machine, int operation, int slot)
 {
     switch (operation) {
     case CFA_OFFSET_EXTENDED:
-        return instr_place_at(INSTR_PLACE_MEMORY, INSTR_BASE_CFA, unsigned_offset(machine));
+        return instr_cfi_place_at(INSTR_PLACE_MEMORY, INSTR_BASE_CFA, unsigned_offset(machine));
     case CFA_OFFSET_EXTENDED_SF:
-        return instr_place_at(INSTR_PLACE_MEMORY, INSTR_BASE_CFA, signed_offset(machine));
+        return instr_cfi_place_at(INSTR_PLACE_MEMORY, INSTR_BASE_CFA, signed_offset(machine));
     case CFA_NEGATIVE_OFFSET_EXTENDED:
-        return instr_place_at(INSTR_PLACE_MEMORY, INSTR_BASE_CFA, -unsigned_offset(machine));
+        return instr_cfi_place_at(INSTR_PLACE_MEMORY, INSTR_BASE_CFA, -unsigned_offset(machine));
     case CFA_VAL_OFFSET:
-        return instr_place_at(INSTR_PLACE_VALUE, INSTR_BASE_CFA, unsigned_offset(machine));
+        return instr_cfi_place_at(INSTR_PLACE_VALUE, INSTR_BASE_CFA, unsigned_offset(machine));
     case CFA_VAL_OFFSET_SF:
-        return instr_place_at(INSTR_PLACE_VALUE, INSTR_BASE_CFA, signed_offset(machine));
+        return instr_cfi_place_at(INSTR_PLACE_VALUE, INSTR_BASE_CFA, signed_offset(machine));
     case CFA_REGISTER:
         return in_register(instr_cursor_uleb(&machine->code), 0);
     case CFA_EXPRESSION:
@@ -109,19 +109,19 @@ static struct instr_place read_place(struct machine *machine, int operation, int
     case CFA_RESTORE_EXTENDED:
         return machine->initial.saved[slot < 0 ? 0 : slot];
     case CFA_UNDEFINED:
-        return (struct instr_place){.kind = INSTR_PLACE_UNDEFINED};
+        return (struct instr_cfi_place){.kind = INSTR_PLACE_UNDEFINED};
     case CFA_SAME_VALUE:
-        return (struct instr_place){.kind = INSTR_PLACE_UNCHANGED};
+        return (struct instr_cfi_place){.kind = INSTR_PLACE_UNCHANGED};
     default:
         machine->code.failed = true;
-        return (struct instr_place){.kind = INSTR_PLACE_UNKNOWN};
+        return (struct instr_cfi_place){.kind = INSTR_PLACE_UNKNOWN};
     }
 }
 
 static void define_column(struct machine *machine, int operation, uint64_t column)
 {
     int slot = slot_of(machine, column);
-    struct instr_place place = read_place(machine, operation, slot);
+    struct instr_cfi_place place = read_place(machine, operation, slot);
     if (slot >= 0)
         machine->row.layout.saved[slot] = place;
 }

@@ -49,7 +49,7 @@ static bool enter(struct walk *walk, enum instr_address_kind kind)
            add_cell(walk, instr_module_cell(walk->rule.module, pc - after_call));
 }
 
-static inline bool evaluate(struct walk *walk, struct instr_place place, uintptr_t cfa,
+static inline bool evaluate(struct walk *walk, struct instr_cfi_place place, uintptr_t cfa,
                             uintptr_t *value)
 {
     if (place.kind < INSTR_PLACE_VALUE)
@@ -72,7 +72,7 @@ static inline bool evaluate(struct walk *walk, struct instr_place place, uintptr
 static inline uint32_t restore(struct walk *walk, int slot, int number, uintptr_t cfa,
                                uintptr_t *value)
 {
-    struct instr_place place = walk->rule.layout.saved[slot];
+    struct instr_cfi_place place = walk->rule.layout.saved[slot];
     *value = walk->registers.value[number];
     if (place.kind == INSTR_PLACE_UNCHANGED)
         return walk->registers.known & 1u << number;

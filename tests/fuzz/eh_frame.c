@@ -9,7 +9,7 @@
 
 #define ROOM 65536
 
-static void check_place(struct instr_place place)
+static void check_place(struct instr_cfi_place place)
 {
     if (place.kind > INSTR_PLACE_MEMORY ||
         (place.kind >= INSTR_PLACE_VALUE && place.base >= INSTR_REGISTERS &&
