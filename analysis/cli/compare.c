@@ -34,7 +34,7 @@ static const char scaling_help[] =
     "  instr scaling np16.h5 np64.h5 np256.h5\n"
     "  instr scaling --weak instr-results/*\n";
 
-enum { FAIL_ABOVE = 256, STRONG, WEAK, GO_ON = -1 };
+enum { FAIL_ABOVE = 256, STRONG, WEAK };
 
 #define COMMON_OPTIONS                                                                             \
     {"format", required_argument, NULL, 'f'}, {"output", required_argument, NULL, 'o'},            \
@@ -69,7 +69,7 @@ static int parse(int argc, char **argv, const struct option *options, const char
     for (int i = optind; i < argc; i++)
         if (cli_would_overwrite(argv[0], request->output, argv[i]))
             return CLI_BAD_USAGE;
-    return GO_ON;
+    return CLI_GO_ON;
 }
 
 static int close_runs(struct runs runs, int status)
@@ -139,7 +139,7 @@ int cli_diff(int argc, char **argv)
                                             COMMON_OPTIONS{0}};
     struct request request;
     int status = parse(argc, argv, options, diff_help, &request);
-    if (status != GO_ON)
+    if (status != CLI_GO_ON)
         return status;
     if (argc - optind != 2)
         return cli_bad_usage("diff", "give two runs, the old and the new");
@@ -173,7 +173,7 @@ int cli_scaling(int argc, char **argv)
                                             COMMON_OPTIONS{0}};
     struct request request;
     int status = parse(argc, argv, options, scaling_help, &request);
-    if (status != GO_ON)
+    if (status != CLI_GO_ON)
         return status;
     if (argc - optind < 2)
         return cli_bad_usage("scaling", "give two or more runs, such as instr-results/*");

@@ -18,14 +18,12 @@ int cli_doctor(int argc, char **argv)
     static const struct option options[] = {
         {"format", required_argument, NULL, 'f'}, {"help", no_argument, NULL, 'h'}, {NULL}};
     int json = 0;
-    for (int found; (found = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (found == 'h') {
-            fputs(help, stdout);
-            return cli_close_output(stdout, NULL);
-        }
+    for (int found; (found = getopt_long(argc, argv, ":f:h", options, NULL)) != -1;) {
+        if (found == 'h')
+            return cli_print_help(help);
         if (found != 'f')
             return cli_bad_option(found, argv, options);
-        json = cli_choose("doctor", "--format", optarg, (const char *[]){"text", "json", NULL});
+        json = cli_choose_text_or_json("doctor", optarg);
         if (json < 0)
             return CLI_BAD_USAGE;
     }

@@ -11,7 +11,7 @@ static const char help[] =
     "Lists events and metric groups, and tries whether each opens here, for this user.\n"
     "A WORD searches names and descriptions, or is an event to try.\n\n"
     "  -a, --all           also list what does not open (JSON and searches always do)\n"
-    "      --format FORMAT text (default) or json\n\n"
+    "  -f, --format FORMAT text (the default) or json\n\n"
     "Events can also be written as\n"
     "  r01c7                     a raw code\n"
     "  cpu/event=0xc7,umask=1/   the fields of a PMU in /sys/bus/event_source/devices\n"
@@ -38,17 +38,14 @@ int cli_events(int argc, char **argv)
                                             {NULL}};
     bool everything = false;
     int json = 0;
-    for (int found; (found = getopt_long(argc, argv, ":ah", options, NULL)) != -1;) {
-        if (found == 'h') {
-            fputs(help, stdout);
-            return cli_close_output(stdout, NULL);
-        }
+    for (int found; (found = getopt_long(argc, argv, ":af:h", options, NULL)) != -1;) {
+        if (found == 'h')
+            return cli_print_help(help);
         if (found == 'a')
             everything = true;
         else if (found != 'f')
             return cli_bad_option(found, argv, options);
-        else if ((json = cli_choose("events", "--format", optarg,
-                                    (const char *[]){"text", "json", NULL})) < 0)
+        else if ((json = cli_choose_text_or_json("events", optarg)) < 0)
             return CLI_BAD_USAGE;
     }
     if (instr_definitions_problem())

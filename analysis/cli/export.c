@@ -24,7 +24,7 @@ static const char help[] =
     "  -r, --rank LIST      only these ranks, such as 0 or 0-3,8\n"
     "  -e, --event NAME     a sampled event, a counter, or 'samples'; the default is CPU time\n"
     "      --module NAME    for gmon: a library to cover in place of the program\n"
-    "      --binaries PATH  a moved program or library, or a folder of them; may be repeated\n"
+    "  -b, --binaries PATH  a moved program or library, or a folder of them; may be repeated\n"
     "\n"
     "Examples:\n"
     "  instr export --format pprof -o run.pb.gz && go tool pprof -top run.pb.gz\n"
@@ -43,14 +43,15 @@ enum { MOST_TRACED_RANKS = 256 }; /* unless --rank asks for more */
 struct arguments {
     const char *path, *output, *ranks, *event, *module;
     const char **binaries; /* NULL-ended */
-    size_t binary_count;
     int format;
-    bool wants_help;
 };
 
 static int check_arguments(const struct arguments *given)
 {
     bool to_stdout = !given->output || strcmp(given->output, "-") == 0;
+    if (given->format < 0)
+        return cli_bad_usage("export",
+                             "choose a --format: pprof, folded, perfetto, callgrind or gmon");
     if (given->module && given->format != GMON)
         return cli_bad_usage("export", "--module is only for --format gmon");
     if (given->event && given->format == PERFETTO)
@@ -58,7 +59,7 @@ static int check_arguments(const struct arguments *given)
     if (to_stdout && isatty(STDOUT_FILENO) && (given->format == PPROF || given->format == GMON))
         return cli_bad_usage("export", "%s is a binary format; name a file with -o",
                              format_names[given->format]);
-    return cli_would_overwrite("export", given->output, given->path) ? CLI_BAD_USAGE : CLI_DONE;
+    return cli_would_overwrite("export", given->output, given->path) ? CLI_BAD_USAGE : CLI_GO_ON;
 }
 
 static int parse_arguments(int argc, char **argv, struct arguments *given)
@@ -68,7 +69,7 @@ static int parse_arguments(int argc, char **argv, struct arguments *given)
         {"rank", required_argument, NULL, 'r'},   {"event", required_argument, NULL, 'e'},
         {"module", required_argument, NULL, 'm'}, {"binaries", required_argument, NULL, 'b'},
         {"help", no_argument, NULL, 'h'},         {NULL, 0, NULL, 0}};
-    for (int found; (found = getopt_long(argc, argv, ":f:o:r:e:h", options, NULL)) != -1;) {
+    for (int found; (found = getopt_long(argc, argv, ":f:o:r:e:b:h", options, NULL)) != -1;) {
         switch (found) {
         case 'f':
             given->format = cli_choose("export", "--format", optarg, format_names);
@@ -88,11 +89,11 @@ static int parse_arguments(int argc, char **argv, struct arguments *given)
             given->module = optarg;
             break;
         case 'b':
-            given->binaries[given->binary_count++] = optarg;
+            if (!cli_add_binaries("export", optarg, given->binaries))
+                return CLI_BAD_USAGE;
             break;
         case 'h':
-            given->wants_help = true;
-            return CLI_DONE;
+            return cli_print_help(help);
         default:
             return cli_bad_option(found, argv, options);
         }
@@ -100,7 +101,7 @@ static int parse_arguments(int argc, char **argv, struct arguments *given)
     if (argc - optind > 1)
         return cli_bad_usage("export", "one run at a time; '%s' is one too many", argv[optind + 1]);
     given->path = argv[optind];
-    return CLI_DONE;
+    return check_arguments(given);
 }
 
 /* Marks the ranks of a list such as "0-3,8". False if it is not one, or reaches `limit`. */
@@ -174,8 +175,7 @@ static int choose_measure(struct export_request *request, const struct arguments
                         "not off");
     request->chosen =
         given->event ? measures_find(&request->measures, given->event) : request->measures.items;
-    return request->chosen ? CLI_DONE
-                           : cli_bad_usage("export", "%s", export_text(instr_last_error()));
+    return request->chosen ? CLI_DONE : cli_bad_usage("export", "%s", instr_last_error());
 }
 
 /* A failed export leaves no file that could be taken for a good one. */
@@ -200,18 +200,12 @@ static int write_export(const struct export_request *request, const struct argum
 
 static int export_run(const struct arguments *given)
 {
-    if (given->format < 0)
-        return cli_bad_usage("export",
-                             "choose a --format: pprof, folded, perfetto, callgrind or gmon");
-    int status = check_arguments(given);
-    if (status != CLI_DONE)
-        return status;
     struct report *report =
         cli_open_report(given->path, &(struct profile_options){.binaries = given->binaries});
     if (!report)
         return CLI_FAILED;
     struct export_request request = {report->profile, report, .module = given->module};
-    status = choose_ranks(&request, given->ranks);
+    int status = choose_ranks(&request, given->ranks);
     if (status == CLI_DONE && given->format == PERFETTO && !given->ranks)
         thin_ranks(&request);
     if (status == CLI_DONE)
@@ -227,8 +221,8 @@ int cli_export(int argc, char **argv)
 {
     struct arguments given = {.format = -1, .binaries = memory_array((size_t)argc, sizeof(char *))};
     int status = parse_arguments(argc, argv, &given);
-    if (status == CLI_DONE)
-        status = given.wants_help ? cli_print_help(help) : export_run(&given);
+    if (status == CLI_GO_ON)
+        status = export_run(&given);
     free(given.binaries);
     return status;
 }

@@ -71,37 +71,29 @@ static json_t *describe_all(void)
     return list;
 }
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static void print_text(const json_t *plugins)
 {
     struct page page = page_on(stdout);
     struct grid *overview = grid_create("<plugin|<state|~measures");
     struct grid *options = grid_create("<variable|~meaning"),
                 *counters = grid_create("<event|~meaning");
-    size_t i, j;
-    json_t *plugin, *item;
-    json_array_foreach (plugins, i, plugin) {
-        const char *reason = text_of(plugin, "reason"), *about = text_of(plugin, "description");
-        grid_cell(overview, STYLE_STRONG, "%s", text_of(plugin, "name"));
+    EACH_JSON (plugin, plugins) {
+        const char *reason = text_at(plugin, "reason"), *about = text_at(plugin, "description");
+        grid_cell(overview, STYLE_STRONG, "%s", text_at(plugin, "name"));
         grid_cell(overview, *reason ? STYLE_WARNING : STYLE_PLAIN, "%s",
                   *reason                                            ? "unavailable"
                   : json_is_true(json_object_get(plugin, "default")) ? "default"
                                                                      : "available");
         grid_cell(overview, STYLE_PLAIN, "%s%s%s", about, *about && *reason ? ": " : "", reason);
-        json_array_foreach (json_object_get(plugin, "options"), j, item) {
-            grid_text(options, text_of(item, "variable"));
-            grid_cell(options, STYLE_PLAIN, "%s (default: %s)", text_of(item, "description"),
-                      *text_of(item, "default") ? text_of(item, "default") : "none");
+        EACH_JSON (item, json_object_get(plugin, "options")) {
+            grid_text(options, text_at(item, "variable"));
+            grid_cell(options, STYLE_PLAIN, "%s (default: %s)", text_at(item, "description"),
+                      *text_at(item, "default") ? text_at(item, "default") : "none");
         }
-        json_array_foreach (json_object_get(plugin, "counters"), j, item) {
-            grid_cell(counters, STYLE_PLAIN, "%s::%s", text_of(plugin, "name"),
-                      text_of(item, "name"));
-            grid_text(counters, text_of(item, "description"));
+        EACH_JSON (item, json_object_get(plugin, "counters")) {
+            grid_cell(counters, STYLE_PLAIN, "%s::%s", text_at(plugin, "name"),
+                      text_at(item, "name"));
+            grid_text(counters, text_at(item, "description"));
         }
     }
     page_heading(&page, "Plugins", "%s", "INSTR_PLUGINS=NAME adds one, -NAME drops a default");
@@ -118,22 +110,19 @@ int cli_plugins(int argc, char **argv)
     static const struct option options[] = {{"format", required_argument, NULL, 'f'},
                                             {"help", no_argument, NULL, 'h'},
                                             {NULL, 0, NULL, 0}};
-    static const char *const formats[] = {"text", "json", NULL};
-    int format = 0;
-    for (int found; (found = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (found == 'h') {
-            fputs(help, stdout);
-            return CLI_DONE;
-        }
+    int as_json = 0;
+    for (int found; (found = getopt_long(argc, argv, ":f:h", options, NULL)) != -1;) {
+        if (found == 'h')
+            return cli_print_help(help);
         if (found != 'f')
             return cli_bad_option(found, argv, options);
-        if ((format = cli_choose("plugins", "--format", optarg, formats)) < 0)
+        if ((as_json = cli_choose_text_or_json("plugins", optarg)) < 0)
             return CLI_BAD_USAGE;
     }
     if (optind < argc)
         return cli_bad_usage("plugins", "unexpected argument '%s'", argv[optind]);
     json_t *plugins = describe_all();
-    if (format == 0) {
+    if (!as_json) {
         print_text(plugins);
         json_decref(plugins);
     } else {

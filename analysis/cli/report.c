@@ -26,8 +26,9 @@ static const char help[] =
     "  --tables               list those\n"
     "\n"
     "Narrowing and widening:\n"
-    "  --rank N, --thread N   only that rank, or that thread of every rank\n"
-    "  -e, --event NAME       weigh code by another sampled event, or by a counter\n"
+    "  -r, --rank N           only that rank\n"
+    "  --thread N             only that thread of every rank\n"
+    "  -e, --event NAME       weigh code by another sampled event, a counter, or 'samples'\n"
     "  --per-rank             a plugin's --table as each rank recorded it, not merged\n"
     "  -n, --top N            N rows in each list\n"
     "  --min-percent P        leave out branches of a tree under P%\n"
@@ -35,7 +36,7 @@ static const char help[] =
     "\n"
     "For a run that is not merged yet:\n"
     "  -j, --jobs N           merge with N processes\n"
-    "  --binaries PATH        a moved program or library, or a folder of them; may be repeated\n"
+    "  -b, --binaries PATH    a moved program or library, or a folder of them; may be repeated\n"
     "\n"
     "Examples:\n"
     "  instr report\n"
@@ -69,14 +70,14 @@ static const struct part {
     {"tables", NULL, text_table_list},
 };
 
-enum { CALLERS = 256, TABLE, RANK, THREAD, PER_RANK, MIN_PERCENT, BINARIES, FIRST_PART };
+enum { CALLERS = 256, TABLE, THREAD, PER_RANK, MIN_PERCENT, FIRST_PART };
 
 static const struct option settings[] = {
     {"format", required_argument, NULL, 'f'},
     {"output", required_argument, NULL, 'o'},
     {"callers", required_argument, NULL, CALLERS},
     {"table", required_argument, NULL, TABLE},
-    {"rank", required_argument, NULL, RANK},
+    {"rank", required_argument, NULL, 'r'},
     {"thread", required_argument, NULL, THREAD},
     {"event", required_argument, NULL, 'e'},
     {"per-rank", no_argument, NULL, PER_RANK},
@@ -84,25 +85,24 @@ static const struct option settings[] = {
     {"min-percent", required_argument, NULL, MIN_PERCENT},
     {"all", no_argument, NULL, 'a'},
     {"jobs", required_argument, NULL, 'j'},
-    {"binaries", required_argument, NULL, BINARIES},
+    {"binaries", required_argument, NULL, 'b'},
     {"help", no_argument, NULL, 'h'},
 };
 
 enum {
     PART_COUNT = sizeof parts / sizeof *parts,
     SETTING_COUNT = sizeof settings / sizeof *settings,
-    GO_ON = -1,
 };
 
 struct request {
-    const char *path, *output, *callers;
+    const char *path, *output, *callers, *event;
     int format, rank, thread, top;
     bool all, parts[PART_COUNT];
     struct source table;
     struct text text;
+    struct measures measures;
     struct profile_options merging;
     const char **binaries;
-    size_t binary_count;
 };
 
 /* Returns false for a bad value, having said so. */
@@ -111,7 +111,7 @@ static bool take_option(struct request *request, int found, const char *value)
     switch (found) {
     case 'f':
         return (request->format = cli_choose("report", "--format", value, formats)) >= 0;
-    case RANK:
+    case 'r':
         return cli_read_count("report", "--rank", value, 0, &request->rank);
     case THREAD:
         return cli_read_count("report", "--thread", value, 0, &request->thread);
@@ -121,6 +121,8 @@ static bool take_option(struct request *request, int found, const char *value)
         return cli_read_count("report", "--jobs", value, 1, &request->merging.jobs);
     case MIN_PERCENT:
         return cli_read_percent("report", "--min-percent", value, &request->text.min_share);
+    case 'b':
+        return cli_add_binaries("report", value, request->binaries);
     case 'o':
         request->output = value;
         break;
@@ -131,16 +133,13 @@ static bool take_option(struct request *request, int found, const char *value)
         request->table.name = value;
         break;
     case 'e':
-        request->text.event = value;
+        request->event = value;
         break;
     case PER_RANK:
         request->table.per_rank = true;
         break;
     case 'a':
         request->all = true;
-        break;
-    case BINARIES:
-        request->binaries[request->binary_count++] = value;
         break;
     default:
         request->parts[found - FIRST_PART] = true;
@@ -163,8 +162,8 @@ static int check_format(struct request *request)
     if (request->table.per_rank && !(request->table.name && strchr(request->table.name, '/')))
         return cli_bad_usage("report", "--per-rank needs a recorded table: --table PLUGIN/TABLE");
     if (request->format == TEXT)
-        return GO_ON;
-    if (request->text.event || request->top || !isnan(request->text.min_share))
+        return CLI_GO_ON;
+    if (request->event || request->top || !isnan(request->text.min_share))
         return cli_bad_usage("report",
                              "--event, --top and --min-percent are for text; %s has "
                              "every event and row",
@@ -181,7 +180,7 @@ static int check_format(struct request *request)
         return cli_bad_usage("report", "--callers and --tables are for text, not %s", format);
     if (request->format == CSV && !request->table.name)
         request->table.name = "functions";
-    return GO_ON;
+    return CLI_GO_ON;
 }
 
 static int parse(int argc, char **argv, struct request *request)
@@ -190,7 +189,7 @@ static int parse(int argc, char **argv, struct request *request)
     memcpy(options, settings, sizeof settings);
     for (int i = 0; i < PART_COUNT; i++)
         options[SETTING_COUNT + i] = (struct option){parts[i].option, .val = FIRST_PART + i};
-    for (int found; (found = getopt_long(argc, argv, ":f:o:e:n:j:ah", options, NULL)) != -1;) {
+    for (int found; (found = getopt_long(argc, argv, ":f:o:r:e:n:j:b:ah", options, NULL)) != -1;) {
         if (found == 'h')
             return cli_print_help(help);
         if (found == '?' || found == ':')
@@ -215,29 +214,12 @@ static int unknown_table(struct report *report, const char *name)
         instr_nearest_offer(&nearest, *table);
     if (instr_nearest_is_close(&nearest))
         return cli_bad_usage("report", "this run has no table '%s'; did you mean '%s'?", name,
-                             name_safe_kept(nearest.best));
+                             nearest.best);
     return cli_bad_usage("report", "this run has no table '%s'; --tables lists them", name);
 }
 
-static int unknown_event(struct report *report, const char *name)
-{
-    char *known = NULL;
-    for (int is_counter = 0; is_counter < 2; is_counter++) {
-        size_t count;
-        struct measure *all = (is_counter ? measure_counters : measure_events)(report, &count);
-        for (size_t i = 0; i < count; i++)
-            if (all[i].costs)
-                must_append(&known, "%s%s", known ? ", " : "", name_safe_kept(all[i].name));
-        free(all);
-    }
-    cli_bad_usage("report", "the samples of this run do not measure '%s'; they have: %s", name,
-                  known ? known : "nothing");
-    free(known);
-    return CLI_BAD_USAGE;
-}
-
 /* Checks what only the run can tell. */
-static int select_from(struct report *report, const struct request *request)
+static int select_from(struct report *report, struct request *request)
 {
     int rank = request->rank, thread = request->thread;
     if (rank >= report->run->ranks)
@@ -251,9 +233,12 @@ static int select_from(struct report *report, const struct request *request)
         return cli_bad_usage("report", "there is no thread %d; --threads lists them", thread);
     if (request->table.name && !data_exists(report, request->table.name))
         return unknown_table(report, request->table.name);
-    if (request->text.event && !measure_named(report, request->text.event).costs)
-        return unknown_event(report, request->text.event);
-    return GO_ON;
+    if (request->event) {
+        request->measures = measures_of(report);
+        if (!(request->text.measure = measures_find(&request->measures, request->event)))
+            return cli_bad_usage("report", "%s", instr_last_error());
+    }
+    return CLI_GO_ON;
 }
 
 static int write_text(struct report *report, const struct request *request, FILE *output)
@@ -283,26 +268,25 @@ static int write_text(struct report *report, const struct request *request, FILE
 
 static int write_report(struct report *report, const struct request *request, FILE *output)
 {
-    int error = 0;
     if (request->format == TEXT)
         return write_text(report, request, output);
     if (request->format == HTML)
-        error = html_write(report, request->rank, output);
+        html_write(report, request->rank, output);
     else if (!request->table.name)
-        error = report_write_json(report, output);
+        data_write_all(report, output);
     else if (request->format == JSON)
         data_write(report, request->table, output);
     else if (flat_write_csv(report, request->table, output) == 0)
         fprintf(stderr, "instr: %s has no rows in this run\n", request->table.name);
     if (request->table.name && !report->run->complete)
         fputs("instr: the run is incomplete; 'instr report' says how\n", stderr);
-    return error < 0 ? cli_fail_as_noted() : CLI_DONE;
+    return CLI_DONE; /* closing the report tells of a failure to read */
 }
 
-static int carry_out(struct report *report, const struct request *request)
+static int carry_out(struct report *report, struct request *request)
 {
     int status = select_from(report, request);
-    if (status != GO_ON)
+    if (status != CLI_GO_ON)
         return status;
     FILE *output = cli_open_output(request->output);
     if (!output)
@@ -319,10 +303,11 @@ int cli_report(int argc, char **argv)
                               .binaries = memory_array((size_t)argc + 1, sizeof(char *))};
     request.merging.binaries = request.binaries;
     int status = parse(argc, argv, &request);
-    if (status == GO_ON) {
+    if (status == CLI_GO_ON) {
         struct report *report = cli_open_report(request.path, &request.merging);
         status = report ? cli_close_report(report, carry_out(report, &request)) : CLI_FAILED;
     }
+    free(request.measures.items);
     free(request.binaries);
     return status;
 }

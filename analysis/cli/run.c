@@ -94,10 +94,8 @@ int cli_run(int argc, char **argv)
 {
     for (int found, index = 0;
          (found = getopt_long(argc, argv, "+:o:e:s:p:h", options, &index)) != -1;) {
-        if (found == 'h') {
-            fputs(help, stdout);
-            return CLI_DONE;
-        }
+        if (found == 'h')
+            return cli_print_help(help);
         if (found == '?' || found == ':')
             return cli_bad_option(found, argv, options);
         char *value = optarg;

@@ -5,7 +5,6 @@
 #include "store/memory.h"
 
 #include <getopt.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -17,7 +16,7 @@ static const char help[] =
     "  -e, --events LIST   events and metric groups, as `instr events` lists them; may be\n"
     "                      repeated (default: INSTR_EVENTS, or instr's usual events)\n"
     "  -p, --pid PID       count until that process ends, or until Ctrl-C\n"
-    "      --format FORMAT text (default) or json\n"
+    "  -f, --format FORMAT text (the default) or json\n"
     "  -o, --output FILE   write there, apart from the command's own output\n\n"
     "The exit status is the command's.\n\n"
     "Examples:\n"
@@ -27,22 +26,10 @@ static const char help[] =
 
 struct request {
     const char *events, *output;
-    bool json;
+    int as_json;
     pid_t pid;
     char **command;
 };
-
-enum { PROCEED = -1 };
-
-static int read_pid(const char *text, pid_t *pid)
-{
-    char *end;
-    long number = strtol(text, &end, 10);
-    if (*end || number <= 0 || number > INT_MAX)
-        return cli_bad_usage("stat", "-p needs a process id, not '%s'", text);
-    *pid = (pid_t)number;
-    return PROCEED;
-}
 
 static int read_option(int found, char **argv, const struct option *options,
                        struct request *request)
@@ -50,20 +37,18 @@ static int read_option(int found, char **argv, const struct option *options,
     switch (found) {
     case 'e':
         request->events = memory_format("%s,%s", request->events ? request->events : "", optarg);
-        return PROCEED;
+        return CLI_GO_ON;
     case 'p':
-        return read_pid(optarg, &request->pid);
+        return cli_read_count("stat", "--pid", optarg, 1, &request->pid) ? CLI_GO_ON
+                                                                         : CLI_BAD_USAGE;
     case 'o':
         request->output = optarg;
-        return PROCEED;
-    case 'f': {
-        int format = cli_choose("stat", "--format", optarg, (const char *[]){"text", "json", NULL});
-        request->json = format == 1;
-        return format < 0 ? CLI_BAD_USAGE : PROCEED;
-    }
+        return CLI_GO_ON;
+    case 'f':
+        request->as_json = cli_choose_text_or_json("stat", optarg);
+        return request->as_json < 0 ? CLI_BAD_USAGE : CLI_GO_ON;
     case 'h':
-        fputs(help, stdout);
-        return cli_close_output(stdout, NULL);
+        return cli_print_help(help);
     default:
         return cli_bad_option(found, argv, options);
     }
@@ -87,9 +72,9 @@ static int read_request(int argc, char **argv, struct request *request)
         {"output", required_argument, NULL, 'o'}, {"format", required_argument, NULL, 'f'},
         {"help", no_argument, NULL, 'h'},         {NULL},
     };
-    for (int found; (found = getopt_long(argc, argv, "+:e:p:o:h", options, NULL)) != -1;) {
+    for (int found; (found = getopt_long(argc, argv, "+:e:p:f:o:h", options, NULL)) != -1;) {
         int status = read_option(found, argv, options, request);
-        if (status != PROCEED)
+        if (status != CLI_GO_ON)
             return status;
     }
     request->command = optind < argc ? argv + optind : NULL;
@@ -101,7 +86,7 @@ static int read_request(int argc, char **argv, struct request *request)
             setting && setting[strspn(setting, ", \t")] && strcasecmp(setting, "off") != 0
                 ? setting
                 : default_events();
-    return PROCEED;
+    return CLI_GO_ON;
 }
 
 /* Each event takes a descriptor in each thread. The command keeps its own limit. */
@@ -117,16 +102,16 @@ static int count(const struct request *request, const instr_event_list *list, FI
     struct target target;
     if ((request->command ? target_hold_command(&target, request->command)
                           : target_find_process(&target, request->pid)) < 0)
-        return cli_fail("%s", instr_last_error());
+        return cli_fail_as_noted();
     raise_descriptor_limit();
     struct tally *tally = tally_create(list, &target);
     if (!tally)
-        return cli_fail("%s", instr_last_error());
+        return cli_fail_as_noted();
     if (target_run(&target) < 0) {
-        cli_fail("%s", instr_last_error());
+        cli_fail_as_noted();
     } else {
         tally_finish(tally);
-        (request->json ? tally_print_json : tally_print_text)(tally, output);
+        (request->as_json ? tally_print_json : tally_print_text)(tally, output);
     }
     tally_destroy(tally);
     return target.status;
@@ -136,7 +121,7 @@ int cli_stat(int argc, char **argv)
 {
     struct request request = {0};
     int status = read_request(argc, argv, &request);
-    if (status != PROCEED)
+    if (status != CLI_GO_ON)
         return status;
     if (instr_definitions_problem())
         return cli_bad_usage("stat", "INSTR_METRICS: %s", instr_definitions_problem());

@@ -1,18 +1,27 @@
 #include "cli/usage.h"
 
 #include "base/text.h"
+#include "present/names.h"
+#include "store/must.h"
 
 #include <errno.h>
 #include <getopt.h>
+#include <instr/base.h>
+#include <limits.h>
+#include <math.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+/* A message may quote names from a run. */
 static void complain(const char *format, va_list arguments)
 {
-    fputs("instr: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    char *message = must_vformat(format, arguments);
+    fprintf(stderr, "instr: %s\n", name_safe_kept(message));
+    free(message);
 }
 
 int cli_fail(const char *format, ...)
@@ -22,6 +31,11 @@ int cli_fail(const char *format, ...)
     complain(format, arguments);
     va_end(arguments);
     return CLI_FAILED;
+}
+
+int cli_fail_as_noted(void)
+{
+    return cli_fail("%s", instr_last_error());
 }
 
 int cli_bad_usage(const char *command, const char *format, ...)
@@ -86,4 +100,64 @@ int cli_close_output(FILE *output, const char *path)
         return cli_fail("cannot write %s: %s", means_stdout(path) ? "the output" : path,
                         strerror(errno));
     return CLI_DONE;
+}
+
+int cli_print_help(const char *help)
+{
+    fputs(help, stdout);
+    return cli_close_output(stdout, NULL);
+}
+
+int cli_choose_text_or_json(const char *command, const char *value)
+{
+    return cli_choose(command, "--format", value, (const char *const[]){"text", "json", NULL});
+}
+
+bool cli_would_overwrite(const char *command, const char *output, const char *input)
+{
+    struct stat written, read;
+    if (!output || !input || stat(output, &written) != 0 || stat(input, &read) != 0 ||
+        written.st_dev != read.st_dev || written.st_ino != read.st_ino)
+        return false;
+    cli_bad_usage(command, "-o %s would overwrite the run itself; choose another name", output);
+    return true;
+}
+
+bool cli_read_count(const char *command, const char *option, const char *value, int least,
+                    int *count)
+{
+    char *end;
+    long number = strtol(value, &end, 10);
+    if (end == value || *end || number < least || number > INT_MAX) {
+        cli_bad_usage(command, "%s needs a whole number of %d or more, not '%s'", option, least,
+                      value);
+        return false;
+    }
+    *count = (int)number;
+    return true;
+}
+
+bool cli_read_percent(const char *command, const char *option, const char *value, double *share)
+{
+    char *end;
+    double percent = strtod(value, &end);
+    if (end == value || end[*end == '%'] || !isfinite(percent) || percent < 0) {
+        cli_bad_usage(command, "%s needs a percentage of 0 or more, such as 5, not '%s'", option,
+                      value);
+        return false;
+    }
+    *share = percent / 100;
+    return true;
+}
+
+bool cli_add_binaries(const char *command, const char *path, const char **binaries)
+{
+    if (access(path, R_OK) != 0) {
+        cli_bad_usage(command, "--binaries %s: %s", path, strerror(errno));
+        return false;
+    }
+    while (*binaries)
+        binaries++;
+    *binaries = path;
+    return true;
 }

@@ -123,15 +123,9 @@ json_t *aligned_identity(const json_t *item, const char *const *members)
 
 double sampling_period(struct report *report)
 {
-    const char *event = profile_time_event(report->profile);
-    const struct profile_costs *time = report_costs(report, event, "weight", PROFILE_ANYWHERE);
-    const struct profile_costs *samples = report_costs(report, event, "samples", PROFILE_ANYWHERE);
+    const struct profile_costs *time = report_time_costs(report, "weight", PROFILE_ANYWHERE);
+    const struct profile_costs *samples = report_time_costs(report, "samples", PROFILE_ANYWHERE);
     return time && samples ? ratio_of(cell_seconds(time->total), cell_value(samples->total)) : NAN;
-}
-
-bool measured_mpi(struct report *report)
-{
-    return profile_schema(report->profile, "mpi/sites") != NULL;
 }
 
 /* A count of samples varies like a Poisson variable, so a time t made of them by t x period. */

@@ -27,8 +27,6 @@ json_t *aligned_identity(const json_t *item, const char *const *members);
 /* The CPU time that one sample of the run stands for; NAN if it has none. */
 double sampling_period(struct report *report);
 
-bool measured_mpi(struct report *report);
-
 /* Whether `after` and `scale` times `before`, both sampled times, differ by no more than chance. */
 bool within_noise(double before, double before_period, double scale, double after,
                   double after_period);

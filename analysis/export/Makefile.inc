@@ -3,10 +3,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/export/export.c analysis/export/export.h \
 	analysis/export/folded.c \
 	analysis/export/gmon.c \
-	analysis/export/measures.c analysis/export/measures.h \
 	analysis/export/perfetto.c \
 	analysis/export/pprof.c \
-	analysis/export/protobuf.c analysis/export/protobuf.h \
-	analysis/export/series.c analysis/export/series.h
+	analysis/export/protobuf.c analysis/export/protobuf.h
 
 analysis_instr_SOURCES += analysis/cli/export.c

@@ -83,7 +83,7 @@ static void write_name(FILE *output, const char *field, struct keyset *defined, 
     size_t index = keyset_add(defined, (int64_t[]){string_id(name)});
     fprintf(output, "%s=(%zu)", field, index + 1);
     if (index == known)
-        fprintf(output, " %s", *name ? export_text(name) : "???");
+        fprintf(output, " %s", *name ? name_safe_kept(name) : "???");
     fputc('\n', output);
 }
 
@@ -138,7 +138,7 @@ static void write_header(struct writer *writer, const struct export_request *req
             "# callgrind format\nversion: 1\ncreator: instr\ncmd: %s\ndesc: Ranks: %s\n"
             "desc: Calls: not counted; each figure is the samples taken inside that call\n"
             "positions: line\nevents:",
-            export_text(profile_info(request->run, "command")), export_summary(request));
+            name_safe_kept(profile_info(request->run, "command")), export_summary(request));
     for (size_t i = 0; i < writer->event_count; i++)
         write_event_name(writer->output, writer->events[i]);
     fputs("\nsummary:", writer->output);

@@ -1,10 +1,6 @@
 #include "export/export.h"
 
-#include "present/escape.h"
-#include "present/names.h"
 #include "store/memory.h"
-
-#include <stdlib.h>
 
 static void add_stack_costs(int64_t *sums, size_t count, const struct profile_costs *costs)
 {
@@ -39,18 +35,8 @@ const char *export_summary(const struct export_request *request)
                          run->complete ? "a complete" : "an incomplete");
 }
 
-const char *export_text(const char *text)
-{
-    char *escaped = escape_terminal(text);
-    const char *kept = string_keep(escaped);
-    free(escaped);
-    return kept;
-}
-
 const char *export_brief_name(const struct profile_function *function)
 {
-    char *brief = name_brief(function->name);
-    const char *kept = export_text(*brief ? brief : "[unknown code]");
-    free(brief);
-    return kept;
+    const char *brief = name_brief_kept(function->name);
+    return *brief ? name_safe_kept(brief) : "[unknown code]";
 }

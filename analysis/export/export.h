@@ -2,7 +2,8 @@
 #ifndef INSTR_EXPORT_EXPORT_H
 #define INSTR_EXPORT_EXPORT_H
 
-#include "export/measures.h"
+#include "present/names.h"
+#include "report/measure.h"
 
 #include <stdio.h>
 
@@ -31,8 +32,5 @@ const char *export_summary(const struct export_request *request);
 
 /* A function's name without its parameters, on one line and harmless to a terminal. Pooled. */
 const char *export_brief_name(const struct profile_function *function);
-
-/* Any other text made harmless likewise. Pooled. */
-const char *export_text(const char *text);
 
 #endif

@@ -60,13 +60,14 @@ static size_t choose_module(const struct export_request *request, const int64_t 
     }
     const char *advice = "";
     if (costliest != chosen)
-        advice = memory_format("; --module %s has %s", export_text(code->modules[costliest].name),
-                               units_percent((double)costs[costliest] / total).text);
+        advice =
+            memory_format("; --module %s has %s", name_safe_kept(code->modules[costliest].name),
+                          units_percent((double)costs[costliest] / total).text);
     if (chosen)
         fprintf(stderr, "instr: gprof reads one module: %s has %s of %s%s\n",
-                export_text(code->modules[chosen].path),
+                name_safe_kept(code->modules[chosen].path),
                 units_percent((double)costs[chosen] / total).text,
-                export_text(request->chosen->name), advice);
+                name_safe_kept(request->chosen->name), advice);
     else
         instr_fail(INSTR_EUNKNOWN, "gprof reads one module, and no sample is in %s%s",
                    request->module ? request->module : "the program's own code", advice);

@@ -1,8 +1,8 @@
 /* Chrome's trace JSON, which Perfetto reads: a process for each rank, in which each thread has a
  * track of regions and one for each sampled event, followed by the rank's counters. */
 #include "export/export.h"
-#include "export/series.h"
 #include "present/json.h"
+#include "report/series.h"
 #include "store/memory.h"
 
 #include <inttypes.h>

@@ -49,7 +49,7 @@ struct writer {
 
 static uint64_t string_index(struct writer *writer, const char *text)
 {
-    return keyset_add(&writer->strings, (int64_t[]){string_id(export_text(text))});
+    return keyset_add(&writer->strings, (int64_t[]){string_id(name_safe_kept(text))});
 }
 
 static void add_text(struct writer *writer, struct message *message, int field, const char *text)

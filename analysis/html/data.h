@@ -3,8 +3,8 @@
 #ifndef INSTR_HTML_DATA_H
 #define INSTR_HTML_DATA_H
 
-#include "export/measures.h"
 #include "report/data/data.h"
+#include "report/measure.h"
 
 struct html_source {
     struct report *report;

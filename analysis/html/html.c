@@ -1,6 +1,5 @@
 #include "html/html.h"
 
-#include "base/error.h"
 #include "html/data.h"
 
 #include <stdlib.h>
@@ -118,17 +117,15 @@ static void write_page(const json_t *data, FILE *output)
     fputs(rest, output);
 }
 
-int html_write(struct report *report, int rank, FILE *output)
+void html_write(struct report *report, int rank, FILE *output)
 {
     struct html_source source = {report, report->profile, report->run, measures_of(report)};
     html_arrange_ranks(&source, rank);
     json_t *data = gather_data(&source, rank);
     add_calls(data, &source);
-    const char *failure = report_failure(report);
-    if (!failure)
+    if (!report_failure(report))
         write_page(data, output);
     json_decref(data);
     free(source.measures.items);
     free(source.ranks_by_interest);
-    return failure ? instr_fail(INSTR_EFORMAT, "%s", failure) : 0;
 }

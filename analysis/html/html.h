@@ -7,8 +7,8 @@
 struct report;
 
 /* A large run has room for the call trees of only some ranks; `rank` is then one of them, and the
- * one that the flame graph opens on. PROFILE_ALL picks none. Returns 0 or a negative instr_error.
- */
-int html_write(struct report *report, int rank, FILE *output);
+ * one that the flame graph opens on. PROFILE_ALL picks none. Writes nothing if the report has a
+ * failure. */
+void html_write(struct report *report, int rank, FILE *output);
 
 #endif

@@ -9,10 +9,7 @@ enum { MOST_SITES = 1000, MOST_HOT_LINES = 200, MOST_QUOTED_SITES = 100, CONTEXT
 
 static json_t *brief_name(const char *function)
 {
-    char *brief = name_brief(function);
-    json_t *name = json_text_or_null(brief);
-    free(brief);
-    return name;
+    return json_text_or_null(name_brief_kept(function));
 }
 
 /* The same for a row of mpi_sites and for its rows of message_sizes. */

@@ -26,12 +26,10 @@ static bool is_amount(const instr_column *column)
 static json_t *place_json(profile *run, int64_t address)
 {
     const struct profile_frame *at = profile_site(run, address);
-    char *brief = name_brief(profile_code(run)->functions[at->function].name);
-    json_t *text = json_text(
-        at->line > 0 ? memory_format("%s (%s:%d)", brief, name_of_file(at->file), at->line)
-                     : brief);
-    free(brief);
-    return text;
+    const char *brief = name_brief_kept(profile_code(run)->functions[at->function].name);
+    return json_text(at->line > 0
+                         ? memory_format("%s (%s:%d)", brief, name_of_file(at->file), at->line)
+                         : brief);
 }
 
 static json_t *cell_json(profile *run, const instr_column *column, int64_t cell)

@@ -1,7 +1,7 @@
 /* The ranks' activity, counters and plugin values, in equal slices of time. Each rank's time counts
  * from its own start, since the clocks of hosts may disagree. */
-#include "export/series.h"
 #include "html/data.h"
+#include "report/series.h"
 
 #include <math.h>
 #include <stdlib.h>

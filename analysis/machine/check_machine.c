@@ -135,7 +135,7 @@ static void check_open_files(json_t *checks, int cpus)
 {
     long limit = soft_limit(RLIMIT_NOFILE), threads = limit / DESCRIPTORS_PER_THREAD;
     long wanted = cpus + 4; /* MPI has threads of its own */
-    checkup_add(checks, "open files", threads < wanted ? VERDICT_LIMITED : VERDICT_OK,
+    checkup_add(checks, "open_files", threads < wanted ? VERDICT_LIMITED : VERDICT_OK,
                 memory_format("a limit of %ld leaves room for the counters of about %ld thread%s "
                               "in each rank",
                               limit, threads, plural((double)threads)),
@@ -150,7 +150,7 @@ static void check_locked_memory(json_t *checks)
     if (shared_kb == UNKNOWN)
         return;
     bool is_short = shared_kb < 8 * LOCKED_KB_PER_THREAD && own / 1024 < 8 * LOCKED_KB_PER_THREAD;
-    checkup_add(checks, "locked memory", is_short ? VERDICT_LIMITED : VERDICT_OK,
+    checkup_add(checks, "locked_memory", is_short ? VERDICT_LIMITED : VERDICT_OK,
                 memory_format("%ld KiB for each CPU, and then %s for each process", shared_kb,
                               own == LONG_MAX ? "no limit" : units_bytes((double)own).text),
                 is_short ? "as root, run: sysctl kernel.perf_event_mlock_kb=516" : NULL);
@@ -162,7 +162,7 @@ static void check_sample_rate(json_t *checks)
     if (rate == UNKNOWN)
         return;
     bool is_low = rate < 4 * DEFAULT_RATE;
-    checkup_add(checks, "sample rate", is_low ? VERDICT_LIMITED : VERDICT_OK,
+    checkup_add(checks, "sample_rate", is_low ? VERDICT_LIMITED : VERDICT_OK,
                 memory_format("the kernel allows %ld samples a second", rate),
                 is_low ? "as root, run: sysctl kernel.perf_event_max_sample_rate=100000" : NULL);
 }

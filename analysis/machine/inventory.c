@@ -29,9 +29,8 @@ static bool is_wanted(const struct search *search, const char *name, const char 
 
 static bool is_listed(const struct search *search, const char *name)
 {
-    for (size_t i = 0; i < json_array_size(search->found); i++)
-        if (strcasecmp(json_string_value(json_object_get(json_array_get(search->found, i), "name")),
-                       name) == 0)
+    EACH_JSON (entry, search->found)
+        if (strcasecmp(text_at(entry, "name"), name) == 0)
             return true;
     return false;
 }
@@ -52,7 +51,8 @@ static json_t *entry_for(const char *name, const char *source, const char *descr
                          const char *reason)
 {
     return json_pack("{sosssosbso}", "name", json_text(name), "source", source, "description",
-                     json_text(description), "available", !reason, "reason", json_text(reason));
+                     json_text_or_null(description), "available", !reason, "reason",
+                     json_text(reason));
 }
 
 static json_t *hexadecimal(uint64_t value)
@@ -105,12 +105,6 @@ static json_t *describe_group(const char *group, const instr_event_list *list)
     return entry;
 }
 
-static const char *text_of(const json_t *entry, const char *key)
-{
-    const char *text = json_string_value(json_object_get(entry, key));
-    return text ? text : "";
-}
-
 static void add_groups(struct search *search)
 {
     const struct instr_definition *line;
@@ -121,7 +115,7 @@ static void add_groups(struct search *search)
         json_t *entry = instr_event_list_create(&list, line->group) == 0
                             ? describe_group(line->group, list)
                             : entry_for(line->group, "group", "", instr_last_error());
-        if (is_wanted(search, line->group, "group", text_of(entry, "description")))
+        if (is_wanted(search, line->group, "group", text_at(entry, "description")))
             json_array_append(search->found, entry);
         json_decref(entry);
         instr_event_list_destroy(list);
@@ -169,25 +163,23 @@ static void add_row(struct grid *grid, enum style style, const char *mark, const
 
 static void add_details(struct grid *grid, const json_t *entry)
 {
-    size_t i;
-    const json_t *item;
-    json_array_foreach (json_object_get(entry, "metrics"), i, item)
+    EACH_JSON (item, json_object_get(entry, "metrics"))
         add_row(grid, STYLE_PLAIN, "", "",
-                memory_format("%s = %s", text_of(item, "name"), text_of(item, "formula")));
-    if (strcmp(text_of(entry, "source"), "breakpoint") != 0)
-        json_array_foreach (json_object_get(entry, "terms"), i, item)
+                memory_format("%s = %s", text_at(item, "name"), text_at(item, "formula")));
+    if (strcmp(text_at(entry, "source"), "breakpoint") != 0)
+        EACH_JSON (item, json_object_get(entry, "terms"))
             add_row(grid, STYLE_PLAIN, "", "",
                     memory_format("%+d x type %lld, config %s",
                                   (int)json_integer_value(json_object_get(item, "coefficient")),
                                   json_integer_value(json_object_get(item, "type")),
-                                  text_of(item, "config")));
-    if (*text_of(entry, "reason"))
-        add_row(grid, STYLE_PLAIN, "", "", text_of(entry, "reason"));
+                                  text_at(item, "config")));
+    if (*text_at(entry, "reason"))
+        add_row(grid, STYLE_PLAIN, "", "", text_at(entry, "reason"));
 }
 
 static bool is_from(const json_t *entry, const char *source)
 {
-    return strcmp(text_of(entry, "source"), source) == 0;
+    return strcmp(text_at(entry, "source"), source) == 0;
 }
 
 static size_t count_from(const json_t *inventory, const char *source)
@@ -211,7 +203,7 @@ static void print_section(const struct section *section, const json_t *inventory
         opening += opens;
         if (opens || everything || section->always_whole)
             add_row(grid, opens ? STYLE_GOOD : STYLE_FAINT, opens ? "yes" : "no",
-                    text_of(entry, "name"), text_of(entry, "description"));
+                    text_at(entry, "name"), text_at(entry, "description"));
         if (everything && count <= MOST_EXPLAINED)
             add_details(grid, entry);
     }

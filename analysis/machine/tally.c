@@ -1,6 +1,5 @@
 #include "machine/tally.h"
 
-#include "events/formula.h"
 #include "present/grid.h"
 #include "present/json.h"
 #include "store/memory.h"
@@ -165,26 +164,12 @@ static void add_event_rows(const struct tally *tally, struct grid *grid)
     }
 }
 
-struct estimate_search {
-    const struct tally *tally;
-    bool found;
-};
-
-static double note_estimate(const char *name, void *user)
-{
-    struct estimate_search *search = user;
-    for (int i = 0; i < search->tally->count; i++)
-        if (strcmp(search->tally->events[i].name, name) == 0)
-            search->found |= search->tally->events[i].reading.estimated;
-    return 1;
-}
-
 static bool is_estimated(const struct tally *tally, const instr_metric *metric)
 {
-    struct estimate_search search = {.tally = tally};
-    double unused;
-    instr_formula_evaluate(metric->formula, note_estimate, &search, 1, &unused);
-    return search.found;
+    for (const struct tallied *event = tally->events; event < tally->events + tally->count; event++)
+        if (event->reading.estimated && strstr(metric->formula, memory_format("{%s}", event->name)))
+            return true;
+    return false;
 }
 
 static void add_metric_rows(const struct tally *tally, struct grid *grid)

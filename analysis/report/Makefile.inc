@@ -19,7 +19,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/measure.h \
 	analysis/report/report.c \
 	analysis/report/report.h \
-	analysis/report/sections.h \
+	analysis/report/series.c \
+	analysis/report/series.h \
 	analysis/report/text/counters.c \
 	analysis/report/text/functions.c \
 	analysis/report/text/mpi.c \

@@ -4,6 +4,8 @@
 
 #include "report/report.h"
 
+#include <string.h>
+
 struct measure {
     const char *name;
     const char *unit; /* for units_value */
@@ -19,6 +21,28 @@ struct measure measure_named(struct report *report, const char *name);
  * frees the array. */
 struct measure *measure_events(struct report *report, size_t *count);
 struct measure *measure_counters(struct report *report, size_t *count);
+
+/* All that can be chosen, having something measured: the main event, the other sampled events, the
+ * counters, and last "samples", the plain number of the main event's samples. The caller frees
+ * `items`. */
+struct measures {
+    struct measure *items;
+    size_t count;
+};
+
+struct measures measures_of(struct report *report);
+
+/* Ignores case. NULL if there is none, with instr_last_error listing those that there are. */
+const struct measure *measures_find(const struct measures *measures, const char *name);
+
+/* One rank's part of a measure, or NULL. Free it with profile_costs_destroy. */
+struct profile_costs *measure_of_rank(struct report *report, const struct measure *measure,
+                                      int rank);
+
+static inline bool measure_is_time(const struct measure *measure)
+{
+    return strcmp(measure->unit, "ns") == 0;
+}
 
 /* How each function's own cost varies over the ranks, indexed like profile_code.functions; NULL
  * where that is not known. The caller frees the array. */

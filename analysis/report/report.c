@@ -16,7 +16,7 @@ struct kept_costs {
     struct profile_costs *costs;
 };
 
-struct report *report_create(struct profile *opened)
+struct report *report_create(profile *opened)
 {
     struct report *report = memory_array(1, sizeof *report);
     *report = (struct report){.profile = opened,
@@ -41,11 +41,6 @@ void report_destroy(struct report *report)
     hang_destroy(report->hang);
     diagnosis_destroy(report->diagnosis);
     free(report);
-}
-
-struct profile *report_profile(const struct report *report)
-{
-    return report->profile;
 }
 
 const struct diagnosis *report_diagnosis(struct report *report)
@@ -97,6 +92,11 @@ double report_elapsed(struct report *report)
     return report->elapsed = longest;
 }
 
+bool report_has_mpi(struct report *report)
+{
+    return profile_schema(report->profile, "mpi/sites") != NULL;
+}
+
 const struct summary *report_summary(struct report *report, const char *table)
 {
     bool by_thread = table_column(profile_schema(report->profile, table), "thread") >= 0;
@@ -141,6 +141,12 @@ const struct profile_costs *report_costs(struct report *report, const char *even
     struct profile_costs *costs = profile_costs(report->profile, &wanted);
     *APPEND(report->costs, report->costs_count) = (struct kept_costs){wanted, costs};
     return costs;
+}
+
+const struct profile_costs *report_time_costs(struct report *report, const char *column,
+                                              enum profile_where where)
+{
+    return report_costs(report, profile_time_event(report->profile), column, where);
 }
 
 const char *report_main_event(struct report *report)

@@ -6,8 +6,9 @@
 #include "diagnose/diagnosis.h"
 #include "diagnose/hang.h"
 #include "profile/profile.h"
-#include "report/sections.h"
 #include "store/row.h"
+
+#include <jansson.h>
 
 struct report {
     profile *profile;
@@ -17,12 +18,16 @@ struct report {
     struct diagnosis *diagnosis;
     struct hang *hang;
     const char *failure;
-    double elapsed; /* 0 until known */
-    json_t *sections;
+    double elapsed;   /* 0 until known */
+    json_t *sections; /* those that report_get has made */
     struct kept_summary *summaries;
     struct kept_costs *costs;
     size_t summary_count, costs_count;
 };
+
+/* Borrows the profile, which must outlive the report. */
+struct report *report_create(profile *opened);
+void report_destroy(struct report *report);
 
 /* Whether a rank, or a rank's thread, is in the part that is shown. */
 bool report_shows(const struct report *report, int64_t rank, int64_t thread);
@@ -31,6 +36,9 @@ bool report_shows_all(const struct report *report);
 /* How many measured ranks are shown, and the measured time of the longest. */
 int report_rank_count(const struct report *report);
 double report_elapsed(struct report *report);
+
+/* Whether MPI calls were recorded, even if there were none. */
+bool report_has_mpi(struct report *report);
 
 /* A table merged over the ranks and threads shown; NULL if they have no such table. */
 const struct summary *report_summary(struct report *report, const char *table);
@@ -44,6 +52,10 @@ const struct spread *report_spread(const struct summary *summary, struct row row
 const struct profile_costs *report_costs(struct report *report, const char *event,
                                          const char *column, enum profile_where where);
 
+/* One column of the samples of CPU time, "weight" or "samples"; NULL if there are none. */
+const struct profile_costs *report_time_costs(struct report *report, const char *column,
+                                              enum profile_where where);
+
 /* The sampled event that code is ranked by: CPU time, else the first there is; or NULL. */
 const char *report_main_event(struct report *report);
 
@@ -52,10 +64,8 @@ const struct profile_costs *report_counter_costs(struct report *report, const ch
                                                  enum profile_where where);
 
 /* NULL on failure, which report_failure then names. */
+const struct diagnosis *report_diagnosis(struct report *report);
 const struct hang *report_hang(struct report *report);
-
-/* As report_section, but borrowed, and made only once. */
-json_t *report_get(struct report *report, const char *section);
 
 /* NULL, or why something that was asked for could not be read or worked out. */
 const char *report_failure(const struct report *report);

@@ -106,7 +106,7 @@ def test_stat_passes_term_on_and_still_reports(job):
     (["-o", "no/such/folder", "touch", "ran"], 1, "cannot write"),
     (["-p", "1", "touch", "ran"], 2, "either"),
     ([], 2, "either"),
-    (["-p", "12x"], 2, "process id"),
+    (["-p", "12x"], 2, "whole number"),
     (["-p", "2147483647"], 1, "no process"),
 ])
 def test_stat_refuses_before_it_runs_anything(job, arguments, status, words):
@@ -228,7 +228,7 @@ def test_doctor_gives_each_cure(job):
                      env={"INSTR_OUTPUT": "/etc/passwd/results", "INSTR_EVENST": "cycles",
                           "PATH": f"{job.folder}:/usr/bin:/bin"})
     assert re.search("perf_event_(open|paranoid)", checks["perf_event"]["cure"])
-    assert "ulimit -n" in checks["open files"]["cure"]
+    assert "ulimit -n" in checks["open_files"]["cure"]
     assert "MPICC=" in checks["mpi"]["cure"]
     assert "INSTR_EVENTS" in checks["settings"]["finding"]
     assert checks["output"]["status"] == "problem" and "INSTR_OUTPUT" in checks["output"]["cure"]

@@ -14,9 +14,8 @@ struct sampled {
 
 static struct sampled read_samples(struct report *report)
 {
-    struct sampled sampled = {
-        report, profile_code(report->profile),
-        report_costs(report, profile_time_event(report->profile), "weight", PROFILE_ANYWHERE)};
+    struct sampled sampled = {report, profile_code(report->profile),
+                              report_time_costs(report, "weight", PROFILE_ANYWHERE)};
     sampled.events = measure_events(report, &sampled.event_count);
     return sampled;
 }
@@ -117,8 +116,7 @@ void data_call_tree(struct report *report, struct sink sink)
 void data_lines(struct report *report, struct sink sink)
 {
     const struct profile_code *code = profile_code(report->profile);
-    const struct profile_costs *time =
-        report_costs(report, profile_time_event(report->profile), "weight", PROFILE_ANYWHERE);
+    const struct profile_costs *time = report_time_costs(report, "weight", PROFILE_ANYWHERE);
     for (size_t i = 0; time && i < time->line_count; i++) {
         const struct profile_frame *at = &time->lines[i].at;
         if (at->line <= 0)

@@ -32,8 +32,7 @@ static json_t *evaluate_sampled(struct report *report, const char *formula, json
 
 double data_sampled_seconds(struct report *report, int64_t cpu_time)
 {
-    const struct profile_costs *all =
-        report_costs(report, profile_time_event(report->profile), "weight", PROFILE_ANYWHERE);
+    const struct profile_costs *all = report_time_costs(report, "weight", PROFILE_ANYWHERE);
     return all ? report_elapsed(report) * ratio_of(cell_value(cpu_time), cell_value(all->total))
                : NAN;
 }
@@ -105,8 +104,7 @@ static json_t *evaluate_over(struct report *report, const char *formula, const c
 
 static double sampled_seconds(struct report *report, enum profile_where where)
 {
-    const struct profile_costs *costs =
-        report_costs(report, profile_time_event(report->profile), "weight", where);
+    const struct profile_costs *costs = report_time_costs(report, "weight", where);
     return costs ? data_sampled_seconds(report, costs->total) : NAN;
 }
 

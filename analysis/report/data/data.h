@@ -26,13 +26,20 @@ struct source {
 
 /* ---- sections.c ---- */
 
+/* A section by its name in docs/json.md: borrowed, and made only once. Not for those that are
+ * given to a sink. */
+json_t *report_get(struct report *report, const char *section);
+
 /* The nth section's name and description; NULL past the last. */
 const char *data_section_name(size_t index, const char **description);
 bool data_exists(struct report *report, const char *name);
 
 /* A section that is one object gives one row. */
 void data_each_row(struct report *report, struct source source, struct sink sink);
+
+/* As JSON, a row at a time. */
 void data_write(struct report *report, struct source source, FILE *output);
+void data_write_all(struct report *report, FILE *output);
 
 /* ---- parts.c ---- */
 

@@ -84,7 +84,7 @@ static void note_stacks(struct notes *notes, const struct measure *event)
                  units_exact(all).text, event->name, units_percent(ratio_of(count, all)).text,
                  markers[i].fate, markers[i].marker);
     }
-    if (all < FEW_SAMPLES && strcmp(event->unit, "ns") == 0)
+    if (all < FEW_SAMPLES && measure_is_time(event))
         note(notes, "few_samples", event->name, all,
              "The functions' shares rest on only %s sample%s. Run longer, or raise INSTR_SAMPLE.",
              units_exact(all).text, plural(all));

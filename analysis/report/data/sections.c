@@ -1,7 +1,5 @@
 #include "report/data/data.h"
 
-#include "base/error.h"
-
 #include <string.h>
 
 static const struct section {
@@ -58,6 +56,13 @@ bool data_exists(struct report *report, const char *name)
     return find_section(name) != NULL;
 }
 
+json_t *report_get(struct report *report, const char *name)
+{
+    if (!json_object_get(report->sections, name))
+        json_object_set_new(report->sections, name, must(find_section(name)->make(report)));
+    return json_object_get(report->sections, name);
+}
+
 void data_each_row(struct report *report, struct source source, struct sink sink)
 {
     const struct section *section = find_section(source.name);
@@ -74,25 +79,13 @@ void data_each_row(struct report *report, struct source source, struct sink sink
     }
 }
 
-static void append_row(json_t *row, void *rows)
-{
-    json_array_append_new(rows, row);
-}
-
-static json_t *collect(struct report *report, const char *name)
-{
-    json_t *rows = json_array();
-    data_each_row(report, (struct source){name}, (struct sink){append_row, rows});
-    return rows;
-}
-
 static const char *plugin_of(const char *table)
 {
     return string_text(string_id_of(table, strcspn(table, "/")));
 }
 
-/* {PLUGIN: {TABLE: "PLUGIN/TABLE"}} with `with_rows` false; else with each table's rows. */
-static json_t *plugin_tables(struct report *report, bool with_rows)
+/* {PLUGIN: {TABLE: "PLUGIN/TABLE"}} */
+static json_t *plugin_tables(struct report *report)
 {
     json_t *plugins = json_object();
     for (const char *const *name = profile_table_names(report->profile); *name; name++) {
@@ -101,37 +94,9 @@ static json_t *plugin_tables(struct report *report, bool with_rows)
         const char *plugin = plugin_of(*name);
         if (!json_object_get(plugins, plugin))
             json_put(plugins, plugin, json_object());
-        json_put(json_object_get(plugins, plugin), *name + strlen(plugin) + 1,
-                 with_rows ? collect(report, *name) : json_text(*name));
+        json_put(json_object_get(plugins, plugin), *name + strlen(plugin) + 1, json_text(*name));
     }
     return plugins;
-}
-
-json_t *report_get(struct report *report, const char *name)
-{
-    json_t *value = json_object_get(report->sections, name);
-    const struct section *section = find_section(name);
-    if (value || (!section && strcmp(name, "plugins") != 0))
-        return value;
-    value = !section        ? plugin_tables(report, true)
-            : section->make ? section->make(report)
-                            : collect(report, name);
-    json_object_set_new(report->sections, name, must(value));
-    return value;
-}
-
-static int check(const struct report *report)
-{
-    const char *failure = report_failure(report);
-    return failure ? instr_fail(INSTR_EFORMAT, "%s", failure) : 0;
-}
-
-json_t *report_section(struct report *report, const char *name)
-{
-    json_t *value = report_get(report, name);
-    if (!value)
-        instr_fail(INSTR_EUNKNOWN, "a report has no section '%s'", name);
-    return value && check(report) == 0 ? json_deep_copy(value) : NULL;
 }
 
 /* ---- Writing, with a row on each line ---- */
@@ -210,14 +175,13 @@ void data_write(struct report *report, struct source source, FILE *output)
     fputc('\n', output);
 }
 
-int report_write_json(struct report *report, FILE *output)
+void data_write_all(struct report *report, FILE *output)
 {
     json_t *outline = json_pack("{si}", "schema", DATA_SCHEMA);
     for (size_t i = 0; i < SECTION_COUNT; i++)
         json_put(outline, sections[i].name, json_text(sections[i].name));
-    json_put(outline, "plugins", plugin_tables(report, false));
+    json_put(outline, "plugins", plugin_tables(report));
     write_outline(report, outline, output, 0);
     fputc('\n', output);
     json_decref(outline);
-    return check(report);
 }

@@ -107,7 +107,7 @@ static int closeness(const char *function, const char *typed)
 uint32_t text_find_function(struct text *text, const char *name)
 {
     const struct profile_code *code = profile_code(text->report->profile);
-    const struct profile_costs *costs = measure_named(text->report, text->event).costs;
+    const struct profile_costs *costs = text_measure(text).costs;
     size_t count = 0;
     uint32_t *order =
         costs ? measure_order(costs->function_total, code->function_count, &count) : NULL;

@@ -171,12 +171,12 @@ static void print_other_events(struct text *text)
     size_t count;
     struct measure *events = measure_events(text->report, &count);
     const char *main_event = report_main_event(text->report);
-    for (size_t i = 0; main_event && !text->event && i < count; i++) {
+    for (size_t i = 0; main_event && !text->measure && i < count; i++) {
         if (strcmp(events[i].name, main_event) == 0)
             continue;
-        text->event = events[i].name;
+        text->measure = &events[i];
         text_functions(text);
-        text->event = NULL;
+        text->measure = NULL;
     }
     free(events);
 }

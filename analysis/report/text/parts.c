@@ -77,9 +77,14 @@ enum style text_function_style(const struct profile_function *function)
                                               : STYLE_PLAIN;
 }
 
+struct measure text_measure(struct text *text)
+{
+    return text->measure ? *text->measure : measure_named(text->report, NULL);
+}
+
 bool text_start_code(struct text *text, const char *title, struct measure *measure)
 {
-    *measure = measure_named(text->report, text->event);
+    *measure = text_measure(text);
     if (!measure->costs || !measure->samples || measure->costs->total <= 0) {
         text_nothing(text, title, "There are no samples. INSTR_SAMPLE sets how they are taken.");
         return false;

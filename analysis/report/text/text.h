@@ -11,10 +11,10 @@
 struct text {
     struct report *report;
     struct page page;
-    bool detailed;     /* the part was asked for by name */
-    size_t top;        /* rows in a list; 0 for each list's default */
-    double min_share;  /* of the smallest branch of a tree; NAN for the default */
-    const char *event; /* by which code is weighed; NULL for report_main_event */
+    bool detailed;                 /* the part was asked for by name */
+    size_t top;                    /* rows in a list; 0 for each list's default */
+    double min_share;              /* of the smallest branch of a tree; NAN for the default */
+    const struct measure *measure; /* by which code is weighed; NULL for report_main_event */
 };
 
 /* ---- parts.c ---- */
@@ -43,6 +43,8 @@ const char *text_site(const json_t *row);
 struct figure text_rank_list(const json_t *ranks);
 
 enum style text_function_style(const struct profile_function *function);
+
+struct measure text_measure(struct text *text);
 
 /* Starts a part about code, and gives its measure; false if there are no samples to show. */
 bool text_start_code(struct text *text, const char *title, struct measure *measure);

@@ -1,4 +1,4 @@
-#include "export/series.h"
+#include "report/series.h"
 
 #include "store/memory.h"
 #include "store/row.h"

@@ -1,7 +1,7 @@
 /* Counters and plugin values over time. core/timeline holds running totals; this turns those of
  * summed columns into rates, and leaves levels, such as resident memory, as they are. */
-#ifndef INSTR_EXPORT_SERIES_H
-#define INSTR_EXPORT_SERIES_H
+#ifndef INSTR_REPORT_SERIES_H
+#define INSTR_REPORT_SERIES_H
 
 #include "profile/profile.h"
 #include "store/keyset.h"
