@@ -2,6 +2,7 @@
 #include "report/text/text.h"
 
 #include <getopt.h>
+#include <stdlib.h>
 #include <time.h>
 
 static const char help[] =
@@ -69,6 +70,20 @@ static void print_json(struct report *report, const struct hang *hang)
                                     {"causes", causes}));
 }
 
+/* Merges only what is shown, which keeps a large job's status quick. */
+static struct report *open_for_status(const char *path)
+{
+    const char **tables = NULL;
+    size_t count = 0;
+    for (const char *const *table = hang_tables; *table; table++)
+        *APPEND(tables, count) = *table;
+    *APPEND(tables, count) = "core/placement"; /* for the `run` section */
+    *APPEND(tables, count) = NULL;
+    struct report *report = cli_open_report(path, &(struct profile_options){.only = tables});
+    free(tables);
+    return report;
+}
+
 int cli_status(int argc, char **argv)
 {
     static const struct option options[] = {{"format", required_argument, NULL, 'f'},
@@ -88,8 +103,7 @@ int cli_status(int argc, char **argv)
     }
     if (argc - optind > 1)
         return cli_bad_usage("status", "give one run");
-    struct report *report =
-        cli_open_report(argv[optind], &(struct profile_options){.only = hang_tables});
+    struct report *report = open_for_status(argv[optind]);
     if (!report)
         return CLI_FAILED;
     const struct hang *hang = report_hang(report);

@@ -2,13 +2,6 @@
 
 #include "report/text/text.h"
 
-json_t *compare_run(struct report *report)
-{
-    json_t *run = json_copy(report_get(report, "run"));
-    json_put(run, "elapsed_s", json_figure(report_elapsed(report)));
-    return run;
-}
-
 void compare_warn_incomplete(struct page *page, const json_t *run)
 {
     if (json_is_true(json_object_get(run, "complete")))

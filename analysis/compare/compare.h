@@ -7,7 +7,7 @@
 
 json_t *diff_create(struct report *old, struct report *new);
 
-/* How two runs were built, launched and placed differently: [{what, old, new}]. */
+/* How two runs were built, launched and placed differently: [{kind, what, old, new}]. */
 json_t *diff_setup(struct report *old, struct report *new);
 
 /* The runs must be in rising order of size. */
@@ -18,9 +18,6 @@ void diff_print(const json_t *diff, struct page *page, size_t top);
 void scaling_print(const json_t *scaling, struct page *page, size_t top);
 
 /* ---- What the two have in common ---- */
-
-/* The run's section with `elapsed_s`, its time without pauses. */
-json_t *compare_run(struct report *report);
 
 /* Warns, if the run is incomplete, that its figures are too small. */
 void compare_warn_incomplete(struct page *page, const json_t *run);

@@ -1,5 +1,7 @@
 #include "compare/compare.h"
 
+#include <string.h>
+
 enum { OLD, NEW };
 
 static json_t *put_seconds(json_t *row, double old, double new)
@@ -23,6 +25,17 @@ static json_t *put_values(json_t *row, double old, double new)
     json_put(row, "new", exact(new));
     json_put(row, "change", json_figure(ratio_of(new - old, old)));
     return row;
+}
+
+/* Adds a member's comparison. That of a time loses its "_s" to the figures inside it. */
+static void put_member(json_t *object, const char *member, double old, double new)
+{
+    size_t length = strlen(member);
+    if (strcmp(member + length - 2, "_s") == 0)
+        json_put(object, memory_format("%.*s", (int)length - 2, member),
+                 put_seconds(json_object(), old, new));
+    else
+        json_put(object, member, put_values(json_object(), old, new));
 }
 
 static json_t *largest_first(json_t *rows)
@@ -61,9 +74,8 @@ static json_t *diff_timed(json_t *items, const char *const *identity, const char
         put_seconds(row, aligned_sum(item, OLD, "time_s", measured[OLD]),
                     aligned_sum(item, NEW, "time_s", measured[NEW]));
         for (const char *const *count = counts; *count; count++)
-            json_put(row, *count,
-                     put_values(json_object(), aligned_sum(item, OLD, *count, measured[OLD]),
-                                aligned_sum(item, NEW, *count, measured[NEW])));
+            put_member(row, *count, aligned_sum(item, OLD, *count, measured[OLD]),
+                       aligned_sum(item, NEW, *count, measured[NEW]));
         json_array_append_new(rows, row);
     }
     json_decref(items);
@@ -82,31 +94,30 @@ static json_t *diff_values(struct runs runs, const char *section)
     return rows;
 }
 
-static json_t *diff_members(struct runs runs, const char *section, const char *const *members,
-                            json_t *(*put)(json_t *row, double old, double new))
+static json_t *diff_members(struct runs runs, const char *section, const char *const *members)
 {
     json_t *object = json_object();
     for (; *members; members++)
-        json_put(object, *members,
-                 put(json_object(), number_at(report_get(runs.reports[OLD], section), *members),
-                     number_at(report_get(runs.reports[NEW], section), *members)));
+        put_member(object, *members, number_at(report_get(runs.reports[OLD], section), *members),
+                   number_at(report_get(runs.reports[NEW], section), *members));
     return object;
 }
 
 json_t *diff_create(struct report *old, struct report *new)
 {
-    static const char *const times[] = {"compute_s", "mpi_s",     "wait_s",
-                                        "kernel_s",  "blocked_s", NULL};
+    static const char *const times[] = {"compute_s", "mpi_s",       "wait_s", "kernel_s",
+                                        "blocked_s", "preempted_s", NULL};
     static const char *const efficiencies[] = {"parallel", "load_balance", "communication", NULL};
     static const char *const site[] = {"function", "caller", "file", "line", NULL};
     static const char *const site_counts[] = {"calls", "bytes_sent", "bytes_received", "wait_s",
                                               NULL};
     struct runs runs = {(struct report *[]){old, new}, 2};
     json_t *diff = JSON_OBJECT(
-        {"schema", json_integer(DATA_SCHEMA)}, {"old", compare_run(old)}, {"new", compare_run(new)},
+        {"schema", json_integer(DATA_SCHEMA)}, {"old", json_incref(report_get(old, "run"))},
+        {"new", json_incref(report_get(new, "run"))},
         {"elapsed", put_seconds(json_object(), report_elapsed(old), report_elapsed(new))},
-        {"setup", diff_setup(old, new)}, {"time", diff_members(runs, "time", times, put_seconds)},
-        {"efficiency", diff_members(runs, "efficiency", efficiencies, put_values)},
+        {"setup", diff_setup(old, new)}, {"time", diff_members(runs, "time", times)},
+        {"efficiency", diff_members(runs, "efficiency", efficiencies)},
         {"functions", diff_functions(runs)});
     json_put(diff, "mpi_sites",
              diff_timed(align_sites(runs), site, site_counts,

@@ -47,7 +47,9 @@ static void print_verdict(const json_t *diff, struct page *page)
     enum style style = !(fabs(change) > NOTABLE_CHANGE) ? STYLE_STRONG
                        : change > 0                     ? STYLE_BAD
                                                         : STYLE_GOOD;
-    if (change == 0)
+    if (isnan(change))
+        page_print(page, style, "The times cannot be compared");
+    else if (change == 0)
         page_print(page, style, "The new run takes the same time");
     else
         page_print(page, style, "The new run takes %s %s time", units_percent(fabs(change)).text,
@@ -75,7 +77,7 @@ static void print_setup(const json_t *changes, struct page *page)
         grid_text(grid, text_at(change, "what"));
         for (int is_new = 0; is_new < 2; is_new++) {
             const char *value = text_at(change, is_new ? "new" : "old");
-            bool is_build = strncmp(text_at(change, "what"), "build", strlen("build")) == 0;
+            bool is_build = strcmp(text_at(change, "kind"), "build") == 0;
             char *shown =
                 is_build ? must_format("%.12s", value) : name_elide(value, LONGEST_SETTING);
             grid_text(grid, *shown ? shown : "(none)");
@@ -87,11 +89,12 @@ static void print_setup(const json_t *changes, struct page *page)
 
 static void print_time(const json_t *diff, struct page *page)
 {
-    static const char *const times[][2] = {{"compute_s", "compute"},
-                                           {"mpi_s", "MPI"},
-                                           {"wait_s", "  waiting (estimated)"},
-                                           {"kernel_s", "in the kernel"},
-                                           {"blocked_s", "blocked"}};
+    static const char *const times[][2] = {{"compute", "compute"},
+                                           {"mpi", "MPI"},
+                                           {"wait", "  waiting (estimated)"},
+                                           {"kernel", "of all that: kernel"},
+                                           {"blocked", "             blocked"},
+                                           {"preempted", "             preempted"}};
     static const char *const efficiencies[][2] = {{"parallel", "parallel efficiency"},
                                                   {"load_balance", "  load balance"},
                                                   {"communication", "  communication"}};

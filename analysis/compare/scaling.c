@@ -26,11 +26,13 @@ static json_t *run_row(const struct study *study, size_t run)
         work_growth(study, run) * ratio_of(report_elapsed(first), report_elapsed(report));
     double compute = ratio_of(number_at(report_get(first, "time"), "compute_s"),
                               number_at(report_get(report, "time"), "compute_s"));
-    json_t *row = compare_run(report);
+    json_t *efficiency =
+        JSON_OBJECT({"scaling", json_figure(speedup * ranks_of(study, 0) / ranks_of(study, run))},
+                    {"computation", json_figure(compute * work_growth(study, run))});
+    json_object_update(efficiency, report_get(report, "efficiency"));
+    json_t *row = json_copy(report_get(report, "run"));
     json_put(row, "speedup", json_figure(speedup));
-    json_put(row, "efficiency", json_figure(speedup * ranks_of(study, 0) / ranks_of(study, run)));
-    json_put(row, "computation", json_figure(compute * work_growth(study, run)));
-    json_object_update(row, report_get(report, "efficiency"));
+    json_put(row, "efficiency", efficiency);
     return row;
 }
 

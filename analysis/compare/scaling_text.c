@@ -12,6 +12,11 @@ static const json_t *last_of(const json_t *array)
     return json_array_get(array, json_array_size(array) - 1);
 }
 
+static double efficiency_at(const json_t *run, const char *member)
+{
+    return number_at(json_object_get(run, "efficiency"), member);
+}
+
 static void print_runs(const json_t *runs, struct page *page)
 {
     static const char *const factors[] = {"computation", "load_balance", "communication", NULL};
@@ -19,7 +24,7 @@ static void print_runs(const json_t *runs, struct page *page)
     struct grid *grid = grid_create(
         ">ranks|>hosts|>time|>speed-up|>efficiency|<|>computation|>load balance|>communication");
     EACH_JSON (run, runs) {
-        double efficiency = number_at(run, "efficiency");
+        double efficiency = efficiency_at(run, "scaling");
         grid_figure(grid, units_count(number_at(run, "ranks")));
         grid_figure(grid, units_count(number_at(run, "hosts")));
         grid_figure(grid, units_seconds(number_at(run, "elapsed_s")));
@@ -27,7 +32,7 @@ static void print_runs(const json_t *runs, struct page *page)
         grid_cell(grid, style_of_efficiency(efficiency), "%s", units_percent(efficiency).text);
         grid_cell(grid, STYLE_ACCENT, "%s", page_bar(page, efficiency, BAR_WIDTH).text);
         for (const char *const *factor = factors; *factor; factor++)
-            grid_figure(grid, units_percent(number_at(run, *factor)));
+            grid_figure(grid, units_percent(efficiency_at(run, *factor)));
     }
     grid_print(grid, page);
 }
@@ -61,7 +66,7 @@ static void print_losses(const json_t *scaling, const char *section, struct page
 static void question_mode(struct page *page, const json_t *runs, bool weak)
 {
     double growth = number_at(last_of(runs), "ranks") / number_at(json_array_get(runs, 0), "ranks");
-    double computation = number_at(last_of(runs), "computation");
+    double computation = efficiency_at(last_of(runs), "computation");
     if (!weak && computation * growth < 1.2)
         page_note(page,
                   "Each rank computes as long as before. If the problem grows with the ranks, "
@@ -79,7 +84,7 @@ void scaling_print(const json_t *scaling, struct page *page, size_t top)
                number_at(json_array_get(runs, 0), "ranks"), number_at(last, "ranks"));
     page_print(page, STYLE_PLAIN, ": speed-up %s, efficiency %s",
                units_number(number_at(last, "speedup")).text,
-               units_percent(number_at(last, "efficiency")).text);
+               units_percent(efficiency_at(last, "scaling")).text);
     page_end_line(page);
     EACH_JSON (run, runs)
         compare_warn_incomplete(page, run);

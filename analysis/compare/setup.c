@@ -3,12 +3,13 @@
 
 #include <string.h>
 
-static void compare(json_t *changes, const char *what, const char *old, const char *new)
+static void compare(json_t *changes, const char *kind, const char *what, const char *old,
+                    const char *new)
 {
     if (strcmp(old, new) != 0)
-        json_array_append_new(changes, JSON_OBJECT({"what", json_text(what)},
-                                                   {"old", json_text_or_null(old)},
-                                                   {"new", json_text_or_null(new)}));
+        json_array_append_new(
+            changes, JSON_OBJECT({"kind", json_text(kind)}, {"what", json_text(what)},
+                                 {"old", json_text_or_null(old)}, {"new", json_text_or_null(new)}));
 }
 
 static const char *as_text(const json_t *run, const char *member)
@@ -24,7 +25,7 @@ static void compare_settings(json_t *changes, json_t *old, json_t *new)
     const char *name;
     json_object_foreach (all, name, value)
         if (strcmp(name, "INSTR_OUTPUT") != 0 && strcmp(name, "INSTR_RUN_ID") != 0)
-            compare(changes, name, text_at(old, name), text_at(new, name));
+            compare(changes, "setting", name, text_at(old, name), text_at(new, name));
     json_decref(all);
 }
 
@@ -42,7 +43,7 @@ static void compare_builds(json_t *changes, const struct profile_code *old,
                 before = module;
         }
         if (before)
-            compare(changes, memory_format("build of %s", after->name), before->build_id,
+            compare(changes, "build", memory_format("build of %s", after->name), before->build_id,
                     after->build_id);
     }
 }
@@ -65,7 +66,7 @@ static void compare_placement(json_t *changes, struct report *old, struct report
         first_old = row_text(was, "cpus");
         first_new = row_text(now, "cpus");
     }
-    compare(changes,
+    compare(changes, "cpus",
             memory_format("CPUs of rank %lld%s", (long long)first,
                           moved > 1 ? memory_format(" (and %lld more)", (long long)moved - 1) : ""),
             first_old, first_new);
@@ -77,7 +78,7 @@ static void compare_hosts(json_t *changes, const struct profile_run *old,
     for (int rank = 0; rank < old->ranks && rank < new->ranks; rank++) {
         const char *before = old->rank[rank].host, *after = new->rank[rank].host;
         if (*before && *after && strcmp(before, after) != 0) {
-            compare(changes, memory_format("host of rank %d", rank), before, after);
+            compare(changes, "host", memory_format("host of rank %d", rank), before, after);
             return;
         }
     }
@@ -91,7 +92,8 @@ json_t *diff_setup(struct report *old, struct report *new)
     json_t *changes = json_array(), *before = report_get(old, "run"),
            *after = report_get(new, "run");
     for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
-        compare(changes, facts[i][1], as_text(before, facts[i][0]), as_text(after, facts[i][0]));
+        compare(changes, facts[i][0], facts[i][1], as_text(before, facts[i][0]),
+                as_text(after, facts[i][0]));
     compare_builds(changes, profile_code(old->profile), profile_code(new->profile));
     compare_hosts(changes, old->run, new->run);
     compare_placement(changes, old, new);

@@ -60,8 +60,8 @@ static json_t *gather_data(const struct html_source *source, int rank)
         {"sites", html_sites(source)}, {"lines", html_lines(source)},
         {"communicators", html_excerpt(source, "communicators", MOST_COMMUNICATORS)},
         {"tables", html_tables(source)});
-    static const char *const unchanged[] = {"run",      "efficiency", "time",    "threads", "mpi",
-                                            "locality", "counters",   "metrics", NULL};
+    static const char *const unchanged[] = {"run",      "efficiency", "time",    "threads",  "mpi",
+                                            "locality", "counters",   "metrics", "overhead", NULL};
     for (const char *const *name = unchanged; *name; name++)
         json_object_set(data, *name, report_get(source->report, *name));
     return data;

@@ -108,15 +108,13 @@ static void add_figure(double *sum, double value)
 
 static void add_to_group(struct group *group, const json_t *rank)
 {
-    if (isnan(number_at(rank, "wall_s")))
+    double compute = number_at(rank, "compute_s");
+    if (isnan(compute))
         return;
-    double open = fmax(0, number_at(json_object_get(rank, "open_call"), "for_s"));
-    double compute = fmax(0, number_at(rank, "wall_s") - fmax(0, number_at(rank, "paused_s")) -
-                                 fmax(0, number_at(rank, "mpi_s")) - open);
     group->measured++;
     group->compute += compute;
     group->most_compute = fmax(group->most_compute, compute);
-    group->open += open;
+    group->open += number_at(rank, "open_calls_s");
     add_figure(&group->mpi, number_at(rank, "mpi_s"));
     add_figure(&group->wait, number_at(rank, "wait_s"));
 }
@@ -141,9 +139,9 @@ static json_t *brief_call(json_t *call)
 /* The listed ranks are kept as columns, so that no member's name is repeated. */
 static void take_rank(json_t *row, void *user)
 {
-    static const char *const shown[] = {"rank",    "host",      "cpus",  "state",
-                                        "wall_s",  "paused_s",  "mpi_s", "wait_s",
-                                        "samples", "open_call", NULL};
+    static const char *const shown[] = {"rank",         "host",      "cpus",      "state",
+                                        "wall_s",       "compute_s", "mpi_s",     "wait_s",
+                                        "open_calls_s", "samples",   "open_call", NULL};
     struct rank_lists *lists = user;
     int rank = (int)number_at(row, "rank");
     add_to_group(&lists->groups[rank / lists->source->group_size], row);

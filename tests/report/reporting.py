@@ -1,6 +1,7 @@
 """What the tests of reports share."""
 import csv
 import io
+import re
 import subprocess
 
 from harness import SOURCE
@@ -23,6 +24,23 @@ def build_orchard(job):
 def only(rows, **wanted):
     [row] = [row for row in rows if all(row[key] == value for key, value in wanted.items())]
     return row
+
+
+def undocumented(value, *pages):
+    """The keys of a JSON value that those pages of the manual do not name."""
+    named_by_the_run = {"counters", "metrics", "samples", "total_samples", "settings", "states",
+                        "plugins", "unavailable", "units"}
+    text = "".join((SOURCE / "docs" / page).read_text() for page in pages)
+    words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text))))
+
+    def keys(value):
+        if isinstance(value, list):
+            return set().union(*map(keys, value))
+        return set(value).union(*(
+            keys(member) for key, member in value.items()
+            if not (key in named_by_the_run and isinstance(member, dict))
+        )) if isinstance(value, dict) else set()
+    return keys(value) - words
 
 
 def raw_output(job, *arguments):

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from harness import SOURCE
-from report.reporting import build_reported, flowing, line_of, only, section
+from report.reporting import build_reported, flowing, line_of, only, section, undocumented
 
 # name: ranks, milliseconds shared among them, milliseconds on each, steps, compiler flags
 RUNS = {"base": (2, 400, 200, 10, ()), "slower": (2, 400, 500, 30, ("-O1",)),
@@ -24,7 +24,9 @@ def runs(shared_job):
 
 
 def compared(runs, *arguments):
-    return json.loads(runs.instr(*arguments, "--format", "json").stdout)
+    document = json.loads(runs.instr(*arguments, "--format", "json").stdout)
+    assert undocumented(document, "comparing.md", "json.md") == set()
+    return document
 
 
 def wall(runs, name):
@@ -49,6 +51,8 @@ def test_diff_of_sites_counters_and_setup(runs):
     faults = only(diff["counters"], name="page-faults")
     assert faults["old"] == only(runs.report("base")["counters"], name="page-faults")["value"]
     assert diff["elapsed"]["delta_s"] == approx(wall(runs, "slower") - wall(runs, "base"))
+    assert diff["time"]["mpi"]["old_s"] == approx(runs.report("base")["time"]["mpi_s"])
+    assert only(diff["setup"], kind="build")["what"] == "build of reported"
     changed = [change["what"] for change in diff["setup"]]
     assert {"command", "build of reported", "INSTR_PIN"} <= set(changed)
     assert not {"MPI library", "ranks", "INSTR_OUTPUT"} & set(changed)
@@ -93,9 +97,9 @@ def test_an_incomplete_run_is_compared_but_never_passes(runs):
 def test_strong_scaling_is_lost_in_the_serial_part(runs):
     scaling = compared(runs, "scaling", "base", "alone")
     one, two = scaling["runs"]
-    assert (scaling["mode"], one["ranks"], one["speedup"], one["efficiency"]) == ("strong", 1, 1, 1)
+    assert (scaling["mode"], one["ranks"], one["speedup"]) == ("strong", 1, 1)
     assert two["speedup"] == approx(wall(runs, "alone") / wall(runs, "base"))
-    assert two["efficiency"] == approx(two["speedup"] / 2)
+    assert [run["efficiency"]["scaling"] for run in (one, two)] == approx([1, two["speedup"] / 2])
     worst = scaling["functions"][0]
     assert (worst["name"], worst["lost_s"]) == ("serial_work", approx(0.1, rel=0.25))
     assert only(scaling["functions"], name="shared_work")["within_noise"]
@@ -105,7 +109,8 @@ def test_strong_scaling_is_lost_in_the_serial_part(runs):
 
 def test_weak_scaling_expects_the_same_time_a_rank(runs):
     scaling = compared(runs, "scaling", "--weak", "half", "base")
-    assert scaling["runs"][1]["efficiency"] == approx(wall(runs, "half") / wall(runs, "base"))
+    assert scaling["runs"][1]["efficiency"]["scaling"] == approx(
+        wall(runs, "half") / wall(runs, "base"))
     for name in "serial_work", "shared_work":
         row = only(scaling["functions"], name=name)
         assert row["within_noise"] and row["rank_mean_s"] == approx([0.2, 0.2], rel=0.15)

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from harness.job import TIME_LIMIT, kill_session
-from report.reporting import flowing, line_of, only
+from report.reporting import flowing, line_of, only, undocumented
 
 
 def at(comment):
@@ -41,11 +41,15 @@ def kill(job, process):
 def explain(job, way, ranks=2):
     """The one deadlock finding, which status and report must agree on; and the report."""
     process = start(job, way, ranks)
-    [cause] = status_when(job, has_settled)["causes"]
+    status = status_when(job, has_settled)
+    [cause] = status["causes"]
     kill(job, process)
     report = job.report()
     finding = only(report["findings"], kind="deadlock")
     assert (finding["ranks"], finding["function"]) == (cause["ranks"], cause["function"])
+    assert undocumented(status, "json.md", "hangs.md") == undocumented(report, "json.md") == set()
+    assert {key for key, value in report["run"].items() if status["run"][key] != value} <= {
+        "running", "states", "wall_s", "elapsed_s"}
     return finding, report
 
 

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from report.reporting import (build_orchard, build_reported, flowing, line_of, only, read_csv,
-                              section)
+                              section, undocumented)
 
 STEPS, HALO, PAGES = 50, 1000, 2000
 PARTS = ["findings", "quality", "ranks", "threads", "regions", "counters", "functions", "tree",
@@ -61,6 +61,15 @@ def test_json_has_the_promised_names(report):
     for name, cost in [("mpi", "time_s"), ("mpi_sites", "time_s"), ("functions", "self_s")]:
         costs = [row[cost] for row in report[name]]
         assert costs == sorted(costs, reverse=True)
+
+
+def test_the_manual_names_every_member(run, report):
+    assert undocumented(report, "json.md") == set()
+    for page, *command in [("json.md", "plugins"), ("machine-commands.md", "doctor"),
+                           ("machine-commands.md", "events", "ipc", "cycles"),
+                           ("machine-commands.md", "stat", "true")]:
+        done = run.instr(command[0], "-f", "json", *command[1:])
+        assert undocumented(json.loads(done.stdout), page) == set(), command
 
 
 def test_a_run_folder_reports_as_its_merged_profile(run, report):
@@ -247,6 +256,7 @@ def test_without_samples_there_are_no_function_times(job):
     report = job.report()
     assert report["functions"] == [] and only(report["mpi"], function="MPI_Send")["calls"] == 1
     assert only(report["counters"], name="page-faults")["outside_mpi"] is None
+    assert only(report["quality"], kind="unavailable_sampling")["subject"] is None
     assert "no samples" in job.instr("report", "--tree").stdout
 
 
@@ -261,6 +271,7 @@ def test_without_samples_there_are_no_function_times(job):
     ("--event bananas", 2, "page-faults"),
     ("--format csv --sites --ranks", 2, "one part at a time"),
     ("--format json --callers main", 2, "for text"),
+    ("--binaries nowhere", 2, "No such file"),
     ("--per-rank", 2, "--table"),
     ("another.h5", 2, "one run"),
     ("-o profile.h5", 2, "overwrite"),

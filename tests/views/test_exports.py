@@ -225,7 +225,7 @@ def test_hostile_names_in_a_trace(hostile, read_trace):
     (["-f", "folded", "--rank", "2"], 2, "ranks from 0 to 1"),
     (["-f", "folded", "--rank", "1-0"], 2, "ranks from 0 to 1"),
     (["-f", "folded", "--rank", "0,x"], 2, "ranks from 0 to 1"),
-    (["-f", "folded", "--event", "flops"], 2, "use one of: cpu-time, page-faults"),
+    (["-f", "folded", "--event", "flops"], 2, "they have: cpu-time, page-faults"),
     (["-f", "folded", "--module", "libc.so.6"], 2, "only for --format gmon"),
     (["-f", "perfetto", "--event", "samples"], 2, "holds every event"),
     (["-f", "folded", "-o", "profile.h5"], 2, "profile.h5"),

@@ -54,9 +54,10 @@
  * @property {string | null} cpus
  * @property {string} state
  * @property {Figure} wall_s
- * @property {Figure} paused_s
+ * @property {Figure} compute_s
  * @property {Figure} mpi_s
  * @property {Figure} wait_s
+ * @property {Figure} open_calls_s
  * @property {Figure} samples
  * @property {[call: string, peer: Figure, file: string | null, line: Figure,
  *   for_s: Figure] | null} open_call
@@ -163,8 +164,9 @@
  * @property {Efficiency} efficiency
  * @property {Split & {wait_instances: Figure}} time
  * @property {({thread: Figure, kind: string, name: string | null} &
- *   Record<"threads" | "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s",
+ *   Record<"threads" | "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s" | "preempted_s",
  *   Figure>)[]} threads
+ * @property {{share: Figure} | null} overhead
  * @property {Excerpt<{text: string}>} quality
  * @property {Excerpt<Region>} regions
  * @property {Counter[]} counters

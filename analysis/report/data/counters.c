@@ -30,10 +30,15 @@ static json_t *evaluate_sampled(struct report *report, const char *formula, json
     return value;
 }
 
+/* Samples cover only the part of the run that was spent on a CPU. */
 double data_sampled_seconds(struct report *report, int64_t cpu_time)
 {
     const struct profile_costs *all = report_time_costs(report, "weight", PROFILE_ANYWHERE);
-    return all ? report_elapsed(report) * ratio_of(cell_value(cpu_time), cell_value(all->total))
+    const json_t *time = report_get(report, "time");
+    double on_cpu = ratio_of(number_at(time, "user_s") + number_at(time, "kernel_s"),
+                             number_at(time, "total_s"));
+    return all ? report_elapsed(report) * on_cpu *
+                     ratio_of(cell_value(cpu_time), cell_value(all->total))
                : NAN;
 }
 
@@ -108,6 +113,15 @@ static double sampled_seconds(struct report *report, enum profile_where where)
     return costs ? data_sampled_seconds(report, costs->total) : NAN;
 }
 
+static bool rests_on_estimate(struct report *report, const char *formula)
+{
+    EACH_JSON (counter, report_get(report, "counters"))
+        if (json_is_true(json_object_get(counter, "estimated")) &&
+            strstr(formula, memory_format("{%s}", text_at(counter, "name"))))
+            return true;
+    return false;
+}
+
 static json_t *metric_row(struct report *report, struct row metric)
 {
     const char *formula = row_text(metric, "formula");
@@ -116,6 +130,7 @@ static json_t *metric_row(struct report *report, struct row metric)
                        {"unit", json_text_or_null(row_text(metric, "unit"))},
                        {"group", json_text_or_null(row_text(metric, "group"))},
                        {"formula", json_text(formula)},
+                       {"estimated", json_boolean(rests_on_estimate(report, formula))},
                        {"outside_mpi", evaluate_over(report, formula, "outside_mpi",
                                                      sampled_seconds(report, PROFILE_OUTSIDE_MPI))},
                        {"inside_mpi", evaluate_over(report, formula, "inside_mpi",

@@ -83,12 +83,15 @@ void data_traffic(struct report *report, struct sink sink);
 void data_call_tree(struct report *report, struct sink sink);
 void data_lines(struct report *report, struct sink sink);
 
+/* Adds one rank's part of the `time` section's split. */
+void data_put_rank_split(struct report *report, json_t *row, int rank);
+
 /* Adds `counters` and `metrics` to a row, given the former, which it takes over. `seconds` is the
  * elapsed time in which they were counted; `sampled` says that they come from samples. */
 void data_put_counters(struct report *report, json_t *row, json_t *counters, double seconds,
                        bool sampled);
 
-/* The part of the elapsed time that this much sampled CPU time stands for. */
+/* The elapsed time in which the ranks, side by side, use this much sampled CPU time. */
 double data_sampled_seconds(struct report *report, int64_t cpu_time);
 
 /* ---- tables.c ---- */

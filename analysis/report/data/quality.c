@@ -99,6 +99,9 @@ static int64_t sum_over_ranks(const struct summary *summary, struct row row, con
 static void note_sampling(struct notes *notes)
 {
     const struct summary *events = report_summary(notes->report, "sampler/events");
+    if (!events || table_rows(events->totals) == 0)
+        note(notes, "unavailable_sampling", NULL, INSTR_NOT_MEASURED,
+             "Sampling was off, so there are no functions, call paths or source lines.");
     EACH_ROW (row, events ? events->totals : NULL) {
         const char *name = row_text(row, "event"), *reason = row_text(row, "reason");
         struct measure event = measure_named(notes->report, name);
@@ -141,7 +144,7 @@ static void note_unavailable_counters(struct notes *notes)
     const char *reason;
     json_object_foreach (by_reason, reason, names)
         note(notes, "unavailable_event", json_string_value(names), INSTR_NOT_MEASURED,
-             "%s%s is unavailable: %s.", strchr(json_string_value(names), ',') ? "Each of " : "",
+             "%s%s is unavailable: %s.", strstr(json_string_value(names), ", ") ? "Each of " : "",
              json_string_value(names), reason);
     json_decref(by_reason);
 }

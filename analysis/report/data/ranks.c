@@ -53,7 +53,6 @@ static json_t *open_call(struct report *report, int rank)
 static json_t *rank_row(struct report *report, int rank)
 {
     const struct profile_rank *facts = &report->run->rank[rank];
-    const struct diagnosis *diagnosis = report_diagnosis(report);
     struct table *placement = profile_rank_table(report->profile, "core/placement", rank);
     struct row place = row_first(placement);
     json_t *row = JSON_OBJECT(
@@ -61,10 +60,11 @@ static json_t *rank_row(struct report *report, int rank)
         {"cpus", json_text_or_null(row_text(place, "cpus"))},
         {"numa", json_text_or_null(row_text(place, "numa"))}, {"state", json_text(facts->state)},
         {"reason", json_text_or_null(facts->reason)}, {"wall_s", json_seconds(facts->wall)},
-        {"paused_s", json_seconds(facts->paused)}, {"mpi_s", json_seconds(facts->mpi_time)},
-        {"wait_s", diagnosis ? json_seconds(diagnosis->rank_waits[rank].ns) : json_null()},
-        {"samples", json_cell(facts->samples)}, {"threads", json_cell(facts->threads)},
-        {"counters", rank_counters(report, rank)}, {"open_call", open_call(report, rank)});
+        {"paused_s", json_seconds(facts->paused)}, {"samples", json_cell(facts->samples)},
+        {"threads", json_cell(facts->threads)});
+    data_put_rank_split(report, row, rank);
+    json_put(row, "counters", rank_counters(report, rank));
+    json_put(row, "open_call", open_call(report, rank));
     table_destroy(placement);
     return row;
 }

@@ -14,6 +14,25 @@ static json_t *counters_by_path(struct report *report)
     return paths;
 }
 
+/* {PATH: the longest that any one thread spent there}, the elapsed time for a region's rates. */
+static json_t *elapsed_by_path(struct report *report)
+{
+    json_t *paths = json_object();
+    if (json_array_size(report_get(report, "metrics")) == 0)
+        return paths;
+    struct summary *threads = profile_regroup(report->profile, "core/regions",
+                                              (const char *const[]){"path", "thread", NULL},
+                                              report->rank, report->thread);
+    EACH_ROW (row, threads ? threads->totals : NULL) {
+        const char *path = row_text(row, "path");
+        const struct spread *spread = report_spread(threads, row, "time");
+        if (spread && !(number_at(paths, path) > cell_seconds(spread->max)))
+            json_object_set_new_nocheck(paths, path, json_seconds(spread->max));
+    }
+    summary_destroy(threads);
+    return paths;
+}
+
 static json_t *region_counters(struct report *report, const json_t *measured)
 {
     json_t *counters = json_object();
@@ -25,11 +44,10 @@ static json_t *region_counters(struct report *report, const json_t *measured)
 }
 
 static json_t *region_row(struct report *report, const struct summary *regions, struct row region,
-                          const json_t *counters)
+                          const json_t *counters, const json_t *elapsed)
 {
     const char *path = row_text(region, "path"), *name = row_text(region, "name");
     const struct diagnosis *diagnosis = report_diagnosis(report);
-    const struct spread *spread = report_spread(regions, region, "time");
     json_t *row = JSON_OBJECT(
         {"name", json_text(*name ? name : path)}, {"path", json_text(path)},
         {"parent", json_text_or_null(row_text(region, "parent"))},
@@ -39,18 +57,20 @@ static json_t *region_row(struct report *report, const struct summary *regions, 
         {"mismatches", json_cell(row_cell(region, "mismatches"))},
         {"efficiency", data_efficiency_of(diagnosis ? diagnosis_region_efficiency(diagnosis, path)
                                                     : (struct efficiency){NAN, NAN, NAN})},
-        {"spread", data_spread(spread, true)});
+        {"spread", data_spread(report_spread(regions, region, "time"), true)});
     data_put_counters(report, row, region_counters(report, json_object_get(counters, path)),
-                      spread ? cell_seconds(spread->max) : NAN, false);
+                      number_at(elapsed, path), false);
     return row;
 }
 
 json_t *data_regions(struct report *report)
 {
     const struct summary *regions = report_summary(report, "core/regions");
-    json_t *counters = counters_by_path(report), *rows = json_array();
+    json_t *counters = counters_by_path(report), *elapsed = elapsed_by_path(report),
+           *rows = json_array();
     EACH_ROW (region, regions ? regions->totals : NULL)
-        json_array_append_new(rows, region_row(report, regions, region, counters));
+        json_array_append_new(rows, region_row(report, regions, region, counters, elapsed));
     json_decref(counters);
+    json_decref(elapsed);
     return data_sort(rows, "time_s");
 }

@@ -49,9 +49,9 @@ json_t *data_run(struct report *report)
     json_t *section = JSON_OBJECT(
         {"ranks", json_integer(run->ranks)}, {"ranks_measured", json_integer(run->ranks_measured)},
         {"complete", json_boolean(run->complete)}, {"running", json_boolean(run->running)},
-        {"wall_s", json_seconds(run->wall)}, {"hosts", json_integer(run->hosts)},
-        {"states", states(run)}, {"started", start_time(run->start_unix_ns)},
-        {"path", json_text(run->path)},
+        {"wall_s", json_seconds(run->wall)}, {"elapsed_s", json_figure(report_elapsed(report))},
+        {"hosts", json_integer(run->hosts)}, {"states", states(run)},
+        {"started", start_time(run->start_unix_ns)}, {"path", json_text(run->path)},
         {"cpu_model", json_text_or_null(row_text(placement, "cpu_model"))},
         {"pinning", json_text_or_null(row_text(placement, "policy"))});
     for (const char *const *fact = facts; *fact; fact++)

@@ -39,32 +39,14 @@ static struct thread_times *find_thread(const struct threads *threads, struct ro
     return found < 0 ? NULL : &threads->times[found];
 }
 
-static void read_clocks(struct report *report, const struct threads *threads)
+static void read_lives(struct report *report, struct threads *threads, const struct table *rows)
 {
-    struct thread_times *times;
-    EACH_ROW (row, profile_table(report->profile, "sampler/clocks")) {
-        if (!(times = find_thread(threads, row)))
-            continue;
-        times->ns[USER] = row_cell(row, "user_time");
-        times->ns[KERNEL] = row_cell(row, "kernel_time");
-        times->ns[BLOCKED] = row_cell(row, "blocked_time");
-        times->ns[PREEMPTED] = row_cell(row, "preempted_time");
-    }
-    if (report->run->complete)
-        return;
-    EACH_ROW (row, profile_table(report->profile, "mpi/open_calls"))
-        if (*row_text(row, "function") && (times = find_thread(threads, row)))
-            times->ns[IN_OPEN_CALL] = row_cell(row, "duration");
-}
-
-static struct threads read_threads(struct report *report)
-{
-    struct threads threads = {.keys = {.width = 2}};
-    EACH_ROW (row, profile_table(report->profile, "core/threads")) {
+    EACH_ROW (row, rows) {
         int64_t key[] = {row_cell(row, "rank"), row_cell(row, "thread")};
-        if (!report_shows(report, key[0], key[1]) || keyset_add(&threads.keys, key) < threads.count)
+        if (!report_shows(report, key[0], key[1]) ||
+            keyset_add(&threads->keys, key) < threads->count)
             continue;
-        struct thread_times *times = APPEND(threads.times, threads.count);
+        struct thread_times *times = APPEND(threads->times, threads->count);
         *times = no_times();
         times->index = key[1];
         times->kind = row_cell(row, "kind");
@@ -73,7 +55,36 @@ static struct threads read_threads(struct report *report)
         times->ns[TOTAL] = row_cell(row, "time");
         times->ns[IN_MPI] = row_cell(row, "mpi_time");
     }
-    read_clocks(report, &threads);
+}
+
+static void read_clocks(const struct threads *threads, const struct table *rows)
+{
+    struct thread_times *times;
+    EACH_ROW (row, rows) {
+        if (!(times = find_thread(threads, row)))
+            continue;
+        times->ns[USER] = row_cell(row, "user_time");
+        times->ns[KERNEL] = row_cell(row, "kernel_time");
+        times->ns[BLOCKED] = row_cell(row, "blocked_time");
+        times->ns[PREEMPTED] = row_cell(row, "preempted_time");
+    }
+}
+
+static void read_open_calls(const struct threads *threads, const struct table *rows)
+{
+    struct thread_times *times;
+    EACH_ROW (row, rows)
+        if (*row_text(row, "function") && (times = find_thread(threads, row)))
+            times->ns[IN_OPEN_CALL] = row_cell(row, "duration");
+}
+
+static struct threads read_threads(struct report *report)
+{
+    struct threads threads = {.keys = {.width = 2}};
+    read_lives(report, &threads, profile_table(report->profile, "core/threads"));
+    read_clocks(&threads, profile_table(report->profile, "sampler/clocks"));
+    if (!report->run->complete)
+        read_open_calls(&threads, profile_table(report->profile, "mpi/open_calls"));
     return threads;
 }
 
@@ -126,48 +137,81 @@ json_t *data_threads(struct report *report)
     return rows;
 }
 
-static struct waiting shown_waiting(struct report *report)
+static struct waiting waiting_of(struct report *report, int rank)
 {
     const struct diagnosis *diagnosis = report_diagnosis(report);
     if (!diagnosis || report->thread != PROFILE_ALL)
         return (struct waiting){INSTR_NOT_MEASURED, 0};
-    return report->rank == PROFILE_ALL ? diagnosis->waiting : diagnosis->rank_waits[report->rank];
+    return rank == PROFILE_ALL ? diagnosis->waiting : diagnosis->rank_waits[rank];
 }
 
-static json_t *split(struct report *report, const struct thread_times *times)
-{
-    struct waiting waiting = shown_waiting(report);
-    double total = cell_seconds(times->ns[TOTAL]), mpi = cell_seconds(times->ns[IN_MPI]);
-    double open = fmax(cell_seconds(times->ns[IN_OPEN_CALL]), 0);
-    double compute = total - mpi - open, transfer = mpi - cell_seconds(waiting.ns);
-    json_t *section = JSON_OBJECT(
-        {"threads", json_cell(times->count)}, {"total_s", json_seconds(times->ns[TOTAL])},
-        {"compute_s", json_figure(compute < 0 ? 0 : compute)},
-        {"mpi_s", json_seconds(times->ns[IN_MPI])},
-        {"transfer_s", json_figure(transfer < 0 ? 0 : transfer)},
-        {"wait_s", json_seconds(waiting.ns)}, {"wait_instances", json_cell(waiting.instances)},
-        {"open_calls_s", json_figure(open)});
-    put_clocks(section, times);
-    return section;
-}
+/* Threads that never call MPI are kept apart: a few idle helpers would drown the split. */
+struct roles {
+    struct thread_times callers, workers, progress;
+};
 
-/* Threads that never call MPI are kept apart: a few idle helpers would otherwise drown the split.
- */
-json_t *data_time(struct report *report)
+/* Releases the threads. */
+static struct roles sum_by_role(const struct report *report, struct threads threads)
 {
-    struct threads threads = read_threads(report);
-    struct thread_times callers = no_times(), workers = no_times(), progress = no_times();
+    struct roles roles = {no_times(), no_times(), no_times()};
     for (size_t i = 0; i < threads.count; i++) {
         const struct thread_times *times = &threads.times[i];
         const char *kind = string_text(times->kind);
         bool is_caller = strcmp(kind, "main") == 0 || times->ns[IN_MPI] > 0 ||
                          times->ns[IN_OPEN_CALL] > 0 || report->thread != PROFILE_ALL;
-        add_times(is_caller ? &callers : strcmp(kind, "mpi") ? &workers : &progress, times);
+        add_times(is_caller             ? &roles.callers
+                  : strcmp(kind, "mpi") ? &roles.workers
+                                        : &roles.progress,
+                  times);
     }
     release(&threads);
-    json_t *section = split(report, &callers);
-    json_put(section, "other_threads", workers.count ? thread_group(&workers) : json_null());
-    json_put(section, "mpi_threads", progress.count ? thread_group(&progress) : json_null());
+    return roles;
+}
+
+/* Keeps NAN, as fmax would not. */
+static json_t *at_least_0(double seconds)
+{
+    return json_figure(seconds < 0 ? 0 : seconds);
+}
+
+static void put_split(json_t *row, const struct thread_times *times, struct waiting waiting)
+{
+    double total = cell_seconds(times->ns[TOTAL]), mpi = cell_seconds(times->ns[IN_MPI]);
+    double open = isnan(total) ? NAN : fmax(cell_seconds(times->ns[IN_OPEN_CALL]), 0);
+    json_put(row, "compute_s", at_least_0(total - mpi - open));
+    json_put(row, "mpi_s", json_seconds(times->ns[IN_MPI]));
+    json_put(row, "transfer_s", at_least_0(mpi - cell_seconds(waiting.ns)));
+    json_put(row, "wait_s", json_seconds(waiting.ns));
+    json_put(row, "open_calls_s", json_figure(open));
+}
+
+void data_put_rank_split(struct report *report, json_t *row, int rank)
+{
+    struct table *lives = profile_rank_table(report->profile, "core/threads", rank);
+    struct table *calls =
+        report->run->complete ? NULL : profile_rank_table(report->profile, "mpi/open_calls", rank);
+    struct threads threads = {.keys = {.width = 2}};
+    read_lives(report, &threads, lives);
+    read_open_calls(&threads, calls);
+    struct roles roles = sum_by_role(report, threads);
+    put_split(row, &roles.callers, waiting_of(report, rank));
+    table_destroy(lives);
+    table_destroy(calls);
+}
+
+json_t *data_time(struct report *report)
+{
+    struct roles roles = sum_by_role(report, read_threads(report));
+    struct waiting waiting = waiting_of(report, report->rank);
+    json_t *section = JSON_OBJECT({"threads", json_cell(roles.callers.count)},
+                                  {"total_s", json_seconds(roles.callers.ns[TOTAL])});
+    put_split(section, &roles.callers, waiting);
+    json_put(section, "wait_instances", json_cell(waiting.instances));
+    put_clocks(section, &roles.callers);
+    json_put(section, "other_threads",
+             roles.workers.count ? thread_group(&roles.workers) : json_null());
+    json_put(section, "mpi_threads",
+             roles.progress.count ? thread_group(&roles.progress) : json_null());
     return section;
 }
 

@@ -33,7 +33,9 @@ static void add_totals(const struct text *text, struct grid *grid, const json_t 
                   figure_in(row, value).text);
         for (int i = 0; i < 2; i++) {
             double part = number_at(row, parts[i]);
-            grid_text(grid, uses_mpi && !isnan(part) ? figure_in(row, part).text : "");
+            grid_text(grid, uses_mpi && !isnan(part)
+                                ? memory_format("~%s", figure_in(row, part).text)
+                                : "");
         }
         const json_t *spread = json_object_get(row, "spread");
         bool varies = number_at(spread, "ranks") > 1;
@@ -89,8 +91,8 @@ static void print_by_row(struct text *text, const char *title, const json_t *row
         json_decref(columns);
         return;
     }
-    page_heading(&text->page, title, NULL);
     bool is_function = strcmp(name, "name") == 0;
+    page_heading(&text->page, title, is_function ? "estimated from samples" : NULL);
     struct grid *grid = grid_create(is_function ? "@function|>self" : "<region|>time");
     EACH_JSON (column, columns)
         grid_column(grid, '>', text_at(column, "name"));

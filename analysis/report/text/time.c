@@ -35,7 +35,9 @@ static void print_split(struct text *text, const json_t *time)
     if (!isnan(number_at(time, "kernel_s"))) {
         add_part(text, grid, "of all that: kernel", "kernel_s", false, "system calls, page faults");
         add_part(text, grid, "             blocked", "blocked_s", false,
-                 "asleep, or waiting for I/O or a lock");
+                 isnan(number_at(time, "preempted_s"))
+                     ? "asleep, or waiting for I/O, a lock or a CPU"
+                     : "asleep, or waiting for I/O or a lock");
     }
     if (number_at(time, "preempted_s") > 0.01 * number_at(time, "total_s"))
         add_part(text, grid, "             preempted", "preempted_s", false, "waiting for a CPU");
@@ -90,8 +92,7 @@ static void add_rank(json_t *rank, void *user)
     struct text *text = ((struct rank_list *)user)->text;
     struct grid *grid = ((struct rank_list *)user)->grid;
     if (grid_rows(grid) < text_limit(text, RANKS_IN_OVERVIEW)) {
-        double open = fmax(number_at(json_object_get(rank, "open_call"), "for_s"), 0);
-        double mpi = number_at(rank, "mpi_s") + open, wall = number_at(rank, "wall_s");
+        double open = number_at(rank, "open_calls_s"), mpi = number_at(rank, "mpi_s") + open;
         grid_cell(grid, STYLE_PLAIN, "%.0f", number_at(rank, "rank"));
         grid_text(grid, text_at(rank, "host"));
         grid_text(grid, text_at(rank, "cpus"));
@@ -99,7 +100,7 @@ static void add_rank(json_t *rank, void *user)
         text_seconds(grid, rank, "mpi_s");
         text_estimate(grid, rank, "wait_s");
         grid_text(grid, open > 0 ? units_seconds(open).text : "");
-        text_share(text, grid, ratio_of(mpi, wall - number_at(rank, "paused_s")), BAR_WIDTH / 2);
+        text_share(text, grid, ratio_of(mpi, mpi + number_at(rank, "compute_s")), BAR_WIDTH / 2);
         grid_cell(grid, STYLE_WARNING, "%s",
                   strcmp(text_at(rank, "state"), "finished") ? text_at(rank, "state") : "");
     }
@@ -138,12 +139,13 @@ static const char *hottest_function(struct text *text, int thread)
 
 void text_threads(struct text *text)
 {
-    static const char *const times[] = {"time_s", "user_s", "kernel_s", "blocked_s", "mpi_s", NULL};
+    static const char *const times[] = {"user_s",      "kernel_s", "blocked_s",
+                                        "preempted_s", "mpi_s",    NULL};
     const json_t *threads = report_get(text->report, "threads");
     page_heading(&text->page, "Threads",
                  "by number, summed over ranks; --thread N shows one alone");
-    struct grid *grid =
-        grid_create(">thread|<kind|<name|>count|>alive|>user|>kernel|>blocked|>in MPI|@hottest");
+    struct grid *grid = grid_create(
+        ">thread|<kind|<name|>count|>user|>kernel|>blocked|>preempted|>in MPI|@hottest");
     EACH_JSON (thread, threads) {
         if (grid_rows(grid) == text_limit(text, 0))
             break;
@@ -153,7 +155,8 @@ void text_threads(struct text *text)
                         : !strcmp(kind, "main") ? kind
                                                 : "worker");
         grid_text(grid, text_at(thread, "name"));
-        grid_figure(grid, units_count(number_at(thread, "threads")));
+        double count = number_at(thread, "threads");
+        grid_text(grid, count == report_rank_count(text->report) ? "" : units_count(count).text);
         for (const char *const *member = times; *member; member++)
             text_seconds(grid, thread, *member);
         /* This reads every rank's samples, which an idle thread is not worth. */

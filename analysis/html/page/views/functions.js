@@ -48,8 +48,9 @@ function hottestLineLink(func) {
 /** @returns {Column<FunctionRow>[]} */
 function functionMetricColumns() {
   const metrics = new Map(data.calls.metrics);
-  // CPU time against time says nothing about a function.
-  const telling = data.metrics.filter(metric => !metric.formula?.includes("task-clock"));
+  const telling = data.metrics.filter(({ name }) =>
+    data.calls.metrics.some(([, values]) => values[name] !== null),
+  );
   return counterColumns(telling, (row, name) => metrics.get(row.func.fullName)?.[name]);
 }
 

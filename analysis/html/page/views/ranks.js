@@ -11,11 +11,8 @@ const rankColumn = {
 };
 
 /** @param {Rank} rank */
-function rankParts({ wall_s, paused_s, mpi_s, wait_s, open_call }) {
-  if (wall_s === null) return [];
-  const open_calls_s = open_call?.[4] ?? 0;
-  const compute_s = Math.max(0, wall_s - (sum([paused_s, mpi_s, open_calls_s]) ?? 0));
-  return timeParts({ compute_s, mpi_s, wait_s, open_calls_s });
+function rankParts(rank) {
+  return rank.compute_s === null ? [] : timeParts(rank);
 }
 
 /** @returns {Column<Rank>[]} */
@@ -34,7 +31,7 @@ function rankColumns() {
       title: "Split of time",
       style: "number",
       help: "Sorts by the time outside MPI",
-      value: rank => rankParts(rank)[0]?.value ?? null,
+      value: rank => rank.compute_s,
       cell: rank => stackedBar(rankParts(rank), longest),
     },
     figureColumn("Run time", rank => rank.wall_s, formatSeconds),
@@ -75,10 +72,7 @@ function openCallsCard(isMarked) {
 
 function threadsCard() {
   /** @typedef {Data["threads"][number]} Thread */
-  /**
-   * @type {(title: string,
-   *   key: "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s") => Column<Thread>}
-   */
+  /** @type {(title: string, key: keyof Thread & `${string}_s`) => Column<Thread>} */
   const clock = (title, key) => figureColumn(title, thread => thread[key], formatSeconds);
   /** @type {Column<Thread>[]} */
   const columns = [
@@ -91,6 +85,7 @@ function threadsCard() {
     clock("User", "user_s"),
     clock("Kernel", "kernel_s"),
     clock("Blocked", "blocked_s"),
+    clock("Preempted", "preempted_s"),
   ];
   return card(
     "Threads",

@@ -66,6 +66,8 @@ function qualityCard() {
           notes.map(note => el("li", {}, note)),
         )
       : el("p", { class: "all-clear" }, "Every rank finished, and nothing was refused or lost."),
+    data.overhead &&
+      el("p", {}, `instr's own cost is about ${formatPercent(data.overhead.share)} of the run.`),
   );
 }
 
