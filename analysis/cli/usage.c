@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "present/names.h"
-#include "store/must.h"
+#include "store/memory.h"
 
 #include <errno.h>
 #include <getopt.h>
