@@ -18,7 +18,8 @@
     }                                                                                              \
     static __attribute__((constructor)) void find_##name(void)                                     \
     {                                                                                              \
-        next_##name();                                                                             \
+        if (!next_##name())                                                                        \
+            dlerror(); /* the program must not find our failure there */                           \
     }
 
 /* The symbol is named apart from the C function, as the headers may define the name as a macro or

@@ -1,5 +1,6 @@
 /* Sees every thread from its first instruction, so that all can be counted and sampled. */
-#include <dlfcn.h>
+#include "interpose/next.h"
+
 #include <errno.h>
 #include <instr/layer.h>
 #include <stdlib.h>
@@ -9,7 +10,8 @@
 enum { OWN_STACK = 64 << 10, ROOMY_STACK = 1 << 20 };
 
 typedef void *(*thread_routine)(void *);
-typedef int (*create_function)(pthread_t *, const pthread_attr_t *, thread_routine, void *);
+
+HIDDEN_FUNCTION(int, pthread_create, (pthread_t *, const pthread_attr_t *, thread_routine, void *))
 
 struct launch {
     thread_routine routine;
@@ -41,12 +43,7 @@ static const pthread_attr_t *with_room(const pthread_attr_t *attributes, pthread
 INSTR_API int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                              thread_routine routine, void *argument)
 {
-    static create_function found;
-    create_function create = __atomic_load_n(&found, __ATOMIC_RELAXED);
-    if (!create) {
-        create = (create_function)dlsym(RTLD_NEXT, "pthread_create");
-        __atomic_store_n(&found, create, __ATOMIC_RELAXED);
-    }
+    __typeof__(pthread_create) *create = next_pthread_create();
     if (!create)
         return EAGAIN;
     struct launch *launch = malloc(sizeof *launch);

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/signalfd.h>
@@ -68,6 +69,16 @@ static void handle_urgent_late(void)
 {
     handle_urgent();
     use_own_handlers();
+}
+
+/* Under -std=c99, this is `signal`. */
+static void handle_urgent_as_strict_c(void)
+{
+    REQUIRE(__sysv_signal(SIGURG, count_signal) == SIG_DFL);
+    compute(0.1);
+    REQUIRE(received[SIGURG] == 0);
+    raise(SIGURG);
+    REQUIRE(received[SIGURG] == 1 && __sysv_signal(SIGURG, SIG_DFL) == SIG_DFL);
 }
 
 static void still_handles_urgent(void)
@@ -175,6 +186,33 @@ static void wait_for_any_signal(void)
     REQUIRE(sigwaitinfo(&all, &info) == SIGRTMAX);
 }
 
+static void unblock_only_in_waits(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    struct timespec limit = {0, 1000000};
+    struct epoll_event event;
+    int events = epoll_create1(0);
+    leave_sample_pending();
+    REQUIRE(ppoll(NULL, 0, &limit, &none) == 0);
+    REQUIRE(pselect(0, NULL, NULL, NULL, &limit, &none) == 0);
+    REQUIRE(epoll_pwait(events, &event, 1, 1, &none) == 0);
+#if __GLIBC_PREREQ(2, 35)
+    REQUIRE(epoll_pwait2(events, &event, 1, &limit, &none) == 0 || errno == ENOSYS);
+#endif
+    signal(SIGALRM, count_signal);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 20000}, NULL);
+    REQUIRE(sigsuspend(&none) == -1 && received[SIGALRM] == 1);
+
+    /* A handler of the program's own still ends a wait. */
+    mask_all(SIG_UNBLOCK);
+    handle_urgent();
+    mask_all(SIG_BLOCK);
+    kill(getpid(), SIGURG);
+    while (!received[SIGURG])
+        REQUIRE(ppoll(NULL, 0, &(struct timespec){10}, &none) == -1 && errno == EINTR);
+}
+
 static void *compute_until_cancelled(void *running)
 {
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
@@ -227,10 +265,12 @@ int main(int argc, char **argv)
         {"sleeps", sleep_without_retries},
         {"handlers-early", use_own_handlers, handle_urgent, still_handles_urgent},
         {"handlers-late", handle_urgent_late, NULL, still_handles_urgent},
+        {"handlers-strict", handle_urgent_as_strict_c},
         {"taken", take_signal_away},
         {"small-stack", use_small_stack, prepare_small_stack},
         {"blocked", block_all},
         {"pending-at-wait", wait_for_any_signal},
+        {"pending-at-unblock", unblock_only_in_waits},
         {"cancel", cancel_threads},
         {"pending-at-end", leave_sample_pending, NULL, unblock},
         {"pending-at-exec", exec_with_sample_pending},

@@ -85,7 +85,8 @@ def test_a_program_without_mpi_is_not_touched(job):
 
 
 @BOTH_SOURCES
-@pytest.mark.parametrize("scenario", ["handlers-early", "handlers-late", "small-stack"])
+@pytest.mark.parametrize("scenario", ["handlers-early", "handlers-late", "handlers-strict",
+                                      "small-stack"])
 def test_the_programs_handlers_work_and_sampling_goes_on(job, scenario, source):
     signals(job, scenario, source=source)
     assert Samples(job).seconds("compute") > 0.07
@@ -109,7 +110,8 @@ def test_a_signal_that_is_taken_away_is_flagged(job):
 
 
 @BOTH_SOURCES
-@pytest.mark.parametrize("scenario", ["pending-at-wait", "pending-at-end", "pending-at-exec"])
+@pytest.mark.parametrize("scenario", ["pending-at-wait", "pending-at-unblock", "pending-at-end",
+                                      "pending-at-exec"])
 def test_a_pending_sample_is_harmless(job, scenario, source):
     signals(job, scenario, source=source)  # which checks the output and the exit status
 
