@@ -3,7 +3,7 @@ noinst_LTLIBRARIES += libinstr/libcore.la
 libinstr_libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS) -I$(top_srcdir)/plugins \
 	-I$(top_builddir)/libinstr
 libinstr_libcore_la_SHORTNAME = core
-libinstr_libcore_la_SOURCES = libinstr/include/instr/layer.h
+libinstr_libcore_la_SOURCES = libinstr/include/instr/gather.h libinstr/include/instr/layer.h
 
 lib_LTLIBRARIES += libinstr/libinstr.la
 libinstr_libinstr_la_SOURCES =

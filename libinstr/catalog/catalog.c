@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/install.h"
 #include "base/text.h"
@@ -110,7 +111,7 @@ static int load_and_remember(const char *name, const char *path, const instr_plu
  * not mean the current folder, as it does in PATH. */
 static bool search_folder(int n, char folder[PATH_MAX])
 {
-    const char *at = getenv("INSTR_PLUGIN_PATH");
+    const char *at = instr_environment_get("INSTR_PLUGIN_PATH");
     while (at && *at) {
         int length = (int)strcspn(at, ":,");
         char item[PATH_MAX];

@@ -1,5 +1,6 @@
 #include "catalog/counters.h"
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "catalog/catalog.h"
 
@@ -27,7 +28,7 @@ static const instr_counter *find_in(const char *listed, const char *plugin_name,
 
 static const instr_counter *find_in_listed(const char *plugin_name, const char *name)
 {
-    const char *setting = getenv("INSTR_PLUGINS");
+    const char *setting = instr_environment_get("INSTR_PLUGINS");
     char *list = strdup(setting ? setting : ""), *cursor = list;
     const instr_counter *counter = NULL;
     for (char *item; !counter && (item = instr_text_next_item(&cursor));)
@@ -67,7 +68,7 @@ void instr_catalog_each_counter(void (*visit)(const char *plugin, const instr_co
 {
     struct visitor visitor = {visit, user};
     instr_catalog_each_name(visit_plugin, &visitor);
-    const char *setting = getenv("INSTR_PLUGINS");
+    const char *setting = instr_environment_get("INSTR_PLUGINS");
     char *list = strdup(setting ? setting : ""), *cursor = list;
     for (char *item; (item = instr_text_next_item(&cursor));)
         if (strchr(item, '/'))

@@ -1,6 +1,7 @@
 /* The definitions that this process uses: the user's, then those compiled in. */
 #include "events/definitions.h"
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "events/native.h"
@@ -24,7 +25,7 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 static void load(void)
 {
-    const char *setting = secure_getenv("INSTR_METRICS");
+    const char *setting = instr_environment_get("INSTR_METRICS");
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", setting ? setting : "");
     const char *path = instr_text_trim(copy);

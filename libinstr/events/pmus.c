@@ -1,5 +1,7 @@
 #include "events/pmus.h"
 
+#include "base/environment.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -16,7 +18,7 @@ static pthread_once_t scanned = PTHREAD_ONCE_INIT;
 
 static bool make_path(char path[PATH_MAX], const char *format, va_list arguments)
 {
-    const char *root = secure_getenv("SYSFS_PATH");
+    const char *root = instr_environment_get("SYSFS_PATH");
     int used = snprintf(path, PATH_MAX, "%s/", root ? root : "/sys");
     return used < PATH_MAX &&
            vsnprintf(path + used, PATH_MAX - used, format, arguments) < PATH_MAX - used;

@@ -1,14 +1,13 @@
 #include "journal/writer.h"
 
+#include "base/raw_file.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     LARGEST_FRAME = INSTR_FRAME_HEADER_SIZE + INSTR_FRAME_MAX_BODY,
@@ -33,18 +32,18 @@ struct instr_writer {
 static bool is_our_file(const struct instr_writer *writer, int fd)
 {
     struct stat now;
-    return fstat(fd, &now) == 0 && now.st_dev == writer->identity.st_dev &&
+    return instr_raw_fstat(fd, &now) == 0 && now.st_dev == writer->identity.st_dev &&
            now.st_ino == writer->identity.st_ino;
 }
 
 /* If the application has closed stdout, what it prints must not land in the journal. */
 static int open_above_stdio(const char *path, int flags)
 {
-    int fd = open(path, flags | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0666);
+    int fd = instr_raw_open(path, flags | O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0 || fd > STDERR_FILENO)
         return fd;
-    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(fd);
+    int moved = instr_raw_dup_from(fd, STDERR_FILENO + 1);
+    instr_raw_close(fd);
     return moved;
 }
 
@@ -55,7 +54,7 @@ static int checked_fd(struct instr_writer *writer)
         return writer->fd;
     writer->fd = open_above_stdio(writer->path, 0);
     if (writer->fd >= 0 && !is_our_file(writer, writer->fd)) {
-        close(writer->fd);
+        instr_raw_close(writer->fd);
         writer->fd = -1;
         errno = ESTALE;
     }
@@ -68,15 +67,16 @@ void instr_writer_abandon(struct instr_writer *writer, int error)
     /* Overwriting needs no new space, so it works on a full disk. */
     uint8_t flags = INSTR_JOURNAL_TRUNCATED;
     if (writer->written >= INSTR_JOURNAL_HEADER_SIZE && checked_fd(writer) >= 0)
-        (void)!pwrite(writer->fd, &flags, 1, INSTR_JOURNAL_FLAGS_AT);
+        instr_raw_pwrite(writer->fd, &flags, 1, INSTR_JOURNAL_FLAGS_AT);
 }
 
 static void write_buffer(struct instr_writer *writer)
 {
     for (size_t done = 0; done < writer->used && !writer->error;) {
-        ssize_t count = checked_fd(writer) < 0 ? -1
-                                               : pwrite(writer->fd, writer->buffer + done,
-                                                        writer->used - done, writer->written);
+        ssize_t count = checked_fd(writer) < 0
+                            ? -1
+                            : instr_raw_pwrite(writer->fd, writer->buffer + done,
+                                               writer->used - done, writer->written);
         if (count > 0) {
             done += count;
             writer->written += count;
@@ -153,7 +153,7 @@ struct instr_writer *instr_writer_create(const char *path, const struct instr_jo
         return NULL;
     snprintf(writer->path, sizeof writer->path, "%s", path);
     writer->fd = open_above_stdio(path, O_CREAT | O_EXCL);
-    if (writer->fd < 0 || fstat(writer->fd, &writer->identity) != 0) {
+    if (writer->fd < 0 || instr_raw_fstat(writer->fd, &writer->identity) != 0) {
         instr_writer_destroy(writer);
         return NULL;
     }
@@ -165,7 +165,7 @@ void instr_writer_destroy(struct instr_writer *writer)
 {
     int saved_errno = errno;
     if (writer && is_our_file(writer, writer->fd))
-        close(writer->fd);
+        instr_raw_close(writer->fd);
     free(writer);
     errno = saved_errno;
 }
@@ -233,7 +233,7 @@ int instr_writer_push(struct instr_writer *writer, bool durable)
     end_frame(writer);
     write_buffer(writer);
     /* NFS and Lustre report a full disk only here. Other errors just mean "cannot sync". */
-    if (durable && !writer->error && fdatasync(writer->fd) != 0 &&
+    if (durable && !writer->error && instr_raw_fdatasync(writer->fd) != 0 &&
         (errno == ENOSPC || errno == EDQUOT || errno == EIO))
         instr_writer_abandon(writer, errno);
     return writer->error;
@@ -247,7 +247,7 @@ int64_t instr_writer_size(const struct instr_writer *writer)
 bool instr_writer_is_removed(const struct instr_writer *writer)
 {
     struct stat file;
-    if (fstat(writer->fd, &file) != 0 || file.st_nlink || !is_our_file(writer, writer->fd))
+    if (instr_raw_fstat(writer->fd, &file) != 0 || file.st_nlink || !is_our_file(writer, writer->fd))
         return false;
     char folder[PATH_MAX];
     return access(dirname(memcpy(folder, writer->path, sizeof folder)), F_OK) == 0;
@@ -268,7 +268,7 @@ int instr_writer_replay(struct instr_writer *writer,
     for (int64_t offset = INSTR_JOURNAL_HEADER_SIZE; offset < writer->written;) {
         if (checked_fd(writer) < 0)
             return errno;
-        ssize_t count = pread(writer->fd, writer->buffer, sizeof writer->buffer, offset);
+        ssize_t count = instr_raw_pread(writer->fd, writer->buffer, sizeof writer->buffer, offset);
         if (count < 0)
             return errno;
         size_t done = 0, size;

@@ -1,13 +1,19 @@
 libinstr_libcore_la_SOURCES += \
+	libinstr/session/background.c \
+	libinstr/session/background.h \
 	libinstr/session/clock.c \
 	libinstr/session/clock.h \
 	libinstr/session/core_options.c \
 	libinstr/session/core_options.h \
 	libinstr/session/cost.c \
 	libinstr/session/cost.h \
+	libinstr/session/descriptors.c \
+	libinstr/session/descriptors.h \
 	libinstr/session/flusher.c \
 	libinstr/session/flusher.h \
 	libinstr/session/fortran.c \
+	libinstr/session/futex.c \
+	libinstr/session/futex.h \
 	libinstr/session/host.c \
 	libinstr/session/host.h \
 	libinstr/session/logs.c \

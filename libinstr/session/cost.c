@@ -56,12 +56,12 @@ void instr_cost_of_thread(struct instr_thread_slot *slot)
             (int64_t)((double)hook_ticks * 1e9 / instr_clock_ticks_per_second()));
 }
 
-void instr_cost_of_flush(void)
+void instr_cost_of_background(int flushes)
 {
-    static int64_t costed_ns;
+    static __thread int64_t costed_ns;
     struct timespec used;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
     int64_t used_ns = used.tv_sec * INT64_C(1000000000) + used.tv_nsec;
-    add("flushes", 1, used_ns - costed_ns);
+    add("flushes", flushes, used_ns - costed_ns);
     costed_ns = used_ns;
 }

@@ -13,7 +13,7 @@ void instr_cost_started(void);
 /* Adds what a thread has done since the last time. Under the session's lock. */
 void instr_cost_of_thread(struct instr_thread_slot *slot);
 
-/* On the flusher, once a flush. */
-void instr_cost_of_flush(void);
+/* Adds what the caller, one of instr's own threads, has used since the last time. */
+void instr_cost_of_background(int flushes);
 
 #endif

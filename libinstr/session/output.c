@@ -1,5 +1,6 @@
 #include "session/output.h"
 
+#include "base/raw_file.h"
 #include "base/text.h"
 #include "session/clock.h"
 #include "session/notes.h"
@@ -7,7 +8,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,13 +92,13 @@ static bool is_for_our_size(const char *run_folder)
     char path[PATH_MAX + 16], ours[16], theirs[16] = "";
     snprintf(path, sizeof path, "%s/.ranks", run_folder);
     int length = snprintf(ours, sizeof ours, "%d\n", instr_session.process.ranks);
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = instr_raw_open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC);
     if (fd >= 0)
-        (void)!write(fd, ours, length);
-    else if ((fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)) >= 0)
-        (void)!read(fd, theirs, sizeof theirs - 1);
+        instr_raw_pwrite(fd, ours, length, 0);
+    else if ((fd = instr_raw_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)) >= 0)
+        instr_raw_pread(fd, theirs, sizeof theirs - 1, 0);
     if (fd >= 0)
-        close(fd);
+        instr_raw_close(fd);
     return !*theirs || strcmp(theirs, ours) == 0;
 }
 

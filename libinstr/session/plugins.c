@@ -40,8 +40,15 @@ static const char *try_to_start(struct instr_plugin_context *context)
     return *context->failure ? context->failure : "its start function failed";
 }
 
+static void enlist_gatherer(const instr_host *host, struct instr_gatherer gatherer)
+{
+    ((struct instr_plugin_context *)host)->gatherer = gatherer;
+}
+
 void instr_plugins_start(const struct instr_settings *settings)
 {
+    static const struct instr_gather_service gathering = {enlist_gatherer};
+    instr_layer_provide(INSTR_GATHER_SERVICE, &gathering);
     for (size_t i = 0; i < settings->plugin_count; i++) {
         const instr_plugin *plugin = settings->plugins[i];
         const char *reason = reason_to_skip(plugin);
@@ -57,6 +64,7 @@ void instr_plugins_start(const struct instr_settings *settings)
             instr_warn("plugin '%s' did not start: %s", plugin->name, reason);
             continue;
         }
+        instr_running.gatherers[instr_running.count] = contexts[i].gatherer;
         instr_running.plugins[instr_running.count++] = plugin;
         instr_running.observes_regions |= plugin->region_begin || plugin->region_end;
     }
@@ -67,6 +75,13 @@ void instr_plugins_pause(bool paused)
     for (int i = 0; i < instr_running.count; i++)
         if (instr_running.plugins[i]->pause)
             instr_running.plugins[i]->pause(paused);
+}
+
+void instr_plugins_gather(void)
+{
+    for (int i = 0; i < instr_running.count; i++)
+        if (instr_running.gatherers[i].gather)
+            instr_running.gatherers[i].gather();
 }
 
 void instr_plugins_flush(void)
@@ -113,6 +128,13 @@ void instr_plugins_thread_start(struct instr_thread_slot *slot)
         memset(slot->plugin_state[i], 0, instr_running.plugins[i]->thread_state_size);
     INSTR_EACH_THREAD_HOOK(thread_start, slot);
     __atomic_store_n(&slot->plugins_ready, true, __ATOMIC_RELEASE);
+}
+
+void instr_plugins_thread_gather(struct instr_thread_slot *slot)
+{
+    for (int i = 0; i < instr_running.count; i++)
+        if (instr_running.gatherers[i].thread_gather)
+            instr_running.gatherers[i].thread_gather(&slot->layer.info, slot->plugin_state[i]);
 }
 
 void instr_plugins_thread_stop(struct instr_thread_slot *slot)

@@ -5,6 +5,8 @@
 #include "session/settings.h"
 #include "session/state.h"
 
+#include <instr/gather.h>
+
 /* What a plugin's instr_host pointer leads to. */
 struct instr_plugin_context {
     instr_host host; /* first */
@@ -12,6 +14,7 @@ struct instr_plugin_context {
     const instr_plugin *plugin; /* NULL for the core */
     const struct instr_settings *settings;
     int index; /* in instr_running and in each thread's plugin_state */
+    struct instr_gatherer gatherer;
     char failure[512];
 };
 
@@ -19,6 +22,7 @@ struct instr_running {
     int count;
     bool observes_regions;
     const instr_plugin *plugins[INSTR_MAX_PLUGINS];
+    struct instr_gatherer gatherers[INSTR_MAX_PLUGINS];
 };
 
 /* Fixed once the plugins have started. */
@@ -27,12 +31,14 @@ extern struct instr_running instr_running;
 /* Starts those that the settings list. One that fails is warned of and left out. */
 void instr_plugins_start(const struct instr_settings *settings);
 void instr_plugins_pause(bool paused);
+void instr_plugins_gather(void);
 void instr_plugins_flush(void);
 void instr_plugins_stop(void);
 
 /* Gives a new slot its plugins' state and its list of MPI observers. */
 bool instr_plugins_equip(struct instr_thread_slot *slot);
 void instr_plugins_thread_start(struct instr_thread_slot *slot);
+void instr_plugins_thread_gather(struct instr_thread_slot *slot);
 void instr_plugins_thread_stop(struct instr_thread_slot *slot);
 
 /* Calls one hook, which takes a thread, its state and perhaps more, in every plugin that has it. */

@@ -3,12 +3,10 @@
 #include "journal/writer.h"
 #include "session/clock.h"
 #include "session/logs.h"
-#include "session/notes.h"
 #include "session/string_pool.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 /* After a failure, the flushes between attempts to write a whole new journal. */
@@ -21,6 +19,7 @@ static struct instr_writer *journal; /* NULL until a first one could be made */
 static bool is_whole;                /* every write to it has succeeded */
 static int64_t strings_written, snapshot_size;
 static int64_t unconfirmed[INSTR_MAX_TABLES]; /* log rows that no successful write has covered */
+static int last_error;
 static uint64_t failed_flushes;
 
 void instr_recorder_start(struct instr_output *planned, int64_t size)
@@ -163,28 +162,20 @@ static void shrink_for_sealing(const struct instr_flush *flush)
         write_snapshot(flush);
 }
 
-bool instr_recorder_commit(const struct instr_flush *flush)
+int instr_recorder_commit(const struct instr_flush *flush)
 {
     if (!is_whole && !*flush->state && failed_flushes++ % RETRY_EVERY != 0) {
         instr_recorder_drain();
-        return false;
+        return last_error;
     }
     bool appends = is_whole && !is_near_cap() && !instr_writer_is_removed(journal);
-    int error = appends ? write_flush(journal, INSTR_ROWS_CHANGED, flush) : write_snapshot(flush);
-    is_whole = error == 0;
+    last_error = appends ? write_flush(journal, INSTR_ROWS_CHANGED, flush) : write_snapshot(flush);
+    is_whole = last_error == 0;
     if (is_whole && *flush->state)
         shrink_for_sealing(flush);
-    static bool has_warned;
-    if (error && journal)
-        instr_writer_abandon(journal, error);
-    if (error && !has_warned) {
-        has_warned = true;
-        instr_warn_per_node(
-            "cannot write results in %s: %s. The job goes on; make room there, or "
-            "set INSTR_OUTPUT to a writable folder",
-            output->shown, error == ELOOP ? "it is another user's symbolic link" : strerror(error));
-    }
-    return is_whole;
+    if (last_error && journal)
+        instr_writer_abandon(journal, last_error);
+    return last_error;
 }
 
 void instr_recorder_stop(void)

@@ -17,8 +17,8 @@ struct instr_flush {
     const char *state; /* "" unless this is the last */
 };
 
-/* Writes what changed. Returns whether the journal now holds everything; if not, it has warned. */
-bool instr_recorder_commit(const struct instr_flush *flush);
+/* Writes what changed. Returns 0 if the journal now holds everything, or else an errno. */
+int instr_recorder_commit(const struct instr_flush *flush);
 
 void instr_recorder_stop(void);
 

@@ -1,17 +1,17 @@
 #include "session/sealer.h"
 
 #include "base/install.h"
+#include "base/raw_file.h"
+#include "session/descriptors.h"
 #include "session/memory.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,16 +24,16 @@ static char *environment[2]; /* no LD_PRELOAD, and nothing else of the applicati
 
 void instr_sealer_prepare(void)
 {
-    const char *libraries = getenv("LD_LIBRARY_PATH"), *programs = getenv("PATH");
+    const char *libraries = secure_getenv("LD_LIBRARY_PATH"), *programs = secure_getenv("PATH");
     if (libraries && asprintf(&environment[0], "LD_LIBRARY_PATH=%s", libraries) < 0)
         environment[0] = NULL;
     search_path = programs ? strdup(programs) : NULL;
+    snprintf(command, sizeof command, "%s/" LIB_TO_BIN "/instr", instr_install_libdir());
 }
 
 /* PATH serves a program linked with the static archives of an installation that has moved. */
 static bool find_command(void)
 {
-    snprintf(command, sizeof command, "%s/" LIB_TO_BIN "/instr", instr_install_libdir());
     for (char *folder; access(command, X_OK) != 0;) {
         if (!(folder = strsep(&search_path, ":")))
             return false;
@@ -46,14 +46,9 @@ static bool find_command(void)
 /* Holding the launcher's pipes or MPI's sockets would keep them open after the rank closes them. */
 static void close_descriptors(void)
 {
-    bool closed = false;
-#ifdef SYS_close_range
-    closed = syscall(SYS_close_range, 0, UINT_MAX, 0) == 0;
-#endif
-    for (long fd = 0, limit = sysconf(_SC_OPEN_MAX); !closed && fd < limit && fd < 65536; fd++)
-        syscall(SYS_close, fd);
+    instr_descriptors_close_all();
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
+        instr_raw_open("/dev/null", O_RDWR);
 }
 
 static int execute(void *arguments)

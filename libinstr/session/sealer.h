@@ -4,7 +4,8 @@
 
 enum { INSTR_SEAL_SECONDS = 60 };
 
-/* Notes the search paths, while the environment can be read safely. */
+/* Notes the search paths. At the end the environment may be changing, and the loader's lock held.
+ */
 void instr_sealer_prepare(void);
 
 /* On a thread that blocks every signal. Returns NULL, or why there is no rank file. */

@@ -1,4 +1,5 @@
 /* The life of the process's one measurement. */
+#include "base/environment.h"
 #include "base/error.h"
 #include "session/clock.h"
 #include "session/cost.h"
@@ -63,11 +64,13 @@ static void set_paused(bool paused)
     instr_threads_pause(paused);
 }
 
-static int start(const struct instr_layer_launch *launch)
+/* Without the lock, as it loads libraries. Other threads are only noted until the phase changes. */
+static int prepare(const struct instr_layer_launch *launch, bool *starts_paused)
 {
     static struct instr_plugin_context core;
     static struct instr_output output;
     instr_clock_start();
+    instr_environment_freeze();
     describe_process(launch);
     const struct instr_settings *settings = NULL;
     if (instr_notes_start(launch->mpi_library) && instr_threads_declare() &&
@@ -93,37 +96,60 @@ static int start(const struct instr_layer_launch *launch)
     instr_logs_start(instr_flusher_wake);
     instr_plugins_start(settings);
     instr_logs_fit(settings->max_size / 5);
-    instr_threads_start(end_with_process);
-    set_paused(settings->start_paused);
-    instr_cost_started();
+    *starts_paused = settings->start_paused;
     return 0;
+}
+
+static int start(const struct instr_layer_launch *launch)
+{
+    bool starts_paused = false;
+    int error = prepare(launch, &starts_paused);
+    if (error)
+        instr_warn("nothing is measured: %s", instr_last_error());
+    instr_session_lock();
+    if (!error) {
+        instr_threads_start(end_with_process);
+        set_paused(starts_paused);
+        instr_cost_started();
+    }
+    instr_set_phase(error ? INSTR_ENDED : INSTR_RUNNING);
+    instr_session_unlock();
+    instr_flusher_release();
+    return error;
+}
+
+static bool claim_start(void)
+{
+    instr_session_lock();
+    bool is_first = instr_phase() == INSTR_IDLE;
+    if (is_first)
+        instr_set_phase(INSTR_STARTING);
+    instr_session_unlock();
+    return is_first;
+}
+
+static int refuse_start(const struct instr_layer_launch *launch)
+{
+    if (launch->mpi_library && has_flusher() && !instr_session.process.uses_mpi)
+        instr_warn("instr_start came before MPI_Init, so each rank is a run of its own; remove "
+                   "that call from an MPI program");
+    return instr_fail(INSTR_ESTATE, "this process has had its one measurement");
 }
 
 int instr_layer_start(const struct instr_layer_launch *launch)
 {
-    int saved_errno = errno, error;
-    instr_session_lock();
-    if (instr_phase() != INSTR_IDLE) {
-        error = instr_fail(INSTR_ESTATE, "this process has had its one measurement");
-        if (launch->mpi_library && has_flusher() && !instr_session.process.uses_mpi)
-            instr_warn("instr_start came before MPI_Init, so each rank is a run of its own; remove "
-                       "that call from an MPI program");
-    } else {
-        instr_set_phase(INSTR_STARTING);
-        error = start(launch);
-        if (error)
-            instr_warn("nothing is measured: %s", instr_last_error());
-        instr_set_phase(error ? INSTR_ENDED : INSTR_RUNNING);
-    }
-    instr_session_unlock();
+    int saved_errno = errno;
+    instr_session_enter();
+    int error = claim_start() ? start(launch) : refuse_start(launch);
+    instr_session_leave();
     errno = saved_errno;
     return error;
 }
 
-/* A hook that calls exit holds the lock that stopping needs; the last flush has to do then. */
+/* Stopping would wait for a hook that calls exit; the last flush has to do then. */
 static bool can_ask_flusher(void)
 {
-    return has_flusher() && !instr_session_holds_lock();
+    return has_flusher() && !instr_session_is_entered();
 }
 
 void instr_layer_stop(const char *how)
@@ -146,7 +172,7 @@ void instr_layer_flush(void)
 
 void instr_layer_pause(bool paused)
 {
-    if (instr_phase() != INSTR_RUNNING || instr_session_holds_lock())
+    if (instr_phase() != INSTR_RUNNING || instr_session_is_entered())
         return;
     int saved_errno = errno;
     instr_session_lock();

@@ -1,5 +1,6 @@
 #include "session/settings.h"
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "builtin.h"
 #include "catalog/catalog.h"
@@ -61,7 +62,7 @@ static bool read_options(struct instr_settings *settings, const instr_plugin *pl
         *setting = (struct instr_setting){plugin, option};
         instr_settings_variable(plugin, option, setting->variable, sizeof setting->variable);
         const char *default_value = option->default_value ? option->default_value : "";
-        setting->value = trimmed_copy(getenv(setting->variable));
+        setting->value = trimmed_copy(instr_environment_get(setting->variable));
         if (setting->value && (!*setting->value || !is_valid(setting, default_value, complain))) {
             free(setting->value);
             setting->value = strdup(default_value);

@@ -28,10 +28,17 @@ static inline void instr_set_phase(enum instr_phase phase)
     __atomic_store_n(&instr_session.phase, phase, __ATOMIC_RELEASE);
 }
 
-/* Guards the phase, the list of threads and the serial hooks. The holder cannot be cancelled. */
+/* Bracket instr's own work, and nest. Meanwhile the thread cannot be cancelled, threads that it
+ * makes are not measured, and the measurement does not follow what a hook asks of it. */
+void instr_session_enter(void);
+void instr_session_leave(void);
+bool instr_session_is_entered(void);
+
+/* Enters too. Guards the phase, the list of threads and the serial hooks. Every thread takes it as
+ * it starts and ends, perhaps while a library's constructor waits for that thread, so its holder
+ * must never need the loader's lock. */
 void instr_session_lock(void);
 void instr_session_unlock(void);
-bool instr_session_holds_lock(void);
 void instr_session_reset_lock(void); /* in a forked child */
 
 /* Totals that a thread's own cost is estimated from. Only that thread adds to them. */

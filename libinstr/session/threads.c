@@ -9,7 +9,6 @@
 #include "session/string_pool.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -39,7 +38,7 @@ INSTR_FAST_TLS struct instr_layer_thread *instr_layer_self;
 
 static __thread struct note *own_note;
 static __thread bool never_note; /* it is instr's own, or it is ending */
-static __thread bool in_mpi_start, creating_own;
+static __thread bool in_mpi_start;
 
 static struct note *notes;
 static struct instr_thread_slot *slots, **slots_end = &slots;
@@ -102,7 +101,15 @@ static void begin_measuring(struct note *note)
     __atomic_store_n(note->self, &slot->layer, __ATOMIC_RELEASE);
 }
 
-static void account(struct instr_thread_slot *slot, bool with_name)
+/* It costs a file to read, but on the thread itself. */
+static void note_name(struct instr_thread_slot *slot)
+{
+    char name[16];
+    if (pthread_getname_np(slot->layer.info.handle, name, sizeof name) == 0)
+        instr_cell_set(&row_of(slot)[NAME], instr_string(name));
+}
+
+static void account(struct instr_thread_slot *slot)
 {
     int64_t *row = row_of(slot);
     uint64_t active = instr_clock_active(instr_ticks());
@@ -110,9 +117,6 @@ static void account(struct instr_thread_slot *slot, bool with_name)
     slot->counted_until = active;
     instr_cell_set(&row[MPI_TIME],
                    (int64_t)__atomic_load_n(&slot->layer.mpi_ticks, __ATOMIC_RELAXED));
-    char name[16];
-    if (with_name && pthread_getname_np(slot->layer.info.handle, name, sizeof name) == 0)
-        instr_cell_set(&row[NAME], instr_string(name));
     instr_regions_publish(slot);
     instr_cost_of_thread(slot);
 }
@@ -122,7 +126,9 @@ static void end_measuring(struct instr_thread_slot *slot)
     __atomic_store_n(&slot->layer.idle, true, __ATOMIC_RELAXED);
     instr_plugins_thread_stop(slot);
     /* Threads may be named by number, which would fill the pool of strings. */
-    account(slot, instr_cell_get(&row_of(slot)[THREADS]) <= 16);
+    if (instr_cell_get(&row_of(slot)[THREADS]) <= 16)
+        note_name(slot);
+    account(slot);
     slot->alive = false;
     alive_count--;
 }
@@ -175,7 +181,7 @@ static void note_caller(int kind)
 void instr_layer_thread_began(enum instr_thread_kind kind)
 {
     never_note |= (int)kind == OWN_THREAD;
-    if (never_note || own_note || instr_phase() == INSTR_ENDED || instr_session_holds_lock())
+    if (never_note || own_note || instr_phase() == INSTR_ENDED || instr_session_is_entered())
         return;
     int saved_errno = errno;
     instr_session_lock();
@@ -195,9 +201,8 @@ struct instr_layer_thread *instr_layer_adopt_thread(void)
 
 enum instr_thread_kind instr_layer_child_kind(void)
 {
-    /* A thread that a hook makes is a plugin's, and must not wait for the lock that the hook holds.
-     */
-    if (creating_own || instr_session_holds_lock())
+    /* One that a hook makes is a plugin's, and must not wait for the lock that the hook holds. */
+    if (instr_session_is_entered())
         return (enum instr_thread_kind)OWN_THREAD;
     bool by_mpi = in_mpi_start || (own_note && own_note->info.kind == INSTR_THREAD_MPI) ||
                   (instr_layer_self && instr_layer_self->inside_mpi);
@@ -246,16 +251,26 @@ void instr_threads_pause(bool paused)
             INSTR_EACH_THREAD_HOOK(thread_pause, slot, paused);
 }
 
-void instr_threads_flush(void)
+void instr_threads_gather(void)
 {
     static uint64_t flushes;
-    /* A name costs a file to read and rarely changes. */
-    bool with_name = __builtin_popcountll(flushes++) == 1;
+    bool with_name = __builtin_popcountll(flushes++) == 1; /* names rarely change */
+    for (struct instr_thread_slot *slot = slots; slot; slot = slot->next) {
+        if (!slot->alive)
+            continue;
+        instr_plugins_thread_gather(slot);
+        if (with_name)
+            note_name(slot);
+    }
+}
+
+void instr_threads_flush(void)
+{
     for (struct instr_thread_slot *slot = slots; slot; slot = slot->next) {
         if (!slot->alive)
             continue;
         INSTR_EACH_THREAD_HOOK(thread_flush, slot);
-        account(slot, with_name);
+        account(slot);
     }
 }
 
@@ -264,22 +279,6 @@ void instr_threads_stop(void)
     for (struct instr_thread_slot *slot = slots; slot; slot = slot->next)
         if (slot->alive)
             end_measuring(slot);
-}
-
-int instr_threads_create_own(void *(*routine)(void *))
-{
-    sigset_t all, previous;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    creating_own = true;
-    int error = pthread_create(&thread, NULL, routine, NULL);
-    creating_own = false;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (error)
-        return error;
-    pthread_setname_np(thread, "instr");
-    return pthread_detach(thread);
 }
 
 void instr_threads_forked(void)

@@ -1,24 +1,28 @@
-/* Reads the kernel's small text files, without stdio or allocation. */
+/* Reads the kernel's small text files. The calls are raw, so that no tool that follows descriptors
+ * by their numbers takes them for the program's. */
 #ifndef INSTR_PLUGINS_READ_FILE_H
 #define INSTR_PLUGINS_READ_FILE_H
 
 #include <fcntl.h>
 #include <instr/base.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* As much as fits, terminated and without its last newline. False, with errno, if unreadable. */
 static inline bool read_text(const char *path, char *text, size_t size)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     size_t used = 0;
     ssize_t count = -1;
-    while (fd >= 0 && used + 1 < size && (count = read(fd, text + used, size - 1 - used)) > 0)
+    while (fd >= 0 && used + 1 < size &&
+           (count = syscall(SYS_read, fd, text + used, size - 1 - used)) > 0)
         used += count;
     if (fd >= 0)
-        close(fd);
+        syscall(SYS_close, fd);
     text[used - (used > 0 && text[used - 1] == '\n')] = '\0';
     return count >= 0;
 }
@@ -45,6 +49,17 @@ static inline int64_t number_after(const char *text, const char *label)
     const char *at = strstr(text, label);
     at = at ? strchr(at, ':') : NULL;
     return at ? parse_number(at + 1, NULL) : INSTR_NOT_MEASURED;
+}
+
+/* The nanoseconds that a thread has waited for a CPU, or INSTR_NOT_MEASURED. */
+static inline int64_t read_run_queue_delay(int tid)
+{
+    char path[64], text[96];
+    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", tid);
+    /* A kernel that keeps no such statistics writes three zeros. */
+    if (!read_text(path, text, sizeof text) || strcmp(text, "0 0 0") == 0)
+        return INSTR_NOT_MEASURED;
+    return parse_number(text + strcspn(text, " "), NULL);
 }
 
 #endif

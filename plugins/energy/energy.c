@@ -2,7 +2,7 @@
 #include "common/read_file.h"
 
 #include <glob.h>
-#include <instr/plugin.h>
+#include <instr/gather.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -93,7 +93,7 @@ static void read_zones(bool counts)
     }
 }
 
-static void flush(void)
+static void gather(void)
 {
     if (!paused)
         read_zones(true);
@@ -125,7 +125,7 @@ static int start(const instr_host *host)
         zone->row = host->row(by_zone, NULL, (int64_t[]){host->string(zone->name)});
         instr_cell_set(&zone->row[1], INSTR_NOT_MEASURED);
     }
-    return 0;
+    return instr_gather_with(host, (struct instr_gatherer){.gather = gather});
 }
 
 const instr_plugin *instr_plugin_entry(void)
@@ -143,7 +143,6 @@ const instr_plugin *instr_plugin_entry(void)
         .unavailable = unavailable,
         .start = start,
         .pause = pause_counting,
-        .flush = flush,
     };
     return &plugin;
 }

@@ -29,6 +29,7 @@ struct nesting {
 
 static const instr_host *host; /* NULL until the plugin has started */
 static instr_table *table;
+static const char *own_path; /* found at the start, as later hooks must not use the loader */
 static bool was_called;
 
 static struct nesting *own_nesting(void)
@@ -142,19 +143,15 @@ static bool name_in_environment(const char *path)
     return true;
 }
 
-static const char *own_path(void)
-{
-    Dl_info info;
-    return dladdr(&table, &info) ? info.dli_fname : "kokkos.so";
-}
-
 static int start(const instr_host *given)
 {
+    Dl_info info;
+    own_path = dladdr(&table, &info) ? info.dli_fname : "kokkos.so";
     const char *chosen = getenv(variables[0]) ? getenv(variables[0]) : getenv(variables[1]);
     if (chosen && !strstr(chosen, "instr/kokkos.so"))
         return given->fail(given, "Kokkos takes one tool, and %s is chosen; unset %s and %s",
                            chosen, variables[0], variables[1]);
-    if (!chosen && !name_in_environment(own_path()))
+    if (!chosen && !name_in_environment(own_path))
         return given->fail(given, "out of memory");
     table = given->table(given, &(instr_table_spec){INSTR_TABLE_OF(columns),
                                                     .scope = INSTR_PER_THREAD, .name = "kernels",
@@ -169,7 +166,7 @@ static void stop(void)
         host->log(host, INSTR_LOG_WARNING,
                   "no kernels were measured, as Kokkos did not start after MPI_Init; if it starts "
                   "earlier, set %s=%s",
-                  variables[0], own_path());
+                  variables[0], own_path);
 }
 
 const instr_plugin *instr_plugin_entry(void)

@@ -2,7 +2,7 @@
 #include "common/read_file.h"
 
 #include <glob.h>
-#include <instr/plugin.h>
+#include <instr/gather.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -126,7 +126,7 @@ static bool read_ports(bool counts)
     return read_infiniband(root, counts) || has_interfaces;
 }
 
-static void flush(void)
+static void gather(void)
 {
     if (!paused)
         read_ports(true);
@@ -147,7 +147,7 @@ static int start(const instr_host *given)
     if (!read_ports(false))
         return host->fail(host, "neither proc/net/dev nor sys/class/infiniband can be read in %s",
                           host->option(host, "root"));
-    return 0;
+    return instr_gather_with(host, (struct instr_gatherer){.gather = gather});
 }
 
 const instr_plugin *instr_plugin_entry(void)
@@ -164,7 +164,6 @@ const instr_plugin *instr_plugin_entry(void)
         .options = options,
         .start = start,
         .pause = pause_counting,
-        .flush = flush,
     };
     return &plugin;
 }

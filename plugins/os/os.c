@@ -1,7 +1,7 @@
 /* What the kernel knows of the rank: memory, faults, switches and waiting for a CPU. */
 #include "common/read_file.h"
 
-#include <instr/plugin.h>
+#include <instr/gather.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -92,13 +92,7 @@ static void read_memory(void)
 static void read_scheduler(const instr_thread *thread, struct readings *last, bool counts)
 {
     char path[64], text[1024];
-    const char *after_run_time;
-    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", thread->tid);
-    /* A kernel that keeps no such statistics writes three zeros. */
-    if (read_text(path, text, sizeof text) && strcmp(text, "0 0 0") != 0) {
-        parse_number(text, &after_run_time);
-        add_change(last, RUN_QUEUE_DELAY, parse_number(after_run_time, NULL), counts);
-    }
+    add_change(last, RUN_QUEUE_DELAY, read_run_queue_delay(thread->tid), counts);
     snprintf(path, sizeof path, "/proc/self/task/%d/sched", thread->tid);
     if (read_text(path, text, sizeof text))
         add_change(last, MIGRATIONS, number_after(text, "se.nr_migrations"), counts);
@@ -109,13 +103,13 @@ static void thread_start(const instr_thread *thread, void *state)
     read_scheduler(thread, state, false);
 }
 
-static void thread_flush(const instr_thread *thread, void *state)
+static void thread_gather(const instr_thread *thread, void *state)
 {
     if (!paused)
         read_scheduler(thread, state, true);
 }
 
-static void flush(void)
+static void gather(void)
 {
     if (!paused)
         read_usage(true);
@@ -143,7 +137,7 @@ static int start(const instr_host *host)
     for (int column = 0; column < COLUMN_COUNT; column++)
         instr_cell_set(&row[column], INSTR_NOT_MEASURED);
     read_usage(false);
-    return 0;
+    return instr_gather_with(host, (struct instr_gatherer){thread_gather, gather});
 }
 
 const instr_plugin instr_plugin_os = {
@@ -155,7 +149,5 @@ const instr_plugin instr_plugin_os = {
     .pause = pause_counting,
     .thread_pause = thread_pause,
     .thread_start = thread_start,
-    .thread_stop = thread_flush,
-    .thread_flush = thread_flush,
-    .flush = flush,
+    .thread_stop = thread_gather,
 };

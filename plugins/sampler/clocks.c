@@ -1,12 +1,6 @@
 #include "sampler/clocks.h"
 
-#include <fcntl.h>
-#include <instr/base.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "common/read_file.h"
 
 /* Linux's encoding of a thread's CPU clocks. The first two advance by whole ticks. */
 enum { KIND_TICKED, KIND_TICKED_USER, KIND_EXACT, PER_THREAD = 4 };
@@ -19,23 +13,6 @@ static clockid_t clock_of(int tid, int kind)
 clockid_t instr_user_clock_of(int tid)
 {
     return clock_of(tid, KIND_TICKED_USER);
-}
-
-/* How long the thread has waited for a CPU, or -1. */
-static int64_t read_time_queued(int tid)
-{
-    char text[96];
-    snprintf(text, sizeof text, "/proc/self/task/%d/schedstat", tid);
-    /* Raw calls, which the io plugin does not count as the program's. */
-    long file = syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return -1;
-    long length = syscall(SYS_read, file, text, sizeof text - 1);
-    syscall(SYS_close, file);
-    text[length > 0 ? length : 0] = '\0';
-    /* A kernel that keeps no such statistics writes zeroes. */
-    char *second = strchr(text, ' ');
-    return second && strcmp(text, "0 0 0\n") != 0 ? strtoll(second, NULL, 10) : -1;
 }
 
 void instr_clocks_update(struct thread_clocks *clocks, int tid, bool run)
@@ -51,8 +28,9 @@ void instr_clocks_update(struct thread_clocks *clocks, int tid, bool run)
         }
         now[i] = time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
     }
-    now[CLOCKS_QUEUED] = clocks->queue_is_unknown ? -1 : read_time_queued(tid);
-    clocks->queue_is_unknown = now[CLOCKS_QUEUED] < 0;
+    int64_t queued = clocks->queue_is_unknown ? INSTR_NOT_MEASURED : read_run_queue_delay(tid);
+    clocks->queue_is_unknown = queued == INSTR_NOT_MEASURED;
+    now[CLOCKS_QUEUED] = clocks->queue_is_unknown ? 0 : queued;
     for (int i = 0; i < CLOCKS_COUNT; i++) {
         clocks->total[i] += clocks->running ? now[i] - clocks->last[i] : 0;
         clocks->last[i] = now[i];

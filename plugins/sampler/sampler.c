@@ -3,6 +3,7 @@
 #include "sampler/tables.h"
 #include "sampler/trigger.h"
 
+#include <instr/gather.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -129,6 +130,13 @@ static void choose_sources(void)
     }
 }
 
+static void thread_gather(const instr_thread *thread, void *state)
+{
+    struct sampled_thread *sampled = *(struct sampled_thread **)state;
+    if (sampled)
+        instr_clocks_update(&sampled->clocks, thread->tid, !paused);
+}
+
 static int start(const instr_host *the_host)
 {
     host = the_host;
@@ -137,6 +145,7 @@ static int start(const instr_host *the_host)
         return host->fail(host, "INSTR_SAMPLE: %s", why);
     if (instr_sampler_declare_tables(host) != 0)
         return host->fail(host, "there is no memory for its tables");
+    instr_gather_with(host, (struct instr_gatherer){thread_gather});
     if (request.count == 0)
         return 0;
     const char *refusal = instr_disposition_take(host, on_timer);
@@ -261,10 +270,10 @@ static void account_for_time(struct sampled_thread *sampled)
 
 static void thread_flush(const instr_thread *thread, void *state)
 {
+    (void)thread;
     struct sampled_thread *sampled = *(struct sampled_thread **)state;
     if (!sampled)
         return;
-    instr_clocks_update(&sampled->clocks, thread->tid, !paused);
     for (int i = 0; i < request.count; i++)
         check_trigger(sampled, i);
     account_for_time(sampled);
@@ -281,6 +290,7 @@ static void thread_stop(const instr_thread *thread, void *state)
     struct sampled_thread *sampled = *(struct sampled_thread **)state;
     if (!sampled)
         return;
+    thread_gather(thread, state);
     thread_flush(thread, state);
     close_triggers(sampled);
     sampled->alive = sampled->clocks.running = false;

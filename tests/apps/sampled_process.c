@@ -5,7 +5,6 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -44,23 +43,9 @@ static void make_children(void)
 enum { DESCRIPTORS = 700 };
 static const char content[] = "the program's own bytes";
 
-static off_t journal_size(void)
-{
-    glob_t found;
-    struct stat journal = {0};
-    if (glob("instr-results/*/*.journal", 0, NULL, &found) == 0) {
-        stat(found.gl_pathv[0], &journal);
-        globfree(&found);
-    }
-    return journal.st_size;
-}
-
-/* Just after a flush: during one, instr's thread has files open for a moment, as any thread may. */
 static void reuse_descriptors(void)
 {
     usleep(200000);
-    for (off_t size = journal_size(); journal_size() == size;)
-        usleep(1000);
     for (int fd = 3; fd < DESCRIPTORS; fd++)
         close(fd);
     int own = open("own", O_RDWR | O_CREAT, 0600);

@@ -32,7 +32,7 @@ def test_a_new_thread_does_not_need_the_loaders_lock(job, program):
 
 
 def test_the_measurement_ends_while_a_flush_waits_for_the_disk(job, program):
-    disk = job.build("session/awkward.c", "-DSLOW_DISK", *SHARED)
+    disk = job.build("session/system_calls.c", "-DSLOW_DISK", *SHARED)
     result = job.mpirun(program, "sync", ranks=1, preload=f"{job.installation.preload}:{disk}",
                         env={"INSTR_FLUSH": "10ms"})
     assert "warning" not in result.stderr
@@ -73,3 +73,13 @@ def test_a_long_journal_is_shrunk_before_it_is_sealed(job, program):
     report = job.report()
     assert report["run"]["complete"]
     assert [row["calls"] for row in report["regions"]] == [400] * 250
+
+
+def test_a_program_with_address_sanitizer_runs(job):
+    program = job.build("session/endings.c", "-fsanitize=address")
+    env = {"ASAN_OPTIONS": "detect_leaks=0"}  # MPI's
+    if job.mpirun("setarch", "-R", program, "finish", ranks=1, env=env, preload=False,
+                  status=None).returncode:
+        pytest.skip("AddressSanitizer does not work here")
+    job.mpirun("setarch", "-R", program, "finish", ranks=1, env=env)
+    assert job.report()["run"]["complete"]

@@ -5,7 +5,6 @@
 #include <fenv.h>
 #include <limits.h>
 #include <pthread.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static void run_thread(void *(*routine)(void *), const pthread_attr_t *attributes)
@@ -26,24 +25,6 @@ static void *return_at_once(void *unused)
 static __attribute__((constructor)) void wait_for_a_thread(void)
 {
     run_thread(return_at_once, NULL);
-}
-
-#elif defined(SLOW_DISK)
-
-/* The first sync makes the file "syncing", and lasts until the file "finalized" exists too. */
-int fdatasync(int fd)
-{
-    fclose(fopen("syncing", "w"));
-    while (access("finalized", F_OK) != 0)
-        usleep(10000);
-    return (int)syscall(SYS_fdatasync, fd);
-}
-
-/* instr has stopped measuring by the time that it passes the call on. */
-int MPI_Finalize(void)
-{
-    fclose(fopen("finalized", "w"));
-    return PMPI_Finalize();
 }
 
 #else
