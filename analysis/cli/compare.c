@@ -66,10 +66,7 @@ static int parse(int argc, char **argv, const struct option *options, const char
         request->all |= found == 'a';
         request->weak = found == WEAK || (request->weak && found != STRONG);
     }
-    for (int i = optind; i < argc; i++)
-        if (cli_would_overwrite(argv[0], request->output, argv[i]))
-            return CLI_BAD_USAGE;
-    return CLI_GO_ON;
+    return cli_would_overwrite(argv[0], request->output) ? CLI_BAD_USAGE : CLI_GO_ON;
 }
 
 static int close_runs(struct runs runs, int status)

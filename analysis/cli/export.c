@@ -59,7 +59,7 @@ static int check_arguments(const struct arguments *given)
     if (to_stdout && isatty(STDOUT_FILENO) && (given->format == PPROF || given->format == GMON))
         return cli_bad_usage("export", "%s is a binary format; name a file with -o",
                              format_names[given->format]);
-    return cli_would_overwrite("export", given->output, given->path) ? CLI_BAD_USAGE : CLI_GO_ON;
+    return cli_would_overwrite("export", given->output) ? CLI_BAD_USAGE : CLI_GO_ON;
 }
 
 static int parse_arguments(int argc, char **argv, struct arguments *given)

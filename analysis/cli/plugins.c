@@ -98,7 +98,7 @@ static void print_text(const json_t *plugins)
     }
     page_heading(&page, "Plugins", "%s", "INSTR_PLUGINS=NAME adds one, -NAME drops a default");
     grid_print(overview, &page);
-    page_heading(&page, "Options", "%s", "");
+    page_heading(&page, "Options", NULL);
     grid_print(options, &page);
     if (grid_rows(counters))
         page_heading(&page, "Counters", "%s", "usable wherever an event is");

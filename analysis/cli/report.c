@@ -200,8 +200,7 @@ static int parse(int argc, char **argv, struct request *request)
     if (argc - optind > 1)
         return cli_bad_usage("report", "a report is of one run; 'instr diff' compares two");
     request->path = argv[optind];
-    return cli_would_overwrite("report", request->output, request->path) ? CLI_BAD_USAGE
-                                                                         : check_format(request);
+    return cli_would_overwrite("report", request->output) ? CLI_BAD_USAGE : check_format(request);
 }
 
 static int unknown_table(struct report *report, const char *name)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "present/names.h"
 #include "store/memory.h"
+#include "store/path.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -53,7 +54,8 @@ int cli_bad_option(int found, char **argv, const struct option *options)
     const char *typed = argv[optind - 1];
     if (found == ':')
         return cli_bad_usage(argv[0], "%s needs a value", typed);
-    if (strncmp(typed, "--", 2) != 0)
+    /* Within a cluster of short options, `typed` is still the argument before it. */
+    if (strncmp(typed, "--", 2) != 0 || (optopt && !strchr(typed, '=')))
         return cli_bad_usage(argv[0], "unknown option -%c", optopt);
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(typed + 2, "="), typed + 2);
@@ -113,13 +115,25 @@ int cli_choose_text_or_json(const char *command, const char *value)
     return cli_choose(command, "--format", value, (const char *const[]){"text", "json", NULL});
 }
 
-bool cli_would_overwrite(const char *command, const char *output, const char *input)
+static bool holds_results(const char *path)
 {
-    struct stat written, read;
-    if (!output || !input || stat(output, &written) != 0 || stat(input, &read) != 0 ||
-        written.st_dev != read.st_dev || written.st_ino != read.st_ino)
+    static const char hdf5[] = "\x89HDF";
+    char start[sizeof hdf5] = "";
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
         return false;
-    cli_bad_usage(command, "-o %s would overwrite the run itself; choose another name", output);
+    bool is_hdf5 = fgets(start, sizeof start, file) && strcmp(start, hdf5) == 0;
+    fclose(file);
+    return is_hdf5 || path_has_suffix(path, JOURNAL_SUFFIX);
+}
+
+bool cli_would_overwrite(const char *command, const char *output)
+{
+    if (means_stdout(output) || !holds_results(output))
+        return false;
+    cli_bad_usage(command, "-o %s would overwrite an HDF5 file or a journal; choose another name",
+                  output);
     return true;
 }
 

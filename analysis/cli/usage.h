@@ -40,8 +40,8 @@ int cli_print_help(const char *help);
 /* 0 for text, 1 for json; or -1, having said so. */
 int cli_choose_text_or_json(const char *command, const char *value);
 
-/* Whether -o names the very file that is to be read, having said so if it does. */
-bool cli_would_overwrite(const char *command, const char *output, const char *input);
+/* Whether -o names a file that may hold a run's results, having said so if it does. */
+bool cli_would_overwrite(const char *command, const char *output);
 
 /* Each returns false for a bad value, having said so. */
 bool cli_read_count(const char *command, const char *option, const char *value, int least,

@@ -121,7 +121,7 @@ json_t *diff_create(struct report *old, struct report *new)
         {"functions", diff_functions(runs)});
     json_put(diff, "mpi_sites",
              diff_timed(align_sites(runs), site, site_counts,
-                        (bool[]){report_has_mpi(old), report_has_mpi(new)}));
+                        (bool[]){report_has_mpi_calls(old), report_has_mpi_calls(new)}));
     json_put(diff, "regions",
              diff_timed(align_by(runs, "regions", "path"), (const char *const[]){"path", NULL},
                         (const char *const[]){"calls", NULL}, (bool[]){true, true}));

@@ -104,7 +104,7 @@ json_t *scaling_create(struct runs runs, bool weak)
                                   {"mode", json_text(weak ? "weak" : "strong")}, {"runs", rows},
                                   {"functions", function_losses(&study, measured)});
     for (size_t run = 0; run < runs.count; run++)
-        measured[run] = report_has_mpi(runs.reports[run]);
+        measured[run] = report_has_mpi_calls(runs.reports[run]);
     json_put(scaling, "mpi_sites", timed_losses(&study, align_sites(runs), site, measured));
     memset(measured, true, runs.count);
     json_put(scaling, "regions",

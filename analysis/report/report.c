@@ -87,12 +87,17 @@ double report_elapsed(struct report *report)
     for (int rank = 0; rank < report->run->ranks; rank++) {
         const struct profile_rank *facts = &report->run->rank[rank];
         if (facts->measured && report_shows(report, rank, PROFILE_ALL))
-            longest = fmax(longest, cell_seconds(facts->wall) - cell_seconds(facts->paused));
+            longest = fmax(longest, (cell_value(facts->wall) - cell_value(facts->paused)) / 1e9);
     }
     return report->elapsed = longest;
 }
 
-bool report_has_mpi(struct report *report)
+bool report_uses_mpi(struct report *report)
+{
+    return *profile_info(report->profile, "mpi_library") || report_has_mpi_calls(report);
+}
+
+bool report_has_mpi_calls(struct report *report)
 {
     return profile_schema(report->profile, "mpi/sites") != NULL;
 }

@@ -37,8 +37,9 @@ bool report_shows_all(const struct report *report);
 int report_rank_count(const struct report *report);
 double report_elapsed(struct report *report);
 
-/* Whether MPI calls were recorded, even if there were none. */
-bool report_has_mpi(struct report *report);
+/* Whether the program started MPI, and whether its calls were recorded, even if it made none. */
+bool report_uses_mpi(struct report *report);
+bool report_has_mpi_calls(struct report *report);
 
 /* A table merged over the ranks and threads shown; NULL if they have no such table. */
 const struct summary *report_summary(struct report *report, const char *table);

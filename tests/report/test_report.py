@@ -251,6 +251,26 @@ def test_missing_and_damaged_ranks_come_first_and_are_null(run):
         assert set(lost["counters"].values()) == {None}
 
 
+def test_no_results_are_overwritten(run):
+    for path in run.folder / "profile.h5", run.rank_files()[0]:
+        before = path.read_bytes()
+        for command in ["report"], ["export", "-f", "folded"], ["diff", *["instr-results"] * 2]:
+            assert "overwrite" in run.instr(*command, "-o", path, status=2).stderr
+        assert path.read_bytes() == before
+
+
+def test_one_ranks_file_says_why_the_others_are_missing(run):
+    assert section(run.instr("report", run.rank_files()[1]).stdout, "Incomplete run")[0] == (
+        "rank 0 missing in no figure: only one rank's file was named")
+
+
+def test_without_the_mpi_plugin_the_empty_lists_are_explained(job):
+    job.mpirun(build_reported(job), 0, 0, 1, ranks=1, env={"INSTR_PLUGINS": "-mpi"})
+    report = job.report()
+    assert report["mpi"] == [] and report["time"]["mpi_s"] > 0
+    assert only(report["quality"], kind="unrecorded_mpi")
+
+
 def test_without_samples_there_are_no_function_times(job):
     job.mpirun(build_reported(job), 0, 0, 1, ranks=1, env={"INSTR_SAMPLE": "off"})
     report = job.report()
@@ -275,6 +295,7 @@ def test_without_samples_there_are_no_function_times(job):
     ("--per-rank", 2, "--table"),
     ("another.h5", 2, "one run"),
     ("-o profile.h5", 2, "overwrite"),
+    ("--all -xa", 2, "unknown option -x"),
     ("--callers shraed_work", 1, "did you mean 'shared_work'"),
     ("-o /dev/full", 1, "No space"),
     ("-o no/such/folder", 1, "cannot write"),

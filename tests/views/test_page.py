@@ -250,6 +250,11 @@ def test_what_was_not_counted_is_not_zero(page, run):
         assert figure(rows[counter["name"]]["Whole run"]) == shown_as(expected)
 
 
+def test_instrs_own_cost_is_stated(page, run):
+    stated = re.search(r"own cost is about <?([\d.]+)%", page("run").text("main"))
+    assert float(stated[1]) == pytest.approx(100 * run.json["overhead"]["share"], abs=0.1)
+
+
 def lightness(colour):
     """WCAG's relative luminance."""
     linear = [c / 12.92 if c < 0.04045 else ((c + 0.055) / 1.055) ** 2.4

@@ -167,6 +167,13 @@ static void note_counters(struct notes *notes)
     }
 }
 
+static void note_mpi(struct notes *notes)
+{
+    if (report_uses_mpi(notes->report) && !report_has_mpi_calls(notes->report))
+        note(notes, "unrecorded_mpi", NULL, INSTR_NOT_MEASURED,
+             "The mpi plugin was off, so there are no MPI calls, traffic or open calls to list.");
+}
+
 static void note_plugins_and_warnings(struct notes *notes)
 {
     struct keyset seen = {.width = 2};
@@ -221,6 +228,7 @@ json_t *data_quality(struct report *report)
     note_problems(&notes);
     note_ranks(&notes);
     note_sampling(&notes);
+    note_mpi(&notes);
     note_counters(&notes);
     note_regions(&notes);
     note_tables(&notes);

@@ -46,10 +46,12 @@ json_t *data_run(struct report *report)
                                         "mpi_library", "instr_version", NULL};
     const struct profile_run *run = report->run;
     struct row placement = row_first(report_totals(report, "core/placement"));
+    double elapsed = report_elapsed(report);
     json_t *section = JSON_OBJECT(
         {"ranks", json_integer(run->ranks)}, {"ranks_measured", json_integer(run->ranks_measured)},
         {"complete", json_boolean(run->complete)}, {"running", json_boolean(run->running)},
-        {"wall_s", json_seconds(run->wall)}, {"elapsed_s", json_figure(report_elapsed(report))},
+        {"wall_s", json_seconds(run->wall)},
+        {"elapsed_s", isnan(elapsed) ? json_null() : json_real(elapsed)},
         {"hosts", json_integer(run->hosts)}, {"states", states(run)},
         {"started", start_time(run->start_unix_ns)}, {"path", json_text(run->path)},
         {"cpu_model", json_text_or_null(row_text(placement, "cpu_model"))},

@@ -21,7 +21,7 @@ static struct figure figure_in(const json_t *definition, double value)
 static void add_totals(const struct text *text, struct grid *grid, const json_t *definitions)
 {
     static const char *const parts[] = {"outside_mpi", "inside_mpi"};
-    bool uses_mpi = report_has_mpi(text->report);
+    bool uses_mpi = report_uses_mpi(text->report);
     EACH_JSON (row, definitions) {
         double value = number_at(row, "value");
         if (isnan(value))

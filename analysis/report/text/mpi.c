@@ -132,7 +132,8 @@ void text_sizes(struct text *text)
         text_nothing(text, "Message sizes", "No message was recorded.");
         return;
     }
-    page_heading(&text->page, "Message sizes", NULL);
+    page_heading(&text->page, "Message sizes",
+                 "a message counts where it is sent, and where it is received");
     print_histogram(text, bins);
     page_heading(&text->page, "Message sizes by site", "commonest first");
     bins = data_sort(json_copy(bins), "messages");

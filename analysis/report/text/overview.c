@@ -33,7 +33,7 @@ static const struct ending {
     {"exited", "without MPI_Finalize"},
     {"truncated", "the journal could not be written to the end; figures cover the first part"},
     {"damaged", "unreadable, and in no figure"},
-    {"missing", "no file, and in no figure: instr was not loaded there, or the file is elsewhere"},
+    {"missing", "in no figure"},
     {"finished", ""},
 };
 
@@ -48,11 +48,9 @@ static void add_ending(const struct profile_run *run, struct grid *grid,
     if (count == 0)
         return;
     const char *reason = run->rank[ranks[0]].reason;
-    bool has_own_reason = *reason && strcmp(ending->state, "damaged") == 0;
     grid_cell(grid, STYLE_PLAIN, "rank%s %s", plural(count), units_ranks(ranks, count).text);
     grid_cell(grid, *ending->meaning ? STYLE_WARNING : STYLE_GOOD, "%s", ending->state);
-    grid_cell(grid, STYLE_PLAIN, "%s%s%s", ending->meaning, has_own_reason ? ": " : "",
-              has_own_reason ? reason : "");
+    grid_cell(grid, STYLE_PLAIN, "%s%s%s", ending->meaning, *reason ? ": " : "", reason);
     free(ranks);
 }
 

@@ -68,13 +68,14 @@ static void add_call(struct grid *grid, const json_t *group, const json_t *call)
     free(details);
 }
 
-static void add_activity(struct grid *grid, const json_t *group)
+static void add_activity(struct text *text, struct grid *grid, const json_t *group)
 {
     const json_t *running = json_object_get(group, "running");
     const char *state = text_at(group, "state");
     bool was_live = !strcmp(state, "running") || !strcmp(state, "killed");
     grid_text(grid, "");
-    grid_cell(grid, STYLE_WARNING, "%s", was_live ? "outside MPI" : state);
+    grid_cell(grid, STYLE_WARNING, "%s",
+              was_live && report_has_mpi_calls(text->report) ? "outside MPI" : state);
     if (!json_is_object(running)) {
         grid_text(grid, "");
         return;
@@ -111,7 +112,7 @@ void text_positions(struct text *text)
         if (json_is_object(call))
             add_call(grid, group, call);
         else
-            add_activity(grid, group);
+            add_activity(text, grid, group);
         add_requests(grid, group);
     }
     text_finish_list(text, grid, grid_rows(grid) + hidden, "--positions");

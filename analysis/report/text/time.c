@@ -20,7 +20,7 @@ static void add_part(struct text *text, struct grid *grid, const char *label, co
 static void print_split(struct text *text, const json_t *time)
 {
     struct grid *grid = grid_create("<|>|>|<|~");
-    bool uses_mpi = report_has_mpi(text->report);
+    bool uses_mpi = report_uses_mpi(text->report);
     add_part(text, grid, "compute", "compute_s", false, uses_mpi ? "all time outside MPI" : "");
     if (!isnan(number_at(time, "wait_s"))) {
         add_part(text, grid, "MPI transfer", "transfer_s", true, "");

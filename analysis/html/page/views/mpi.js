@@ -159,7 +159,8 @@ function drawMpiView(settings) {
       chosen ? siteCard(chosen) : mpiFunctionsCard(),
       card(
         "Message sizes",
-        `Messages by their bytes, ${chosen ? "at this call site" : "at all the call sites below"}.`,
+        `Messages by their bytes, ${chosen ? "at this call site" : "at all the call sites below"}.` +
+          " A message counts where it is sent, and where it is received.",
         sizeHistogram(chosen ? [chosen] : rows),
       ),
     ),
