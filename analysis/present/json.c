@@ -29,12 +29,12 @@ json_t *json_text_or_null(const char *text)
 
 json_t *json_cell(int64_t cell)
 {
-    return cell == INSTR_NOT_MEASURED ? json_null() : json_integer(cell);
+    return cell_is_known(cell) ? json_integer(cell) : json_null();
 }
 
 json_t *json_seconds(int64_t nanoseconds)
 {
-    return nanoseconds == INSTR_NOT_MEASURED ? json_null() : json_real(cell_seconds(nanoseconds));
+    return cell_is_known(nanoseconds) ? json_real(cell_seconds(nanoseconds)) : json_null();
 }
 
 json_t *json_figure(double value)

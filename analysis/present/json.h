@@ -9,7 +9,7 @@
 
 json_t *json_text(const char *text);         /* null for NULL */
 json_t *json_text_or_null(const char *text); /* null for "" too */
-json_t *json_cell(int64_t cell);             /* null for INSTR_NOT_MEASURED */
+json_t *json_cell(int64_t cell);             /* null unless cell_is_known */
 json_t *json_seconds(int64_t nanoseconds);   /* likewise */
 json_t *json_figure(double value);           /* nine significant digits; null for NAN */
 

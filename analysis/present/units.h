@@ -4,17 +4,18 @@
 #ifndef INSTR_PRESENT_UNITS_H
 #define INSTR_PRESENT_UNITS_H
 
-#include <instr/base.h>
+#include "store/table.h"
+
 #include <math.h>
 
 struct figure {
     char text[96];
 };
 
-/* A table cell as a double; NAN for INSTR_NOT_MEASURED. */
+/* A table cell as a double; NAN for one that is not known. */
 static inline double cell_value(int64_t cell)
 {
-    return cell == INSTR_NOT_MEASURED ? NAN : (double)cell;
+    return cell_is_known(cell) ? (double)cell : NAN;
 }
 
 static inline double cell_seconds(int64_t nanoseconds)

@@ -1,6 +1,6 @@
 """Files that an earlier release wrote still open. `make samples` adds a format; change none.
 
-run/ and profile.h5 are of apps/merge/named.c on two ranks, killed/ of apps/merge/leave_journal.c.
+tests/release/make-samples says how each came about.
 """
 import os
 import shutil
@@ -10,39 +10,68 @@ import pytest
 
 from harness import SOURCE
 
+FORMATS = sorted((SOURCE / "tests/merge/stored").iterdir(), key=lambda path: int(path.name[7:]))
 
-@pytest.fixture(params=sorted((SOURCE / "tests/merge/stored").iterdir()))
+
+@pytest.fixture(params=FORMATS, ids=lambda path: path.name)
 def stored(job, request):
-    return shutil.copytree(request.param, job.folder / "stored")
-
-
-def barriers(report):
-    return [row["calls"] for row in report["mpi"] if row["function"] == "MPI_Barrier"]
-
-
-def test_profile(job, stored):
-    report = job.report(stored / "profile.h5")
-    assert barriers(report) == [6] and report["run"]["complete"]
-    assert "innermost" in [function["name"] for function in report["functions"]]
-
-
-def test_rank_files(job, stored):
-    assert barriers(job.report(stored / "run")) == [6]
-
-
-def test_journal(job, stored):
+    copy = shutil.copytree(request.param, job.folder / "stored")
     # Another host's journal counts as running while it is fresh, whatever this clock says.
-    os.utime(stored / "killed/rank-00000.journal", (0, 0))
+    for journal in copy.glob("*/*.journal"):
+        os.utime(journal, (0, 0))
+    return copy
+
+
+def notes(report):
+    """A reader that stumbles over a table goes on without it, and says so only here."""
+    return {note["kind"] for note in report["quality"]} & {"unreadable_file", "torn_journal"}
+
+
+@pytest.mark.parametrize("sample", ["profile.h5", "run"])
+def test_a_finished_run(job, stored, sample):
+    report = job.report(stored / sample)
+    assert report["run"]["complete"] and not notes(report)
+    assert [(row["from"], row["to"], row["messages"], row["bytes"])
+            for row in report["traffic"]] == [(0, 1, 50, 50000), (1, 0, 50, 50000)]
+    assert {row["name"]: row["calls"] for row in report["regions"]}["solve"] == 2
+    assert sum(row["crates"] for row in report["plugins"]["orchard"]["harvest"]) == 3072
+    # Both ranks' main threads burn 250 ms, and their helpers 40.
+    assert sum(row["self_s"] for row in report["functions"]) > .5
+    if sample == "profile.h5":
+        assert report["functions"][0]["name"] == "shared_work"
+
+
+@pytest.mark.parametrize("sample", ["stuck.h5", "stuck"])
+def test_a_deadlock_that_was_killed(job, stored, sample):
+    report = job.report(stored / sample)
+    assert [row["state"] for row in report["ranks"]] == ["killed"] * 3 + ["missing"]
+    assert [row["open_call"]["function"] for row in report["ranks"][:3]] == \
+        ["MPI_Recv", "MPI_Recv", "MPI_Barrier"]
+    assert [row["ranks"] for row in report["findings"] if row["kind"] == "deadlock"] == [[0, 1]]
+    assert notes(report) == {"torn_journal"} and report["ranks"][3]["wall_s"] is None
+
+
+def test_a_journal_without_mpi(job, stored):
     report = job.report(stored / "killed")
-    assert report["ranks"][0]["state"] == "killed"
+    assert report["ranks"][0]["state"] == "killed" and not notes(report)
     assert [(row["name"], row["calls"]) for row in report["regions"]] == [("étape", 7)]
 
 
-@pytest.mark.parametrize("sample", ["profile.h5", "run", "killed"])
-def test_nothing_is_left_out(job, stored, sample):
-    """A reader that stumbles over a table goes on without it, and says so only here."""
-    kinds = {note["kind"] for note in job.report(stored / sample)["quality"]}
-    assert not kinds & {"unreadable_file", "torn_journal"}
+def columns(path):
+    """By table: its scope, version and keys, and each column's type, rule and unit."""
+    found = {}
+
+    def note(name, item):
+        if isinstance(item, h5py.Dataset):
+            about, facts = item.attrs["table"], item.attrs["columns"]
+            keys = [row["name"] for row in facts if row["merge"] == b"key" and not about["is_log"]]
+            found[name] = {(about["scope"], about["is_log"], about["version"], *keys)} | {
+                (row["name"], row["type"], row["merge"], row["unit"]) for row in facts
+                if not row["name"].startswith(b"counter:")}  # those depend on the machine
+
+    with h5py.File(path) as file:
+        file.visititems(note)
+    return found
 
 
 def test_every_table_of_the_rank_files_reaches_a_new_profile(job, stored):
@@ -50,5 +79,17 @@ def test_every_table_of_the_rank_files_reaches_a_new_profile(job, stored):
     with h5py.File(job.folder / "new.h5") as profile:
         for rank, path in enumerate(sorted((stored / "run").iterdir())):
             with h5py.File(path) as file:
-                for name in "core/threads", "counters/totals", "mpi/sites", "sampler/samples":
-                    assert (profile[name]["rank"] == rank).sum() == len(file[name]) > 0, name
+                for name in columns(path).keys() - {"core/modules", "core/stacks"}:
+                    rows = (profile[name]["rank"] == rank).sum()
+                    # Call paths that differ only inside MPI become one row.
+                    assert rows == len(file[name]) or name == "sampler/profile" and rows, name
+
+
+def test_the_tables_of_today_keep_every_column_of_their_format(job):
+    """Released readers take a column by its name, and would misread one that has changed."""
+    program = job.build("reported.c", *job.installation.libinstr_flags)
+    job.mpirun(program, 0, 20, 1, env={"INSTR_PLUGINS": "io"})
+    job.instr("merge")
+    today = columns(job.folder / "profile.h5")
+    for name, promised in columns(FORMATS[-1] / "profile.h5").items():
+        assert "orchard/" in name or promised <= today[name], name
