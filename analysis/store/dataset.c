@@ -48,12 +48,10 @@ static hid_t creation_properties(const struct layout *layout)
 {
     hid_t properties = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_obj_track_times(properties, false);
-    if (layout->row_count) {
-        H5Pset_chunk(properties, 1, &(hsize_t){layout->chunk_rows});
-        H5Pset_shuffle(properties);
-        H5Pset_deflate(properties, 1);
-        H5Pset_fletcher32(properties);
-    }
+    H5Pset_chunk(properties, 1, &(hsize_t){layout->chunk_rows});
+    H5Pset_shuffle(properties);
+    H5Pset_deflate(properties, 1);
+    H5Pset_fletcher32(properties);
     return properties;
 }
 
@@ -65,7 +63,9 @@ int dataset_create(store *file, const char *prefix, const struct table *schema,
     H5Pset_create_intermediate_group(links, true);
     errno = 0;
     self->type = compound_create(schema, layout);
-    self->space = H5Screate_simple(1, &(hsize_t){layout->row_count}, NULL);
+    /* An empty table has chunks only if it may grow, and without them h5repack's filters fail. */
+    hsize_t rows = layout->row_count, most = rows ? rows : H5S_UNLIMITED;
+    self->space = H5Screate_simple(1, &rows, &most);
     self->id = H5Dcreate2(file->file, memory_format("/%s%s", prefix, schema->name), self->type,
                           self->space, links, properties, H5P_DEFAULT);
     int status =

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Many times what the largest journal holds. */
 #define MAX_CELLS ((size_t)1 << 27)
@@ -116,6 +117,8 @@ static int load_journal(const char *path, struct rank_data *data, bool with_tabl
                           (double)data->wall_ns / 1e9);
     }
     instr_journal_destroy(journal);
+    if (strcmp(data->state, "running") == 0 && access(path, F_OK) != 0)
+        return instr_fail(INSTR_ESYSTEM, "it was sealed while it was being read");
     return 0;
 }
 

@@ -142,6 +142,14 @@ def test_files_that_another_tool_rewrote_are_read(job, run, healthy):
     assert contents(merged(job, run).path) == contents(healthy[1].path)
 
 
+def test_h5repack_takes_a_profile_and_it_is_read_after(job, healthy):
+    if not shutil.which("h5repack"):
+        pytest.skip("h5repack is not installed")
+    assert [] in (healthy[1][name] for name in ("profile/problems", "code/sources"))
+    job.run("h5repack", "-f", "GZIP=9", healthy[1].path, "small.h5")
+    assert job.report("small.h5")["functions"] == job.report(healthy[1].path)["functions"]
+
+
 def test_stacks_that_make_no_sense_are_marked(job):
     with rank_files.create(job.folder / "run", 0, 1) as file:
         chain = [(number, number - 1, MODULE + 16) for number in range(101, 9000)]

@@ -41,6 +41,13 @@ def test_a_rank_file_that_may_hold_other_data_is_not_replaced(job, journal):
     assert "Permission denied" in seal(job, journal, WHOLE, status=1).stderr and journal.exists()
 
 
+def test_a_journal_that_is_sealed_while_it_is_read_is_not_taken_for_running(job, journal):
+    journal.write_bytes(EARLY)
+    faults = job.build("merge/file_faults.c", "-shared", "-fPIC", compiler="cc")
+    done = job.instr("seal", "run", env={"LD_PRELOAD": faults, "FAULT_VANISH": journal})
+    assert "running" not in done.stderr and not journal.exists()
+
+
 def test_a_torn_end_is_a_kill(job, journal):
     seal(job, journal, WHOLE[:-3])
     assert outcome(job) == ("killed", 20) and not journal.exists()

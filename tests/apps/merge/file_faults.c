@@ -2,6 +2,7 @@
  *   FAULT_KILL_AT=N   SIGKILL (or FAULT_SIGNAL) just before the Nth operation that changes a file
  *   FAULT_FLOCK=N     flock fails with that errno
  *   FAULT_CRASH=NAME  reading a file with that in its name crashes
+ *   FAULT_VANISH=PATH reading that file removes it, as another `instr seal` would
  *   FAULT_STALL=NAME  starting to read it takes a third of a second */
 #include <dlfcn.h>
 #include <errno.h>
@@ -75,6 +76,8 @@ ssize_t pread(int descriptor, void *bytes, size_t size, off_t offset)
 {
     if (is_named_by("FAULT_CRASH", descriptor))
         raise(SIGSEGV);
+    if (is_named_by("FAULT_VANISH", descriptor))
+        REAL(unlink)(getenv("FAULT_VANISH"));
     if (offset == 0 && size <= 8 && is_named_by("FAULT_STALL", descriptor))
         usleep(330000);
     return REAL(pread)(descriptor, bytes, size, offset);
