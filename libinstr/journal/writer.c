@@ -247,7 +247,8 @@ int64_t instr_writer_size(const struct instr_writer *writer)
 bool instr_writer_is_removed(const struct instr_writer *writer)
 {
     struct stat file;
-    if (instr_raw_fstat(writer->fd, &file) != 0 || file.st_nlink || !is_our_file(writer, writer->fd))
+    if (instr_raw_fstat(writer->fd, &file) != 0 || file.st_nlink ||
+        !is_our_file(writer, writer->fd))
         return false;
     char folder[PATH_MAX];
     return access(dirname(memcpy(folder, writer->path, sizeof folder)), F_OK) == 0;

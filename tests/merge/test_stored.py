@@ -38,7 +38,8 @@ def test_a_finished_run(job, stored, sample):
     # Both ranks' main threads burn 250 ms, and their helpers 40.
     assert sum(row["self_s"] for row in report["functions"]) > .5
     if sample == "profile.h5":
-        assert report["functions"][0]["name"] == "shared_work"
+        seconds = {row["name"]: row["total_s"] for row in report["functions"]}
+        assert seconds["shared_work"] > seconds["helper_work"] > 0
 
 
 @pytest.mark.parametrize("sample", ["stuck.h5", "stuck"])
