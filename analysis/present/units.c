@@ -34,9 +34,9 @@ static struct figure scaled(double value, double step, const char *const *units)
 {
     if (!isfinite(value))
         return not_measured;
-    if (fabs(value) < 999.5 && value == rint(value) && **units)
+    if (fabs(value) < step - 0.5 && value == rint(value) && **units)
         return figure_of("%.0f %s", value, *units);
-    for (; fabs(value) >= 999.5 && units[1]; units++)
+    for (; fabs(value) >= step - 0.5 && units[1]; units++)
         value /= step;
     return three_digits(value, *units);
 }

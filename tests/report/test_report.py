@@ -99,7 +99,8 @@ def test_functions_get_the_time_that_they_burn(report):
     assert only(report["functions"], name="solve")["total_s"] == approx(1.2, rel=0.15)
     assert shared["spread"]["min_s"] + shared["spread"]["max_s"] == approx(shared["self_s"])
     touch = only(report["functions"], name="touch_pages")
-    assert touch["samples"]["page-faults"] == 2 * PAGES / 100
+    # A fault on its code or stack can add one sample on each rank.
+    assert 0 <= touch["samples"]["page-faults"] - 2 * PAGES / 100 <= 2
     assert report["lines"][0]["line"] == line_of("reported.c", "shared")
     assert sum(node["self_s"] for node in report["call_tree"]) == approx(
         sum(function["self_s"] for function in report["functions"]))

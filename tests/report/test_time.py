@@ -12,10 +12,10 @@ per-cpu-second = 1e9 * {page-faults} / {task-clock}
 """
 
 
-def run(job, way):
+def run(job, way, **settings):
     (job.folder / "own.metrics").write_text(METRICS)
     job.mpirun(job.build("side_by_side.c", *job.installation.libinstr_flags), way,
-               env={"INSTR_METRICS": "own.metrics", "INSTR_EVENTS": "own,cpu"})
+               env={"INSTR_METRICS": "own.metrics", "INSTR_EVENTS": "own,cpu", **settings})
     return job.report()
 
 
@@ -57,3 +57,12 @@ def test_a_metric_of_an_estimated_count_is_an_estimate(job):
         "seconds": True, "per-cpu-second": True, "cpus-used": False}
     assert any(line.startswith("seconds ~")
                for line in section(job.instr("report").stdout, "Counters\n"))
+
+
+def test_pauses_are_not_elapsed_time_but_share_instrs_cost(job):
+    report = run(job, "threads", INSTR_START="paused")
+    walls = [rank["wall_s"] for rank in report["ranks"]]
+    assert report["run"]["elapsed_s"] == approx(
+        max(rank["wall_s"] - rank["paused_s"] for rank in report["ranks"]))
+    assert report["overhead"]["share"] == approx(report["overhead"]["time_s"] / sum(walls))
+    assert "without pauses" in job.instr("report").stdout.splitlines()[0]

@@ -44,6 +44,7 @@ static void figures_have_three_digits(void **state)
     assert_string_equal(units_seconds(-4.2).text, "-4.20 s");
     assert_string_equal(units_seconds(9000).text, "2.50 h");
     assert_string_equal(units_bytes(512).text, "512 B");
+    assert_string_equal(units_bytes(1000).text, "1000 B");
     assert_string_equal(units_bytes(1536).text, "1.50 KiB");
     assert_string_equal(units_count(12345).text, "12,345");
     assert_string_equal(units_count(1234567).text, "1.23 M");

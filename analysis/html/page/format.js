@@ -16,7 +16,7 @@ function threeDigits(value) {
  */
 function scaled(value, step, units) {
   let index = 0;
-  for (; Math.abs(value) >= 999.5 && index < units.length - 1; index++) value /= step;
+  for (; Math.abs(value) >= step - 0.5 && index < units.length - 1; index++) value /= step;
   const digits = index === 0 && Number.isInteger(value) ? String(value) : threeDigits(value);
   return `${digits} ${units[index]}`.trim();
 }

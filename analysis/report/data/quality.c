@@ -85,9 +85,10 @@ static void note_stacks(struct notes *notes, const struct measure *event)
                  markers[i].fate, markers[i].marker);
     }
     if (all < FEW_SAMPLES && measure_is_time(event))
-        note(notes, "few_samples", event->name, all,
-             "The functions' shares rest on only %s sample%s. Run longer, or raise INSTR_SAMPLE.",
-             units_exact(all).text, plural(all));
+        note(
+            notes, "few_samples", event->name, all,
+            "%s sample%s too few to tell the functions' shares. Run longer, or raise INSTR_SAMPLE.",
+            units_exact(all).text, all == 1 ? " is" : "s are");
 }
 
 static int64_t sum_over_ranks(const struct summary *summary, struct row row, const char *column)

@@ -228,8 +228,11 @@ json_t *data_overhead(struct report *report)
                                                  {"count", json_cell(row_cell(row, "count"))},
                                                  {"time_s", json_seconds(row_cell(row, "time"))}));
     }
-    double whole = report_elapsed(report) * report_rank_count(report);
+    int64_t whole = INSTR_NOT_MEASURED; /* with its pauses, in which flushes go on */
+    for (int rank = 0; rank < report->run->ranks; rank++)
+        if (report_shows(report, rank, PROFILE_ALL))
+            cell_add(&whole, report->run->rank[rank].wall);
     return JSON_OBJECT({"time_s", json_seconds(sum)},
-                       {"share", json_figure(ratio_of(cell_seconds(sum), whole))},
+                       {"share", json_figure(ratio_of(cell_value(sum), cell_value(whole)))},
                        {"parts", data_sort(parts, "time_s")});
 }

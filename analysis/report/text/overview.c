@@ -16,6 +16,9 @@ void text_title(struct text *text)
                units_exact(run->ranks).text, plural(run->ranks), units_exact(run->hosts).text,
                plural(run->hosts), units_seconds(cell_seconds(run->wall)).text,
                run->running ? " so far" : "");
+    if (report->rank == PROFILE_ALL && report_elapsed(text->report) < cell_seconds(run->wall))
+        page_print(&text->page, STYLE_WARNING, " (%s without pauses)",
+                   units_seconds(report_elapsed(text->report)).text);
     if (report->rank != PROFILE_ALL)
         page_print(&text->page, STYLE_WARNING, ", showing only rank %d", report->rank);
     if (report->thread != PROFILE_ALL)
