@@ -14,7 +14,4 @@ bool instr_catalog_is_default(const instr_plugin *plugin);
 /* Visits the name of every built-in and installed plugin, once each and without loading any. */
 void instr_catalog_each_name(void (*visit)(const char *name, void *user), void *user);
 
-/* Whether `name` can name a plugin or a table, and so a group or dataset in a rank file. */
-bool instr_catalog_is_identifier(const char *name);
-
 #endif

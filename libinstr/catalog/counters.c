@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "catalog/catalog.h"
+#include "catalog/descriptor.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,7 +46,7 @@ const instr_counter *instr_catalog_find_counter(const char *name)
         return find_in_listed(NULL, name);
     char plugin_name[128];
     snprintf(plugin_name, sizeof plugin_name, "%.*s", (int)(separator - name), name);
-    if (!instr_catalog_is_identifier(plugin_name))
+    if (!instr_is_identifier(plugin_name))
         return NULL;
     const instr_counter *counter = find_in_listed(plugin_name, separator + 2);
     return counter ? counter : find_in(plugin_name, NULL, separator + 2);

@@ -2,14 +2,13 @@
 
 #include "base/error.h"
 #include "base/sized.h"
-#include "catalog/catalog.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_LIST = 1024, LONGEST_NAME = 63 };
 
-bool instr_catalog_is_identifier(const char *name)
+bool instr_is_identifier(const char *name)
 {
     const char *allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     return name && *name && strlen(name) <= LONGEST_NAME && !name[strspn(name, allowed)];
@@ -40,7 +39,7 @@ int instr_descriptor_adopt(const instr_plugin *given, instr_plugin *copy)
     instr_copy_sized(copy, sizeof *copy, given, given->size);
     if (copy->option_size < sizeof(char *) || copy->counter_size < sizeof(char *))
         return instr_fail(INSTR_EFORMAT, "its descriptor does not start with INSTR_PLUGIN_HEADER");
-    if (!instr_catalog_is_identifier(copy->name) || strcasecmp(copy->name, "core") == 0)
+    if (!instr_is_identifier(copy->name) || strcasecmp(copy->name, "core") == 0)
         return instr_fail(INSTR_EFORMAT,
                           "its name must be made of letters, digits and '_', and not be 'core'");
     instr_option *options = adopt_list(copy->options, copy->option_size, sizeof *options);

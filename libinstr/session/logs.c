@@ -110,3 +110,11 @@ void instr_log_drain(instr_table *log, instr_row_visitor visit, void *user)
         drain_ring(log, (struct ring *)part, visit, user);
     thin(log);
 }
+
+void instr_log_lose_journalled(instr_table *log)
+{
+    for (int level = log->kept_level; level < INSTR_LEVELS; level++) {
+        instr_table_lose(log, log->journalled[level]);
+        log->journalled[level] = 0;
+    }
+}

@@ -19,4 +19,7 @@ int instr_log_kept_level(const instr_table *log);
  * max_rows demands. For one thread at a time. */
 void instr_log_drain(instr_table *log, instr_row_visitor visit, void *user);
 
+/* Counts as lost the kept rows that have been drained so far. On the thread that drains. */
+void instr_log_lose_journalled(instr_table *log);
+
 #endif

@@ -108,6 +108,18 @@ static void copy_kept_log_rows(struct instr_frame *frame, void *writer)
     }
 }
 
+/* Logs are only in the journal. If that is gone, as when another host has removed it from NFS,
+ * their rows are lost, but that must not cost the rest. */
+static int carry_logs_over(struct instr_writer *writer)
+{
+    int error = instr_writer_replay(journal, copy_kept_log_rows, writer);
+    if (error != ESTALE && error != ENOENT)
+        return error;
+    for (int id = 0; id < instr_table_count(); id++)
+        instr_log_lose_journalled(instr_table_at(id));
+    return 0;
+}
+
 static struct instr_writer *create_journal(const char *path)
 {
     const instr_process *process = &instr_session.process;
@@ -132,7 +144,7 @@ static int write_snapshot(const struct instr_flush *flush)
     if (!writer)
         return errno;
     strings_written = 0;
-    error = journal ? instr_writer_replay(journal, copy_kept_log_rows, writer) : 0;
+    error = journal ? carry_logs_over(writer) : 0;
     error = error ? error : write_flush(writer, INSTR_ROWS_ALL, flush);
     if (!error && journal)
         error = instr_writer_rename(writer, output->journal);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
-#include "catalog/catalog.h"
+#include "catalog/descriptor.h"
 #include "session/memory.h"
 
 #include <stdlib.h>
@@ -75,7 +75,7 @@ static int check_columns(const instr_table_spec *spec, const instr_column *colum
 
 static int check_spec(const char *plugin, const instr_table_spec *spec)
 {
-    if (!instr_catalog_is_identifier(spec->name))
+    if (!instr_is_identifier(spec->name))
         return instr_fail(INSTR_EINVAL, "its name must be made of letters, digits and '_'");
     if (!spec->columns || spec->column_count < 1 || spec->column_count > INSTR_MAX_COLUMNS ||
         spec->column_size < sizeof(char *) || spec->scope > INSTR_PER_NODE)

@@ -1,6 +1,7 @@
 """Small stacks, the loader's lock, slow disks and full pools cost neither the job nor the run."""
 import shutil
 
+import h5py
 import pytest
 
 from harness import SOURCE
@@ -52,6 +53,15 @@ def test_results_that_were_deleted_meanwhile_are_not_announced(job, program):
     result = job.mpirun(program, "remove", ranks=1, env={"INSTR_FLUSH": "1000s"})
     [warning] = result.stderr.splitlines()
     assert "moved or deleted" in warning
+
+
+def test_a_journal_that_another_host_removed_costs_only_its_logs(job, program):
+    nfs = job.build("session/system_calls.c", "-DREFUSED=SYS_pread64", "-DREASON=ESTALE", *SHARED)
+    job.mpirun(program, "remove-journal", ranks=1, preload=f"{job.installation.preload}:{nfs}",
+               env={"INSTR_FLUSH": "1000s"})
+    assert [row["calls"] for row in job.report()["regions"]] == [2] * 250
+    with h5py.File(job.rank_files()[0]) as file:
+        assert file["core/region_events"].attrs["table"]["lost"] == 250
 
 
 def test_floating_point_traps_are_not_set_off(job, program):

@@ -108,6 +108,14 @@ static void remove_results(void)
     REQUIRE(system("rm -r instr-results") == 0);
 }
 
+static void remove_journal(void)
+{
+    name_regions(3);
+    MPI_Pcontrol(2);
+    REQUIRE(system("rm instr-results/*/*.journal") == 0);
+    name_regions(3);
+}
+
 /* Each flush writes every region's row again. Prints the size of the journal. */
 static void repeat_rows(void)
 {
@@ -136,10 +144,15 @@ static void work_and_flush(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"small-stack", small_stack}, {"constructor", thread_in_constructor},
-        {"sync", end_during_sync},    {"names", many_names},
-        {"remove", remove_results},   {"traps", work_and_flush, trap_arithmetic},
-        {"repeat", repeat_rows},      {NULL},
+        {"small-stack", small_stack},
+        {"constructor", thread_in_constructor},
+        {"sync", end_during_sync},
+        {"names", many_names},
+        {"remove", remove_results},
+        {"traps", work_and_flush, trap_arithmetic},
+        {"repeat", repeat_rows},
+        {"remove-journal", remove_journal},
+        {NULL},
     };
     REQUIRE(argc == 2);
     return play(scenarios, argv[1]);

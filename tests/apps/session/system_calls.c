@@ -1,6 +1,6 @@
 /* Preloaded, to make the kernel seem slow or old to what calls it through syscall().
  *   -DSLOW_DISK        the first sync makes the file "syncing", and lasts until MPI_Finalize
- *   -DREFUSED=SYS_a,.. these fail with ENOSYS */
+ *   -DREFUSED=SYS_a,.. these fail, with ENOSYS or -DREASON */
 #include <dlfcn.h>
 #include <errno.h>
 #include <mpi.h>
@@ -11,6 +11,10 @@
 
 #ifndef REFUSED
 #define REFUSED -1
+#endif
+
+#ifndef REASON
+#define REASON ENOSYS
 #endif
 
 #ifdef SLOW_DISK
@@ -27,7 +31,7 @@ long syscall(long number, ...)
     static const long refused[] = {REFUSED};
     for (size_t i = 0; i < sizeof refused / sizeof *refused; i++)
         if (number == refused[i])
-            return errno = ENOSYS, -1;
+            return errno = REASON, -1;
 #ifdef SLOW_DISK
     if (number == SYS_fdatasync) {
         fclose(fopen("syncing", "w"));
