@@ -8,7 +8,6 @@
 #include "store/folder.h"
 #include "store/memory.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -18,7 +17,7 @@
 
 #define DEFAULT_OUTPUT "profile.h5"
 
-enum { MOST_JOBS = 4096, PROBLEMS_SHOWN = 20, GO_ON = -1 };
+enum { PROBLEMS_SHOWN = 20 };
 
 static const char help[] =
     "Usage: instr merge [PATH] [options]\n"
@@ -45,28 +44,6 @@ struct request {
     struct profile_options options;
 };
 
-static int read_count(const char *option, int64_t most, int64_t *count)
-{
-    char *end;
-    errno = 0;
-    *count = strtoll(optarg, &end, 10);
-    if (errno || *end || *count < 1 || *count > most)
-        return cli_bad_usage("merge", "%s takes a whole number from 1 to %lld, not '%s'", option,
-                             (long long)most, optarg);
-    return GO_ON;
-}
-
-static int add_binaries(struct request *request)
-{
-    if (access(optarg, R_OK) != 0)
-        return cli_bad_usage("merge", "--binaries %s: %s", optarg, strerror(errno));
-    const char **end = request->binaries;
-    while (*end)
-        end++;
-    *end = optarg;
-    return GO_ON;
-}
-
 static int parse(int argc, char **argv, struct request *request)
 {
     static const struct option options[] = {
@@ -74,34 +51,35 @@ static int parse(int argc, char **argv, struct request *request)
         {"binaries", required_argument, NULL, 'b'}, {"log-rows", required_argument, NULL, 'l'},
         {"mpi-internals", no_argument, NULL, 'i'},  {"quiet", no_argument, NULL, 'q'},
         {"help", no_argument, NULL, 'h'},           {0}};
-    int status = GO_ON, found;
-    int64_t jobs = 0;
-    while (status == GO_ON && (found = getopt_long(argc, argv, ":o:j:b:qh", options, NULL)) != -1) {
+    struct profile_options *chosen = &request->options;
+    int log_rows = 0;
+    for (int found; (found = getopt_long(argc, argv, ":o:j:b:qh", options, NULL)) != -1;) {
+        bool is_valid = true;
         if (found == 'o')
             request->output = optarg;
         else if (found == 'j')
-            status = read_count("-j", MOST_JOBS, &jobs);
+            is_valid = cli_read_count("merge", "-j", optarg, 1, &chosen->jobs);
         else if (found == 'b')
-            status = add_binaries(request);
+            is_valid = cli_add_binaries("merge", optarg, request->binaries);
         else if (found == 'l')
-            status = read_count("--log-rows", INT64_C(1000000000000), &request->options.log_rows);
+            is_valid = cli_read_count("merge", "--log-rows", optarg, 1, &log_rows);
         else if (found == 'i')
-            request->options.mpi_internals = true;
+            chosen->mpi_internals = true;
         else if (found == 'q')
-            request->options.quiet = true;
-        else if (found == 'h')
-            status = fputs(help, stdout) < 0 ? CLI_FAILED : cli_close_output(stdout, NULL);
+            chosen->quiet = true;
         else
-            status = cli_bad_option(found, argv, options);
+            return found == 'h' ? cli_print_help(help) : cli_bad_option(found, argv, options);
+        if (!is_valid)
+            return CLI_BAD_USAGE;
     }
-    if (status == GO_ON && argc - optind > 1)
+    if (argc - optind > 1)
         return cli_bad_usage("merge",
                              "give one PATH, not %d; to merge several folders of one run, "
                              "copy them together",
                              argc - optind);
-    request->options.jobs = (int)jobs;
+    chosen->log_rows = log_rows;
     request->path = optind < argc ? argv[optind] : NULL;
-    return status;
+    return CLI_GO_ON;
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -112,17 +90,11 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 /* Programs write files of that name too, and nobody has asked to replace this one. */
 static int check_default_output(void)
 {
-    store *file;
     struct stat status;
-    if (stat(DEFAULT_OUTPUT, &status) != 0 || !status.st_size)
-        return GO_ON;
-    bool is_profile =
-        store_open(DEFAULT_OUTPUT, &file) == 0 && strcmp(store_format(file), STORE_PROFILE) == 0;
-    store_close(file);
-    return is_profile
-               ? GO_ON
-               : cli_fail(DEFAULT_OUTPUT " exists, and is no profile that this instr can read; "
-                                         "choose a name with -o, or give this one to replace it");
+    if (stat(DEFAULT_OUTPUT, &status) != 0 || !status.st_size || store_is_profile(DEFAULT_OUTPUT))
+        return CLI_GO_ON;
+    return cli_fail(DEFAULT_OUTPUT " exists, and is no profile that this instr can read; "
+                                   "choose a name with -o, or give this one to replace it");
 }
 
 /* The finished file is renamed over this name, so it must be one that may be replaced. */
@@ -139,7 +111,7 @@ static int check_output(const char *output, const char *input)
                              output);
     if (path_rank(output) != RUN_FILE_UNNUMBERED)
         return cli_bad_usage("merge", "-o %s: that is the name of a rank's file", output);
-    return GO_ON;
+    return CLI_GO_ON;
 }
 
 static void remove_and_die(int signal_number)
@@ -188,14 +160,28 @@ static void warn_if_incomplete(const struct profile_run *run)
                 run->running ? "have not finished yet" : "did not finish");
 }
 
+static int copy_profile(const struct request *request)
+{
+    if (*request->binaries || request->options.log_rows || request->options.mpi_internals)
+        return cli_bad_usage("merge", "%s is merged already; those options need the run's folder",
+                             request->path);
+    if (store_copy(request->path, request->output) < 0)
+        return cli_fail_as_noted();
+    if (!request->options.quiet)
+        printf("Copied %s, which is merged already, to %s\n", request->path, request->output);
+    return cli_close_output(stdout, NULL);
+}
+
 static int merge(const struct request *request, struct crew *crew)
 {
     clean_up_on_signals();
+    if (request->path && store_is_profile(request->path))
+        return copy_profile(request);
     profile *merged;
     if (profile_merge(request->path, &request->options, crew, request->output, &merged) < 0)
-        return cli_fail("%s", instr_last_error());
+        return cli_fail_as_noted();
     if (diagnose_derive(merged) < 0) {
-        int status = cli_fail("%s", instr_last_error());
+        int status = cli_fail_as_noted();
         profile_close(merged);
         return status;
     }
@@ -203,7 +189,7 @@ static int merge(const struct request *request, struct crew *crew)
     warn_if_incomplete(profile_run(merged));
     int ranks = profile_run(merged)->ranks_measured;
     if (profile_commit(merged) < 0)
-        return cli_fail("%s", instr_last_error());
+        return cli_fail_as_noted();
     if (!request->options.quiet)
         printf("Merged %d rank%s into %s\n", ranks, ranks == 1 ? "" : "s", request->output);
     return cli_close_output(stdout, NULL);
@@ -214,13 +200,13 @@ int merge_command(int argc, char **argv, struct crew *crew)
     struct request request = {.binaries = memory_array(argc, sizeof *request.binaries)};
     request.options.binaries = request.binaries;
     int status = parse(argc, argv, &request);
-    if (status == GO_ON && !request.output) {
+    if (status == CLI_GO_ON && !request.output) {
         request.output = DEFAULT_OUTPUT;
         status = check_default_output();
     }
-    if (status == GO_ON)
+    if (status == CLI_GO_ON)
         status = check_output(request.output, request.path);
-    if (status == GO_ON)
+    if (status == CLI_GO_ON)
         status = merge(&request, crew);
     free(request.binaries);
     return status;

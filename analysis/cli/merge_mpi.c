@@ -111,7 +111,7 @@ static void dismiss_workers(int ranks)
 static int coordinate(int argc, char **argv, int ranks)
 {
     struct mpi_crew self = {{ranks, crew_send, crew_receive}};
-    int status = forked_crew_create(1, &self.local) < 0 ? cli_fail("%s", instr_last_error())
+    int status = forked_crew_create(1, &self.local) < 0 ? cli_fail_as_noted()
                                                         : merge_command(argc, argv, &self.crew);
     forked_crew_destroy(self.local);
     dismiss_workers(ranks);

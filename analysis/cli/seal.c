@@ -139,8 +139,7 @@ int cli_seal(int argc, char **argv)
         } else if (found == 'q') {
             sealing.quiet = true;
         } else if (found == 'h') {
-            fputs(help, stdout);
-            return cli_close_output(stdout, NULL);
+            return cli_print_help(help);
         } else {
             return cli_bad_option(found, argv, options);
         }

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -62,13 +63,17 @@ int store_fail_reading(const char *what)
 }
 
 /* Exclusive creation never follows a link, and a fresh name keeps two writers apart. */
-static int create_beside(store *self, const char *path)
+static const char *name_beside(const char *path)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    const char *name = memory_format("%s.%x-%lx.tmp", path, getpid(), now.tv_nsec);
+    return unfinished = memory_format("%s.%x-%lx.tmp", path, getpid(), now.tv_nsec);
+}
+
+static int create_beside(store *self, const char *path)
+{
+    const char *name = name_beside(path);
     hid_t access = access_properties();
-    unfinished = name;
     errno = 0;
     self->file = H5Fcreate(name, H5F_ACC_EXCL, H5P_DEFAULT, access);
     if (self->file >= 0 || errno != EEXIST)
@@ -148,8 +153,8 @@ static bool sync_path(const char *path, int flags)
 int store_commit(store *self)
 {
     errno = 0;
-    bool done = H5Fclose(self->file) >= 0 && sync_path(self->temporary, O_NOFOLLOW) &&
-                rename(self->temporary, self->path) == 0;
+    bool done = (self->file < 0 || H5Fclose(self->file) >= 0) &&
+                sync_path(self->temporary, O_NOFOLLOW) && rename(self->temporary, self->path) == 0;
     int status = done ? 0 : store_fail_writing(self);
     self->file = H5I_INVALID_HID;
     if (done) {
@@ -157,6 +162,24 @@ int store_commit(store *self)
         sync_path(path_folder(self->path), O_DIRECTORY);
         self->temporary = NULL;
     }
+    store_close(self);
+    return status;
+}
+
+int store_copy(const char *source, const char *path)
+{
+    store *self = memory_array(1, sizeof *self);
+    *self = (store){H5I_INVALID_HID, .path = path, .temporary = name_beside(path)};
+    int from = open(source, O_RDONLY | O_CLOEXEC);
+    int to = from < 0 ? -1 : open(self->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    ssize_t count = to < 0 ? -1 : 1;
+    while (count > 0)
+        count = sendfile(to, from, NULL, 1 << 30);
+    int status = (to >= 0 && close(to) != 0) || count < 0 ? store_fail_writing(self) : 0;
+    if (from >= 0)
+        close(from);
+    if (status == 0)
+        return store_commit(self);
     store_close(self);
     return status;
 }
@@ -215,6 +238,14 @@ int store_open(const char *path, store **opened)
 const char *store_format(const store *self)
 {
     return self->format;
+}
+
+bool store_is_profile(const char *path)
+{
+    store *file;
+    bool is_profile = store_open(path, &file) == 0 && strcmp(file->format, STORE_PROFILE) == 0;
+    store_close(file);
+    return is_profile;
 }
 
 void store_remove_unfinished(void)

@@ -20,9 +20,13 @@ int store_create(const char *path, const char *format, store **created);
 /* Closes, syncs and gives the file its name. Frees the store even on failure, leaving no file. */
 int store_commit(store *self);
 
+/* Copies a file's bytes, with the same care. */
+int store_copy(const char *source, const char *path);
+
 /* Opens one of instr's files for reading. The error's text does not name the file. */
 int store_open(const char *path, store **opened);
 const char *store_format(const store *self);
+bool store_is_profile(const char *path);
 
 /* Also discards a file that was created and not committed. */
 void store_close(store *self);

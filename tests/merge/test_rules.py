@@ -154,6 +154,14 @@ def test_a_profile_inside_the_run_folder_is_no_problem(job):
     assert merged(job, run).problems() == {}
 
 
+def test_merging_a_profile_copies_it(job):
+    rank_files.create(job.folder / "run", 0, 1).close()
+    original = merged(job, "run").path
+    assert merged(job, original, output="copy.h5").path.read_bytes() == original.read_bytes()
+    assert "merged already" in job.instr("merge", "copy.h5", "-b", ".", status=2).stderr
+    assert "cannot write" in job.instr("merge", "copy.h5", "-o", "no/copy.h5", status=1).stderr
+
+
 @pytest.mark.parametrize("arguments, status, message", [
     (["nowhere"], 1, "No such file"), (["."], 1, "holds no run"), (["-j", "0"], 2, "whole number"),
     (["-o", "/dev/null"], 2, "not an ordinary file"), (["-o", "rank-0.h5"], 2, "a rank's file"),
