@@ -1,6 +1,6 @@
 # Unit tests are cmocka programs listed in UNIT_TESTS. All the rest is run by pytest, against an
 # installation staged in the build tree.
-UNIT_CPPFLAGS = $(ANALYSIS_CPPFLAGS) $(CMOCKA_CFLAGS) -I$(top_srcdir)/plugins
+UNIT_CPPFLAGS = $(ANALYSIS_CPPFLAGS) $(CMOCKA_CFLAGS)
 UNIT_LIBS = libinstr/libcore.la $(CMOCKA_LIBS) -lm
 check_PROGRAMS += $(UNIT_TESTS)
 EXTRA_PROGRAMS += $(FUZZERS)

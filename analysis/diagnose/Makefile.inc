@@ -26,6 +26,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/imbalance.c \
 	analysis/diagnose/imbalance.h \
 	analysis/diagnose/lateness.c \
+	analysis/diagnose/libraries.c \
+	analysis/diagnose/libraries.h \
 	analysis/diagnose/matching.c \
 	analysis/diagnose/matching.h \
 	analysis/diagnose/messaging.c \
@@ -33,6 +35,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/panel.h \
 	analysis/diagnose/placement.c \
 	analysis/diagnose/quality.c \
+	analysis/diagnose/ranges.h \
 	analysis/diagnose/rows.c \
 	analysis/diagnose/rows.h \
 	analysis/diagnose/study.c \

@@ -1,5 +1,6 @@
 #include "diagnose/excess.h"
 
+#include "diagnose/libraries.h"
 #include "present/units.h"
 #include "store/memory.h"
 
@@ -91,30 +92,6 @@ static void add_stack(struct tally *tally, uint32_t leaf, const struct excess_su
             function->main_caller = (uint32_t)call[1];
         }
     }
-}
-
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
-            return true;
-    return false;
-}
-
-/* Whether the user is likely to know it as part of the program. */
-static bool is_users(const struct profile_code *code, const struct profile_function *function)
-{
-    static const char *const libraries[] = {
-        "libc.",     "libc-",    "libm.",    "libm-",      "libmvec",     "libstdc++",
-        "libc++",    "libgcc",   "libgomp",  "libomp",     "libiomp",     "libgfort",
-        "libifcore", "libimf",   "libsvml",  "libpthread", "libmpi.",     "libmpi_",
-        "libmpich",  "libopen-", "libinstr", "libblas",    "libopenblas", "liblapack",
-        "libmkl",    "libfftw",  "ld-",      "linux-vdso", "[vdso]",      NULL};
-    static const char *const files[] = {"/usr/include/", "/usr/lib/", NULL};
-    static const char *const names[] = {"std::", "__", "_start", NULL};
-    return function->kind == PROFILE_NAMED &&
-           !starts_with_any(code->modules[function->module].name, libraries) &&
-           !starts_with_any(function->file, files) && !starts_with_any(function->name, names);
 }
 
 static const struct profile_function *function_at(const struct tally *tally, size_t number)

@@ -1,25 +1,14 @@
 /* Names what a rank was running from the last samples in its log. */
 #include "diagnose/hang_parts.h"
+#include "diagnose/libraries.h"
 #include "present/units.h"
 #include "store/memory.h"
 #include "store/row.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A rank that uses the CPU does not skip this many of the samples that its log keeps. */
 enum { LONGEST_GAP_IN_SAMPLES = 20 };
-
-static bool is_runtime(const char *module)
-{
-    static const char *const prefixes[] = {
-        "libc.",   "libc-",  "libm.",  "libm-",       "ld-",       "[vdso]",   "libpthread",
-        "libgomp", "libomp", "libgcc", "libgfortran", "libstdc++", "libinstr", NULL};
-    for (const char *const *prefix = prefixes; *prefix; prefix++)
-        if (strncmp(module, *prefix, strlen(*prefix)) == 0)
-            return true;
-    return false;
-}
 
 /* The innermost frame that the application's author would recognise: "solve", not "memcpy". */
 static const struct profile_frame *own_frame(const struct profile_code *code, int64_t stack)
@@ -28,7 +17,7 @@ static const struct profile_frame *own_frame(const struct profile_code *code, in
         const struct profile_location *location = &code->locations[code->stacks[stack].location];
         enum profile_function_kind kind = code->functions[location->frames[0].function].kind;
         if ((kind == PROFILE_NAMED || kind == PROFILE_UNNAMED) && location->module &&
-            !is_runtime(code->modules[location->module].name))
+            !is_common_library(&code->modules[location->module]))
             return &location->frames[0];
     }
     return NULL;

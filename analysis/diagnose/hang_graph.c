@@ -2,6 +2,7 @@
  * only where the other rank's journal reaches past the start of the wait. Times since each rank's
  * start are compared, which needs no common clock. */
 #include "diagnose/hang_parts.h"
+#include "diagnose/ranges.h"
 #include "present/units.h"
 #include "store/memory.h"
 
@@ -75,20 +76,6 @@ static void add_edge(struct hang_graph *graph, size_t from, size_t to)
 {
     struct hang_node *node = &graph->nodes[from];
     *APPEND(node->next, node->next_count) = (int)to;
-}
-
-/* Reads the next range of a list such as "0-3,8", cut to the ranks of the run. */
-static bool next_range(const char **list, int ranks, long *first, long *last)
-{
-    char *end;
-    *first = *last = strtol(*list, &end, 10);
-    if (end == *list || *first < 0)
-        return false;
-    if (*end == '-')
-        *last = strtol(end + 1, &end, 10);
-    *last = *last < ranks ? *last : ranks - 1;
-    *list = end + (*end == ',');
-    return true;
 }
 
 /* A member that has not come, or has come to a different collective in this one's place. */

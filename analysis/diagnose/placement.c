@@ -1,4 +1,5 @@
 /* Findings about where ranks run: on shared cores, across NUMA nodes, or beside idle cores. */
+#include "diagnose/ranges.h"
 #include "diagnose/study.h"
 #include "present/units.h"
 #include "store/memory.h"
@@ -41,15 +42,9 @@ struct survey {
 
 static void add_list(struct cpu_set *set, const char *list)
 {
-    for (char *end; *list; list = *end ? end + 1 : end) {
-        unsigned long first = strtoul(list, &end, 10), last = first;
-        if (end == list)
-            return;
-        if (*end == '-')
-            last = strtoul(end + 1, &end, 10);
-        for (unsigned long cpu = first; cpu <= last && cpu < MOST_CPUS; cpu++)
+    for (long cpu, last; next_range(&list, MOST_CPUS, &cpu, &last);)
+        for (; cpu <= last; cpu++)
             set->bits[cpu / 64] |= (uint64_t)1 << cpu % 64;
-    }
 }
 
 static int set_size(const struct cpu_set *set)

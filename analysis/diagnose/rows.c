@@ -6,13 +6,6 @@ enum { FUNCTION, SITE, ROLE, MEMBERS, SIZE, FIRST_OWN };
 enum { CALLS = FIRST_OWN, TIME, FASTEST };
 enum { CHANNEL = FIRST_OWN, NUMBER, BEFORE, WORK, DURATION, SAMPLED, SCALE, FLOOR, LEVEL };
 
-const char *role_name(int64_t role)
-{
-    static const char *const names[] = {"send", "receive", "wait", "post",
-                                        "all",  "source",  "sink", "member"};
-    return names[role];
-}
-
 static struct reader read_columns(const struct table *table, const char *const *own_names)
 {
     static const char *const class_names[] = {"function", "site", "role", "members", "size"};
@@ -21,7 +14,7 @@ static struct reader read_columns(const struct table *table, const char *const *
         reader.columns[i] = table_column(table, class_names[i]);
     for (int i = 0; own_names[i]; i++)
         reader.columns[FIRST_OWN + i] = table_column(table, own_names[i]);
-    for (int role = 0; role < ROLE_UNKNOWN; role++)
+    for (int role = 0; role < ROLE_COUNT; role++)
         reader.roles[role] = string_id(role_name(role));
     return reader;
 }
@@ -43,10 +36,10 @@ bool next_class(struct reader *reader, union call_class *class)
         for (int i = 0; i < CLASS_KEY_CELLS; i++)
             class->key[i] = cell(reader, i);
         int role = 0;
-        while (role < ROLE_UNKNOWN && reader->roles[role] != class->role)
+        while (role < ROLE_COUNT && reader->roles[role] != class->role)
             role++;
         class->role = role;
-        if (role != ROLE_UNKNOWN && class->members >= 0 && class->size >= 0)
+        if (role != ROLE_COUNT && class->members >= 0 && class->size >= 0)
             return true;
     }
     return false;

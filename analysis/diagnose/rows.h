@@ -3,25 +3,12 @@
 #define INSTR_DIAGNOSE_ROWS_H
 
 #include "store/table.h"
-
-enum role {
-    ROLE_SEND,
-    ROLE_RECEIVE,
-    ROLE_WAIT,
-    ROLE_POST,
-    ROLE_ALL,
-    ROLE_SOURCE,
-    ROLE_SINK,
-    ROLE_MEMBER,
-    ROLE_UNKNOWN
-};
+#include "waits/roles.h"
 
 static inline bool role_is_collective(int64_t role)
 {
     return role >= ROLE_ALL;
 }
-
-const char *role_name(int64_t role);
 
 /* Calls that cost about the same when they need not wait. As an array it is a key, whose first
  * SITE_KEY_CELLS name a row of mpi/sites. */
@@ -53,7 +40,7 @@ struct reader {
     const struct table *table;
     size_t row;
     int columns[READER_COLUMNS];
-    int64_t roles[ROLE_UNKNOWN];
+    int64_t roles[ROLE_COUNT];
 };
 
 struct reader read_classes(const struct table *table);

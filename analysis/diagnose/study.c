@@ -105,14 +105,6 @@ bool study_has_finding(const struct study *study, const char *kind)
     return false;
 }
 
-static const char *brief_name(const struct profile_function *function)
-{
-    char *brief = name_brief(function->name);
-    const char *kept = string_keep(brief);
-    free(brief);
-    return kept;
-}
-
 const char *site_text(const struct study *study, const int64_t *site)
 {
     const char *call = string_text(site[0]);
@@ -121,7 +113,7 @@ const char *site_text(const struct study *study, const int64_t *site)
         return memory_format("%s at %s:%d", call, name_of_file(frame->file), frame->line);
     if (frame->function)
         return memory_format("%s in %s", call,
-                             brief_name(&study->code->functions[frame->function]));
+                             name_brief_kept(study->code->functions[frame->function].name));
     return call;
 }
 
@@ -133,8 +125,8 @@ const char *time_text(double time)
 const char *function_text(const struct profile_function *function)
 {
     if (!function->line)
-        return brief_name(function);
-    return memory_format("%s (%s:%d)", brief_name(function), name_of_file(function->file),
+        return name_brief_kept(function->name);
+    return memory_format("%s (%s:%d)", name_brief_kept(function->name), name_of_file(function->file),
                          function->line);
 }
 

@@ -76,11 +76,9 @@ static int64_t role_cells[ROLE_COUNT], function_cells[CACHED_FUNCTIONS];
 
 int instr_waits_declare(const instr_host *given)
 {
-    static const char *const role_names[ROLE_COUNT] = {"send", "receive", "wait", "post",
-                                                       "all",  "source",  "sink", "member"};
     host = given;
     for (int role = 0; role < ROLE_COUNT; role++)
-        role_cells[role] = host->string(role_names[role]);
+        role_cells[role] = host->string(role_name(role));
 
     const instr_table_spec call_spec = {
         INSTR_TABLE_OF(call_columns),

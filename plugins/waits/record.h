@@ -3,20 +3,9 @@
 #define INSTR_WAITS_RECORD_H
 
 #include "history.h"
+#include "roles.h"
 
 #include <instr/plugin.h>
-
-enum role {
-    ROLE_SEND,
-    ROLE_RECEIVE,
-    ROLE_WAIT,
-    ROLE_POST,
-    ROLE_ALL,
-    ROLE_SOURCE,
-    ROLE_SINK,
-    ROLE_MEMBER,
-    ROLE_COUNT
-};
 
 enum instance_log { LOG_COLLECTIVES, LOG_MESSAGES, LOG_COUNT };
 
