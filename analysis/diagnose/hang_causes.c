@@ -152,6 +152,8 @@ static const char *doing(const struct story *story, int rank, bool with_line)
         return "left no record of that time";
     if (strcmp(facts->state, "killed") != 0 && strcmp(facts->state, "running") != 0)
         return memory_format("had already %s", facts->state);
+    if (story->graph->nodes[rank].is_silent)
+        return "left no record of that time";
     if (!activity->function && story->hang->ranks[rank].call_count > 0)
         return memory_format("stood in %s", place_of(story, &call_of(story, rank)->operation));
     if (!activity->function)

@@ -32,13 +32,18 @@ static const struct hang_call *blocking_call(const struct hang *hang, int rank)
     return &position->calls[0];
 }
 
-static bool is_known_after(const struct builder *builder, int other, int waiter)
+static bool is_known_after(struct builder *builder, int other, int waiter)
 {
     const struct profile_rank *facts = &builder->run->rank[other];
     double wall = cell_value(builder->run->rank[waiter].wall);
     double waited = (double)builder->hang->ranks[waiter].calls[0].duration;
-    if (waited > fmax(SILENCE_NS, SILENCE_OF_RUN * wall) || !strcmp(facts->state, "finished"))
+    if (!strcmp(facts->state, "finished"))
         return true;
+    if (waited > fmax(SILENCE_NS, SILENCE_OF_RUN * wall)) {
+        builder->graph.nodes[other].is_silent |=
+            cell_value(facts->wall) < wall - waited - MARGIN_NS;
+        return true;
+    }
     /* The launcher needs a moment to end the others when a rank gives up: that is no hang. */
     bool gave_up = !strcmp(facts->state, "aborted") || !strcmp(facts->state, "exited");
     return !gave_up && cell_value(facts->wall) >= wall - waited + MARGIN_NS;
@@ -153,6 +158,10 @@ struct hang_graph hang_graph_build(const struct profile_run *run, const struct h
         if (call)
             add_waits(&builder, rank, call);
     }
+    /* What such a rank last waited for may long have come, and would close a false cycle. */
+    for (int rank = 0; rank < run->ranks; rank++)
+        if (builder.graph.nodes[rank].is_silent)
+            builder.graph.nodes[rank].next_count = 0;
     keyset_clear(&builder.meetings);
     return builder.graph;
 }

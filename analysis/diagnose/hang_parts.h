@@ -42,6 +42,7 @@ struct hang_graph {
         int *next;
         size_t next_count;
         bool is_any;
+        bool is_silent; /* a rank whose journal ends before some wait for it began */
         /* Nodes that all reach each other and nothing else form a knot, which cannot come undone
          * from outside. This is the first node of a knot that it leads to, or is in. */
         int knot;

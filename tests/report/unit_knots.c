@@ -66,11 +66,37 @@ static void a_ring_of_a_whole_cluster_is_one_knot(void **state)
     hang_graph_clear(&graph);
 }
 
+/* Two ranks take turns to compute for 4 s. Each was last seen waiting for the other. */
+static bool is_cycle_if_flushed_at(int64_t first, int64_t second)
+{
+    const int64_t s = 1000000000;
+    struct profile_rank facts[] = {{.state = "killed", .measured = true, .wall = first * s},
+                                   {.state = "killed", .measured = true, .wall = second * s}};
+    struct hang_call calls[] = {{.operation = {.peer = 1, .receives = true}, .duration = 4 * s},
+                                {.operation = {.peer = 0, .receives = true}, .duration = 4 * s}};
+    struct hang_rank ranks[] = {{&calls[0], 1}, {&calls[1], 1}};
+    struct hang_graph graph = hang_graph_build(&(struct profile_run){.ranks = 2, .rank = facts},
+                                               &(struct hang){ranks, 2}, NULL);
+    hang_graph_find_knots(&graph);
+    bool is_cycle = graph.nodes[0].in_knot && graph.nodes[1].in_knot && graph.nodes[0].next_count;
+    hang_graph_clear(&graph);
+    return is_cycle;
+}
+
+static void waits_at_different_times_are_no_cycle(void **state)
+{
+    (void)state;
+    assert_true(is_cycle_if_flushed_at(20, 21));
+    assert_false(is_cycle_if_flushed_at(20, 25));
+    assert_false(is_cycle_if_flushed_at(25, 20));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_knot_is_reached_back_by_all_that_it_reaches),
         cmocka_unit_test(a_ring_of_a_whole_cluster_is_one_knot),
+        cmocka_unit_test(waits_at_different_times_are_no_cycle),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
