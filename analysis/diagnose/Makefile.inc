@@ -38,6 +38,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/ranges.h \
 	analysis/diagnose/rows.c \
 	analysis/diagnose/rows.h \
+	analysis/diagnose/short_steps.c \
+	analysis/diagnose/short_steps.h \
 	analysis/diagnose/study.c \
 	analysis/diagnose/study.h \
 	analysis/diagnose/transfer.c \

@@ -1,14 +1,16 @@
 #include "diagnose/blame.h"
 
 #include "diagnose/matching.h"
+#include "diagnose/short_steps.h"
 #include "present/units.h"
 
 #include <string.h>
 
-/* A shorter wait is the latency of a message, whoever came last. */
-static const double LEAST_WAIT_NS = 5e3;
-/* Taking a sample itself makes a rank a little late, so below this its samples prove nothing. */
-static const double LEAST_SAMPLED_GAP_NS = 100e3;
+/* Taking a sample can itself make a rank this late. */
+static const double SAMPLE_DELAY_NS = 100e3;
+/* Where waits are shorter, a step's own samples decide whether it passes SAMPLE_DELAY_NS. The steps
+ * that pass then have samples on the late side only, whatever was running. */
+static const double BRIEF_WAIT_NS = 400e3;
 /* A rank is late if its work is within this part of the range from the top. */
 static const double LATE_BAND = 0.3;
 
@@ -25,9 +27,10 @@ struct inquiry {
     double wait;
     double direct;        /* the waiting that the late ranks' extra work accounts for */
     double sampled_gap;   /* that extra work, where the samples of both sides are known */
-    double delayed;       /* how many calls did that waiting */
-    double log_wait;      /* the sum of the logarithms of their waits */
-    struct groups shares; /* struct rank_share, by rank */
+    double log_wait;      /* the logarithm of each direct wait, times the wait */
+    double transfer_time; /* the rest of each such call, times the wait */
+    double late_weight, brief_weight; /* of the late samples compared, and those of brief waits */
+    struct groups shares;             /* struct rank_share, by rank */
     struct groups excess;
 };
 
@@ -78,8 +81,9 @@ static struct rank_share *share_of(struct inquiry *inquiry, int rank)
 
 /* What the late ranks of an instance have in common. */
 struct late_side {
-    double count, work;
-    bool has_samples;
+    double count, work, sampled;
+    bool has_samples; /* none were lost */
+    bool interrupted; /* each took a sample */
     double caused, factor;
 };
 
@@ -91,31 +95,38 @@ static void add_waiter(struct inquiry *inquiry, const struct meeting *meeting,
     inquiry->wait += meeting->weight * wait;
     if (wait < LEAST_WAIT_NS || gap < wait / 2 || is_late(meeting, entry))
         return;
+    if (late->interrupted && gap < SAMPLE_DELAY_NS)
+        return;
     late->caused += meeting->weight * wait;
-    inquiry->delayed += meeting->weight;
-    inquiry->log_wait += meeting->weight * log(wait);
+    inquiry->log_wait += meeting->weight * wait * log(wait);
+    inquiry->transfer_time += meeting->weight * wait * ((double)entry->part.duration - wait);
     share_of(inquiry, entry->rank)->suffered += meeting->weight * wait;
-    if (late->has_samples && entry->has_samples && gap >= LEAST_SAMPLED_GAP_NS) {
+    if (late->has_samples && entry->has_samples && gap >= SAMPLE_DELAY_NS) {
         double factor = meeting->weight * fmin(wait / gap, 1);
         add_samples(inquiry, entry, -factor);
         late->factor += factor;
         inquiry->sampled_gap += factor * gap;
+        inquiry->late_weight += factor * late->sampled;
+        inquiry->brief_weight += gap < BRIEF_WAIT_NS ? factor * late->sampled : 0;
     }
 }
 
 static void examine(struct inquiry *inquiry, const struct meeting *meeting)
 {
     const struct panel_part *entry, *end = meeting->parts + meeting->count;
-    struct late_side late = {.has_samples = true};
+    struct late_side late = {.has_samples = true, .interrupted = true};
     for (entry = meeting->parts; entry < end; entry++)
         if (is_late(meeting, entry)) {
             late.count++;
             late.work += (double)entry->part.work;
             late.has_samples &= entry->has_samples;
+            late.sampled += fmax(cell_value(entry->part.sampled), 0);
+            late.interrupted &= entry->part.sampled > 0;
         }
     if (late.count == 0)
         return;
     late.work /= late.count;
+    late.sampled /= late.count;
 
     for (entry = meeting->parts; entry < end; entry++)
         if (is_at_site(inquiry, entry))
@@ -207,38 +218,10 @@ static void add_ranks_alike(const struct inquiry *inquiry, struct blame *blame)
             rank_list_add(&blame->late, rank);
 }
 
-/* Adds one rank's samples from short steps at the site, to sides[0] if it then went on to wait. */
-static void sort_short_steps(const struct inquiry *inquiry, int rank, struct groups sides[2])
+/* The length of the waits that most of the time went on. */
+static double typical_wait(const struct inquiry *inquiry)
 {
-    struct table *rows = profile_rank_table(inquiry->study->profile, "waits/short_steps", rank);
-    int function = table_column(rows, "function"), site = table_column(rows, "site");
-    int duration = table_column(rows, "duration"), stack = table_column(rows, "stack");
-    int weight = table_column(rows, "weight");
-    double half_a_wait = exp(inquiry->log_wait / inquiry->delayed) / 2;
-    for (size_t row = 0; row < table_rows(rows); row++)
-        if (table_cell(rows, row, function) == inquiry->site[0] &&
-            table_cell(rows, row, site) == inquiry->site[1])
-            excess_add(&sides[(double)table_cell(rows, row, duration) < half_a_wait],
-                       table_cell(rows, row, stack), table_cell(rows, row, weight), 1);
-    table_destroy(rows);
-}
-
-/* Steps much shorter than a sample leave few samples in the kept instances. The samples of all
- * steps still show a function that runs in late steps only. */
-static struct culprit compare_short_steps(const struct inquiry *inquiry)
-{
-    struct groups sides[2] = {EXCESS_NONE, EXCESS_NONE}, excess = EXCESS_NONE;
-    for (size_t i = 0; i < inquiry->panel->ranks.count; i++)
-        sort_short_steps(inquiry, inquiry->panel->ranks.ranks[i], sides);
-    excess_add_shares(&excess, &sides[1], &sides[0]);
-    groups_clear(&sides[0]);
-    groups_clear(&sides[1]);
-    return excess_conclude(inquiry->study, &excess);
-}
-
-static bool is_special(const struct culprit *culprit)
-{
-    return culprit->function && culprit->specificity >= 0.75;
+    return exp(inquiry->log_wait / inquiry->direct);
 }
 
 /* `delay` is about how much longer each late rank took over the run. */
@@ -255,8 +238,9 @@ static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
     bool is_sampled = profile_time_event(study->profile) != NULL;
     bool unsampled =
         is_sampled && culprit->sampled + 2 * culprit->noise < cpu_share * inquiry->sampled_gap / 2;
-    bool found = culprit->function && culprit->sampled >= cpu_share * inquiry->sampled_gap / 4 &&
-                 (!may_be_noise || is_special(culprit));
+    bool found = culprit->function && inquiry->brief_weight < inquiry->late_weight / 4 &&
+                 culprit->sampled >= cpu_share * inquiry->sampled_gap / 4 &&
+                 (!may_be_noise || culprit_is_special(culprit));
 
     /* Whole profiles have far more samples, but miss a function that is uneven only at this site.
      */
@@ -271,13 +255,19 @@ static bool explain(struct inquiry *inquiry, double delay, struct blame *blame)
         return true;
     /* Short steps can lack samples by chance, so that counts only if the clocks bear it out. */
     bool off_cpu = (unsampled || !is_sampled) && was_off_cpu(study, &blame->late, delay);
-    *culprit = compare_short_steps(inquiry);
-    if (is_special(culprit) && (!off_cpu || may_be_noise))
+    *culprit = compare_short_steps(study, &inquiry->panel->ranks, inquiry->site,
+                                   inquiry->transfer_time / inquiry->direct, typical_wait(inquiry));
+    if (culprit->function && (!off_cpu || may_be_noise))
         return true;
 
     *culprit = (struct culprit){0};
     blame->off_cpu = off_cpu;
-    return blame->off_cpu || (!may_be_noise && (isnan(preempted) ? !blame->rotates : !unsampled));
+    if (off_cpu || may_be_noise)
+        return off_cpu;
+    /* Among brief waits, the few that were long enough to lack samples speak only for themselves.
+     */
+    bool is_brief = typical_wait(inquiry) < BRIEF_WAIT_NS;
+    return isnan(preempted) ? !blame->rotates : is_brief || !unsampled;
 }
 
 bool blame_site(const struct study *study, const struct transfer *transfer,
@@ -296,11 +286,14 @@ bool blame_site(const struct study *study, const struct transfer *transfer,
     /* Most messages of a halo exchange wait on ranks that are waiting too, so there a small direct
      * share may set the pace. */
     const struct site_times *times = groups_find(&study->sites, site);
-    bool is_direct = inquiry.direct >= 0.4 * inquiry.wait ||
-                     (!role_is_collective(times->role) && most_caused >= 0.05 * study->run_time);
-    double delay =
-        times->worst_wait / (blame->rotates ? fmax((double)blame->late.count - 1, 1) : 1);
-    bool found = blame->late.count && is_direct && explain(&inquiry, delay, blame);
+    bool is_direct = inquiry.direct >= 0.4 * inquiry.wait;
+    bool sets_pace = !role_is_collective(times->role) && most_caused >= 0.05 * study->run_time;
+    /* A delay that is passed on can cost each of the other ranks that much, and no more. */
+    blame->cost =
+        is_direct ? times->lost : fmin(times->lost, inquiry.direct * (study->run->ranks - 1));
+    double delay = fmin(times->worst_lost, blame->cost) /
+                   (blame->rotates ? fmax((double)blame->late.count - 1, 1) : 1);
+    bool found = blame->late.count && (is_direct || sets_pace) && explain(&inquiry, delay, blame);
     if (found)
         add_ranks_alike(&inquiry, blame);
     else

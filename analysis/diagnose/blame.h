@@ -7,6 +7,7 @@
 
 struct blame {
     struct rank_list late;
+    double cost;            /* the site's waiting, as far as they can have caused it */
     bool rotates;           /* the late ranks take turns, and wait for each other */
     struct culprit culprit; /* has no function unless that explains the lateness */
     bool off_cpu;           /* the late ranks slept, or were in the kernel */

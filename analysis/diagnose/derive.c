@@ -20,7 +20,8 @@ static const double LEAST_RUN_NS = 1e8;
         COLUMN("site", INSTR_ADDRESS, NULL, "where it was called")
 #define WAIT_COLUMNS                                                                               \
     COLUMN("wait", INSTR_DURATION, "ns", "estimated waiting for other ranks"),                     \
-        COLUMN("instances", INSTR_INTEGER, NULL, "the calls that the estimate rests on")
+        COLUMN("instances", INSTR_INTEGER, NULL, "the calls that the estimate rests on"),          \
+        COLUMN("time", INSTR_DURATION, "ns", "in the calls whose waiting was estimated")
 
 static struct table *tabulate_ranks(const struct study *study)
 {
@@ -28,10 +29,11 @@ static struct table *tabulate_ranks(const struct study *study)
                                            WAIT_COLUMNS};
     struct table *table = TABLE_CREATE(DERIVED_RANKS, "Waiting, by rank", columns);
     for (int rank = 0; rank < study->run->ranks; rank++) {
-        const struct rank_times *times = &study->rank[rank];
-        if (times->instances > 0)
-            table_append(table, (int64_t[]){rank, cell_of_time(times->wait),
-                                            cell_of_time(times->instances)});
+        const struct wait_sums *sums = &study->rank[rank].waits;
+        if (sums->instances > 0)
+            table_append(table,
+                         (int64_t[]){rank, cell_of_time(sums->wait), cell_of_time(sums->instances),
+                                     cell_of_time(sums->time)});
     }
     return table;
 }
@@ -43,8 +45,9 @@ static struct table *tabulate_sites(const struct study *study)
     for (size_t i = 0; i < groups_count(&study->sites); i++) {
         const struct site_times *times = groups_at(&study->sites, i);
         const int64_t *key = groups_key(&study->sites, i);
-        table_append(table, (int64_t[]){key[0], key[1], cell_of_time(times->wait),
-                                        cell_of_time(times->instances)});
+        table_append(table, (int64_t[]){key[0], key[1], cell_of_time(times->waits.wait),
+                                        cell_of_time(times->waits.instances),
+                                        cell_of_time(times->waits.time)});
     }
     table_sort(table, SITE_KEY_CELLS);
     return table;
@@ -93,7 +96,13 @@ static struct table *tabulate_efficiencies(const struct study *study)
         COLUMN("communication", TABLE_REAL, NULL, "greatest time outside MPI over the whole time"),
     };
     struct table *table = TABLE_CREATE(DERIVED_EFFICIENCIES, "POP efficiencies", columns);
-    append_efficiency(table, 0, run_usefulness(study));
+    struct usefulness whole = run_usefulness(study);
+    /* One rank of several would be perfectly balanced with itself. */
+    if (whole.ranks < 2 && study->run->ranks > 1) {
+        append_efficiency(table, 0, (struct usefulness){0});
+        return table;
+    }
+    append_efficiency(table, 0, whole);
     struct groups regions = region_usefulness(study);
     for (size_t i = 0; i < groups_count(&regions); i++)
         if (*groups_key(&regions, i))
@@ -192,6 +201,7 @@ int diagnose_derive(profile *run)
     struct study study = {.profile = run,
                           .run = profile_run(run),
                           .code = profile_code(run),
+                          .listeners = {.width = 2},
                           .sites = GROUPS_OF(struct site_times, SITE_KEY_CELLS)};
     measure_ranks(&study);
     struct transfer *transfer = transfer_estimate(&study);
@@ -207,5 +217,6 @@ int diagnose_derive(profile *run)
     free(study.finding_sites);
     free(study.rank);
     groups_clear(&study.sites);
+    keyset_clear(&study.listeners);
     return error;
 }

@@ -6,6 +6,7 @@
 #include "diagnose/derived.h"
 #include "diagnose/transfer.h"
 #include "store/memory.h"
+#include "store/row.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,17 +19,11 @@ struct site_waits {
     struct groups of_rank; /* like `all`, for the rank last asked about */
 };
 
-static const struct waiting NO_WAITING = {INSTR_NOT_MEASURED, 0};
 static const struct efficiency NO_EFFICIENCY = {NAN, NAN, NAN};
 
-static int64_t cell(const struct table *table, size_t row, const char *column)
+static double row_real(struct row row, const char *column)
 {
-    return table_cell(table, row, table_column(table, column));
-}
-
-static double real(const struct table *table, size_t row, const char *column)
-{
-    return table_column(table, column) < 0 ? NAN : real_of_cell(cell(table, row, column));
+    return table_column(row.table, column) < 0 ? NAN : real_of_cell(row_cell(row, column));
 }
 
 static const char *or_null(const char *text)
@@ -42,27 +37,28 @@ static void add_waiting(struct waiting *sum, struct waiting more)
         return;
     sum->ns = sum->instances ? cell_of_time((double)sum->ns + (double)more.ns) : more.ns;
     sum->instances = cell_of_time((double)sum->instances + (double)more.instances);
+    sum->examined = cell_of_time((double)sum->examined + fmax((double)more.examined, 0));
 }
 
-static struct waiting waiting_in(const struct table *table, size_t row)
+static struct waiting waiting_in(struct row row)
 {
-    return (struct waiting){cell(table, row, "wait"), cell(table, row, "instances")};
+    return (struct waiting){row_cell(row, "wait"), row_cell(row, "instances"),
+                            row_cell(row, "time")};
 }
 
 static void load_rank_waits(struct diagnosis *diagnosis, profile *run)
 {
-    diagnosis->waiting = NO_WAITING;
+    diagnosis->waiting = WAITING_NOT_MEASURED;
     diagnosis->rank_count = (size_t)profile_run(run)->ranks;
     diagnosis->rank_waits = memory_array(diagnosis->rank_count, sizeof(struct waiting));
     for (size_t rank = 0; rank < diagnosis->rank_count; rank++)
-        diagnosis->rank_waits[rank] = NO_WAITING;
-    const struct table *rows = profile_table(run, DERIVED_RANKS);
-    for (size_t row = 0; row < table_rows(rows); row++) {
-        uint64_t rank = (uint64_t)cell(rows, row, "world_rank");
+        diagnosis->rank_waits[rank] = WAITING_NOT_MEASURED;
+    EACH_ROW (row, profile_table(run, DERIVED_RANKS)) {
+        uint64_t rank = (uint64_t)row_cell(row, "world_rank");
         if (rank >= diagnosis->rank_count)
             continue;
-        add_waiting(&diagnosis->rank_waits[rank], waiting_in(rows, row));
-        add_waiting(&diagnosis->waiting, waiting_in(rows, row));
+        add_waiting(&diagnosis->rank_waits[rank], waiting_in(row));
+        add_waiting(&diagnosis->waiting, waiting_in(row));
     }
 }
 
@@ -72,20 +68,19 @@ static struct site_waits *load_site_waits(profile *run)
     *waits = (struct site_waits){run, GROUPS_OF(struct waiting, SITE_KEY_CELLS),
                                  GROUPS_OF(struct class_cost, CLASS_KEY_CELLS), DIAGNOSIS_ALL_RANKS,
                                  GROUPS_OF(struct waiting, SITE_KEY_CELLS)};
-    const struct table *rows = profile_table(run, DERIVED_SITES);
-    for (size_t row = 0; row < table_rows(rows); row++) {
-        int64_t key[] = {cell(rows, row, "function"), cell(rows, row, "site")};
-        add_waiting(groups_get(&waits->all, key), waiting_in(rows, row));
+    EACH_ROW (row, profile_table(run, DERIVED_SITES)) {
+        int64_t key[] = {row_cell(row, "function"), row_cell(row, "site")};
+        add_waiting(groups_get(&waits->all, key), waiting_in(row));
     }
 
-    rows = profile_table(run, DERIVED_TRANSFER);
+    const struct table *rows = profile_table(run, DERIVED_TRANSFER);
     union call_class class;
     for (struct reader reader = read_classes(rows); next_class(&reader, &class);) {
-        size_t row = reader.row - 1;
+        struct row row = {rows, reader.row - 1};
         *(struct class_cost *)groups_get(&waits->classes, class.key) =
-            (struct class_cost){.per_call = real(rows, row, "per_call"),
-                                .calls = (double)cell(rows, row, "calls"),
-                                .instances = cell(rows, row, "instances")};
+            (struct class_cost){.per_call = row_real(row, "per_call"),
+                                .calls = (double)row_cell(row, "calls"),
+                                .instances = row_cell(row, "instances")};
     }
     return waits;
 }
@@ -95,11 +90,10 @@ static void load_efficiencies(struct diagnosis *diagnosis, profile *run)
     const struct table *rows = profile_table(run, DERIVED_EFFICIENCIES);
     diagnosis->efficiency = NO_EFFICIENCY;
     diagnosis->regions = memory_array(table_rows(rows), sizeof *diagnosis->regions);
-    for (size_t row = 0; row < table_rows(rows); row++) {
-        const char *path = string_text(cell(rows, row, "path"));
-        struct efficiency efficiency = {real(rows, row, "parallel"),
-                                        real(rows, row, "load_balance"),
-                                        real(rows, row, "communication")};
+    EACH_ROW (row, rows) {
+        const char *path = row_text(row, "path");
+        struct efficiency efficiency = {row_real(row, "parallel"), row_real(row, "load_balance"),
+                                        row_real(row, "communication")};
         if (*path)
             diagnosis->regions[diagnosis->region_count++] =
                 (struct region_efficiency){path, efficiency};
@@ -108,18 +102,18 @@ static void load_efficiencies(struct diagnosis *diagnosis, profile *run)
     }
 }
 
-static struct finding finding_in(profile *run, const struct table *rows, size_t row)
+static struct finding finding_in(profile *run, struct row row)
 {
-    const struct profile_frame *frame = profile_site(run, cell(rows, row, "site"));
-    uint64_t evidence = (uint64_t)cell(rows, row, "evidence");
+    const struct profile_frame *frame = profile_site(run, row_cell(row, "site"));
+    uint64_t evidence = (uint64_t)row_cell(row, "evidence");
     return (struct finding){
-        .kind = string_text(cell(rows, row, "kind")),
-        .text = string_text(cell(rows, row, "text")),
-        .cost_ns = cell(rows, row, "cost"),
-        .function = or_null(string_text(cell(rows, row, "function"))),
-        .file = or_null(string_text(cell(rows, row, "file"))),
-        .line = (int)cell(rows, row, "line"),
-        .site = {or_null(string_text(cell(rows, row, "mpi_call"))),
+        .kind = row_text(row, "kind"),
+        .text = row_text(row, "text"),
+        .cost_ns = row_cell(row, "cost"),
+        .function = or_null(row_text(row, "function")),
+        .file = or_null(row_text(row, "file")),
+        .line = (int)row_cell(row, "line"),
+        .site = {or_null(row_text(row, "mpi_call")),
                  frame->function ? profile_code(run)->functions[frame->function].name : NULL,
                  or_null(frame->file), frame->line},
         .evidence = evidence <= EVIDENCE_QUALITY ? (enum evidence)evidence : EVIDENCE_QUALITY,
@@ -129,17 +123,20 @@ static struct finding finding_in(profile *run, const struct table *rows, size_t 
 static void load_findings(struct diagnosis *diagnosis, profile *run)
 {
     const struct table *rows = profile_table(run, DERIVED_FINDINGS);
-    const struct table *ranks = profile_table(run, DERIVED_FINDING_RANKS);
+    struct row next = {profile_table(run, DERIVED_FINDING_RANKS), 0};
     diagnosis->finding_count = table_rows(rows);
     diagnosis->findings = memory_array(table_rows(rows), sizeof *diagnosis->findings);
-    for (size_t row = 0, next = 0; row < table_rows(rows); row++) {
+    EACH_ROW (row, rows) {
         struct rank_list list = {0};
-        for (; next < table_rows(ranks) && cell(ranks, next, "finding") <= (int64_t)row; next++)
-            if ((uint64_t)cell(ranks, next, "world_rank") < diagnosis->rank_count)
-                rank_list_add(&list, (int)cell(ranks, next, "world_rank"));
-        diagnosis->findings[row] = finding_in(run, rows, row);
-        diagnosis->findings[row].ranks = list.ranks;
-        diagnosis->findings[row].rank_count = list.count;
+        for (;
+             next.index < table_rows(next.table) && row_cell(next, "finding") <= (int64_t)row.index;
+             next.index++)
+            if ((uint64_t)row_cell(next, "world_rank") < diagnosis->rank_count)
+                rank_list_add(&list, (int)row_cell(next, "world_rank"));
+        struct finding *finding = &diagnosis->findings[row.index];
+        *finding = finding_in(run, row);
+        finding->ranks = list.ranks;
+        finding->rank_count = list.count;
     }
 }
 
@@ -197,7 +194,7 @@ struct waiting diagnosis_site_waiting(const struct diagnosis *diagnosis, int64_t
         load_rank(waits, rank);
     const struct waiting *waiting = groups_find(
         rank == DIAGNOSIS_ALL_RANKS ? &waits->all : &waits->of_rank, (int64_t[]){function, site});
-    return waiting && waiting->instances ? *waiting : NO_WAITING;
+    return waiting && waiting->instances ? *waiting : WAITING_NOT_MEASURED;
 }
 
 struct efficiency diagnosis_region_efficiency(const struct diagnosis *diagnosis, const char *path)

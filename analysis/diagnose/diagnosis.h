@@ -3,6 +3,8 @@
 #ifndef INSTR_DIAGNOSE_DIAGNOSIS_H
 #define INSTR_DIAGNOSE_DIAGNOSIS_H
 
+#include "store/table.h"
+
 #include <instr/base.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -13,7 +15,18 @@ struct profile;
 struct waiting {
     int64_t ns;        /* INSTR_NOT_MEASURED where it rests on no instance */
     int64_t instances; /* calls that were compared with those of other ranks */
+    int64_t examined;  /* the time of the calls that it covers; the rest may hide more waiting */
 };
+
+#define WAITING_NOT_MEASURED ((struct waiting){INSTR_NOT_MEASURED, 0, 0})
+
+/* The part of that MPI time which is known neither as waiting nor as transfer. */
+static inline int64_t waiting_unsplit(struct waiting waiting, int64_t mpi_ns)
+{
+    if (!cell_is_known(mpi_ns))
+        return INSTR_NOT_MEASURED;
+    return mpi_ns > waiting.examined ? mpi_ns - waiting.examined : 0;
+}
 
 /* POP efficiencies from 0 to 1, or NAN where not measured. */
 struct efficiency {
@@ -31,7 +44,7 @@ struct call_site {
     int line;
 };
 
-/* The part of a report that bears a finding out. */
+/* The part of a report that bears a finding out. Profiles store these numbers. */
 enum evidence {
     EVIDENCE_SITE,      /* the row of `site` among the MPI sites */
     EVIDENCE_SIZES,     /* the message sizes of `site` */

@@ -1,5 +1,6 @@
 #include "diagnose/efficiency.h"
 
+#include "diagnose/rows.h"
 #include "present/units.h"
 #include "store/memory.h"
 
@@ -7,6 +8,9 @@
 
 /* A thread that wants a CPU for this part of the run competes for one. */
 static const double BUSY_SHARE = 0.25;
+/* A helper that spends this part of its life in MPI is there to wait, and loses nothing by it. */
+static const double LISTENING_SHARE = 0.9;
+static const double LEAST_MEASURED_SHARE = 0.05;
 
 static double measured_time(const struct profile_rank *rank)
 {
@@ -17,61 +21,79 @@ static double measured_time(const struct profile_rank *rank)
 static double open_call_time(const struct study *study, int rank)
 {
     struct table *rows = profile_rank_table(study->profile, "mpi/open_calls", rank);
-    int thread = table_column(rows, "thread"), function = table_column(rows, "function");
-    double time = 0;
-    for (size_t row = 0; row < table_rows(rows); row++)
-        if (table_cell(rows, row, thread) == study->rank[rank].thread &&
-            *table_text(rows, row, function))
-            time = fmax(cell_value(table_cell(rows, row, table_column(rows, "duration"))), 0);
+    struct row call = row_where(rows, "thread", study->rank[rank].thread);
+    double time = *row_text(call, "function") ? fmax(row_value(call, "duration"), 0) : 0;
     table_destroy(rows);
     return time;
 }
 
-static int visit_threads(const struct table *rows, int rank, void *user)
+static bool is_busy(const struct study *study, struct row clocks)
+{
+    double wanted = row_value(clocks, "user_time") + fmax(row_value(clocks, "kernel_time"), 0) +
+                    fmax(row_value(clocks, "preempted_time"), 0);
+    return wanted >= BUSY_SHARE * study->run_time;
+}
+
+/* Notes the rank's listeners, and returns the most that one of its other threads spent in MPI. */
+static double choose_thread(struct study *study, int rank, const struct table *threads,
+                            const struct table *clocks)
+{
+    bool main_is_busy = is_busy(study, row_where(clocks, "thread", 0));
+    double most = -1;
+    EACH_ROW (row, threads) {
+        int64_t thread = row_cell(row, "thread");
+        double in_mpi = row_value(row, "mpi_time");
+        if (thread != 0 && main_is_busy && in_mpi > LISTENING_SHARE * row_value(row, "time") &&
+            in_mpi > BUSY_SHARE * study->run_time) {
+            keyset_add(&study->listeners, (int64_t[]){rank, thread});
+        } else if (in_mpi > most) {
+            most = in_mpi;
+            study->rank[rank].thread = thread;
+        }
+    }
+    return most;
+}
+
+static void read_clocks(const struct study *study, struct rank_times *times,
+                        const struct table *clocks)
+{
+    struct row own = row_where(clocks, "thread", times->thread);
+    times->blocked =
+        fmax(row_value(own, "kernel_time"), 0) + fmax(row_value(own, "blocked_time"), 0);
+    times->preempted = row_value(own, "preempted_time");
+    times->has_clocks = table_rows(clocks) > 0;
+    int busy = 0;
+    EACH_ROW (row, clocks)
+        busy += is_busy(study, row);
+    times->busy_threads = busy > 1 ? busy : 1;
+}
+
+/* A rank that was paused while the others were measured did not have less to do. */
+static bool was_left_out(const struct study *study, const struct profile_rank *rank)
+{
+    return measured_time(rank) < LEAST_MEASURED_SHARE * study->run_time &&
+           cell_value(rank->paused) > study->run_time / 2;
+}
+
+static int visit_threads(const struct table *threads, int rank, void *user)
 {
     struct study *study = user;
     struct rank_times *times = &study->rank[rank];
-    int thread = table_column(rows, "thread"), mpi_time = table_column(rows, "mpi_time");
-    int64_t most = -1;
-    for (size_t row = 0; row < table_rows(rows); row++)
-        if (table_cell(rows, row, mpi_time) > most) {
-            most = table_cell(rows, row, mpi_time);
-            times->thread = table_cell(rows, row, thread);
-        }
+    struct table *clocks = profile_rank_table(study->profile, "sampler/clocks", rank);
+    double in_mpi = choose_thread(study, rank, threads, clocks);
+    read_clocks(study, times, clocks);
+    table_destroy(clocks);
 
     const struct profile_rank *facts = &study->run->rank[rank];
     double time = measured_time(facts);
-    if (most < 0 || !facts->measured || time <= 0)
+    if (in_mpi < 0 || !facts->measured || time <= 0 || was_left_out(study, facts))
         return 0;
     times->measured = true;
-    times->useful = fmax(time - (double)most, 0);
+    times->useful = fmax(time - in_mpi, 0);
     /* Ranks that were cut off flushed last at different moments, which is no imbalance. */
     if (strcmp(facts->state, "finished") != 0)
         times->useful =
             fmax(times->useful - open_call_time(study, rank), 0) * study->run_time / time;
-    return 0;
-}
-
-static int visit_clocks(const struct table *rows, int rank, void *user)
-{
-    struct study *study = user;
-    struct rank_times *times = &study->rank[rank];
-    int thread = table_column(rows, "thread"), user_time = table_column(rows, "user_time");
-    int kernel_time = table_column(rows, "kernel_time");
-    int blocked_time = table_column(rows, "blocked_time");
-    int preempted_time = table_column(rows, "preempted_time");
-    int busy = 0;
-    for (size_t row = 0; row < table_rows(rows); row++) {
-        double kernel = fmax(cell_value(table_cell(rows, row, kernel_time)), 0);
-        double preempted = cell_value(table_cell(rows, row, preempted_time));
-        double wanted = cell_value(table_cell(rows, row, user_time)) + kernel + fmax(preempted, 0);
-        busy += wanted >= BUSY_SHARE * study->run_time;
-        if (table_cell(rows, row, thread) != times->thread)
-            continue;
-        times->blocked = kernel + fmax(cell_value(table_cell(rows, row, blocked_time)), 0);
-        times->preempted = preempted;
-    }
-    times->busy_threads = busy > 1 ? busy : 1;
     return 0;
 }
 
@@ -86,7 +108,6 @@ void measure_ranks(struct study *study)
     }
     study->rank_time = study->run_time * run->ranks_measured;
     profile_each_rank(study->profile, "core/threads", visit_threads, study);
-    profile_each_rank(study->profile, "sampler/clocks", visit_clocks, study);
 }
 
 static void add_rank(struct usefulness *sums, double useful, double time)

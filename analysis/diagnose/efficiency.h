@@ -4,7 +4,7 @@
 
 #include "diagnose/study.h"
 
-/* Fills the study's `rank`, `run_time` and `rank_time`. */
+/* Fills the study's `rank`, `listeners`, `run_time` and `rank_time`. */
 void measure_ranks(struct study *study);
 
 /* Sums over the ranks that take part in a run or a region. Starts zeroed. */

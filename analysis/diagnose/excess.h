@@ -41,9 +41,15 @@ struct culprit excess_conclude(const struct study *study, struct groups *excess)
 struct culprit excess_over_run(const struct study *study, const struct rank_list *late);
 
 /* Whether the late ranks run something that the others hardly do. */
+static inline bool culprit_is_special(const struct culprit *culprit)
+{
+    return culprit->function && culprit->specificity >= 0.75;
+}
+
+/* Whether that is also most of their excess. */
 static inline bool culprit_is_distinct(const struct culprit *culprit)
 {
-    return culprit->function && !culprit->broad && culprit->specificity >= 0.75;
+    return culprit_is_special(culprit) && !culprit->broad;
 }
 
 /* "react (solver.c:33), mostly in pow". Pooled. */

@@ -79,8 +79,9 @@ void find_load_imbalance(struct study *study)
     if (!is_explained(study, &imbalance)) {
         struct finding finding = {
             .kind = "load_imbalance",
-            .text = memory_format("%s. Dividing the work evenly would save up to %s.",
-                                  imbalance_text(&imbalance), time_text(imbalance.loss)),
+            .text =
+                memory_format("%s. Dividing the work evenly would save up to %s over all ranks.",
+                              imbalance_text(&imbalance), time_text(imbalance.loss)),
             .cost_ns = cell_of_time(imbalance.loss),
             .evidence = imbalance.culprit.function ? EVIDENCE_FUNCTION : EVIDENCE_RANKS,
         };

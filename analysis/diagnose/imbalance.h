@@ -15,7 +15,7 @@ struct imbalance {
 /* Returns false, and leaves nothing to clear, if the load is even or only noise made it uneven. */
 bool imbalance_measure(const struct study *study, struct imbalance *imbalance);
 
-/* "Rank 1 computes for 2.00 s against 1.00 s on the others, with the excess in f". Pooled. */
+/* "Rank 1 spends 2.00 s outside MPI against 1.00 s on the others, with the excess in f". Pooled. */
 const char *imbalance_text(const struct imbalance *imbalance);
 
 #endif

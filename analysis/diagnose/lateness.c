@@ -34,11 +34,11 @@ static size_t costliest_sites(const struct study *study, size_t sites[MOST_SITES
     size_t count = 0;
     for (size_t i = 0; i < groups_count(&study->sites); i++) {
         const struct site_times *site = site_at(study, i);
-        if (site->wait <= SITE_WORTH_A_LOOK * study->rank_time &&
-            site->worst_wait <= ONE_RANK_FACTOR * DISTINCT_CAUSE * study->run_time)
+        if (site->lost <= SITE_WORTH_A_LOOK * study->rank_time &&
+            site->worst_lost <= ONE_RANK_FACTOR * DISTINCT_CAUSE * study->run_time)
             continue;
         size_t at = count < MOST_SITES ? count++ : count;
-        for (; at > 0 && site_at(study, sites[at - 1])->wait < site->wait; at--)
+        for (; at > 0 && site_at(study, sites[at - 1])->lost < site->lost; at--)
             if (at < MOST_SITES)
                 sites[at] = sites[at - 1];
         if (at < MOST_SITES)
@@ -71,6 +71,13 @@ static bool same_cause(const struct blame *a, const struct blame *b)
     return 2 * ranks_in_common(&a->late, b->late.ranks, b->late.count) > b->late.count;
 }
 
+static void count_site(const struct study *study, struct cause *cause, size_t site, double cost)
+{
+    cause->sites[cause->site_count++] = site;
+    cause->wait += cost;
+    cause->worst_wait = fmax(cause->worst_wait, fmin(site_at(study, site)->worst_lost, cost));
+}
+
 static void add_site(const struct study *study, struct cause *causes, size_t *count, size_t site,
                      struct blame *blame)
 {
@@ -82,15 +89,13 @@ static void add_site(const struct study *study, struct cause *causes, size_t *co
         causes[(*count)++].blame = *blame;
     } else {
         /* A function can make different ranks late at different sites. */
-        if (times->wait > site_at(study, cause->sites[0])->wait / 3)
+        if (times->lost > site_at(study, cause->sites[0])->lost / 3)
             for (size_t i = 0; i < blame->late.count; i++)
                 rank_list_add(&cause->blame.late, blame->late.ranks[i]);
         cause->blame.rotates |= cause->blame.late.count == (size_t)study->run->ranks_measured;
         rank_list_clear(&blame->late);
     }
-    cause->sites[cause->site_count++] = site;
-    cause->wait += times->wait;
-    cause->worst_wait = fmax(cause->worst_wait, times->worst_wait);
+    count_site(study, cause, site, blame->cost);
 }
 
 static bool matters(const struct study *study, const struct cause *cause)
@@ -170,22 +175,44 @@ static const char *why_text(const struct blame *blame)
                          they, s, 1 / (1 - blame->culprit.specificity), function);
 }
 
+static const char *where_text(const struct study *study, const struct cause *cause)
+{
+    const char *first = site_text(study, groups_key(&study->sites, cause->sites[0]));
+    size_t more = cause->site_count - 1;
+    return more ? memory_format("%s and %zu more call%s", first, more, plural((double)more))
+                : first;
+}
+
 static void add_finding(struct study *study, const struct cause *cause)
 {
-    const int64_t *site = groups_key(&study->sites, cause->sites[0]);
-    size_t more = cause->site_count - 1;
-    const char *where = site_text(study, site);
-    if (more)
-        where = memory_format("%s and %zu more call%s", where, more, plural((double)more));
     struct finding finding = {
         .kind = kind_of(study, cause),
-        .text = memory_format("%s in %s, for an estimated %s. %s", who_text(&cause->blame), where,
-                              time_text(cause->wait), why_text(&cause->blame)),
+        .text = memory_format("%s in %s, for an estimated %s. %s", who_text(&cause->blame),
+                              where_text(study, cause), time_text(cause->wait),
+                              why_text(&cause->blame)),
         .cost_ns = cell_of_time(cause->wait),
         .evidence = EVIDENCE_SITE,
     };
     culprit_mark(&cause->blame.culprit, &finding);
-    study_add_finding(study, finding, &cause->blame.late, site);
+    study_add_finding(study, finding, &cause->blame.late,
+                      groups_key(&study->sites, cause->sites[0]));
+}
+
+/* Silence would say that no rank is to blame. */
+static void report_untraced(struct study *study, const struct cause *untraced)
+{
+    struct finding finding = {
+        .kind = "data_quality",
+        .text = memory_format(
+            "An estimated %s of waiting in %s could not be traced to a late rank: the two ends of "
+            "a message are matched only if one thread sends, one receives, and no message crosses "
+            "a pause. Compare the ranks' profiles instead.",
+            time_text(untraced->wait), where_text(study, untraced)),
+        .cost_ns = INSTR_NOT_MEASURED,
+        .evidence = EVIDENCE_SITE,
+    };
+    study_add_finding(study, finding, &untraced->blame.late,
+                      groups_key(&study->sites, untraced->sites[0]));
 }
 
 void find_lateness(struct study *study, const struct transfer *transfer)
@@ -195,11 +222,17 @@ void find_lateness(struct study *study, const struct transfer *transfer)
         return;
     struct panel *panel = panel_create(study, transfer);
     struct cause *causes = memory_array(site_count, sizeof *causes);
+    struct cause untraced = {0};
     for (size_t i = 0; i < site_count; i++) {
+        const int64_t *site = groups_key(&study->sites, sites[i]);
         struct blame blame;
-        if (blame_site(study, transfer, panel, groups_key(&study->sites, sites[i]), &blame))
+        if (blame_site(study, transfer, panel, site, &blame))
             add_site(study, causes, &cause_count, sites[i], &blame);
+        else if (panel_is_blind_at(panel, site))
+            count_site(study, &untraced, sites[i], site_at(study, sites[i])->lost);
     }
+    if (matters(study, &untraced))
+        report_untraced(study, &untraced);
 
     for (struct cause *cause = causes; cause < causes + cause_count; cause++) {
         if (matters(study, cause)) {

@@ -1,4 +1,5 @@
 /* Findings about calls that are cheap one by one, and costly by their number. */
+#include "diagnose/efficiency.h"
 #include "diagnose/imbalance.h"
 #include "diagnose/rows.h"
 #include "present/units.h"
@@ -10,6 +11,8 @@ enum { SMALL_BYTES = 1024, MANY_CALLS = 1000, POLLS_PER_MESSAGE = 10 };
 
 /* Parts of all ranks' time. */
 static const double POLLING_MATTERS = 0.05, LATENCY_MATTERS = 0.10;
+/* A call that takes less has not waited for another rank's work. */
+static const double SURE_LATENCY_NS = 5e3;
 
 struct size_counts {
     double small, all;
@@ -31,30 +34,20 @@ struct site {
     double calls, time, fastest, bytes, most_of_a_rank;
 };
 
-static double value_of(const struct table *rows, size_t row, const char *column)
-{
-    return cell_value(table_cell(rows, row, table_column(rows, column)));
-}
-
-static void site_key(const struct table *rows, size_t row, int64_t key[SITE_KEY_CELLS])
-{
-    key[0] = table_cell(rows, row, table_column(rows, "function"));
-    key[1] = table_cell(rows, row, table_column(rows, "site"));
-}
-
 static bool read_site(const struct summary *sites, size_t row, struct site *site)
 {
     if (!sites || row >= table_rows(sites->totals) || table_column(sites->totals, "time") < 0)
         return false;
     const struct table *rows = sites->totals;
+    struct row totals = {rows, row};
     *site = (struct site){
-        .calls = value_of(rows, row, "calls"),
-        .time = value_of(rows, row, "time"),
-        .fastest = value_of(rows, row, "min_time"),
-        .bytes = fmax(value_of(rows, row, "bytes_sent"), value_of(rows, row, "bytes_received")),
+        .key = {row_cell(totals, "function"), row_cell(totals, "site")},
+        .calls = row_value(totals, "calls"),
+        .time = row_value(totals, "time"),
+        .fastest = row_value(totals, "min_time"),
+        .bytes = fmax(row_value(totals, "bytes_sent"), row_value(totals, "bytes_received")),
         .most_of_a_rank = cell_value(summary_spread(sites, row, table_column(rows, "time"))->max),
     };
-    site_key(rows, row, site->key);
     return true;
 }
 
@@ -62,10 +55,10 @@ static struct size_counts count_messages(const struct study *study)
 {
     const struct summary *sizes = profile_summary(study->profile, "mpi/sizes");
     struct size_counts counts = {0};
-    for (size_t row = 0; sizes && row < table_rows(sizes->totals); row++) {
-        double messages = fmax(value_of(sizes->totals, row, "messages"), 0);
+    EACH_ROW (bin, sizes ? sizes->totals : NULL) {
+        double messages = fmax(row_value(bin, "messages"), 0);
         counts.all += messages;
-        counts.small += value_of(sizes->totals, row, "size") < SMALL_BYTES ? messages : 0;
+        counts.small += row_value(bin, "size") < SMALL_BYTES ? messages : 0;
     }
     return counts;
 }
@@ -123,6 +116,13 @@ static bool is_poll(const struct site *site)
            is_named(site, "MPI_Win_test") || is_named(site, "MPI_Parrived");
 }
 
+static bool awaits_partner(const struct site *site)
+{
+    return is_named(site, "MPI_Recv") || is_named(site, "MPI_Sendrecv") ||
+           is_named(site, "MPI_Wait") || is_named(site, "MPI_Ssend") ||
+           is_named(site, "MPI_Probe") || is_named(site, "MPI_Mprobe");
+}
+
 static void report_polling(struct study *study, struct suspects *polls)
 {
     profile_each_rank(study->profile, "mpi/sites", visit_sites, polls);
@@ -161,7 +161,8 @@ void find_polling(struct study *study)
 
 /* What a site's calls cost by their number alone: time beyond a few times the fastest call went on
  * waiting for a rank, which fewer messages would not cure. */
-static double latency_cost(const struct study *study, const struct site *site, bool mostly_small)
+static double latency_cost(const struct study *study, const struct site *site, bool mostly_small,
+                           double others_work)
 {
     const struct site_times *times = groups_find(&study->sites, site->key);
     bool is_small = site->bytes > 0 ? site->bytes < SMALL_BYTES * site->calls
@@ -170,18 +171,26 @@ static double latency_cost(const struct study *study, const struct site *site, b
     if (!is_small || is_poll(site) || is_named(site, "MPI_File") || (times && times->explained) ||
         !(site->calls >= MANY_CALLS))
         return 0;
-    double waiting = times && role_is_collective(times->role) ? times->wait : 0;
-    return fmin(site->time - waiting, site->calls * (8 * site->fastest + 500));
+    double waiting = times && role_is_collective(times->role) ? times->waits.wait : 0;
+    double latency = site->fastest;
+    /* Where ranks take turns, even the fastest receive waits while the others compute. */
+    if (latency > SURE_LATENCY_NS && awaits_partner(site)) {
+        double calls_of_a_rank = site->calls * site->most_of_a_rank / site->time;
+        latency = fmax(latency - others_work / calls_of_a_rank, 0);
+    }
+    return fmin(site->time - waiting, site->calls * (8 * latency + 500));
 }
 
 void find_small_messages(struct study *study)
 {
     const struct summary *sites = profile_summary(study->profile, "mpi/sites");
     struct size_counts counts = count_messages(study);
+    struct usefulness sums = run_usefulness(study);
+    double others_work = sums.useful - ratio_of(sums.useful, sums.ranks);
     struct suspects small = {.sites = {.width = SITE_KEY_CELLS}};
     struct site site;
     for (size_t row = 0; read_site(sites, row, &site); row++) {
-        double cost = latency_cost(study, &site, counts.small > 0.9 * counts.all);
+        double cost = latency_cost(study, &site, counts.small > 0.9 * counts.all, others_work);
         if (cost > 0)
             add_suspect(&small, &site, cost);
     }

@@ -137,6 +137,27 @@ static void load_rank(const struct study *study, struct panel *panel, int rank)
     }
 }
 
+static bool holds_both_ends(const struct study *study, const struct panel *panel, int64_t channel)
+{
+    int sender, receiver;
+    return channel_ends(channel, study->run->ranks, &sender, &receiver) &&
+           rank_list_has(&panel->ranks, sender) && rank_list_has(&panel->ranks, receiver) &&
+           study->run->rank[sender].measured && study->run->rank[receiver].measured;
+}
+
+/* Whether a message's part can be matched with its other end. */
+static bool admit_message(const struct study *study, struct panel *panel,
+                          const struct groups *channels, const struct part *part)
+{
+    if (!holds_both_ends(study, panel, part->instance[0]))
+        return false;
+    bool in_step = channel_is_in_step(study, channels, part->instance[0]);
+    struct message_times *times = groups_get(&panel->messages, part->class.key);
+    *(in_step ? &times->matched : &times->out_of_step) +=
+        ldexp((double)part->duration, part->rarity);
+    return in_step;
+}
+
 static void drop_unmatched_messages(const struct study *study, struct panel *panel)
 {
     struct groups channels = CHANNELS_NONE;
@@ -145,8 +166,7 @@ static void drop_unmatched_messages(const struct study *study, struct panel *pan
     size_t kept = 0;
     for (size_t i = 0; i < panel->part_count; i++) {
         const struct part *part = &panel->parts[i].part;
-        if (role_is_collective(part->class.role) ||
-            channel_is_in_step(study, &channels, part->instance[0]))
+        if (role_is_collective(part->class.role) || admit_message(study, panel, &channels, part))
             panel->parts[kept++] = panel->parts[i];
     }
     panel->part_count = kept;
@@ -156,6 +176,7 @@ static void drop_unmatched_messages(const struct study *study, struct panel *pan
 struct panel *panel_create(const struct study *study, const struct transfer *transfer)
 {
     struct panel *panel = memory_array(1, sizeof *panel);
+    panel->messages = GROUPS_OF(struct message_times, SITE_KEY_CELLS);
     panel->ranks = choose_ranks(study, transfer);
     for (size_t i = 0; i < panel->ranks.count; i++)
         load_rank(study, panel, panel->ranks.ranks[i]);
@@ -168,9 +189,16 @@ struct panel *panel_create(const struct study *study, const struct transfer *tra
 void panel_destroy(struct panel *panel)
 {
     rank_list_clear(&panel->ranks);
+    groups_clear(&panel->messages);
     free(panel->parts);
     free(panel->samples);
     free(panel);
+}
+
+bool panel_is_blind_at(const struct panel *panel, const int64_t *site)
+{
+    const struct message_times *times = groups_find(&panel->messages, site);
+    return times && times->out_of_step > times->matched;
 }
 
 size_t panel_instance_size(const struct panel *panel, size_t first)

@@ -156,7 +156,8 @@ static void check_cores(struct survey *survey, const struct seat *seats, size_t 
         add_fault(&survey->siblings, seats, count,
                   memory_format("on %s, %d busy threads have %d of the %d cores", host, threads,
                                 used_cores, cores));
-    if (2 * threads > cores || cores - threads < LEAST_IDLE_CORES)
+    if (2 * threads > cores || cores - threads < LEAST_IDLE_CORES ||
+        !survey->study->rank[seats->rank].has_clocks)
         return;
     survey->idle_hosts++;
     add_fault(&survey->idle, seats, count,

@@ -68,13 +68,15 @@ static void find_unfinished_ranks(struct study *study)
     for (int rank = 0; rank < run->ranks; rank++)
         if (strcmp(run->rank[rank].state, "finished") != 0)
             rank_list_add(&all, rank);
-    const char *advice = run->ranks_measured < run->ranks
-                             ? "Figures cover only the other ranks: check that all load instr, and "
-                               "that every node's files are in the run's folder."
-                             : "Their figures reach only to their last flush.";
+    size_t absent = (size_t)(run->ranks - run->ranks_measured);
+    const char *on_cut =
+        all.count > absent ? " A rank's figures reach only to its last flush." : "";
+    const char *on_absent = absent ? " Figures cover only the other ranks: check that all load "
+                                     "instr, and that every node's files are in the run's folder."
+                                   : "";
     if (all.count)
         add_unpriced(study, "incomplete", &all,
-                     memory_format("The run is incomplete: %s. %s", story, advice));
+                     memory_format("The run is incomplete: %s.%s%s", story, on_absent, on_cut));
     rank_list_clear(&all);
 }
 

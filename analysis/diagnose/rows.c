@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum { FUNCTION, SITE, ROLE, MEMBERS, SIZE, FIRST_OWN };
-enum { CALLS = FIRST_OWN, TIME, FASTEST };
+enum { THREAD = FIRST_OWN, CALLS, TIME, FASTEST };
 enum { CHANNEL = FIRST_OWN, NUMBER, BEFORE, WORK, DURATION, SAMPLED, SCALE, FLOOR, LEVEL };
 
 static struct reader read_columns(const struct table *table, const char *const *own_names)
@@ -47,12 +47,13 @@ bool next_class(struct reader *reader, union call_class *class)
 
 struct reader read_totals(const struct table *table)
 {
-    return read_columns(table, (const char *[]){"calls", "time", "fastest", NULL});
+    return read_columns(table, (const char *[]){"thread", "calls", "time", "fastest", NULL});
 }
 
 bool next_totals(struct reader *reader, struct call_totals *totals)
 {
     while (next_class(reader, &totals->class)) {
+        totals->thread = cell(reader, THREAD);
         totals->calls = cell(reader, CALLS);
         totals->time = cell(reader, TIME);
         totals->fastest = cell(reader, FASTEST);

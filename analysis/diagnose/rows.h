@@ -2,8 +2,18 @@
 #ifndef INSTR_DIAGNOSE_ROWS_H
 #define INSTR_DIAGNOSE_ROWS_H
 
-#include "store/table.h"
+#include "present/units.h"
+#include "store/row.h"
 #include "waits/roles.h"
+
+/* A shorter wait is the latency of a message, whoever came last. */
+#define LEAST_WAIT_NS 5e3
+
+/* NAN if it was not measured. */
+static inline double row_value(struct row row, const char *column)
+{
+    return cell_value(row_cell(row, column));
+}
 
 static inline bool role_is_collective(int64_t role)
 {
@@ -22,7 +32,7 @@ union call_class {
 
 struct call_totals {
     union call_class class;
-    int64_t calls, time, fastest;
+    int64_t thread, calls, time, fastest;
 };
 
 /* One rank's part in a collective or a message. */

@@ -126,8 +126,8 @@ const char *function_text(const struct profile_function *function)
 {
     if (!function->line)
         return name_brief_kept(function->name);
-    return memory_format("%s (%s:%d)", name_brief_kept(function->name), name_of_file(function->file),
-                         function->line);
+    return memory_format("%s (%s:%d)", name_brief_kept(function->name),
+                         name_of_file(function->file), function->line);
 }
 
 int64_t cell_of_time(double time)

@@ -6,22 +6,26 @@
 #include "diagnose/groups.h"
 #include "profile/profile.h"
 
-/* Of the thread that spent most time in MPI. */
+/* As in struct waiting. */
+struct wait_sums {
+    double wait, instances, time;
+};
+
 struct rank_times {
-    bool measured;
-    int64_t thread;
+    bool measured;    /* for long enough to be compared with the others */
+    int64_t thread;   /* the one that stands for the rank, and whose times these are */
     double useful;    /* outside MPI */
     double blocked;   /* asleep, or in the kernel */
     double preempted; /* ready to run, but without a CPU; NAN if unknown */
-    int busy_threads; /* of the whole rank */
-    double wait;
-    double instances;
+    bool has_clocks;
+    int busy_threads;       /* of the whole rank; 1 without clocks */
+    struct wait_sums waits; /* of all its threads */
 };
 
 struct site_times {
-    double wait;
-    double worst_wait; /* of one rank */
-    double instances;
+    struct wait_sums waits;
+    double lost;       /* the waiting of all but listeners */
+    double worst_lost; /* that of one rank */
     int64_t role;
     bool explained; /* some finding accounts for it */
 };
@@ -34,7 +38,8 @@ struct study {
     double run_time;  /* of the longest rank */
     double rank_time; /* that, times the measured ranks: what costs are compared with */
     struct rank_times *rank;
-    struct groups sites; /* struct site_times, by function and site */
+    struct keyset listeners; /* rank, thread: helpers that sit in MPI while the main thread works */
+    struct groups sites;     /* struct site_times, by function and site */
 
     struct finding *findings;
     int64_t *finding_sites; /* function and site of each */

@@ -138,11 +138,12 @@ struct waiting transfer_waiting(const struct groups *classes, const struct call_
 {
     const struct class_cost *cost = groups_find(classes, totals->class.key);
     if (!cost || !(cost->per_call >= 0) || !(cost->calls >= (double)totals->calls))
-        return (struct waiting){INSTR_NOT_MEASURED, 0};
+        return WAITING_NOT_MEASURED;
     double calls = (double)totals->calls;
     return (struct waiting){
         .ns = cell_of_time((double)totals->time - calls * cost->per_call),
         .instances = cell_of_time(ceil((double)cost->instances * calls / cost->calls)),
+        .examined = totals->time,
     };
 }
 
@@ -152,26 +153,35 @@ struct split {
     struct groups own; /* a double for each site: the waiting of the rank in hand */
 };
 
+static void add_waiting(struct wait_sums *sums, struct waiting waiting)
+{
+    sums->wait += (double)waiting.ns;
+    sums->instances += (double)waiting.instances;
+    sums->time += (double)waiting.examined;
+}
+
 static int visit_waiting(const struct table *rows, int rank, void *user)
 {
     struct split *split = user;
-    struct rank_times *times = &split->study->rank[rank];
+    struct study *study = split->study;
     struct call_totals totals;
     for (struct reader reader = read_totals(rows); next_totals(&reader, &totals);) {
         struct waiting waiting = transfer_waiting(&split->transfer->classes, &totals);
         if (!waiting.instances)
             continue;
-        struct site_times *site = groups_get(&split->study->sites, totals.class.key);
-        double *own = groups_get(&split->own, totals.class.key), wait = (double)waiting.ns;
-        *own += wait;
-        if (*own >= site->worst_wait) {
-            site->worst_wait = *own;
+        struct site_times *site = groups_get(&study->sites, totals.class.key);
+        add_waiting(&site->waits, waiting);
+        add_waiting(&study->rank[rank].waits, waiting);
+
+        bool listens = keyset_find(&study->listeners, (int64_t[]){rank, totals.thread}) >= 0;
+        double *own = groups_get(&split->own, totals.class.key);
+        double lost = listens ? 0 : (double)waiting.ns;
+        site->lost += lost;
+        *own += lost;
+        if (*own >= site->worst_lost) {
+            site->worst_lost = *own;
             site->role = totals.class.role;
         }
-        site->wait += wait;
-        site->instances += (double)waiting.instances;
-        times->wait += wait;
-        times->instances += (double)waiting.instances;
     }
     groups_clear(&split->own);
     return 0;

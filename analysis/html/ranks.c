@@ -90,7 +90,7 @@ void html_arrange_ranks(struct html_source *source, int chosen_rank)
 /* Seconds, summed over a group's ranks; NAN until one has measured it. */
 struct group {
     int measured;
-    double compute, most_compute, mpi, wait, open;
+    double compute, most_compute, mpi, wait, unsplit, open;
 };
 
 struct rank_lists {
@@ -117,6 +117,7 @@ static void add_to_group(struct group *group, const json_t *rank)
     group->open += number_at(rank, "open_calls_s");
     add_figure(&group->mpi, number_at(rank, "mpi_s"));
     add_figure(&group->wait, number_at(rank, "wait_s"));
+    group->unsplit += fmax(0, number_at(rank, "unsplit_s"));
 }
 
 static void append_cell(json_t *columns, const char *name, json_t *value)
@@ -139,9 +140,9 @@ static json_t *brief_call(json_t *call)
 /* The listed ranks are kept as columns, so that no member's name is repeated. */
 static void take_rank(json_t *row, void *user)
 {
-    static const char *const shown[] = {"rank",         "host",      "cpus",      "state",
-                                        "wall_s",       "compute_s", "mpi_s",     "wait_s",
-                                        "open_calls_s", "samples",   "open_call", NULL};
+    static const char *const shown[] = {
+        "rank",   "host",      "cpus",         "state",   "wall_s",    "compute_s", "mpi_s",
+        "wait_s", "unsplit_s", "open_calls_s", "samples", "open_call", NULL};
     struct rank_lists *lists = user;
     int rank = (int)number_at(row, "rank");
     add_to_group(&lists->groups[rank / lists->source->group_size], row);
@@ -168,6 +169,7 @@ static json_t *group_json(const struct html_source *source, const struct group *
                        {"compute_s", json_figure(group->compute)},
                        {"most_compute_s", json_figure(group->most_compute)},
                        {"mpi_s", json_figure(group->mpi)}, {"wait_s", json_figure(group->wait)},
+                       {"unsplit_s", json_figure(group->unsplit)},
                        {"open_calls_s", json_figure(group->open)});
 }
 

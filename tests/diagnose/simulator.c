@@ -29,7 +29,7 @@ static struct simulated_rank {
     instr_thread thread;
     instr_mpi_call call;
     void *state;
-    int64_t time, mpi_time, cpu_time, preempted, next_flush, samples[ACTIVITY_COUNT];
+    int64_t time, mpi_time, cpu_time, preempted, paused, next_flush, samples[ACTIVITY_COUNT];
     int64_t comms[MOST_COMMS];
     uint64_t collectives[MOST_COMMS];
     instr_table tables[MOST_TABLES];
@@ -38,6 +38,7 @@ static struct simulated_rank {
 
 static struct outcome outcome;
 static uintptr_t load_address;
+static int64_t sample_cost;
 
 /* Only their names and addresses matter. */
 static volatile int side_effect;
@@ -186,17 +187,27 @@ int64_t now(void)
 }
 
 /* Samples fall somewhere in each period, so that they cannot keep step with a script. */
-static int64_t cpu_time_of_sample(int64_t number)
+static int64_t cpu_time_of_sample(int rank, int64_t number)
 {
-    uint64_t hash = (uint64_t)(number * 7919 + self.process.rank + 1) * 0x9e3779b97f4a7c15u;
+    uint64_t hash = (uint64_t)(number * 7919 + rank + 1) * 0x9e3779b97f4a7c15u;
     return number * PERIOD + (int64_t)((hash ^ hash >> 29) * 0xbf58476d1ce4e5b9u >> 20) % PERIOD;
+}
+
+int64_t end_of_compute(int rank, int64_t start, int64_t time)
+{
+    int64_t end = start + time;
+    for (int64_t number = start / PERIOD; sample_cost && number * PERIOD < start + time; number++) {
+        int64_t at = cpu_time_of_sample(rank, number);
+        end += at >= start && at < start + time ? sample_cost / 2 + at % sample_cost : 0;
+    }
+    return end;
 }
 
 void compute(enum activity activity, int64_t time)
 {
     for (int64_t number = self.cpu_time / PERIOD; number * PERIOD < self.cpu_time + time;
          number++) {
-        int64_t offset = cpu_time_of_sample(number) - self.cpu_time;
+        int64_t offset = cpu_time_of_sample(self.process.rank, number) - self.cpu_time;
         if (offset < 0 || offset >= time)
             continue;
         instr_sample sample = {.is_time = 1,
@@ -206,14 +217,21 @@ void compute(enum activity activity, int64_t time)
         instr_plugin_waits.sample(&self.thread, self.state, &sample);
         self.samples[activity]++;
     }
-    self.time += time;
-    self.cpu_time += time;
+    int64_t taken = end_of_compute(self.process.rank, self.cpu_time, time) - self.cpu_time;
+    self.time += taken;
+    self.cpu_time += taken;
 }
 
 void lose_cpu(int64_t time)
 {
     self.time += time;
     self.preempted += time;
+}
+
+void stay_paused(int64_t time)
+{
+    self.time += time;
+    self.paused += time;
 }
 
 static void finish_call(enum call function, instr_mpi_call call, int64_t end)
@@ -350,6 +368,7 @@ static void run_rank(const struct scenario *scenario, int rank, const char *path
                              .rank = rank,
                              .ranks = scenario->ranks,
                              .wall_ns = self.time,
+                             .paused_ns = self.paused,
                              .host = memory_format("node%d", rank / scenario->ranks_per_host)};
     for (size_t i = 0; i < self.table_count; i++) {
         rank_data_add(&data, self.tables[i].rows);
@@ -385,6 +404,7 @@ struct outcome simulate(struct scenario scenario)
     int written = scenario.missing_from ?: scenario.ranks;
     dl_iterate_phdr(note_program, NULL);
     outcome = (struct outcome){0};
+    sample_cost = scenario.sample_cost;
 
     char folder[] = "/tmp/instr-simulated-XXXXXX";
     check(mkdtemp(folder) ? 0 : -1);

@@ -23,7 +23,8 @@ struct scenario {
     int host_cores, host_cpus;
     double (*instructions_per_ns)(int rank); /* optional */
     void (*tamper)(struct table *table);     /* optional: sees each table before it is written */
-    int missing_from; /* ranks from this one on leave no file, unless it is 0 */
+    int64_t sample_cost; /* by how much a sample delays its rank, give or take a half */
+    int missing_from;    /* ranks from this one on leave no file, unless it is 0 */
 };
 
 struct outcome {
@@ -40,7 +41,10 @@ void outcome_clear(struct outcome *outcome);
 
 int64_t now(void);
 void compute(enum activity activity, int64_t time);
+/* When any rank would end so much computing, if it has been on its CPU from the start. */
+int64_t end_of_compute(int rank, int64_t start, int64_t time);
 void lose_cpu(int64_t time);
+void stay_paused(int64_t time);
 
 /* Calls that return at `end`, on a communicator of `size` ranks or with a peer. */
 void collective(enum call call, int64_t comm, int size, int root, int64_t bytes, int64_t end);

@@ -1,10 +1,11 @@
 """Programs with one planted fault each, and their healthy twins."""
 import os
 import re
+import shutil
 
 import pytest
 
-from diagnose.findings import expected_findings, program_findings
+from diagnose.findings import expected_findings, program_findings, skip_if_crowded
 from harness import SOURCE, statistical
 
 # program: kind, late ranks, function, the call that waits
@@ -17,6 +18,7 @@ LATENESS = {
     "subcommunicator": ("late_arrival", [2], "extra_work", "MPI_Barrier"),
     "late_sender": ("late_sender", [1], "extra_work", "MPI_Recv"),
     "late_isend": ("late_sender", [1], "extra_work", "MPI_Probe"),
+    "late_receiver": ("late_receiver", [0, 1], "extra_work", "MPI_Ssend"),
     "rotating_halo": ("late_sender", [0, 1], "extra_work", "MPI_Waitall"),
     "sleeper": ("late_arrival", [1], None, "MPI_Barrier"),
 }
@@ -46,9 +48,7 @@ def line_of(name, call):
 @statistical
 def test_lateness_is_blamed_and_priced(job, name):
     *expected, call = LATENESS[name]
-    # Two seconds of such short steps give barely enough samples at the default rate.
-    env = {"INSTR_SAMPLE": "1000Hz"} if name == "rotating_quickly" else {}
-    output, report = run(job, name, env=env)
+    output, report = run(job, name)
     findings = expected_findings(report)
     assert summary(findings) == [tuple(expected)], findings
     assert f"{call} at {name}.c:{line_of(name, call)}" in findings[0]["text"]
@@ -126,6 +126,46 @@ def test_example_solver(job):
                      findings[0]["text"])
 
 
-def test_messages_out_of_step_are_not_matched(job):
-    findings = expected_findings(run(job, "across_a_pause")[1])
-    assert summary(findings) == [("load_imbalance", [1], "extra_work")], findings
+@pytest.mark.parametrize("name", ["across_a_pause", "two_senders"])
+@statistical
+def test_messages_out_of_step_are_not_matched_and_the_report_says_so(job, name):
+    report = run(job, name)[1]
+    findings = program_findings(report)
+    assert summary(findings)[-1:] == [("data_quality", [], None)], findings
+    assert re.search(rf"MPI_Recv at {name}.c:\d+ could not be traced", findings[-1]["text"])
+    assert "late_sender" not in [finding["kind"] for finding in findings]
+    if name == "across_a_pause":
+        skip_if_crowded(report)
+        assert summary(findings[:-1]) == [("load_imbalance", [1], "extra_work")], findings
+
+
+@statistical
+def test_ranks_that_take_turns_do_not_suffer_from_small_messages(job):
+    assert program_findings(run(job, "taking_turns")[1]) == []
+
+
+def test_time_whose_waiting_is_not_measured_is_not_called_transfer(job):
+    output, report = run(job, "unsplit")
+    calls = {site["function"]: site for site in report["mpi_sites"]}
+    for call in "MPI_Wait", "MPI_Test", "MPI_Win_wait", "MPI_File_write_at_all":
+        assert (calls[call]["wait_s"], calls[call]["unsplit_s"]) == (None, calls[call]["time_s"])
+    barrier = calls.pop("MPI_Barrier")
+    time = report["time"]
+    assert time["unsplit_s"] == pytest.approx(sum(site["unsplit_s"] for site in calls.values()),
+                                              abs=1e-4)
+    assert time["unsplit_s"] == pytest.approx(sum(rank["unsplit_s"] for rank in report["ranks"]))
+    assert barrier["unsplit_s"] < 1e-6
+    assert time["transfer_s"] + time["wait_s"] == pytest.approx(
+        time["mpi_s"] - time["unsplit_s"])
+    assert report["ranks"][0]["unsplit_s"] > 0.95 * float(output) > 0.05
+    assert re.search(r"MPI, not split .* waiting is not measured", job.instr("report").stdout)
+
+
+@statistical
+def test_samples_without_names_are_a_finding(job):
+    program = shutil.copy(job.build("planted/late_root.c"), job.folder / "gone")
+    job.mpirun(program, "balanced")
+    program.unlink()
+    finding, = program_findings(job.report())
+    assert finding["kind"] == "data_quality"
+    assert "of the samples are in gone, which gives no names" in finding["text"]

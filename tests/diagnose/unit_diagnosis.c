@@ -109,6 +109,49 @@ static void very_many_short_steps_stay_bounded(void **state)
     assert_in_range(outcome.most_undrained, 1, 1024);
 }
 
+static int64_t extra;
+
+/* The ranks take turns to do `extra`, and whichever is sampled comes later for it. */
+static void disturbed_script(int rank)
+{
+    for (int step = 0; step < steps; step++) {
+        int64_t last = 0;
+        for (int other = 0; other < ranks; other++) {
+            int64_t refined = end_of_compute(other, now(), in_turn(other, step) ? extra : 0);
+            last = cell_merge(INSTR_MAX, last, end_of_compute(other, refined, unit));
+        }
+        compute(REFINE, in_turn(rank, step) ? extra : 0);
+        compute(SOLVE, unit);
+        barrier(last);
+    }
+}
+
+static void samples_that_shorten_waits_do_not_hide_the_cause(void **state)
+{
+    (void)state;
+    steps = 20000, unit = 30 * US, extra = 60 * US;
+    diagnose((struct scenario){2, .script = disturbed_script, .sample_cost = 55 * US});
+    only_finding("late_arrival", "0-1", "simulated_refine");
+}
+
+static void samples_that_lengthen_waits_do_not_blame_common_work(void **state)
+{
+    (void)state;
+    steps = 20000, unit = 400 * US, extra = 80 * US;
+    diagnose((struct scenario){2, .script = disturbed_script, .sample_cost = 40 * US});
+    only_finding("late_arrival", "0-1", "simulated_refine");
+}
+
+static void waiting_for_samples_is_not_blamed_on_the_program(void **state)
+{
+    (void)state;
+    steps = 4000, unit = 50 * US, extra = 0;
+    const struct diagnosis *diagnosis =
+        diagnose((struct scenario){32, .script = disturbed_script, .sample_cost = 50 * US});
+    assert_true(diagnosis->efficiency.parallel < 0.8);
+    assert_findings(0);
+}
+
 /* Each is far longer than the history of samples. */
 static void two_long_steps(void **state)
 {
@@ -341,13 +384,84 @@ static void missing_ranks_are_named_and_the_rest_diagnosed(void **state)
     assert_int_equal(diagnosis->rank_waits[4].ns, INSTR_NOT_MEASURED);
 }
 
-static void one_rank_alone_measures_no_waiting(void **state)
+static void one_rank_alone_measures_no_waiting_or_efficiency(void **state)
 {
     (void)state;
     const struct diagnosis *diagnosis =
         diagnose((struct scenario){2, .script = even_script, .missing_from = 1});
     assert_int_equal(diagnosis->waiting.ns, INSTR_NOT_MEASURED);
     assert_int_equal(diagnosis->waiting.instances, 0);
+    assert_true(isnan(diagnosis->efficiency.parallel));
+}
+
+static void first_rank_alone_script(int rank)
+{
+    compute(SOLVE, MS);
+    if (rank == 0)
+        compute(SOLVE, 500 * MS);
+    else
+        stay_paused(500 * MS);
+}
+
+static void paused_ranks_are_not_idle_ones(void **state)
+{
+    (void)state;
+    const struct diagnosis *diagnosis =
+        diagnose((struct scenario){4, .script = first_rank_alone_script});
+    assert_findings(0);
+    assert_true(isnan(diagnosis->efficiency.load_balance));
+}
+
+static int rank_in_hand;
+
+/* Rank 0's helper hears from rank 1 once, at the end. */
+static void listener_script(int rank)
+{
+    rank_in_hand = rank;
+    even_script(rank);
+    if (rank == 1)
+        message(SEND, 0, 4, now() + US);
+}
+
+static void add_listener(struct table *table)
+{
+    if (rank_in_hand == 0 && strcmp(table->name, "core/threads") == 0)
+        table_append(table, (int64_t[]){1, 500 * MS, 499 * MS});
+    if (rank_in_hand == 0 && strcmp(table->name, "waits/calls") == 0)
+        table_append(table, (int64_t[]){1, string_id("MPI_Recv"), 0, string_id("receive"), 0, 4, 1,
+                                        1, 499 * MS, 499 * MS});
+}
+
+static void a_listening_thread_loses_no_time(void **state)
+{
+    (void)state;
+    const struct diagnosis *diagnosis =
+        diagnose((struct scenario){2, .script = listener_script, .tamper = add_listener});
+    assert_findings(0);
+    assert_near(diagnosis->efficiency.parallel, 1, 0.001);
+    assert_int_equal(diagnosis->rank_waits[0].ns, 499 * MS - US);
+}
+
+/* Rank 0 waits 10 ms for every message: one in four is sent late, and the others are slow. */
+static void slow_link_script(int rank)
+{
+    for (int step = 0; step < 100; step++) {
+        int64_t end = now() + 20 * MS;
+        compute(REFINE, rank == 1 && step % 4 == 0 ? 10 * MS : 0);
+        compute(SOLVE, 10 * MS);
+        if (rank == 1)
+            message(SEND, 0, 64, now() + US);
+        else
+            message(RECV, 1, 64, end + US);
+        barrier(end);
+    }
+}
+
+static void a_late_sender_is_not_charged_with_a_slow_link(void **state)
+{
+    (void)state;
+    diagnose((struct scenario){2, .script = slow_link_script});
+    assert_near((double)only_finding("late_sender", "1", "simulated_refine")->cost_ns, 2.5e8, 0.01);
 }
 
 static void many_groups_script(int rank)
@@ -451,12 +565,28 @@ static void hosts_are_half_empty(void **state)
     assert_placement((struct scenario){4, 2, .host_cores = 16}, "0-3", "2 of 16 cores");
 }
 
+static void drop_clocks(struct table *table)
+{
+    if (strcmp(table->name, "sampler/clocks") == 0)
+        table->row_count = 0;
+}
+
+static void without_clocks_no_core_is_known_to_be_idle(void **state)
+{
+    (void)state;
+    diagnose((struct scenario){4, 2, even_script, .host_cores = 16, .tamper = drop_clocks});
+    assert_findings(0);
+}
+
 #define TEST(name) cmocka_unit_test_teardown(name, clean_up)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(very_many_short_steps_stay_bounded),
+        TEST(samples_that_shorten_waits_do_not_hide_the_cause),
+        TEST(samples_that_lengthen_waits_do_not_blame_common_work),
+        TEST(waiting_for_samples_is_not_blamed_on_the_program),
         TEST(two_long_steps),
         TEST(rotation_among_more_ranks_than_are_compared),
         TEST(all_late_ranks_of_a_large_run_are_named),
@@ -470,13 +600,17 @@ int main(void)
         TEST(instructions_tell_a_slow_host_from_more_data),
         TEST(noise_is_no_finding),
         TEST(missing_ranks_are_named_and_the_rest_diagnosed),
-        TEST(one_rank_alone_measures_no_waiting),
+        TEST(one_rank_alone_measures_no_waiting_or_efficiency),
+        TEST(paused_ranks_are_not_idle_ones),
+        TEST(a_listening_thread_loses_no_time),
+        TEST(a_late_sender_is_not_charged_with_a_slow_link),
         TEST(too_many_instances_are_thinned_whole),
         TEST(absurd_cells_give_figures_in_range),
         TEST(ranks_share_a_cpu),
         TEST(ranks_share_cores),
         TEST(a_rank_spans_numa_nodes),
         TEST(hosts_are_half_empty),
+        TEST(without_clocks_no_core_is_known_to_be_idle),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -109,7 +109,8 @@ def test_functions_get_the_time_that_they_burn(report):
 def test_the_split_of_time_adds_up(run, report):
     time = report["time"]
     assert time["total_s"] == recorded(run, "core/threads", "time", kind="main") / 1e9
-    assert time["compute_s"] + time["transfer_s"] + time["wait_s"] == approx(time["total_s"])
+    assert sum(time[part] for part in ("compute_s", "transfer_s", "wait_s", "unsplit_s")) == \
+        approx(time["total_s"])
     assert time["mpi_s"] == approx(sum(rank["mpi_s"] for rank in report["ranks"]))
 
 

@@ -62,9 +62,13 @@ def test_first_screen_agrees_with_the_json(page, run):
     assert figure(view.text(".price strong")) == shown_as(findings[0]["cost_s"])
     for name, value in run.json["efficiency"].items():
         assert figure(view.text(f"#efficiency-{name} strong")) == pytest.approx(value, abs=0.001)
+    time = run.json["time"]
+    estimated = {"compute_s": False, "transfer_s": True, "unsplit_s": False, "wait_s": True}
+    if time["unsplit_s"] <= 0.01 * time["mpi_s"]:
+        del estimated["unsplit_s"]
     assert [figure(text) for text in view.texts(".shares small")] == [
-        shown_as(run.json["time"][part]) for part in ["compute_s", "transfer_s", "wait_s"]]
-    assert [text[0] == "≈" for text in view.texts(".shares strong")] == [False, True, True]
+        shown_as(time[part]) for part in estimated]
+    assert [text[0] == "≈" for text in view.texts(".shares strong")] == list(estimated.values())
     assert view.script("return document.querySelector('.shares').getBoundingClientRect().bottom"
                        " < innerHeight")
 

@@ -56,18 +56,24 @@ function spreadBar(spread, scale, format) {
  * @param {Split} split
  * @returns {Part[]}
  */
-function timeParts({ compute_s, mpi_s, wait_s, open_calls_s }) {
+function timeParts({ compute_s, mpi_s, wait_s, unsplit_s, open_calls_s }) {
   const parts = [{ name: "Compute", colour: "compute", value: compute_s ?? 0, isEstimate: false }];
   if (mpi_s !== null && wait_s !== null) {
-    parts.push(
-      {
-        name: "MPI transfer",
-        colour: "transfer",
-        value: Math.max(0, mpi_s - wait_s),
-        isEstimate: true,
-      },
-      { name: "Waiting", colour: "waiting", value: Math.min(mpi_s, wait_s), isEstimate: true },
-    );
+    const value = Math.max(0, mpi_s - wait_s - (unsplit_s ?? 0));
+    parts.push({ name: "MPI transfer", colour: "transfer", value, isEstimate: true });
+    if ((ratio(data.time.unsplit_s, data.time.mpi_s) ?? 0) > 0.01)
+      parts.push({
+        name: "MPI, not split",
+        colour: "unsplit",
+        value: unsplit_s ?? 0,
+        isEstimate: false,
+      });
+    parts.push({
+      name: "Waiting",
+      colour: "waiting",
+      value: Math.min(mpi_s, wait_s),
+      isEstimate: true,
+    });
   } else if (mpi_s !== null && data.mpi.length > 0) {
     parts.push({ name: "MPI", colour: "transfer", value: mpi_s, isEstimate: false });
   }

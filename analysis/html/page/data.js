@@ -30,7 +30,10 @@
  * @property {string} evidence the section of the report that bears it out
  */
 
-/** @typedef {{compute_s: Figure, mpi_s: Figure, wait_s: Figure, open_calls_s: Figure}} Split */
+/**
+ * @typedef {{compute_s: Figure, mpi_s: Figure, wait_s: Figure, unsplit_s: Figure,
+ *   open_calls_s: Figure}} Split
+ */
 
 /**
  * Neighbouring ranks, with times summed over those measured.
@@ -44,6 +47,7 @@
  * @property {number} most_compute_s of any one rank
  * @property {Figure} mpi_s
  * @property {Figure} wait_s
+ * @property {Figure} unsplit_s
  * @property {number} open_calls_s
  */
 
@@ -58,6 +62,7 @@
  * @property {Figure} mpi_s
  * @property {Figure} wait_s
  * @property {Figure} open_calls_s
+ * @property {Figure} unsplit_s
  * @property {Figure} samples
  * @property {[call: string, peer: Figure, file: string | null, line: Figure,
  *   for_s: Figure] | null} open_call
@@ -90,6 +95,7 @@
  * @property {Figure} shortest_s
  * @property {Figure} longest_s
  * @property {Figure} wait_s
+ * @property {Figure} unsplit_s
  * @property {Figure} wait_instances
  * @property {Figure} bytes_sent
  * @property {Figure} bytes_received

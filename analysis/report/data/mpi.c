@@ -53,7 +53,7 @@ static struct waiting site_waiting(struct report *report, struct row site)
 {
     const struct diagnosis *diagnosis = report_diagnosis(report);
     if (!diagnosis || report->thread != PROFILE_ALL)
-        return (struct waiting){INSTR_NOT_MEASURED, 0};
+        return WAITING_NOT_MEASURED;
     return diagnosis_site_waiting(diagnosis, row_cell(site, "function"), row_cell(site, "site"),
                                   report->rank == PROFILE_ALL ? DIAGNOSIS_ALL_RANKS : report->rank);
 }
@@ -70,6 +70,7 @@ json_t *data_mpi_sites(struct report *report)
         put_calls(row, site);
         json_put(row, "wait_s", json_seconds(waiting.ns));
         json_put(row, "wait_instances", json_cell(waiting.instances));
+        json_put(row, "unsplit_s", json_seconds(waiting_unsplit(waiting, row_cell(site, "time"))));
         json_put(row, "shortest_s", json_seconds(row_cell(site, "min_time")));
         json_put(row, "longest_s", json_seconds(row_cell(site, "max_time")));
         json_put(row, "spread", data_spread(report_spread(sites, site, "time"), true));

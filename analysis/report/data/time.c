@@ -141,7 +141,7 @@ static struct waiting waiting_of(struct report *report, int rank)
 {
     const struct diagnosis *diagnosis = report_diagnosis(report);
     if (!diagnosis || report->thread != PROFILE_ALL)
-        return (struct waiting){INSTR_NOT_MEASURED, 0};
+        return WAITING_NOT_MEASURED;
     return rank == PROFILE_ALL ? diagnosis->waiting : diagnosis->rank_waits[rank];
 }
 
@@ -178,10 +178,12 @@ static void put_split(json_t *row, const struct thread_times *times, struct wait
 {
     double total = cell_seconds(times->ns[TOTAL]), mpi = cell_seconds(times->ns[IN_MPI]);
     double open = isnan(total) ? NAN : fmax(cell_seconds(times->ns[IN_OPEN_CALL]), 0);
+    double unsplit = cell_seconds(waiting_unsplit(waiting, times->ns[IN_MPI]));
     json_put(row, "compute_s", at_least_0(total - mpi - open));
     json_put(row, "mpi_s", json_seconds(times->ns[IN_MPI]));
-    json_put(row, "transfer_s", at_least_0(mpi - cell_seconds(waiting.ns)));
+    json_put(row, "transfer_s", at_least_0(mpi - unsplit - cell_seconds(waiting.ns)));
     json_put(row, "wait_s", json_seconds(waiting.ns));
+    json_put(row, "unsplit_s", json_figure(unsplit));
     json_put(row, "open_calls_s", json_figure(open));
 }
 

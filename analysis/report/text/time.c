@@ -17,6 +17,13 @@ static void add_part(struct text *text, struct grid *grid, const char *label, co
     grid_cell(grid, STYLE_FAINT, "%s", remark);
 }
 
+static bool has_unsplit_time(struct text *text)
+{
+    const json_t *time = report_get(text->report, "time");
+    return !isnan(number_at(time, "wait_s")) &&
+           number_at(time, "unsplit_s") > 0.01 * number_at(time, "mpi_s");
+}
+
 static void print_split(struct text *text, const json_t *time)
 {
     struct grid *grid = grid_create("<|>|>|<|~");
@@ -27,6 +34,9 @@ static void print_split(struct text *text, const json_t *time)
         add_part(text, grid, "MPI waiting", "wait_s", true,
                  memory_format("estimated from %s calls",
                                units_count(number_at(time, "wait_instances")).text));
+        if (has_unsplit_time(text))
+            add_part(text, grid, "MPI, not split", "unsplit_s", false,
+                     "calls whose waiting is not measured");
     } else if (uses_mpi || number_at(time, "mpi_s") > 0) {
         add_part(text, grid, "MPI", "mpi_s", false, "waiting was not estimated");
     }
@@ -99,6 +109,8 @@ static void add_rank(json_t *rank, void *user)
         text_seconds(grid, rank, "wall_s");
         text_seconds(grid, rank, "mpi_s");
         text_estimate(grid, rank, "wait_s");
+        grid_text(grid,
+                  has_unsplit_time(text) ? units_seconds(number_at(rank, "unsplit_s")).text : "");
         grid_text(grid, open > 0 ? units_seconds(open).text : "");
         text_share(text, grid, ratio_of(mpi, mpi + number_at(rank, "compute_s")), BAR_WIDTH / 2);
         grid_cell(grid, STYLE_WARNING, "%s",
@@ -115,7 +127,7 @@ void text_ranks(struct text *text)
         return;
     page_heading(&text->page, "Ranks", NULL);
     struct grid *grid =
-        grid_create(">rank|<host|<CPUs|>time|>MPI|>waiting|>open call|>in MPI|<|<state");
+        grid_create(">rank|<host|<CPUs|>time|>MPI|>waiting|>not split|>open call|>in MPI|<|<state");
     data_ranks(report, (struct sink){add_rank, &(struct rank_list){text, grid}});
     text_finish_list(text, grid, count, "--ranks");
 }

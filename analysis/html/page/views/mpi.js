@@ -104,6 +104,7 @@ function siteCard(site) {
       ["Time", `${formatSeconds(site.time_s)} in ${counted(site.calls ?? 0, "call")}`],
       ["One call", `${shortest} to ${longest}, mean ${mean}`],
       ["Waiting", formatEstimate(site.wait_s) + basis],
+      ["Not split", site.wait_s !== null && site.unsplit_s ? formatSeconds(site.unsplit_s) : null],
       ["Over ranks", spread && describeSpread(spread, formatSeconds).join(", ")],
     ]),
   );

@@ -29,10 +29,19 @@ function activityParts(row, slice) {
   const compute = data.activity?.[row].compute[slice] ?? null;
   const mpi = data.activity?.[row].mpi[slice] ?? null;
   if (compute === null || mpi === null) return [];
-  const waitShare = ratio(groups[row].wait_s, groups[row].mpi_s);
-  const wait = waitShare === null ? null : (waitShare * mpi) / 100;
+  /** @param {Figure} time_s a part of the group's MPI time */
+  const inSlice = time_s => {
+    const share = ratio(time_s, groups[row].mpi_s);
+    return share === null ? null : (share * mpi) / 100;
+  };
   return [
-    ...timeParts({ compute_s: compute / 100, mpi_s: mpi / 100, wait_s: wait, open_calls_s: 0 }),
+    ...timeParts({
+      compute_s: compute / 100,
+      mpi_s: mpi / 100,
+      wait_s: inSlice(groups[row].wait_s),
+      unsplit_s: inSlice(groups[row].unsplit_s),
+      open_calls_s: 0,
+    }),
     { name: "Not sampled", colour: "idle", value: Math.max(0, 1 - (compute + mpi) / 100) },
   ];
 }
@@ -59,7 +68,7 @@ function jobParts(slice) {
 function stackedPainter(partsOf) {
   return (context, xs, ys) => {
     const colours = new Map(
-      ["compute", "transfer", "waiting", "idle", "card"].map(name => [
+      ["compute", "transfer", "unsplit", "waiting", "idle", "card"].map(name => [
         name,
         rgb(themeColour(name)),
       ]),
