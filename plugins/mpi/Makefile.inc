@@ -7,4 +7,6 @@ libinstr_libcore_la_SOURCES += \
 	plugins/mpi/plugin.c \
 	plugins/mpi/service.h \
 	plugins/mpi/statistics.c \
-	plugins/mpi/statistics.h
+	plugins/mpi/statistics.h \
+	plugins/mpi/tallies.c \
+	plugins/mpi/tallies.h

@@ -1,10 +1,10 @@
 /* The mpi plugin: exact statistics of every MPI call, and where each thread is at a flush. */
 #include "communicator_table.h"
 #include "open_calls.h"
-#include "statistics.h"
+#include "tallies.h"
 
 struct thread_state {
-    struct instr_mpi_statistics statistics;
+    struct instr_mpi_tallies tallies;
     int request_slots_in_use;
 };
 
@@ -19,9 +19,11 @@ static int start(const instr_host *host)
     return INSTR_OK;
 }
 
-static void record_open_call(const instr_thread *thread, void *state)
+static void record_thread(const instr_thread *thread, void *opaque)
 {
-    instr_mpi_open_calls_record(thread, &((struct thread_state *)state)->request_slots_in_use);
+    struct thread_state *state = opaque;
+    instr_mpi_tallies_record(&state->tallies);
+    instr_mpi_open_calls_record(thread, &state->request_slots_in_use);
 }
 
 const instr_plugin instr_plugin_mpi = {
@@ -31,8 +33,8 @@ const instr_plugin instr_plugin_mpi = {
     .flags = INSTR_NEEDS_MPI,
     .thread_state_size = sizeof(struct thread_state),
     .start = start,
-    .thread_stop = record_open_call,
-    .thread_flush = record_open_call,
+    .thread_stop = record_thread,
+    .thread_flush = record_thread,
     .flush = instr_mpi_communicator_table_update,
-    .mpi_call = instr_mpi_statistics_count,
+    .mpi_call = instr_mpi_tallies_count,
 };
