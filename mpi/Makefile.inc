@@ -35,6 +35,8 @@ mpi_libinstr_mpi_la_SOURCES = \
 	mpi/requests.h \
 	mpi/thread_state.c \
 	mpi/thread_state.h \
+	mpi/types.c \
+	mpi/types.h \
 	mpi/volume.c \
 	mpi/volume.h \
 	mpi/world.c \

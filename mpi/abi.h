@@ -45,9 +45,9 @@ enum instr_mpi_handle_kind {
 #define PMPI_FUNCTIONS(X)                                                                          \
     X(Cart_shift) X(Cartdim_get) X(Comm_get_name) X(Comm_get_parent) X(Comm_group) X(Comm_rank)    \
     X(Comm_remote_group) X(Comm_remote_size) X(Comm_size) X(Comm_test_inter)                       \
-    X(Dist_graph_neighbors_count) X(Graph_neighbors_count) X(Group_free) X(Group_incl)             \
-    X(Group_rank) X(Group_size) X(Group_translate_ranks) X(Query_thread) X(Topo_test)              \
-    X(Type_size_x)
+    X(Dist_graph_neighbors) X(Dist_graph_neighbors_count) X(Graph_neighbors_count) X(Group_free)   \
+    X(Group_incl) X(Group_rank) X(Group_size) X(Group_translate_ranks) X(Query_thread)             \
+    X(Topo_test) X(Type_size_x)
 /* clang-format on */
 
 extern struct instr_pmpi {

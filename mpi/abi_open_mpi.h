@@ -8,7 +8,7 @@
 /* clang-format off */
 #define OPEN_MPI_GLOBALS(X)                                                                        \
     X(ompi_mpi_comm_world) X(ompi_mpi_comm_self) X(ompi_mpi_comm_null) X(ompi_mpi_op_no_op)        \
-    X(ompi_request_null) X(ompi_request_empty)
+    X(ompi_mpi_datatype_null) X(ompi_request_null) X(ompi_request_empty)
 /* clang-format on */
 
 extern struct instr_open_mpi {

@@ -7,6 +7,7 @@
 enum { LEVELS = 7, WINDOW = 8 };
 
 struct instr_mpi_slot instr_mpi_first_slots[1 << FIRST_LEVEL_BITS];
+struct instr_mpi_slot *instr_mpi_fortran_slots[256];
 bool instr_mpi_concurrent;
 
 static struct instr_mpi_slot *levels[LEVELS] = {instr_mpi_first_slots};

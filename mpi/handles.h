@@ -17,6 +17,7 @@ enum instr_mpi_slot_flags {
     SLOT_SENDS = 4,    /* a point-to-point message goes out */
     SLOT_RECEIVES = 8, /* something comes in, and is counted at completion */
     SLOT_SIZED = 16,   /* its size is `received`, as its status does not say */
+    SLOT_FORTRAN = 32, /* `fortran_handle` is set */
 };
 
 struct instr_mpi_slot {
@@ -27,11 +28,15 @@ struct instr_mpi_slot {
     int64_t sent, received; /* at each start of a persistent request */
     int32_t peer, tag;
     uint16_t function, flags;
+    uint32_t fortran_handle;
 } __attribute__((aligned(64)));
 
 enum { SLOT_CLAIMED = 1, KEY_HANDLE_SHIFT = 5, FIRST_LEVEL_BITS = 9 };
 
 extern struct instr_mpi_slot instr_mpi_first_slots[1 << FIRST_LEVEL_BITS];
+
+/* Where the latest requests of Fortran's were put, which spares asking MPI for their C handles. */
+extern struct instr_mpi_slot *instr_mpi_fortran_slots[256];
 
 /* Whether threads may be in MPI at the same time. If not, slots change without atomic exchanges. */
 extern bool instr_mpi_concurrent;
@@ -39,12 +44,13 @@ extern bool instr_mpi_concurrent;
 /* Never 0. */
 ALWAYS_INLINE instr_word handle_key(enum instr_mpi_handle_kind kind, instr_word handle)
 {
-    return handle << KEY_HANDLE_SHIFT | (instr_word)kind << 1;
+    return (handle << KEY_HANDLE_SHIFT) + ((instr_word)kind << 1);
 }
 
+/* Handles differ in their low half, and a 32-bit factor fits into the instruction. */
 ALWAYS_INLINE size_t hash_bits(instr_word word, int bits)
 {
-    return (word * 0x9e3779b97f4a7c15u) >> (64 - bits);
+    return (uint32_t)word * 0x9e3779b1u >> (32 - bits);
 }
 
 /* Claims the slot for `key` if it holds `expected`. */
@@ -75,6 +81,21 @@ ALWAYS_INLINE struct instr_mpi_slot *slot_claim(instr_word key)
 {
     struct instr_mpi_slot *home = &instr_mpi_first_slots[hash_bits(key, FIRST_LEVEL_BITS)];
     return LIKELY(slot_take(home, key, key)) ? home : instr_mpi_slot_search_and_claim(key);
+}
+
+ALWAYS_INLINE struct instr_mpi_slot **fortran_slot(uint32_t handle)
+{
+    return &instr_mpi_fortran_slots[(uint8_t)handle];
+}
+
+/* NULL if the request is not among the latest. */
+ALWAYS_INLINE struct instr_mpi_slot *slot_claim_fortran(uint32_t handle)
+{
+    struct instr_mpi_slot *slot = LOAD(*fortran_slot(handle));
+    instr_word key = slot ? __atomic_load_n(&slot->key, __ATOMIC_ACQUIRE) : 0;
+    bool fits = key && !(key & SLOT_CLAIMED) && LOAD(slot->fortran_handle) == handle &&
+                LOAD(slot->flags) & SLOT_FORTRAN;
+    return LIKELY(fits && slot_take(slot, key, key)) ? slot : NULL;
 }
 
 ALWAYS_INLINE void slot_publish(struct instr_mpi_slot *slot, instr_word key)

@@ -6,12 +6,13 @@
 #include "communicators.h"
 #include "entry.h"
 #include "handles.h"
-#include "thread_state.h"
+#include "types.h"
 
 struct instr_mpi_invocation {
     const struct instr_mpi_entry *entry;
     instr_word *arguments;
     uintptr_t site;
+    bool is_fast; /* and so the clock is the cycle counter */
     struct instr_layer_thread *thread;
     struct instr_mpi_thread *state;
 
@@ -20,7 +21,7 @@ struct instr_mpi_invocation {
     int peer, tag;
     uint64_t collective;
     int64_t sent, received;
-    int message_count;
+    int message_count, claim_count;
 
     struct instr_mpi_slot *held; /* claimed for the length of the call */
 };
@@ -125,9 +126,9 @@ ALWAYS_INLINE int64_t bytes_of(const invocation *call, int64_t count, instr_word
     if (count <= 0)
         return 0;
     const struct instr_mpi_cached_type *cached = cached_type(call->state, raw_type);
-    if (LIKELY(cached->key == handle_key(HANDLE_TYPE, raw_type)))
+    if (LIKELY(cached->key == cache_key(HANDLE_TYPE, raw_type)))
         return count * cached->size;
-    return count * instr_mpi_learn_type(call->state, raw_type, to_c(call, HANDLE_TYPE, raw_type));
+    return count * instr_mpi_learn_type(call->state, raw_type, is_fortran(call));
 }
 
 ALWAYS_INLINE int64_t bytes_argument(const invocation *call, enum instr_mpi_role count,
@@ -161,6 +162,12 @@ ALWAYS_INLINE void add_message(invocation *call, instr_mpi_message message)
         call->sent += message.bytes;
 }
 
+/* Whether its requests are not what C calls them. */
+ALWAYS_INLINE bool has_fortran_requests(const invocation *call)
+{
+    return is_fortran(call) && handle_is_pointer(HANDLE_REQUEST);
+}
+
 /* Remembers the request that the call made, as going to call->peer. */
 ALWAYS_INLINE void track_request(const invocation *call, unsigned flags, int64_t sent,
                                  int64_t received)
@@ -177,6 +184,12 @@ ALWAYS_INLINE void track_request(const invocation *call, unsigned flags, int64_t
     STORE(slot->peer, call->peer);
     STORE(slot->tag, call->tag);
     STORE(slot->collective, has_flag(call, ENTRY_PERSISTENT) ? 0 : call->collective);
+    if (has_fortran_requests(call) && !has_flag(call, ENTRY_PERSISTENT)) {
+        uint32_t handle = raw_handle_at(call, ROLE_REQUEST, HANDLE_REQUEST, 0);
+        flags |= SLOT_FORTRAN;
+        STORE(slot->fortran_handle, handle);
+        STORE(*fortran_slot(handle), slot);
+    }
     STORE(slot->flags, flags | (has_flag(call, ENTRY_PERSISTENT) ? SLOT_PERSISTENT : SLOT_ACTIVE));
     if (has_flag(call, ENTRY_PERSISTENT) || flags & SLOT_SIZED) {
         slot->sent = sent;

@@ -23,6 +23,12 @@ static void *resolve(const struct instr_mpi_entry *entry)
     return next;
 }
 
+void instr_mpi_notify_the_rest(const struct instr_layer_thread *thread)
+{
+    for (int i = INSTR_LEAST_OBSERVERS; thread->mpi_observers[i].observe; i++)
+        notify(thread, i);
+}
+
 /* An error handler may leave a call by longjmp or an exception. A call from no deeper in the stack
  * than the open one cannot be inside it. */
 static bool is_nested(struct instr_layer_thread *thread, uintptr_t frame)
@@ -30,7 +36,7 @@ static bool is_nested(struct instr_layer_thread *thread, uintptr_t frame)
     struct instr_mpi_thread *state = thread->layer_state;
     if (!LOAD(thread->inside_mpi))
         return false;
-    if (!state || frame < state->frame)
+    if (!state || frame < thread->inside_mpi)
         return true;
     restore_claims(state);
     show_closed(thread);
@@ -93,8 +99,9 @@ int instr_mpi_invoke(const struct instr_mpi_entry *entry, instr_word *arguments,
         return instr_mpi_steer(&call, next);
     if (!instr_mpi_is_measured())
         return call_with_words(next, entry->arity, arguments);
-    if (entry->family == FAMILY_FREE_TYPE)
-        forget_cached_handles();
+    if (entry->family == FAMILY_FREE_TYPE && pointer_argument(&call, ROLE_TYPES))
+        instr_mpi_type_will_be_freed(raw_handle_at(&call, ROLE_TYPES, HANDLE_TYPE, 0),
+                                     is_fortran(&call));
     struct instr_layer_thread *thread = instr_layer_self;
     if (!thread)
         thread = instr_layer_adopt_thread();

@@ -7,6 +7,7 @@
 #include <instr/base.h>
 #include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,7 +17,7 @@ INSTR_API const char instr_mpi_layer_mark = 0;
 struct module {
     uintptr_t address; /* that it must hold */
     const char *path;  /* "" for the program */
-    uintptr_t base;
+    uintptr_t base, low, high;
     const Elf64_Dyn *dynamic; /* NULL if no module holds the address */
 };
 
@@ -26,15 +27,21 @@ static int fill_if_holder(struct dl_phdr_info *info, size_t size, void *pointer)
     struct module *module = pointer;
     const Elf64_Dyn *dynamic = NULL;
     bool holds = false;
+    uintptr_t low = UINTPTR_MAX, high = 0;
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &info->dlpi_phdr[i];
         uintptr_t start = info->dlpi_addr + segment->p_vaddr;
-        holds |= segment->p_type == PT_LOAD && module->address - start < segment->p_memsz;
+        if (segment->p_type == PT_LOAD) {
+            holds |= module->address - start < segment->p_memsz;
+            low = start < low ? start : low;
+            high = start + segment->p_memsz > high ? start + segment->p_memsz : high;
+        }
         if (segment->p_type == PT_DYNAMIC)
             dynamic = (const Elf64_Dyn *)start;
     }
     if (holds)
-        *module = (struct module){module->address, info->dlpi_name, info->dlpi_addr, dynamic};
+        *module =
+            (struct module){module->address, info->dlpi_name, info->dlpi_addr, low, high, dynamic};
     return holds;
 }
 
@@ -47,9 +54,23 @@ static struct module module_of(const void *address)
     return module;
 }
 
-static bool in_same_module(const void *one, const void *other)
+static bool holds(const struct module *module, const void *address)
 {
-    return module_of(one).dynamic == module_of(other).dynamic;
+    return (uintptr_t)address >= module->low && (uintptr_t)address < module->high;
+}
+
+static struct module own_module, other_layer;
+
+static void look_for_layers(void)
+{
+    own_module = module_of(instr_mpi_next);
+    other_layer = module_of(dlsym(RTLD_NEXT, "instr_mpi_layer_mark"));
+}
+
+static void know_layers(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, look_for_layers);
 }
 
 const char *instr_mpi_file_of(const void *address)
@@ -60,7 +81,8 @@ const char *instr_mpi_file_of(const void *address)
 
 bool instr_mpi_is_own(const void *address)
 {
-    return in_same_module(address, instr_mpi_next);
+    know_layers();
+    return holds(&own_module, address);
 }
 
 static bool is_anything(const void *address)
@@ -70,8 +92,7 @@ static bool is_anything(const void *address)
 
 static bool is_outside_instr(const void *address)
 {
-    return address && !instr_mpi_is_own(address) &&
-           !in_same_module(address, dlsym(RTLD_NEXT, "instr_mpi_layer_mark"));
+    return address && !instr_mpi_is_own(address) && !holds(&other_layer, address);
 }
 
 typedef bool (*acceptance)(const void *address);

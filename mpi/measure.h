@@ -152,30 +152,45 @@ ALWAYS_INLINE void show_address(const invocation *call)
     STORE(shown->collective, call->collective);
 }
 
+ALWAYS_INLINE uint64_t read_clock(const invocation *call)
+{
+    return call->is_fast ? instr_cycle_ticks() : instr_ticks();
+}
+
 /* From here on the flush and the sampler see the thread as inside the call. */
 ALWAYS_INLINE void show_open(const invocation *call)
 {
     instr_mpi_call *shown = &call->thread->call;
     show_address(call);
     STORE(shown->site, call->site);
-    STORE(shown->start, instr_ticks());
+    STORE(shown->start, read_clock(call));
     __atomic_store_n(&shown->function, call->entry->function, __ATOMIC_RELEASE);
 }
 
 ALWAYS_INLINE void show_closed(struct instr_layer_thread *thread)
 {
     STORE(thread->call.function, 0);
-    __atomic_store_n(&thread->call.sequence, LOAD(thread->call.sequence) + 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&thread->call.sequence, thread->call.sequence + 1, __ATOMIC_RELEASE);
 }
 
-ALWAYS_INLINE void stop_clock(struct instr_layer_thread *thread)
+ALWAYS_INLINE void stop_clock(const invocation *call)
 {
-    uint64_t end = instr_ticks(), start = LOAD(thread->call.start);
+    struct instr_layer_thread *thread = call->thread;
+    uint64_t end = read_clock(call), start = thread->call.start;
     /* The counters of two CPUs may differ by a few ticks. */
     end = end < start ? start : end;
     STORE(thread->call.end, end);
-    STORE(thread->mpi_ticks, LOAD(thread->mpi_ticks) + (end - start));
+    STORE(thread->mpi_ticks, thread->mpi_ticks + (end - start));
 }
+
+ALWAYS_INLINE void notify(const struct instr_layer_thread *thread, int index)
+{
+    const struct instr_mpi_observer *observer = &thread->mpi_observers[index];
+    observer->observe(&thread->info, observer->state, &thread->call);
+}
+
+void instr_mpi_notify_the_rest(const struct instr_layer_thread *thread)
+    __attribute__((visibility("hidden")));
 
 ALWAYS_INLINE void report_call(const invocation *call, int error)
 {
@@ -191,9 +206,12 @@ ALWAYS_INLINE void report_call(const invocation *call, int error)
     STORE(shown->bytes_received, call->received);
     STORE(shown->message_count, call->message_count);
     STORE(shown->error, error);
-    for (const struct instr_mpi_observer *observer = thread->mpi_observers; observer->observe;
-         observer++)
-        observer->observe(&thread->info, observer->state, shown);
+    /* The default plugins get a call instruction each, which the processor predicts better. */
+    _Static_assert(INSTR_LEAST_OBSERVERS == 2, "these are called untested");
+    notify(thread, 0);
+    notify(thread, 1);
+    if (UNLIKELY(thread->mpi_observers[INSTR_LEAST_OBSERVERS].observe))
+        instr_mpi_notify_the_rest(thread);
 }
 
 /* Keeps the books, and reports the call if `recorded`. Even in a pause it is shown as open, since a
@@ -201,8 +219,7 @@ ALWAYS_INLINE void report_call(const invocation *call, int error)
 ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool recorded)
 {
     struct instr_layer_thread *thread = call->thread;
-    STORE(thread->inside_mpi, true);
-    call->state->frame = frame;
+    STORE(thread->inside_mpi, frame);
     call->peer = INSTR_MPI_NO_PEER;
     call->tag = INSTR_MPI_NO_TAG;
     before_call(call);
@@ -212,7 +229,7 @@ ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool re
     int error = forward(call, next);
 
     if (recorded)
-        stop_clock(thread);
+        stop_clock(call);
     if (has(call, ROLE_OBJECT) && !call->comm && error == MPI_SUCCESS) {
         call->comm = instr_mpi_object_adopt(COPY_OF(call));
         address_call(call);
@@ -221,9 +238,11 @@ ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool re
     after_call(call, error);
     if (recorded)
         report_call(call, error);
+    if (recorded && UNLIKELY(thread->call.sequence >= thread->call_to_time))
+        instr_layer_time_call(thread, read_clock(call) - thread->call.end);
     if (!has_flag(call, ENTRY_SILENT))
         show_closed(thread);
-    STORE(thread->inside_mpi, false);
+    STORE(thread->inside_mpi, 0);
     return error;
 }
 

@@ -144,11 +144,11 @@ struct instr_communicator *instr_mpi_object_find(const invocation *call)
     enum instr_mpi_handle_kind kind = call->entry->object;
     instr_word raw = raw_handle(call, ROLE_OBJECT, kind);
     struct instr_mpi_cached_object *cached = cached_object(call->state, raw);
-    if (cached->key == handle_key(kind, raw))
+    if (cached->key == cache_key(kind, raw))
         return cached->comm;
     struct instr_communicator *comm = find(kind, to_c(call, kind, raw));
     if (comm)
-        *cached = (struct instr_mpi_cached_object){handle_key(kind, raw), comm};
+        *cached = (struct instr_mpi_cached_object){cache_key(kind, raw), comm};
     return comm;
 }
 

@@ -12,20 +12,32 @@ ALWAYS_INLINE instr_word request_at(const invocation *call, int index)
 
 ALWAYS_INLINE int claim_count(const invocation *call)
 {
-    return LOAD(call->state->claim_count);
+    return call->claim_count;
 }
 
 ALWAYS_INLINE int requests_to_claim(const invocation *call)
 {
     int count = has(call, ROLE_LENGTH) ? int_argument(call, ROLE_LENGTH) : 1;
-    if (UNLIKELY(count < 0 || !pointer_argument(call, ROLE_REQUESTS)))
+    if (UNLIKELY(!pointer_argument(call, ROLE_REQUESTS)))
         return 0;
-    if (has(call, ROLE_LENGTH) && UNLIKELY(count > call->state->capacity) &&
-        !instr_mpi_thread_reserve(call->state, count)) {
-        instr_mpi_note_untracked(count);
+    if (!has(call, ROLE_LENGTH) || LIKELY((unsigned)count <= (unsigned)call->state->capacity))
+        return count;
+    if (count < 0)
         return 0;
-    }
-    return count;
+    if (instr_mpi_thread_reserve(call->state, count))
+        return count;
+    instr_mpi_note_untracked(count);
+    return 0;
+}
+
+ALWAYS_INLINE struct instr_mpi_slot *claim_request(const invocation *call, int index)
+{
+    struct instr_mpi_slot *slot;
+    if (has_fortran_requests(call) &&
+        (slot = slot_claim_fortran(raw_handle_at(call, ROLE_REQUESTS, HANDLE_REQUEST, index))))
+        return slot;
+    instr_word request = request_at(call, index);
+    return request_is_trivial(request) ? NULL : slot_claim(handle_key(HANDLE_REQUEST, request));
 }
 
 /* Also gives the call the communicator that its requests share, if they do. */
@@ -36,9 +48,7 @@ ALWAYS_INLINE void claim_requests(invocation *call)
     unsigned flags = 0;
     bool mixed = false;
     for (int i = 0; i < count; i++) {
-        instr_word request = request_at(call, i);
-        struct instr_mpi_slot *slot =
-            request_is_trivial(request) ? NULL : slot_claim(handle_key(HANDLE_REQUEST, request));
+        struct instr_mpi_slot *slot = claim_request(call, i);
         STORE(claims[i], slot);
         if (slot) {
             flags |= slot->flags;
@@ -48,6 +58,7 @@ ALWAYS_INLINE void claim_requests(invocation *call)
     }
     if (mixed)
         call->comm = NULL;
+    call->claim_count = count;
     __atomic_store_n(&call->state->claim_count, count, __ATOMIC_RELEASE);
     if (call->entry->family == FAMILY_COMPLETE && flags & SLOT_RECEIVES)
         require_status(call, has(call, ROLE_STATUS) ? ROLE_STATUS : ROLE_STATUSES);
@@ -79,7 +90,7 @@ ALWAYS_INLINE void count_arrival(invocation *call, const struct instr_mpi_slot *
 {
     if (UNLIKELY(slot->flags & SLOT_SIZED))
         add_message(call, message_in(slot, slot->peer, slot->tag, slot->received, true));
-    else if (slot->peer == INSTR_MPI_NO_PEER || !status_is_cancelled(status))
+    else if (LIKELY(!status_is_cancelled(status)) || slot->peer == INSTR_MPI_NO_PEER)
         add_message(call, message_in(slot, matched_peer(slot->comm, slot->peer, status),
                                      matched_tag(slot->tag, status), status_bytes(status), true));
 }
@@ -132,8 +143,6 @@ ALWAYS_INLINE void finish_completed(invocation *call, int error)
     } else {
         for (int i = 0, count = has(call, ROLE_LENGTH) ? claim_count(call) : 1; i < count; i++)
             finish_request(call, i, i, error);
-        if (LIKELY(error == MPI_SUCCESS))
-            STORE(call->state->claim_count, 0);
     }
 }
 
@@ -149,16 +158,26 @@ ALWAYS_INLINE void release_vanished(const invocation *call)
     }
 }
 
-ALWAYS_INLINE void after_completion(invocation *call, int error)
+ALWAYS_INLINE void after_failed_completion(invocation *call, int error)
 {
     /* After an error, the Fortran bindings do not all fill in the statuses. */
-    if (LIKELY(error == MPI_SUCCESS) ||
-        (error == MPI_ERR_IN_STATUS && has(call, ROLE_STATUSES) && !is_fortran(call)))
+    if (error == MPI_ERR_IN_STATUS && has(call, ROLE_STATUSES) && !is_fortran(call))
         finish_completed(call, error);
-    if (UNLIKELY(error != MPI_SUCCESS))
-        release_vanished(call);
-    if (claim_count(call))
+    release_vanished(call);
+    restore_claims(call->state);
+}
+
+ALWAYS_INLINE void after_completion(invocation *call, int error)
+{
+    if (UNLIKELY(error != MPI_SUCCESS)) {
+        after_failed_completion(call, error);
+        return;
+    }
+    finish_completed(call, MPI_SUCCESS);
+    if (has(call, ROLE_FLAG) || has(call, ROLE_INDEX) || has(call, ROLE_INDEXES))
         restore_claims(call->state);
+    else
+        STORE(call->state->claim_count, 0);
 }
 
 ALWAYS_INLINE void start_request(invocation *call, struct instr_mpi_slot *slot)

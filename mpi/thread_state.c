@@ -4,7 +4,7 @@
 
 enum { FIRST_CAPACITY = 64 };
 
-uint64_t instr_mpi_epoch;
+uint64_t instr_mpi_epoch = 1;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct instr_mpi_thread *all_states;
@@ -66,21 +66,15 @@ struct instr_mpi_thread *instr_mpi_thread_state(struct instr_layer_thread *threa
         thread->layer_state = create_state(thread);
     struct instr_mpi_thread *state = thread->layer_state;
     uint64_t epoch = LOAD(instr_mpi_epoch);
-    if (state && state->epoch != epoch) {
+    if (!state)
+        return NULL;
+    if (state->epoch != epoch) {
         memset(state->objects, 0, sizeof state->objects);
         memset(state->types, 0, sizeof state->types);
         state->epoch = epoch;
     }
+    thread->layer_epoch = instr_layer_cycle_clock ? epoch : 0;
     return state;
-}
-
-int64_t instr_mpi_learn_type(struct instr_mpi_thread *state, instr_word raw, instr_word type)
-{
-    MPI_Count size;
-    if (instr_pmpi.Type_size_x((MPI_Datatype)type, &size) != MPI_SUCCESS || size < 0)
-        return 0;
-    *cached_type(state, raw) = (struct instr_mpi_cached_type){handle_key(HANDLE_TYPE, raw), size};
-    return size;
 }
 
 void instr_mpi_threads_visit(void (*visit)(const struct instr_mpi_thread *state, void *context),

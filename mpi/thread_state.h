@@ -20,8 +20,7 @@ struct instr_mpi_cached_object {
 };
 
 struct instr_mpi_thread {
-    uint64_t epoch;  /* the caches are right while it equals instr_mpi_epoch */
-    uintptr_t frame; /* where the open call's stack frame is */
+    uint64_t epoch; /* the caches are right while it equals instr_mpi_epoch */
 
     /* Room for `capacity` of each, which is never below 2. */
     instr_mpi_message *messages;
@@ -37,12 +36,19 @@ struct instr_mpi_thread {
     struct instr_mpi_thread *next;
 };
 
-/* Rises before a handle is freed, as MPI will use it again for something else. */
+/* Rises before a handle is freed, as MPI will use it again for something else. Never 0. */
 extern uint64_t instr_mpi_epoch;
 
-static inline void forget_cached_handles(void)
+/* Returns the epoch that ends. */
+static inline uint64_t forget_cached_handles(void)
 {
-    __atomic_fetch_add(&instr_mpi_epoch, 1, __ATOMIC_RELAXED);
+    return __atomic_fetch_add(&instr_mpi_epoch, 1, __ATOMIC_RELAXED);
+}
+
+/* Never 0. */
+ALWAYS_INLINE instr_word cache_key(enum instr_mpi_handle_kind kind, instr_word raw)
+{
+    return raw * 8 + kind;
 }
 
 ALWAYS_INLINE struct instr_mpi_cached_type *cached_type(struct instr_mpi_thread *state,
@@ -63,9 +69,6 @@ void instr_mpi_thread_state_destroy(struct instr_mpi_thread *state);
 
 /* Makes room for a call on that many requests. False if out of memory. */
 bool instr_mpi_thread_reserve(struct instr_mpi_thread *state, int requests);
-
-/* Asks MPI for a valid type's size, and caches it. */
-int64_t instr_mpi_learn_type(struct instr_mpi_thread *state, instr_word raw, instr_word type);
 
 /* Visits every thread's state, while none is destroyed or moves its claims. */
 void instr_mpi_threads_visit(void (*visit)(const struct instr_mpi_thread *state, void *context),

@@ -1,5 +1,7 @@
 #include "volume.h"
 
+#include <stdlib.h>
+
 typedef struct instr_mpi_volume volume;
 
 /* The arguments that describe one direction. A function has either form of count and of type. */
@@ -168,22 +170,43 @@ static volume cartesian_neighbours(const invocation *call, MPI_Comm comm)
     return total;
 }
 
+/* MPICH accepts MPI_PROC_NULL here too. */
+static volume listed_neighbours(const invocation *call, MPI_Comm comm)
+{
+    volume total = {0};
+    int sources = 0, destinations = 0, weighted, few[128];
+    instr_pmpi.Dist_graph_neighbors_count(comm, &sources, &destinations, &weighted);
+    size_t count = (size_t)sources + (size_t)destinations;
+    int *ranks = 2 * count <= sizeof few / sizeof *few ? few : malloc(2 * count * sizeof *ranks);
+    if (!ranks) {
+        instr_mpi_note_untracked(1);
+        return total;
+    }
+    int *from = ranks, *to = ranks + sources;
+    instr_pmpi.Dist_graph_neighbors(comm, sources, from, from + count, destinations, to,
+                                    to + count);
+    for (int i = 0; i < sources || i < destinations; i++)
+        add_neighbour(call, &total, i, i < destinations && to[i] != MPI_PROC_NULL,
+                      i < sources && from[i] != MPI_PROC_NULL);
+    if (ranks != few)
+        free(ranks);
+    return total;
+}
+
 static volume neighbours(const invocation *call)
 {
     MPI_Comm comm = comm_handle(call);
-    int topology = MPI_UNDEFINED, sources = 0, destinations = 0, weighted;
+    int topology = MPI_UNDEFINED, count = 0;
     instr_pmpi.Topo_test(comm, &topology);
     if (topology == MPI_CART)
         return cartesian_neighbours(call, comm);
-    if (topology == MPI_DIST_GRAPH) {
-        instr_pmpi.Dist_graph_neighbors_count(comm, &sources, &destinations, &weighted);
-    } else if (topology == MPI_GRAPH) {
-        instr_pmpi.Graph_neighbors_count(comm, shape_of(call).rank, &sources);
-        destinations = sources;
-    }
+    if (topology == MPI_DIST_GRAPH)
+        return listed_neighbours(call, comm);
+    if (topology == MPI_GRAPH)
+        instr_pmpi.Graph_neighbors_count(comm, shape_of(call).rank, &count);
     volume total = {0};
-    for (int i = 0; i < sources || i < destinations; i++)
-        add_neighbour(call, &total, i, i < destinations, i < sources);
+    for (int i = 0; i < count; i++)
+        add_neighbour(call, &total, i, true, true);
     return total;
 }
 

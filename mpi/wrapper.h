@@ -14,18 +14,17 @@ int instr_mpi_invoke(const struct instr_mpi_entry *entry, instr_word *arguments,
 ALWAYS_INLINE bool prepare_fast_call(invocation *call)
 {
     struct instr_layer_thread *thread = instr_layer_self;
-    if (UNLIKELY(!thread || LOAD(thread->idle) || LOAD(thread->inside_mpi)))
+    if (UNLIKELY(!thread || LOAD(thread->idle) || thread->inside_mpi ||
+                 thread->layer_epoch != LOAD(instr_mpi_epoch)))
         return false;
     struct instr_mpi_thread *state = thread->layer_state;
-    if (UNLIKELY(!state || state->epoch != LOAD(instr_mpi_epoch)))
-        return false;
     call->thread = thread;
     call->state = state;
     if (!has(call, ROLE_OBJECT))
         return true;
     instr_word raw = raw_handle(call, ROLE_OBJECT, HANDLE_COMM);
     const struct instr_mpi_cached_object *cached = cached_object(state, raw);
-    if (UNLIKELY(cached->key != handle_key(HANDLE_COMM, raw)))
+    if (UNLIKELY(cached->key != cache_key(HANDLE_COMM, raw)))
         return false;
     call->comm = cached->comm;
     if (!call->comm)
@@ -50,7 +49,7 @@ ALWAYS_INLINE bool prepare_fast_call(invocation *call)
 #define FAST_WRAPPER(symbol, description, parameters, ...)                                         \
     WRAPPER_HEAD(symbol, parameters)                                                               \
     {                                                                                              \
-        invocation call = {&description, (instr_word[]){__VA_ARGS__}, CALL_SITE};                  \
+        invocation call = {&description, (instr_word[]){__VA_ARGS__}, CALL_SITE, true};            \
         void *next = __atomic_load_n(&instr_mpi_next[description.index], __ATOMIC_ACQUIRE);        \
         if (LIKELY(next && prepare_fast_call(&call)))                                              \
             return measure(&call, next, CALL_FRAME, true);                                         \

@@ -4,9 +4,14 @@
 #include "session/rows.h"
 #include "session/string_pool.h"
 
-/* From `make bench` on the machine that docs/performance.md names. The kernel's part of a sample
- * cannot be timed from inside, and timing a call would double its cost. */
-enum { NS_PER_MPI_CALL = 45, NS_PER_SAMPLE = 21000, NS_PER_REGION = 35 };
+/* From `make bench` on the machine that docs/performance.md names: the kernel's part of a sample,
+ * which cannot be timed from inside, and a region without its hooks. */
+enum { NS_PER_SIGNAL = 15000, NS_PER_REGION = 35 };
+
+/* A thread that takes longer has probably lost its CPU meanwhile. */
+enum { LONGEST_CALL_NS = 20000, LONGEST_SAMPLE_NS = 500000 };
+
+enum { MOST_UNTIMED_CALLS = 512, LONGEST_ENTRY_NS = 60 };
 
 static const instr_column columns[] = {
     {"part", INSTR_STRING, INSTR_KEY, 0, NULL, "MPI calls, samples, regions, flushes or start"},
@@ -15,9 +20,11 @@ static const instr_column columns[] = {
 };
 
 static instr_table *table;
+static double rough_ticks_per_second; /* fixed, so that using it reads no clock */
 
 bool instr_cost_declare(void)
 {
+    rough_ticks_per_second = instr_clock_ticks_per_second();
     table = instr_table_declare("core", &(instr_table_spec){INSTR_TABLE_OF(columns),
                                                             .scope = INSTR_PER_RANK, .name = "cost",
                                                             .version = 1,
@@ -36,6 +43,46 @@ void instr_cost_started(void)
     add("start", 1, instr_clock_elapsed_ns());
 }
 
+static uint64_t at_most(uint64_t value, uint64_t limit)
+{
+    return value < limit ? value : limit;
+}
+
+static uint64_t ticks_in(int64_t ns)
+{
+    return (uint64_t)((double)ns * 1e-9 * rough_ticks_per_second);
+}
+
+static int64_t ns_in(int64_t ticks)
+{
+    return (int64_t)((double)ticks * 1e9 / instr_clock_ticks_per_second());
+}
+
+void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks)
+{
+    struct instr_thread_slot *slot = (struct instr_thread_slot *)thread;
+    /* Twice in a row, it is no accident but a slow plugin. */
+    uint64_t before = slot->timed_call_ticks;
+    slot->timed_call_ticks = ticks = at_most(ticks, ticks_in(LONGEST_CALL_NS) + 2 * before);
+    /* The way into a call is not timed. It is half as long, and runs no plugins. */
+    ticks += at_most(ticks / 2, ticks_in(LONGEST_ENTRY_NS));
+    uint64_t calls = thread->call.sequence + 1;
+    instr_work_add(&slot->work.call_ticks,
+                   ticks * at_most(calls - slot->timed_calls, MOST_UNTIMED_CALLS));
+    slot->timed_calls = calls;
+    /* At no regular distance, which a loop could match. The first calls cost most, so each of them
+     * may stand for only a few. */
+    uint64_t scattered = calls * 0x9e3779b97f4a7c15u >> 32;
+    thread->call_to_time = calls + scattered % at_most(calls / 16 + 1, MOST_UNTIMED_CALLS);
+}
+
+void instr_cost_of_sample(struct instr_thread_slot *slot, uint64_t began)
+{
+    instr_work_add(&slot->work.samples, 1);
+    instr_work_add(&slot->work.sample_ticks,
+                   at_most(instr_ticks() - began, ticks_in(LONGEST_SAMPLE_NS)));
+}
+
 static int64_t rise(const uint64_t *total, uint64_t *seen)
 {
     uint64_t before = *seen;
@@ -45,15 +92,16 @@ static int64_t rise(const uint64_t *total, uint64_t *seen)
 
 void instr_cost_of_thread(struct instr_thread_slot *slot)
 {
+    struct instr_work *work = &slot->work, *costed = &slot->costed;
     int64_t calls = rise(&slot->layer.call.sequence, &slot->costed_calls);
-    int64_t samples = rise(&slot->work.samples, &slot->costed.samples);
-    int64_t regions = rise(&slot->work.regions, &slot->costed.regions);
-    int64_t hook_ticks = rise(&slot->work.region_hook_ticks, &slot->costed.region_hook_ticks);
-    add("MPI calls", calls, calls * NS_PER_MPI_CALL);
-    add("samples", samples, samples * NS_PER_SAMPLE);
+    int64_t samples = rise(&work->samples, &costed->samples);
+    int64_t regions = rise(&work->regions, &costed->regions);
+    add("MPI calls", calls, ns_in(rise(&work->call_ticks, &costed->call_ticks)));
+    add("samples", samples,
+        samples * NS_PER_SIGNAL + ns_in(rise(&work->sample_ticks, &costed->sample_ticks)));
     add("regions", regions,
         regions * NS_PER_REGION +
-            (int64_t)((double)hook_ticks * 1e9 / instr_clock_ticks_per_second()));
+            ns_in(rise(&work->region_hook_ticks, &costed->region_hook_ticks)));
 }
 
 void instr_cost_of_background(int flushes)

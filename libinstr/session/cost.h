@@ -1,5 +1,5 @@
-/* core/cost: what instr itself has cost this rank. It is far below the noise of timing two runs, so
- * it is counted instead. */
+/* core/cost: what instr itself has cost this rank. It is below the noise of timing two runs, so
+ * the parts are counted and timed instead. */
 #ifndef INSTR_SESSION_COST_H
 #define INSTR_SESSION_COST_H
 
@@ -9,6 +9,9 @@ bool instr_cost_declare(void);
 
 /* At the end of the start. */
 void instr_cost_started(void);
+
+/* On the sampled thread, when the work on a sample that was taken at `began` is done. */
+void instr_cost_of_sample(struct instr_thread_slot *slot, uint64_t began);
 
 /* Adds what a thread has done since the last time. Under the session's lock. */
 void instr_cost_of_thread(struct instr_thread_slot *slot);

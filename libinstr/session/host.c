@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "session/clock.h"
+#include "session/cost.h"
 #include "session/logs.h"
 #include "session/notes.h"
 #include "session/plugins.h"
@@ -132,9 +133,9 @@ static const char *mpi_function_name(int function)
 static void publish_sample(const instr_thread *thread, const instr_sample *sample)
 {
     struct instr_thread_slot *slot = instr_slot_of(thread);
-    instr_work_add(&slot->work.samples, 1);
     if (__atomic_load_n(&slot->plugins_ready, __ATOMIC_ACQUIRE))
         INSTR_EACH_THREAD_HOOK(sample, slot, sample);
+    instr_cost_of_sample(slot, sample->time);
 }
 
 static const void *find_service(const char *name)

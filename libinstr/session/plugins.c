@@ -105,6 +105,11 @@ static size_t padded_state_size(int index)
     return (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
 }
 
+static void ignore_call(const instr_thread *thread, void *state, const instr_mpi_call *call)
+{
+    (void)thread, (void)state, (void)call;
+}
+
 bool instr_plugins_equip(struct instr_thread_slot *slot)
 {
     size_t total = CACHE_LINE;
@@ -119,6 +124,8 @@ bool instr_plugins_equip(struct instr_thread_slot *slot)
         if (instr_running.plugins[i]->mpi_call)
             *observer++ = (struct instr_mpi_observer){instr_running.plugins[i]->mpi_call, state};
     }
+    while (observer < slot->layer.mpi_observers + INSTR_LEAST_OBSERVERS)
+        observer++->observe = ignore_call;
     return true;
 }
 

@@ -43,7 +43,8 @@ void instr_session_reset_lock(void); /* in a forked child */
 
 /* Totals that a thread's own cost is estimated from. Only that thread adds to them. */
 struct instr_work {
-    uint64_t samples, regions, region_hook_ticks;
+    uint64_t samples, regions;
+    uint64_t call_ticks, sample_ticks, region_hook_ticks;
 };
 
 static inline void instr_work_add(uint64_t *total, uint64_t amount)
@@ -62,6 +63,7 @@ struct instr_thread_slot {
     void *table_state[INSTR_MAX_TABLES]; /* this thread's rows, or its buffer for a log */
     struct instr_work work, costed;      /* `costed` is the part that core/cost has */
     uint64_t costed_calls;
+    uint64_t timed_calls, timed_call_ticks; /* the calls that `work` covers; the latest's cost */
     bool alive;
     uint64_t counted_until; /* the active ticks up to which its time is in core/threads */
     struct instr_thread_slot *next;

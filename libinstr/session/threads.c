@@ -86,7 +86,7 @@ static void begin_measuring(struct note *note)
     }
     note->info.index = slot->layer.info.index;
     slot->layer.info = note->info;
-    slot->layer.inside_mpi = false;
+    slot->layer.inside_mpi = 0;
     slot->layer.call.function = 0;
     __atomic_store_n(&slot->layer.idle, instr_clock_is_paused(), __ATOMIC_RELAXED);
     slot->stack = instr_unwind_bounds_of(note->info.handle);

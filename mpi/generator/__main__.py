@@ -1,5 +1,6 @@
 """Prints the wrappers' C source, or the functions that the table has not classified."""
 import argparse
+import subprocess
 import sys
 from pathlib import Path
 
@@ -33,5 +34,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except ValueError as error:
+    except (ValueError, OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"cannot generate the MPI wrappers: {error}")

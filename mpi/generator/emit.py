@@ -4,6 +4,7 @@ from typing import Dict, Iterable, Iterator, List
 
 from .entries import Entry
 
+MOST_WORDS = 14
 PREAMBLE = '/* Generated from mpi/functions.txt. */\n#include "wrapper.h"\n'
 
 
@@ -29,6 +30,8 @@ def _description(entry: Entry, index: int, function_ids: Dict[str, int]) -> str:
 
 
 def _wrapper(entry: Entry, index: int) -> Iterator[str]:
+    if len(entry.roles) > MOST_WORDS:
+        raise ValueError(f"{entry.symbol} has more arguments than mpi/forward.h passes on")
     words = [f"a{position}" for position in range(len(entry.roles))]
     parameters = ", ".join(f"instr_word {word}" for word in words) or "void"
     macro = "FAST_WRAPPER" if entry.rule.hot else "WRAPPER"

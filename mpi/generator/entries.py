@@ -88,9 +88,13 @@ def _fortran_entries(c_entry: Entry, mpi: InstalledMpi) -> Iterator[Entry]:
 
 def entries_of(table: Table, mpi: InstalledMpi) -> List[Entry]:
     entries: List[Entry] = []
-    for function in sorted(mpi.functions & mpi.parameters.keys()):
+    for function in sorted(mpi.functions):
         rule = table.rule_for(function)
         if not rule:
+            continue
+        if function not in mpi.parameters:
+            print(f"warning: mpi.h does not declare {function}, so it is not measured",
+                  file=sys.stderr)
             continue
         parameters = mpi.parameters[function]
         if _fits(rule, parameters):

@@ -63,6 +63,19 @@ def test_threads_count_exactly_and_finish_each_others_requests(job):
     assert [row["calls"] for row in waits] == [10000] * 3
 
 
+def test_a_type_freed_during_another_threads_call(job):
+    run_and_compare(job, "freed_type.c", ranks=1, options=["--bind-to", "none"],
+                    env={"MALLOC_PERTURB_": "165"})
+
+
+def test_many_kinds_of_message_count_exactly_beside_flushes(job):
+    run_and_compare(job, "variety.c", ranks=1, options=["--bind-to", "none"],
+                    env={"INSTR_FLUSH": "10ms"})
+    assert [row["messages"] for row in job.rows("mpi/sizes")] == [40 * 60] * (3 * 12)
+    moved = [row["bytes_received"] for row in job.rows("mpi/communicator_calls")]
+    assert [size for size in moved if size] == [2 * 40 * 4095] * 60
+
+
 def test_a_pause_counts_nothing_and_keeps_the_books(job):
     run_and_compare(job, "paused.c")
     assert set(by_function(job)) == {"MPI_Start", "MPI_Recv", "MPI_Wait", "MPI_Barrier"}

@@ -45,6 +45,14 @@ def test_the_tutorials_plugin_reaches_every_report(job):
     assert "MPI_Recv" in text[text.index("Slow MPI calls"):]
 
 
+@statistical
+def test_a_slow_plugin_shows_in_the_estimate_of_instrs_cost(job):
+    plugin = build_plugin(job, SOURCE / "tests/apps/plugins/dawdler.c")
+    job.mpirun(job.build("mpi/churn.c"), 600, ranks=1, env={"INSTR_PLUGINS": plugin})
+    [calls] = [part for part in job.report()["overhead"]["parts"] if part["part"] == "MPI calls"]
+    assert calls["time_s"] == pytest.approx(calls["count"] * 100e-6, rel=0.2)
+
+
 def test_a_plugin_built_with_the_first_released_header_works_whole(job):
     frozen = job.folder / "abi-1"
     shutil.copytree(SOURCE / "tests/plugins/abi-1", frozen)

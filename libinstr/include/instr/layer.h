@@ -9,26 +9,36 @@
 #include <time.h>
 
 #define INSTR_MAX_PLUGINS 32
+#define INSTR_LEAST_OBSERVERS 2 /* a shorter list is padded with hooks that do nothing */
 #define INSTR_FAST_TLS __thread __attribute__((tls_model("initial-exec")))
 
 /* Whether the cycle counter is steady and alike on all CPUs; fixed before a measurement starts. */
 INSTR_API extern bool instr_layer_cycle_clock;
 
-static inline uint64_t instr_ticks(void)
+static inline uint64_t instr_monotonic_ticks(void)
 {
-#if defined(__x86_64__)
-    if (__builtin_expect(instr_layer_cycle_clock, 1))
-        return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-    if (__builtin_expect(instr_layer_cycle_clock, 1)) {
-        uint64_t count;
-        __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
-        return count;
-    }
-#endif
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t instr_cycle_ticks(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t count;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+    return count;
+#else
+    return instr_monotonic_ticks();
+#endif
+}
+
+static inline uint64_t instr_ticks(void)
+{
+    return __builtin_expect(instr_layer_cycle_clock, 1) ? instr_cycle_ticks()
+                                                        : instr_monotonic_ticks();
 }
 
 struct instr_mpi_observer {
@@ -39,10 +49,12 @@ struct instr_mpi_observer {
 /* The part of a measured thread that wrappers use. It is never freed. */
 struct instr_layer_thread {
     instr_thread info;
-    bool idle;          /* paused or stopped; set by other threads, so load it atomically */
-    bool inside_mpi;    /* the layer's depth guard */
-    uint64_t mpi_ticks; /* the layer adds each call's duration, for regions to subtract */
-    void *layer_state;  /* the layer's own; passes to the thread that takes over this index */
+    bool idle;             /* paused or stopped; set by other threads, so load it atomically */
+    uintptr_t inside_mpi;  /* the layer's depth guard: the open call's stack frame, or 0 */
+    uint64_t mpi_ticks;    /* the layer adds each call's duration, for regions to subtract */
+    void *layer_state;     /* the layer's own; passes to the thread that takes over this index */
+    uint64_t layer_epoch;  /* the layer's own too: says whether fast wrappers may use that state */
+    uint64_t call_to_time; /* the sequence number for the next instr_layer_time_call */
     instr_mpi_call call;
     struct instr_mpi_observer mpi_observers[INSTR_MAX_PLUGINS + 1]; /* ends with a NULL hook */
 };
@@ -62,6 +74,9 @@ INSTR_API enum instr_thread_kind instr_layer_child_kind(void);
 
 /* Brackets MPI's own start-up: threads created meanwhile are MPI's, not the application's. */
 INSTR_API void instr_layer_mpi_starting(bool starting);
+
+/* Notes the ticks that instr took after a call had returned, and chooses the next call to time. */
+INSTR_API void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks);
 
 /* Brackets each dlclose. */
 INSTR_API void instr_layer_unloading(bool begins);

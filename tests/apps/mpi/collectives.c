@@ -92,6 +92,14 @@ static void neighbourhoods(void)
                                    MPI_INFO_NULL, 0, &star);
     EXPECT(24 * hub, 4 * rank,
            MPI_Neighbor_alltoallv(out, rising, places, INT, in, &rank, places, INT, star));
+#ifndef OPEN_MPI /* which crashes on MPI_PROC_NULL here */
+    int before[] = {MPI_PROC_NULL, (rank + ranks - 1) % ranks};
+    int after[] = {(rank + 1) % ranks, MPI_PROC_NULL};
+    MPI_Comm ring;
+    MPI_Dist_graph_create_adjacent(WORLD, 2, before, rising, 2, after, rising, MPI_INFO_NULL, 0,
+                                   &ring);
+    EXPECT(8, 8, MPI_Neighbor_alltoall(out, 2, INT, in, 2, INT, ring));
+#endif
 }
 
 /* Ranks 0 to 2 on one side, and rank 3 on the other. */
