@@ -51,7 +51,7 @@ static const char *parse_rate(struct sampled_event *event, const char *item)
         return "give off, a rate such as 1000Hz, or EVENT@PERIOD such as page-faults@100";
     if (!(rate >= 0.001))
         return "the rate must be above 0; use off to take no samples";
-    *event = (struct sampled_event){"cpu-time", (int64_t)(1e9 / rate + 0.5), true, true};
+    *event = (struct sampled_event){"cpu-time", (int64_t)(1e9 / rate + 0.5), true, .is_rate = true};
     return NULL;
 }
 

@@ -13,7 +13,8 @@ struct sampled_event {
     char name[SAMPLER_MAX_NAME]; /* as typed, or "cpu-time" for a rate */
     int64_t period;              /* in events, or nanoseconds */
     bool is_time;
-    bool is_rate; /* given in Hz, which leaves the choice of a clock to the sampler */
+    bool counts_samples; /* taking one brings the next nearer */
+    bool is_rate;        /* given in Hz, which leaves the choice of a clock to the sampler */
 };
 
 struct sample_request {

@@ -72,6 +72,7 @@ static void on_timer(int expiries, void *context)
 static void keep_period_safe(struct sampled_event *event)
 {
     int64_t shortest = instr_trigger_shortest_period(event);
+    event->counts_samples = event->is_time || shortest > 0;
     if (event->period >= shortest)
         return;
     host->log(host, INSTR_LOG_WARNING,
@@ -90,11 +91,11 @@ static enum source give_up(const struct sampled_event *event, const char *reason
 
 static enum source choose_source(struct sampled_event *event)
 {
+    keep_period_safe(event);
     if (instr_trigger_can_ride_tick(event)) {
         instr_sampler_record_event(event, "tick", NULL);
         return SOURCE_TIMER;
     }
-    keep_period_safe(event);
     struct trigger trial = {0};
     if (instr_trigger_open_counter(&trial, event, 0, on_overflow, NULL) != 0) {
         if (!event->is_time)

@@ -12,9 +12,9 @@ static const instr_column event_columns[] = {
     {"event", INSTR_STRING, INSTR_KEY, 0, NULL, "cpu-time for a rate, or else the name as typed"},
     {"is_time", INSTR_INTEGER, INSTR_LAST, 0, NULL, "1 if its weights are CPU time"},
     {"period", INSTR_INTEGER, INSTR_LAST, 0, NULL, "Nanoseconds or events between samples"},
-    {"source", INSTR_STRING, INSTR_LAST, 0, NULL, "perf or timer"},
+    {"source", INSTR_STRING, INSTR_LAST, 0, NULL, "tick, perf or timer"},
     {"available", INSTR_INTEGER, INSTR_LAST, 0, NULL, "0 if it could not be sampled"},
-    {"reason", INSTR_STRING, INSTR_LAST, 0, NULL, "Why not, or why not by perf"},
+    {"reason", INSTR_STRING, INSTR_LAST, 0, NULL, "Why not, or why by a timer"},
     {"lost", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Samples that were due and were not taken"},
 };
 enum { EVENT_LOST = 6 };
@@ -148,6 +148,7 @@ void instr_stream_begin(struct sample_stream *stream, const instr_thread *thread
     stream->thread = thread;
     stream->event = event;
     stream->name = host->string(event->name);
+    stream->passed_over = 0;
     memset(stream->charged, 0, sizeof stream->charged);
     if (event->is_time) {
         stream->kernel_row = make_pathless_row(stream, INSTR_KERNEL_STACK);
@@ -193,13 +194,14 @@ static void add_to_profile(int64_t *row, int64_t weight, const int64_t *changes,
     }
 }
 
-void instr_stream_take_sample(struct sample_stream *stream, int64_t weight, const void *context)
+static void record_sample(struct sample_stream *stream, uint64_t now, int64_t weight,
+                          const void *context)
 {
     const instr_thread *thread = stream->thread;
     instr_cell_add(&stream->weight, weight);
     int64_t cells[SAMPLE_COUNTERS + INSTR_COUNTERS_SERVICE_MAX];
     int count = read_changes(stream, &cells[SAMPLE_COUNTERS]);
-    instr_sample sample = {sizeof sample, stream->event->is_time,       host->ticks(),
+    instr_sample sample = {sizeof sample, stream->event->is_time,       now,
                            stream->name,  host->stack(thread, context), weight};
     const instr_mpi_call *call = host->mpi_call(thread);
     int64_t function = call->function < mpi_name_count ? mpi_names[call->function] : 0;
@@ -213,4 +215,22 @@ void instr_stream_take_sample(struct sample_stream *stream, int64_t weight, cons
     uint64_t salt = (uint64_t)host->process->rank << 44 ^ (uint64_t)thread->index << 34;
     host->append(sample_log, thread, instr_level_of(stream->taken++ ^ salt), cells);
     host->publish_sample(thread, &sample);
+}
+
+/* A very deep stack or a slow plugin can make a sample outlast the period. The next would then be
+ * due at once, for ever, so the program first gets as much time as the sample took. */
+void instr_stream_take_sample(struct sample_stream *stream, int64_t weight, const void *context)
+{
+    uint64_t began = host->ticks();
+    stream->passed_over += weight;
+    if (began < stream->rests_until)
+        return;
+    record_sample(stream, began, stream->passed_over, context);
+    stream->passed_over = 0;
+    if (!stream->event->counts_samples)
+        return;
+    /* One long sample alone has only lost its CPU meanwhile. */
+    uint64_t ended = host->ticks(), took = ended > began ? ended - began : 0;
+    stream->rests_until = ended + (took < stream->took ? took : stream->took);
+    stream->took = took;
 }

@@ -13,6 +13,8 @@ struct sample_stream {
     int64_t name;   /* a string cell */
     int64_t weight; /* of all so far; read it as a cell */
     uint64_t taken;
+    uint64_t took, rests_until; /* in ticks: the last sample's cost, and the program's turn */
+    int64_t passed_over;        /* the weight of signals that came in that turn */
     int64_t charged[INSTR_COUNTERS_SERVICE_MAX]; /* the counters' totals at the last sample */
     int64_t *kernel_row, *unsampled_row;
 };

@@ -155,6 +155,21 @@ static void endless_paths(void)
         branch_out(50, random() << 20 ^ random());
 }
 
+/* Work that is counted in steps, as samples use up the thread's time too. */
+__attribute__((noinline)) void at_the_bottom(int depth)
+{
+    if (depth)
+        at_the_bottom(depth - 1);
+    for (int i = 0; !depth && i < 200000000; i++)
+        __asm__ volatile("");
+    __asm__ volatile("" ::: "memory");
+}
+
+static void deep_recursion(void)
+{
+    at_the_bottom(19000);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -163,6 +178,7 @@ int main(int argc, char **argv)
         {"system-calls", system_calls},
         {"threads", threads, start_early_thread},
         {"endless-paths", endless_paths},
+        {"deep-recursion", deep_recursion},
 #ifndef WITHOUT_MPI
         {"pause-and-wait", pause_and_wait},
         {"short-spells", short_spells},

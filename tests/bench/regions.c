@@ -1,5 +1,7 @@
 /* Prints the nanoseconds for two clock reads and for a region's begin and end, the least of many
  * interleaved rounds. With an argument, a measurement runs. */
+#include "cycles.h"
+
 #include <instr/instr.h>
 #include <stdio.h>
 #include <time.h>
@@ -14,19 +16,6 @@ static double now_ns(void)
 }
 
 static volatile uint64_t sink;
-
-static inline uint64_t cycles(void)
-{
-#if defined(__x86_64__)
-    return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-    uint64_t count;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
-    return count;
-#else
-    return (uint64_t)now_ns();
-#endif
-}
 
 static __attribute__((noinline)) void two_clock_reads(void)
 {

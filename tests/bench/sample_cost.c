@@ -1,7 +1,6 @@
 /* What a 20-frame sample adds to a loop, with instr and with an empty handler in turn. Each costs
  * the gap that it leaves between two readings of the clock. Prints nanoseconds: for the empty
- * handler, then for instr. Run it on one rank, with INSTR_SAMPLE at the rate given.
- * Usage: sample_cost HERTZ */
+ * handler, for instr, and for the kernel's tick alone. Run it on one rank, sampled at 250 Hz. */
 #include <instr/counters.h>
 #include <mpi.h>
 #include <signal.h>
@@ -10,13 +9,20 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { ROUNDS = 16, SAMPLES = 41 };
+enum { ROUNDS = 24, SAMPLES = 31, PERIOD_NS = 4000000 };
+
+static bool wants_bare_ticks;
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
 
 static int64_t now(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+    return read_clock(CLOCK_MONOTONIC);
 }
 
 static int ascending(const void *a, const void *b)
@@ -44,10 +50,12 @@ __attribute__((noinline)) static int64_t watch_clock(void)
     wipe_signal_frame(__builtin_frame_address(0));
     int count = 0;
     for (int64_t last = now(), next; count < SAMPLES; last = next) {
+        int64_t tick = wants_bare_ticks ? read_clock(CLOCK_MONOTONIC_COARSE) : 0;
         next = now();
         if (next - last < 1000)
             continue;
-        if (wipe_signal_frame(__builtin_frame_address(0)))
+        if (wants_bare_ticks ? read_clock(CLOCK_MONOTONIC_COARSE) != tick
+                             : wipe_signal_frame(__builtin_frame_address(0)))
             gaps[count++] = next - last;
         next = now();
     }
@@ -108,16 +116,20 @@ static void keep_least(int64_t *least, int64_t cost)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    instr_set *empty = open_empty_sampler(1000000000 / (argc > 1 ? atoi(argv[1]) : 250));
-    int64_t least_empty = INT64_MAX, least_instr = INT64_MAX;
+    instr_set *empty = open_empty_sampler(PERIOD_NS);
+    int64_t least_empty = INT64_MAX, least_instr = INT64_MAX, least_tick = INT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
         MPI_Pcontrol(0);
         instr_set_start(empty);
         keep_least(&least_empty, descend());
         instr_set_stop(empty);
+        wants_bare_ticks = true;
+        keep_least(&least_tick, descend());
+        wants_bare_ticks = false;
         MPI_Pcontrol(1);
         keep_least(&least_instr, descend());
     }
-    printf("%lld %lld\n", (long long)least_empty, (long long)least_instr);
+    printf("%lld %lld %lld\n", (long long)least_empty, (long long)least_instr,
+           (long long)least_tick);
     return MPI_Finalize();
 }

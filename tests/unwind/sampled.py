@@ -1,8 +1,11 @@
 """Runs the sampler's test programs, and reads their stacks with h5py and nm alone."""
 import functools
 import subprocess
+import time
 from collections import namedtuple
+from pathlib import Path
 
+CLOCK_MONOTONIC_COARSE = 6
 NOT_MEASURED = -2**63
 MARKERS = {1: "[incomplete]", 2: "[folded]", 3: "[no module]", 4: "[kernel]", 5: "[unsampled]",
            6: "[searched]"}
@@ -62,6 +65,14 @@ def build(job, source, *flags, mpi=True):
     return job.build(source, *flags, compiler=None if mpi else "cc")
 
 
+def tick_period():
+    """Of the kernel's tick, in nanoseconds; None where samples may not ride on it."""
+    tickless = Path("/sys/devices/system/cpu/nohz_full")
+    if tickless.exists() and tickless.read_text()[:1].isdigit():
+        return None
+    return round(1e9 * time.clock_getres(CLOCK_MONOTONIC_COARSE))
+
+
 def refusal(job, source):
     """What to put before a command so that samples come from `source`, perf or timer."""
     return [job.build("refuse_perf.c", compiler="cc"), "EACCES"] if source == "timer" else []
@@ -70,7 +81,7 @@ def refusal(job, source):
 def play(job, program, scenario, source="perf", mpi=True, preload=True, ranks=1, **settings):
     """Runs a scenario to its end, and returns the lines that it printed on the way."""
     command = [*refusal(job, source), build(job, program, mpi=mpi), scenario]
-    environment = {"INSTR_SAMPLE": "1000Hz", **settings}
+    environment = {"INSTR_SAMPLE": "cpu-time@1M", **settings}
     if mpi:
         done = job.mpirun(*command, ranks=ranks, env=environment)
     else:

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from harness import SOURCE, statistical
-from unwind.sampled import NOT_MEASURED, Samples, build, play
+from unwind.sampled import NOT_MEASURED, Samples, build, play, tick_period
 
 BOTH_SOURCES = pytest.mark.parametrize("source", ["perf", "timer"])
 
@@ -16,23 +16,29 @@ def work(job, scenario, **how):
     return Samples(job)
 
 
-@BOTH_SOURCES
+@pytest.mark.parametrize("source", ["tick", "perf"])
 @statistical
 def test_two_functions_at_two_to_one(job, source):
-    samples = work(job, "two-to-one", source=source, mpi=True, INSTR_SAMPLE="")
+    if source == "tick" and not 0 < (tick_period() or 0) <= 4_000_000:
+        pytest.skip("this kernel does not tick 250 times a second")
+    samples = work(job, "two-to-one", mpi=True,
+                   INSTR_SAMPLE={"tick": "", "perf": "cpu-time@4M"}[source])
     event = samples.events["cpu-time"]
     assert (event["source"], event["period"], event["is_time"]) == (source, 4_000_000, 1)
     assert samples.seconds("twice_as_long") / samples.seconds("half_as_long") == approx(2, rel=0.1)
     assert samples.seconds("twice_as_long") == approx(0.6, rel=0.1)
     assert all(row["frames"][-1].function == "_start" for row in samples.under("twice_as_long"))
     assert samples.seconds("[incomplete]") == 0
-    assert bool(event["reason"]) == (source == "timer")
+    assert not event["reason"]
 
 
 @statistical
 def test_a_timer_above_the_tick_rate_still_weighs_the_true_time(job):
     samples = work(job, "two-to-one", source="timer", INSTR_SAMPLE="5000Hz")
     assert samples.seconds("twice_as_long") == approx(0.6, rel=0.1)
+    assert samples.seconds("half_as_long") == approx(0.3, rel=0.1)
+    event = samples.events["cpu-time"]
+    assert event["source"] == "timer" and "seccomp" in event["reason"]
 
 
 def test_page_faults_give_the_exact_samples(job):
@@ -108,7 +114,7 @@ def test_a_pause_is_left_out_and_samples_know_their_mpi_call(job):
 @BOTH_SOURCES
 @statistical
 def test_spells_shorter_than_a_period_are_sampled(job, source):
-    samples = work(job, "short-spells", source=source, mpi=True, INSTR_SAMPLE="100Hz")
+    samples = work(job, "short-spells", source=source, mpi=True, INSTR_SAMPLE="cpu-time@10M")
     assert samples.seconds("while_paused") == 0
     assert samples.seconds("half_as_long") == approx(0.3, rel=0.35)
 
@@ -131,6 +137,12 @@ def test_paths_past_the_budget_fold_and_functions_keep_their_time(job):
     assert len(samples.table("core/stacks")) <= 49000
     assert samples.seconds("[folded]") > 0.3
     assert samples.seconds("branch_out") + samples.seconds("[kernel]") == approx(1, rel=0.15)
+
+
+def test_samples_that_outlast_the_period_leave_the_program_its_turn(job):
+    samples = work(job, "deep-recursion", INSTR_SAMPLE="20000Hz")
+    rows = samples.under("at_the_bottom")
+    assert sum(row["weight"] for row in rows) > 1.5 * 50_000 * sum(row["samples"] for row in rows)
 
 
 def test_sampling_can_be_off(job):
