@@ -27,6 +27,7 @@ static struct instr_listener *buckets[BUCKETS];
 static struct {
     int users;
     struct sigaction previous;
+    bool previous_blocks_as_much; /* so that calling it needs no change of mask */
 } signals[NSIG];
 
 static bool enter(struct instr_listener *listener, pid_t tid, int signal)
@@ -79,7 +80,8 @@ static void pass_on(int signal, siginfo_t *info, void *context)
         sigorset(&mask, &((ucontext_t *)context)->uc_sigmask, &previous->sa_mask);
         if (!(previous->sa_flags & SA_NODEFER))
             sigaddset(&mask, signal);
-        pthread_sigmask(SIG_SETMASK, &mask, NULL);
+        if (!signals[signal].previous_blocks_as_much)
+            pthread_sigmask(SIG_SETMASK, &mask, NULL);
         if (previous->sa_flags & SA_SIGINFO)
             previous->sa_sigaction(signal, info, context);
         else
@@ -104,6 +106,15 @@ static void on_signal(int signal, siginfo_t *info, void *context)
         pass_on(signal, info, context);
 }
 
+static bool blocks_as_much(const struct sigaction *one, const struct sigaction *other)
+{
+    for (int signal = 1; signal < NSIG; signal++)
+        if (signal != SIGKILL && signal != SIGSTOP && sigismember(&other->sa_mask, signal) == 1 &&
+            sigismember(&one->sa_mask, signal) == 0)
+            return false;
+    return true;
+}
+
 static int take_signal(int signal)
 {
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
@@ -116,7 +127,9 @@ static int take_signal(int signal)
     if (signals[signal].users == 0 && (sigaction(signal, NULL, &signals[signal].previous) != 0 ||
                                        sigaction(signal, &action, NULL) != 0))
         return instr_fail(INSTR_EINVAL, "signal %d cannot be caught; choose another", signal);
-    signals[signal].users++;
+    if (signals[signal].users++ == 0)
+        signals[signal].previous_blocks_as_much =
+            blocks_as_much(&signals[signal].previous, &action);
     return 0;
 }
 

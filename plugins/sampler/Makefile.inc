@@ -9,5 +9,7 @@ libinstr_libcore_la_SOURCES += \
 	plugins/sampler/signal_service.h \
 	plugins/sampler/tables.c \
 	plugins/sampler/tables.h \
+	plugins/sampler/tick.c \
+	plugins/sampler/tick.h \
 	plugins/sampler/trigger.c \
 	plugins/sampler/trigger.h

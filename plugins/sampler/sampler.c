@@ -1,6 +1,7 @@
 /* The sampler plugin: chooses a source for each event, and runs it on every thread. */
 #include "sampler/disposition.h"
 #include "sampler/tables.h"
+#include "sampler/tick.h"
 #include "sampler/trigger.h"
 
 #include <instr/gather.h>
@@ -20,6 +21,7 @@ struct sampled_thread {
     const instr_thread *thread;
     bool alive;
     struct thread_clocks clocks;
+    struct tick_choice tick;
     int64_t missed_time;
     struct {
         struct trigger trigger;
@@ -34,7 +36,7 @@ static enum source sources[SAMPLER_MAX_EVENTS];
 static int time_event = -1;
 static struct trigger anchor; /* never started; it keeps the counter sets' handler installed */
 static struct sampled_thread *threads;
-static bool paused, signal_lost;
+static bool paused, signal_lost, tick_can_serve;
 
 /* One warning about missing samples is enough, and the first is the most specific. */
 static bool is_first_loss(void)
@@ -92,10 +94,6 @@ static enum source give_up(const struct sampled_event *event, const char *reason
 static enum source choose_source(struct sampled_event *event)
 {
     keep_period_safe(event);
-    if (instr_trigger_can_ride_tick(event)) {
-        instr_sampler_record_event(event, "tick", NULL);
-        return SOURCE_TIMER;
-    }
     struct trigger trial = {0};
     if (instr_trigger_open_counter(&trial, event, 0, on_overflow, NULL) != 0) {
         if (!event->is_time)
@@ -112,7 +110,13 @@ static enum source choose_source(struct sampled_event *event)
     if (!event->is_time && info.source == INSTR_SOURCE_PERF && info.domain != INSTR_DOMAIN_USER)
         return give_up(event, "a signal from kernel mode would make the program's sleeps fail; "
                               "sample an event of user mode");
-    instr_sampler_record_event(event, info.can_interrupt ? "perf" : "timer", NULL);
+    bool by_tick = instr_tick_can_serve(event);
+    tick_can_serve |= by_tick;
+    instr_sampler_record_event(event,
+                               by_tick              ? "tick"
+                               : info.can_interrupt ? "perf"
+                                                    : "timer",
+                               NULL);
     return SOURCE_COUNTER;
 }
 
@@ -191,6 +195,19 @@ static void run_thread(struct sampled_thread *sampled, bool run)
         instr_trigger_run(&sampled->events[i].trigger, run);
 }
 
+/* The counter stays open meanwhile, as a flush may not take a descriptor. */
+static void follow_tick_choice(struct sampled_thread *sampled)
+{
+    struct trigger *trigger = &sampled->events[time_event].trigger;
+    instr_trigger_run(trigger, false);
+    if (!trigger->set)
+        return;
+    if (sampled->tick.rides)
+        instr_trigger_open_timer(trigger, &request.events[time_event], sampled->thread->tid);
+    else
+        instr_trigger_close_timer(trigger);
+}
+
 static struct sampled_thread *find_or_add(const instr_thread *thread)
 {
     struct sampled_thread *sampled = threads;
@@ -219,6 +236,10 @@ static void thread_start(const instr_thread *thread, void *state)
         if (failure && is_first_loss())
             host->log(host, INSTR_LOG_WARNING, "some threads have no samples of %s: %s",
                       request.events[i].name, failure);
+    }
+    if (tick_can_serve) {
+        instr_tick_guess(&sampled->tick, host, thread, &sampled->clocks);
+        follow_tick_choice(sampled);
     }
     __atomic_store_n((struct sampled_thread **)state, sampled, __ATOMIC_RELEASE);
     if (!paused)
@@ -278,6 +299,10 @@ static void thread_flush(const instr_thread *thread, void *state)
     for (int i = 0; i < request.count; i++)
         check_trigger(sampled, i);
     account_for_time(sampled);
+    if (tick_can_serve && instr_tick_reconsider(&sampled->tick, &sampled->clocks)) {
+        follow_tick_choice(sampled);
+        instr_trigger_run(&sampled->events[time_event].trigger, !paused);
+    }
 }
 
 static void close_triggers(struct sampled_thread *sampled)

@@ -1,38 +1,15 @@
 #include "sampler/trigger.h"
 
-#include "common/read_file.h"
 #include "sampler/clocks.h"
 #include "sampler/disposition.h"
 #include "sampler/signal_service.h"
 
-#include <ctype.h>
+#include <stdlib.h>
 #include <sys/resource.h>
-
-#if defined(__x86_64__) || defined(__aarch64__)
-#define TICKS_COUNT_USER_TIME true
-#else
-#define TICKS_COUNT_USER_TIME false
-#endif
 
 #define UNMEASURED_EXPIRIES 7
 
 static rlim_t open_counters;
-
-/* Such a CPU counts user time between ticks too, so a timer could expire inside a system call. */
-static bool some_cpu_is_tickless(void)
-{
-    char list[16];
-    return read_text("/sys/devices/system/cpu/nohz_full", list, sizeof list) &&
-           isdigit((unsigned char)list[0]);
-}
-
-bool instr_trigger_can_ride_tick(const struct sampled_event *event)
-{
-    struct timespec tick;
-    return TICKS_COUNT_USER_TIME && event->is_rate &&
-           clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 && tick.tv_nsec <= event->period &&
-           !some_cpu_is_tickless();
-}
 
 bool instr_trigger_may_take_descriptor(void)
 {
@@ -80,7 +57,7 @@ bool instr_trigger_open_timer(struct trigger *trigger, const struct sampled_even
 void instr_trigger_run(struct trigger *trigger, bool run)
 {
     if (trigger->set)
-        (run ? instr_set_start : instr_set_stop)(trigger->set);
+        (run && !trigger->has_timer ? instr_set_start : instr_set_stop)(trigger->set);
     if (!trigger->has_timer)
         return;
     /* It goes on where it stopped, or spells shorter than a period would never be sampled. */
@@ -93,14 +70,19 @@ void instr_trigger_run(struct trigger *trigger, bool run)
         trigger->schedule.it_value = before.it_value;
 }
 
+void instr_trigger_close_timer(struct trigger *trigger)
+{
+    if (trigger->has_timer)
+        timer_delete(trigger->timer);
+    trigger->has_timer = false;
+}
+
 void instr_trigger_close(struct trigger *trigger)
 {
     open_counters -= trigger->set != NULL;
     instr_set_destroy(trigger->set);
-    if (trigger->has_timer)
-        timer_delete(trigger->timer);
     trigger->set = NULL;
-    trigger->has_timer = false;
+    instr_trigger_close_timer(trigger);
 }
 
 static int64_t measure_expiry(struct trigger *trigger, int64_t period, int expiries)

@@ -7,7 +7,7 @@
 #include <instr/counters.h>
 #include <time.h>
 
-/* Starts zeroed, which is closed. */
+/* Starts zeroed, which is closed. If it has both, the timer runs. */
 struct trigger {
     instr_set *set;
     bool has_timer;
@@ -17,10 +17,6 @@ struct trigger {
     int64_t user_time; /* the thread's, at that expiry */
     int unmeasured;    /* further expiries that may be taken for one period each */
 };
-
-/* Whether a CPU timer serves the event as well as a counter would. It then needs no interrupt of
- * its own, and ranks that wait for each other take their samples at the same moment. */
-bool instr_trigger_can_ride_tick(const struct sampled_event *event);
 
 /* Each counter costs a descriptor, and most of the limit must stay the program's. */
 bool instr_trigger_may_take_descriptor(void);
@@ -32,6 +28,7 @@ bool instr_trigger_open_timer(struct trigger *trigger, const struct sampled_even
 
 /* The rest accept a closed trigger. */
 void instr_trigger_run(struct trigger *trigger, bool run);
+void instr_trigger_close_timer(struct trigger *trigger);
 void instr_trigger_close(struct trigger *trigger);
 
 /* The CPU time that a timer's signal stands for. On its thread, in the handler. */

@@ -155,6 +155,44 @@ static void endless_paths(void)
         branch_out(50, random() << 20 ^ random());
 }
 
+static void print_timer_count(void)
+{
+    int count = 0;
+    char line[80];
+    FILE *timers = fopen("/proc/self/timers", "r");
+    REQUIRE(timers);
+    while (fgets(line, sizeof line, timers))
+        count += strncmp(line, "ID:", 3) == 0;
+    fclose(timers);
+    printf("%d\n", count);
+}
+
+static double wall_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Prints the timers after each phase, and before the last the least share of a CPU that it got. */
+static void busy_and_dozing(void)
+{
+    double start = wall_seconds();
+    twice_as_long(0.4);
+    double first = wall_seconds() - start;
+    print_timer_count();
+    for (int i = 0; i < 50; i++) {
+        half_as_long(0.002);
+        nanosleep(&(struct timespec){0, 6000000}, NULL);
+    }
+    print_timer_count();
+    start = wall_seconds();
+    twice_as_long(0.4);
+    double last = wall_seconds() - start;
+    printf("%f\n", 0.4 / (first > last ? first : last));
+    print_timer_count();
+}
+
 /* Work that is counted in steps, as samples use up the thread's time too. */
 __attribute__((noinline)) void at_the_bottom(int depth)
 {
@@ -179,6 +217,7 @@ int main(int argc, char **argv)
         {"threads", threads, start_early_thread},
         {"endless-paths", endless_paths},
         {"deep-recursion", deep_recursion},
+        {"busy-and-dozing", busy_and_dozing},
 #ifndef WITHOUT_MPI
         {"pause-and-wait", pause_and_wait},
         {"short-spells", short_spells},

@@ -1,4 +1,5 @@
 """Profiles with known answers."""
+import os
 import shutil
 import subprocess
 
@@ -39,6 +40,22 @@ def test_a_timer_above_the_tick_rate_still_weighs_the_true_time(job):
     assert samples.seconds("half_as_long") == approx(0.3, rel=0.1)
     event = samples.events["cpu-time"]
     assert event["source"] == "timer" and "seccomp" in event["reason"]
+
+
+@statistical
+def test_a_thread_rides_the_tick_only_while_it_keeps_its_cpu(job):
+    if not 0 < (tick_period() or 0) <= 4_000_000:
+        pytest.skip("this kernel does not tick 250 times a second")
+    if not os.path.exists("/proc/self/timers"):
+        pytest.skip("this kernel does not list a process's timers")
+    lines = play(job, "sampled_work.c", "busy-and-dozing", mpi=False, INSTR_SAMPLE="",
+                 INSTR_FLUSH="110ms")
+    assert lines[1] == "0"
+    if float(lines[2]) > 0.95:
+        assert lines[0] == lines[3] == "1"
+    samples = Samples(job)
+    assert samples.seconds("twice_as_long") == approx(0.8, rel=0.1)
+    assert samples.seconds("half_as_long") == approx(0.1, rel=0.4)
 
 
 def test_page_faults_give_the_exact_samples(job):
