@@ -49,9 +49,6 @@ struct arguments {
 static int check_arguments(const struct arguments *given)
 {
     bool to_stdout = !given->output || strcmp(given->output, "-") == 0;
-    if (given->format < 0)
-        return cli_bad_usage("export",
-                             "choose a --format: pprof, folded, perfetto, callgrind or gmon");
     if (given->module && given->format != GMON)
         return cli_bad_usage("export", "--module is only for --format gmon");
     if (given->event && given->format == PERFETTO)
@@ -200,6 +197,9 @@ static int write_export(const struct export_request *request, const struct argum
 
 static int export_run(const struct arguments *given)
 {
+    if (given->format < 0)
+        return cli_bad_usage("export",
+                             "choose a --format: pprof, folded, perfetto, callgrind or gmon");
     struct report *report =
         cli_open_report(given->path, &(struct profile_options){.binaries = given->binaries});
     if (!report)

@@ -26,7 +26,7 @@ struct source {
 
 /* ---- sections.c ---- */
 
-/* A section by its name in docs/json.md: borrowed, and made only once. Not for those that are
+/* A section by its name in docs/json.md: borrowed, and made only once. NULL for those that are
  * given to a sink. */
 json_t *report_get(struct report *report, const char *section);
 

@@ -58,8 +58,9 @@ bool data_exists(struct report *report, const char *name)
 
 json_t *report_get(struct report *report, const char *name)
 {
-    if (!json_object_get(report->sections, name))
-        json_object_set_new(report->sections, name, must(find_section(name)->make(report)));
+    const struct section *section = find_section(name);
+    if (section && section->make && !json_object_get(report->sections, name))
+        json_object_set_new(report->sections, name, must(section->make(report)));
     return json_object_get(report->sections, name);
 }
 
@@ -68,7 +69,7 @@ void data_each_row(struct report *report, struct source source, struct sink sink
     const struct section *section = find_section(source.name);
     if (!section) {
         data_table_rows(report, source, sink);
-    } else if (section->stream) {
+    } else if (!section->make) {
         section->stream(report, sink);
     } else {
         json_t *whole = report_get(report, source.name);
