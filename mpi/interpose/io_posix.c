@@ -1,6 +1,7 @@
 /* The POSIX file calls, with their large-file and fortified twins. */
 #include "interpose/io_calls.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <sys/uio.h>
@@ -58,3 +59,14 @@ TRANSFER(writev, "writev", IO_WRITES, (const struct iovec *parts, int count), (p
 TRANSFER(pwritev, "pwritev", IO_WRITES, (const struct iovec *parts, int count, off_t at), (parts, count, at))
 TRANSFER(pwritev64, "pwritev", IO_WRITES, (const struct iovec *parts, int count, off64_t at), (parts, count, at))
 /* clang-format on */
+
+/* Not counted, like opendir. But the descriptor may have come from open, and a pipe may get it. */
+HIDDEN_FUNCTION(int, closedir, (DIR * folder))
+EXPORTED(int, closedir, (DIR * folder))
+{
+    const struct instr_io_observer *observer =
+        __atomic_load_n(&instr_io_observer, __ATOMIC_ACQUIRE);
+    if (observer && folder)
+        observer->forget(dirfd(folder));
+    return next_closedir()(folder);
+}

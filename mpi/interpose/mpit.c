@@ -15,6 +15,8 @@ struct instr_mpit_handle {
     MPI_T_pvar_handle handle;
     enum element element;
     double scale;
+    bool wraps;
+    int64_t total; /* if it wraps: the latest sum, carried on beyond 32 bits */
     int count;
     uint64_t values[];
 };
@@ -95,7 +97,7 @@ static struct instr_mpit_handle *open_variable(int index)
 {
     struct instr_mpit_variable variable;
     struct description about;
-    struct instr_mpit_handle found;
+    struct instr_mpit_handle found = {0};
     MPI_Comm world = MPI_COMM_WORLD;
     if (!look_up(index, &variable, &about) || !is_in_use(variable.name) ||
         !find_element(about.type, &found.element) ||
@@ -105,6 +107,7 @@ static struct instr_mpit_handle *open_variable(int index)
         (!about.continuous && CALL(T_pvar_start)(session, found.handle) != MPI_SUCCESS))
         return NULL;
     found.scale = about.class == MPI_T_PVAR_CLASS_TIMER ? 1e9 : 1;
+    found.wraps = variable.accumulates && found.element == UNSIGNED_32;
     struct instr_mpit_handle *handle = calloc(1, sizeof found + found.count * sizeof(uint64_t));
     if (handle)
         *handle = found;
@@ -140,7 +143,7 @@ static int64_t read_variable(struct instr_mpit_handle *handle)
     int64_t sum = 0;
     for (int i = 0; i < handle->count; i++)
         sum += element_at(handle, i);
-    return sum;
+    return handle->wraps ? handle->total += (uint32_t)(sum - handle->total) : sum;
 }
 
 const struct instr_mpit_service instr_mpit_service = {begin, describe, open_variable,

@@ -54,7 +54,7 @@ def test_io_counts_known_bytes_and_leaves_mpi_io_to_mpi(job, flags):
     assert moved == {"posix-0": (10, 500, 7000), "posix-1": (10, 500, 7000),
                      "stdio-0": (6, 210, 210), "stdio-1": (6, 210, 210),
                      "temporary-0": (2, 20, 30), "temporary-1": (2, 20, 30),
-                     "[failed to open]": (2, 0, 0)}
+                     "folder-0": (1, 0, 0), "folder-1": (1, 0, 0), "[failed to open]": (2, 0, 0)}
     assert (job.folder / "posix-0").stat().st_mode & 0o777 == 0o640
     lines = (SOURCE / "tests/apps/plugins/subject.c").read_text().splitlines()
     [line] = {row["site"]["line"] for row in report["plugins"]["io"]["sites"]
@@ -154,6 +154,12 @@ def test_mpit_leaves_out_what_a_counter_gains_in_a_pause(job):
     if "mpit" not in plugins:
         pytest.skip("this Open MPI has no monitoring component")
     assert [(row["variable"], row["total"]) for row in job.rows("mpit/counters")] == [(name, 5)]
+
+
+def test_mpit_follows_32_bit_counters_as_they_wrap(job):
+    job.mpirun(job.build("plugins/narrow_counter.c", "-rdynamic"), ranks=1,
+               env={"INSTR_PLUGINS": "mpit", "INSTR_MPIT_VARIABLES": "narrow"})
+    assert [row["total"] for row in job.rows("mpit/counters")] == [10_000_000_100]
 
 
 def test_mpit_survives_being_asked_for_everything(job):

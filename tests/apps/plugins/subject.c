@@ -1,9 +1,11 @@
 /* Does known amounts of what the plugins measure. */
 #include "sampled.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static int own_rank(void)
@@ -99,6 +101,11 @@ static void files(void)
     REQUIRE(rename(temporary, name) == 0 && write(reused, block, 30) == 30);
     volatile size_t unknown_size = 20;
     REQUIRE(pread(reused, block, unknown_size, 0) == 20);
+
+    /* And that of a folder passes to a pipe. */
+    snprintf(name, sizeof name, "folder-%d", own_rank());
+    REQUIRE(mkdir(name, 0700) == 0 && closedir(fdopendir(open(name, O_RDONLY))) == 0);
+    REQUIRE(pipe(ends) == 0 && write(ends[1], block, 9) == 9 && read(ends[0], block, 9) == 9);
 
     MPI_File shared;
     MPI_File_open(MPI_COMM_WORLD, "by-mpi", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
