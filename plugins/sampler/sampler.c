@@ -250,11 +250,12 @@ static void thread_start(const instr_thread *thread, void *state)
 static void replace_closed_trigger(struct sampled_thread *sampled, int i)
 {
     struct trigger *trigger = &sampled->events[i].trigger;
+    bool has_lost_samples = !trigger->has_timer;
     instr_trigger_close(trigger);
     if (i == time_event &&
         instr_trigger_open_timer(trigger, &request.events[i], sampled->thread->tid))
         instr_trigger_run(trigger, !paused);
-    if (is_first_loss())
+    if (has_lost_samples && is_first_loss())
         host->log(host, INSTR_LOG_WARNING,
                   "the program closed the sampler's descriptors, so samples are missing; it should "
                   "close only those that it opened");

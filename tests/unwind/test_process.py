@@ -6,6 +6,7 @@ import h5py
 import pytest
 from pytest import approx
 
+from harness import statistical
 from unwind.sampled import Samples, build, build_libraries, play, run_storm
 
 BOTH_SOURCES = pytest.mark.parametrize("source", ["perf", "timer"])
@@ -126,6 +127,15 @@ def test_reused_descriptors_are_untouched_and_the_loss_is_flagged(job):
     samples = Samples(job)
     assert "closed the sampler's descriptors" in samples.warnings
     assert samples.seconds("afterwards") + samples.seconds("[unsampled]") == approx(0.3, rel=0.2)
+
+
+@statistical
+def test_closed_descriptors_are_flagged_only_if_samples_were_lost(job):
+    """A thread on the tick needs none. Whether it starts there depends on the host's load."""
+    play(job, "sampled_process.c", "descriptors", mpi=False, INSTR_SAMPLE="", INSTR_FLUSH="60s",
+         INSTR_EVENTS="off")
+    samples = Samples(job)
+    assert ("samples are missing" in samples.warnings) == (samples.seconds("afterwards") < 0.15)
 
 
 def test_short_threads_keep_descriptors_and_memory_flat(job):
