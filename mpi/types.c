@@ -73,6 +73,6 @@ int64_t instr_mpi_learn_type(struct instr_mpi_thread *state, instr_word raw, boo
     if (!__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
         instr_layer_log(INSTR_LOG_WARNING,
                         "the size of a datatype was not known, so byte counts are too low; free "
-                        "datatypes after the calls that use them have returned");
+                        "fewer datatypes while other threads are inside MPI calls");
     return 0;
 }
