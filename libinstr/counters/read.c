@@ -176,14 +176,13 @@ static void check_now_and_then(instr_set *set)
 
 /* Not inlined, so that the direct path needs no large frame. Flat, for instr_perf_read. */
 __attribute__((noinline, flatten)) static int read_from_kernel(instr_set *set, int64_t *values,
-                                                               bool fully)
+                                                               bool with_plugins)
 {
     struct instr_tally tallies[INSTR_SET_MAX_EVENTS];
     int saved_errno = errno;
     instr_caller_tid(); /* for the direct path, next time */
-    if (fully)
-        check_now_and_then(set);
-    int error = instr_set_tally(set, tallies, fully);
+    check_now_and_then(set);
+    int error = instr_set_tally(set, tallies, with_plugins);
     for (int i = 0; i < set->event_count; i++)
         values[i] =
             error ? INSTR_NOT_MEASURED : instr_set_event_reading(set->events[i], tallies[i]).value;
@@ -192,18 +191,18 @@ __attribute__((noinline, flatten)) static int read_from_kernel(instr_set *set, i
 }
 
 __attribute__((always_inline)) static inline int read_values(instr_set *set, int64_t *values,
-                                                             bool fully)
+                                                             bool with_plugins)
 {
     if (!set || !values)
         return INSTR_EINVAL;
     if (__atomic_load_n(&set->direct_tid, __ATOMIC_ACQUIRE) != instr_caller_known_tid)
-        return read_from_kernel(set, values, fully);
+        return read_from_kernel(set, values, with_plugins);
     const struct instr_member *members = set->groups->members;
     for (int i = 0, count = set->event_count; i < count; i++) {
         /* The zero first, so that a reset in between cannot make the value negative. */
         int64_t zero = LOAD(set->events[i]->zero.raw), total;
         if (!instr_direct_read(members[i].ring.control, &total))
-            return read_from_kernel(set, values, fully);
+            return read_from_kernel(set, values, with_plugins);
         values[i] = total - zero;
     }
     return 0;

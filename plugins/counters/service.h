@@ -17,7 +17,7 @@ struct instr_counters_service {
     /* Writes the calling thread's `count` running totals, which start at 0 with the thread and
      * stand still in a pause. A total that is not known is INSTR_NOT_MEASURED; a multiplexed one is
      * an estimate, which may step back. Returns 0, or a negative instr_error having written
-     * nothing. One system call while the events fit in one group. Keeps errno. (handler) */
+     * nothing. One read while the events fit in one group. Keeps errno. (handler) */
     int (*read)(const instr_thread *thread, int64_t *totals);
 };
 

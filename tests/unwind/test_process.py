@@ -129,6 +129,12 @@ def test_reused_descriptors_are_untouched_and_the_loss_is_flagged(job):
     assert samples.seconds("afterwards") + samples.seconds("[unsampled]") == approx(0.3, rel=0.2)
 
 
+def test_samples_that_need_no_descriptor_read_no_reused_one(job):
+    """On the tick they go on, and no flush comes in time to find that the counters are gone."""
+    play(job, "sampled_process.c", "descriptors", mpi=False, INSTR_SAMPLE="", INSTR_FLUSH="60s")
+    assert "closed a counter's descriptor" in Samples(job).warnings
+
+
 @statistical
 def test_closed_descriptors_are_flagged_only_if_samples_were_lost(job):
     """A thread on the tick needs none. Whether it starts there depends on the host's load."""

@@ -109,8 +109,8 @@ INSTR_API int instr_set_reset(instr_set *set);
  * thread may read its own counters. Safe in a signal handler, also one that interrupted a read. */
 INSTR_API int instr_set_read(instr_set *set, int64_t *values);
 
-/* The same, for each sample of a profiler: it leaves checking the descriptors to the caller, and
- * calls no plugin. Their counters are INSTR_NOT_MEASURED. */
+/* The same, for each sample of a profiler: it calls no plugin. Their counters are
+ * INSTR_NOT_MEASURED. */
 INSTR_API int instr_set_read_perf(instr_set *set, int64_t *values);
 
 /* Used in arrays, so it never grows. */
@@ -130,8 +130,7 @@ INSTR_API int instr_set_read_details(instr_set *set, instr_reading *readings);
 INSTR_API int instr_set_accumulate(instr_set *set, int64_t *totals);
 
 /* INSTR_ESTATE, from then on, if the program closed one of the set's descriptors. Every call that
- * uses them checks this first; but instr_set_read only now and then, and instr_set_read_perf may
- * not at all. */
+ * uses them checks this first; but instr_set_read and instr_set_read_perf only now and then. */
 INSTR_API int instr_set_check(instr_set *set);
 
 /* ---- Overflow ---- */
