@@ -69,7 +69,8 @@ struct instr_mpi_slot *instr_mpi_slot_find(instr_word key);
 struct instr_mpi_slot *instr_mpi_slot_search_and_claim(instr_word key);
 struct instr_mpi_slot *instr_mpi_slot_search_and_insert(instr_word key);
 
-/* A claimed slot to fill and publish. NULL, after a warning, if the table is full. */
+/* A claimed slot to fill and publish. Always set its flags, or it may pass for the Fortran request
+ * that it last held. NULL, after a warning, if the table is full. */
 ALWAYS_INLINE struct instr_mpi_slot *slot_insert(instr_word key)
 {
     struct instr_mpi_slot *home = &instr_mpi_first_slots[hash_bits(key, FIRST_LEVEL_BITS)];

@@ -108,6 +108,7 @@ ALWAYS_INLINE void after_match(invocation *call)
     STORE(slot->comm, call->comm);
     STORE(slot->peer, call->peer);
     STORE(slot->tag, call->tag);
+    STORE(slot->flags, 0);
     slot_publish(slot, key);
 }
 

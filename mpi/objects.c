@@ -98,6 +98,7 @@ static struct instr_communicator *enter(struct instr_communicator *draft, bool k
         return NULL;
     }
     STORE(slot->comm, comm);
+    STORE(slot->flags, 0);
     slot_publish(slot, handle_key(kind, handle));
     return comm;
 }

@@ -34,6 +34,7 @@ program bindings
   call sentinels
   call requests
   call objects
+  call recycled_handle
   call bad_call
   call MPI_Pcontrol(0)
   call MPI_Barrier(WORLD END
@@ -137,6 +138,27 @@ contains
     call MPI_File_write_at(file, int(8 * rank, MPI_OFFSET_KIND), values, 2, MPI_INTEGER, MPI_STATUS_IGNORE END
     call expect(__LINE__ - 1, 'MPI_File_write_at', 8, 0)
     call MPI_File_close(file END
+  end subroutine
+
+  ! A finished request's number passes to a persistent one, and its place in instr to a communicator.
+  subroutine recycled_handle
+    HANDLE(MPI_Request) :: r(3)
+    HANDLE(MPI_Comm) :: copies(1000)
+    integer :: i
+
+    call post(r)
+    call MPI_Waitall(3, r, MPI_STATUSES_IGNORE END
+    do i = 1, size(copies)
+      call MPI_Comm_dup(MPI_COMM_SELF, copies(i) END
+    end do
+    call MPI_Send_init(values, 2, MPI_INTEGER, other, 4, WORLD, r(1) END
+    call MPI_Recv_init(inbox, 64, MPI_INTEGER, other, 4, WORLD, r(2) END
+    call MPI_Startall(2, r END
+    call expect(__LINE__ - 1, 'MPI_Startall', 8, 8)
+    call MPI_Waitall(2, r, MPI_STATUSES_IGNORE END
+    do i = 1, 2
+      call MPI_Request_free(r(i) END
+    end do
   end subroutine
 
   subroutine bad_call
