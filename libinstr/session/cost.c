@@ -58,12 +58,16 @@ static int64_t ns_in(int64_t ticks)
     return (int64_t)((double)ticks * 1e9 / instr_clock_ticks_per_second());
 }
 
+/* Long twice in a row, it is no accident but a slow plugin. */
+static uint64_t credible(uint64_t ticks, int64_t longest_ns, uint64_t *latest)
+{
+    return *latest = at_most(ticks, ticks_in(longest_ns) + 2 * *latest);
+}
+
 void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks)
 {
     struct instr_thread_slot *slot = (struct instr_thread_slot *)thread;
-    /* Twice in a row, it is no accident but a slow plugin. */
-    uint64_t before = slot->timed_call_ticks;
-    slot->timed_call_ticks = ticks = at_most(ticks, ticks_in(LONGEST_CALL_NS) + 2 * before);
+    ticks = credible(ticks, LONGEST_CALL_NS, &slot->timed_call_ticks);
     /* The way into a call is not timed. It is half as long, and runs no plugins. */
     ticks += at_most(ticks / 2, ticks_in(LONGEST_ENTRY_NS));
     uint64_t calls = thread->call.sequence + 1;
@@ -80,7 +84,7 @@ void instr_cost_of_sample(struct instr_thread_slot *slot, uint64_t began)
 {
     instr_work_add(&slot->work.samples, 1);
     instr_work_add(&slot->work.sample_ticks,
-                   at_most(instr_ticks() - began, ticks_in(LONGEST_SAMPLE_NS)));
+                   credible(instr_ticks() - began, LONGEST_SAMPLE_NS, &slot->timed_sample_ticks));
 }
 
 static int64_t rise(const uint64_t *total, uint64_t *seen)

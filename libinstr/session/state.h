@@ -64,6 +64,7 @@ struct instr_thread_slot {
     struct instr_work work, costed;      /* `costed` is the part that core/cost has */
     uint64_t costed_calls;
     uint64_t timed_calls, timed_call_ticks; /* the calls that `work` covers; the latest's cost */
+    uint64_t timed_sample_ticks;            /* the latest sample's cost */
     bool alive;
     uint64_t counted_until; /* the active ticks up to which its time is in core/threads */
     struct instr_thread_slot *next;

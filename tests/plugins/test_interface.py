@@ -48,9 +48,18 @@ def test_the_tutorials_plugin_reaches_every_report(job):
 @statistical
 def test_a_slow_plugin_shows_in_the_estimate_of_instrs_cost(job):
     plugin = build_plugin(job, SOURCE / "tests/apps/plugins/dawdler.c")
-    job.mpirun(job.build("mpi/churn.c"), 600, ranks=1, env={"INSTR_PLUGINS": plugin})
+    job.mpirun(job.build("mpi/churn.c"), 600, ranks=1,
+               env={"INSTR_PLUGINS": plugin, "INSTR_SAMPLE": "off"})
     [calls] = [part for part in job.report()["overhead"]["parts"] if part["part"] == "MPI calls"]
     assert calls["time_s"] == pytest.approx(calls["count"] * 100e-6, rel=0.2)
+
+
+@statistical
+def test_slow_samples_show_in_the_estimate_of_instrs_cost(job):
+    plugin = build_plugin(job, SOURCE / "tests/apps/plugins/dawdler.c")
+    job.mpirun(job.build("sampled_work.c"), "two-to-one", ranks=1, env={"INSTR_PLUGINS": plugin})
+    [samples] = [part for part in job.report()["overhead"]["parts"] if part["part"] == "samples"]
+    assert 1.8e-3 < samples["time_s"] / samples["count"] < 10e-3
 
 
 def test_a_plugin_built_with_the_first_released_header_works_whole(job):
