@@ -1,6 +1,7 @@
 /* What a 20-frame sample adds to a loop, with instr and with an empty handler in turn. Each costs
- * the gap that it leaves between two readings of the clock. Prints nanoseconds: for the empty
- * handler, for instr, and for the kernel's tick alone. Run it on one rank, sampled at 250 Hz. */
+ * the gap that it leaves between two readings of the clock. Prints a line of nanoseconds for each
+ * round: for the empty handler, for the kernel's tick alone, and for instr. Run it on one rank,
+ * sampled at 250 Hz. */
 #include <instr/counters.h>
 #include <mpi.h>
 #include <signal.h>
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { ROUNDS = 24, SAMPLES = 31, PERIOD_NS = 4000000 };
+enum { ROUNDS = 150, SAMPLES = 15, PERIOD_NS = 4000000 };
 
 static bool wants_bare_ticks;
 
@@ -108,28 +109,20 @@ static instr_set *open_empty_sampler(int64_t period)
     return set;
 }
 
-static void keep_least(int64_t *least, int64_t cost)
-{
-    *least = cost < *least ? cost : *least;
-}
-
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     instr_set *empty = open_empty_sampler(PERIOD_NS);
-    int64_t least_empty = INT64_MAX, least_instr = INT64_MAX, least_tick = INT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
         MPI_Pcontrol(0);
         instr_set_start(empty);
-        keep_least(&least_empty, descend());
+        long long with_empty_handler = descend();
         instr_set_stop(empty);
         wants_bare_ticks = true;
-        keep_least(&least_tick, descend());
+        long long bare_tick = descend();
         wants_bare_ticks = false;
         MPI_Pcontrol(1);
-        keep_least(&least_instr, descend());
+        printf("%lld %lld %lld\n", with_empty_handler, bare_tick, (long long)descend());
     }
-    printf("%lld %lld %lld\n", (long long)least_empty, (long long)least_instr,
-           (long long)least_tick);
     return MPI_Finalize();
 }

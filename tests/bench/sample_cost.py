@@ -9,6 +9,21 @@ TARGET = 1.3
 REQUESTS = "250Hz", "cpu-time@4M"
 
 
+def print_costs(job, rounds):
+    samples = Samples(job)
+    rows, source = samples.rows, samples.events["cpu-time"]["source"]
+    frames = statistics.median(len(row["frames"]) for row in rows for _ in range(row["samples"]))
+    counters = sum(name.startswith("counter:") for name in rows[0])
+    print(f"sample by {source}, {frames:.0f} frames, {counters} counters (target {TARGET})")
+    # Other guests of the host empty the caches, and do so for seconds at a time.
+    for label, pick in ("least", min), ("median", statistics.median):
+        empty, tick, full = (pick(column) / 1000 for column in zip(*rounds))
+        added, note = (full - tick, f" beyond the tick's own {tick:.1f}") if source == "tick" \
+            else (full, "")
+        print(f"  {label:8}{added:.1f} us{note}; empty handler {empty:.1f} us; "
+              f"ratio {added / empty:.2f}")
+
+
 def main():
     with Installation() as installation:
         program = installation.build(SOURCE / "tests/bench/sample_cost.c",
@@ -19,19 +34,8 @@ def main():
                 if done.returncode == 77:
                     print("sample: skipped, as perf_event cannot sample here")
                     return
-                empty, full, tick = map(int, done.stdout.split())
-                samples = Samples(job)
-                rows, (event,) = samples.rows, samples.events.values()
-                note = ""
-                if event["source"] == "tick":
-                    full -= tick
-                    note = f" beyond the tick's own {tick / 1000:.2f}"
-                frames = statistics.median(len(row["frames"]) for row in rows
-                                           for _ in range(row["samples"]))
-                counters = sum(name.startswith("counter:") for name in rows[0])
-                print(f"sample by {event['source']}, {frames:.0f} frames, {counters} counters: "
-                      f"{full / 1000:.2f} us{note}; empty handler {empty / 1000:.2f} us; "
-                      f"ratio {full / empty:.2f} (target {TARGET})")
+                print_costs(job, [list(map(int, line.split()))
+                                  for line in done.stdout.splitlines()])
 
 
 if __name__ == "__main__":
