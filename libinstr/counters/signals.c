@@ -72,16 +72,21 @@ static bool is_function(const struct sigaction *action)
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
+static void block_as_for(const struct sigaction *action, int signal, const ucontext_t *context)
+{
+    sigset_t mask;
+    sigorset(&mask, &context->uc_sigmask, &action->sa_mask);
+    if (!(action->sa_flags & SA_NODEFER))
+        sigaddset(&mask, signal);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
 static void pass_on(int signal, siginfo_t *info, void *context)
 {
     const struct sigaction *previous = &signals[signal].previous;
     if (is_function(previous)) {
-        sigset_t mask;
-        sigorset(&mask, &((ucontext_t *)context)->uc_sigmask, &previous->sa_mask);
-        if (!(previous->sa_flags & SA_NODEFER))
-            sigaddset(&mask, signal);
         if (!signals[signal].previous_blocks_as_much)
-            pthread_sigmask(SIG_SETMASK, &mask, NULL);
+            block_as_for(previous, signal, context);
         if (previous->sa_flags & SA_SIGINFO)
             previous->sa_sigaction(signal, info, context);
         else
