@@ -149,10 +149,10 @@ def test_time_whose_waiting_is_not_measured_is_not_called_transfer(job):
     calls = {site["function"]: site for site in report["mpi_sites"]}
     for call in "MPI_Wait", "MPI_Test", "MPI_Win_wait", "MPI_File_write_at_all":
         assert (calls[call]["wait_s"], calls[call]["unsplit_s"]) == (None, calls[call]["time_s"])
-    barrier = calls.pop("MPI_Barrier")
+    barrier = calls["MPI_Barrier"]
     time = report["time"]
-    assert time["unsplit_s"] == pytest.approx(sum(site["unsplit_s"] for site in calls.values()),
-                                              abs=1e-4)
+    assert time["unsplit_s"] == pytest.approx(
+        sum(site["unsplit_s"] for site in report["mpi_sites"]), abs=1e-6)
     assert time["unsplit_s"] == pytest.approx(sum(rank["unsplit_s"] for rank in report["ranks"]))
     assert barrier["unsplit_s"] < 1e-6
     assert time["transfer_s"] + time["wait_s"] == pytest.approx(

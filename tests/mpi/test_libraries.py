@@ -98,7 +98,8 @@ def test_the_static_archive_brings_every_interposed_function(job):
     program = build_static(job, "ring.c")
     interposed = {name for name in functions("nm", "-D", job.installation.preload)
                   if not name.lower().startswith(("mpi", "instr_"))}
-    assert interposed - functions("nm", program) == set()
+    # That one excuses a library that is loaded early, which an archive is not.
+    assert interposed - functions("nm", program) == {"__asan_default_options"}
     assert "pthread_create" in functions("nm", "-D", program)
 
 
