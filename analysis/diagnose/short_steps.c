@@ -25,13 +25,10 @@ static void sort_samples(const struct table *rows, const int64_t *site, struct s
     }
 }
 
-/* Empties `sorting`. */
 static struct culprit conclude(const struct study *study, struct sorting *sorting)
 {
     struct groups excess = EXCESS_NONE;
     excess_add_shares(&excess, &sorting->sides[LATE], &sorting->sides[WAITED]);
-    groups_clear(&sorting->sides[LATE]);
-    groups_clear(&sorting->sides[WAITED]);
     return excess_conclude(study, &excess);
 }
 
@@ -53,10 +50,14 @@ struct culprit compare_short_steps(const struct study *study, const struct rank_
     }
 
     struct culprit found = {0};
-    for (int i = 0; i < LIMITS; i++) {
+    for (int i = 0; i < LIMITS && !found.function; i++) {
         struct culprit culprit = conclude(study, &sortings[i]);
-        if (!found.function && culprit_is_special(&culprit))
+        if (culprit_is_special(&culprit))
             found = culprit;
+    }
+    for (int i = 0; i < LIMITS; i++) {
+        groups_clear(&sortings[i].sides[LATE]);
+        groups_clear(&sortings[i].sides[WAITED]);
     }
     return found;
 }

@@ -1,5 +1,6 @@
 #include "machine/tally.h"
 
+#include "events/formula.h"
 #include "present/grid.h"
 #include "present/json.h"
 #include "store/memory.h"
@@ -167,7 +168,7 @@ static void add_event_rows(const struct tally *tally, struct grid *grid)
 static bool is_estimated(const struct tally *tally, const instr_metric *metric)
 {
     for (const struct tallied *event = tally->events; event < tally->events + tally->count; event++)
-        if (event->reading.estimated && strstr(metric->formula, memory_format("{%s}", event->name)))
+        if (event->reading.estimated && instr_formula_uses(metric->formula, event->name))
             return true;
     return false;
 }

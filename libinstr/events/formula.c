@@ -152,3 +152,12 @@ int instr_formula_evaluate(const char *formula, instr_formula_lookup lookup, voi
         return instr_fail(INSTR_EINVAL, "the formula needs %s at its end", parser.expected);
     return 0;
 }
+
+bool instr_formula_uses(const char *formula, const char *event)
+{
+    size_t length = strlen(event);
+    for (const char *brace = strchr(formula, '{'); brace; brace = strchr(brace + 1, '{'))
+        if (strncmp(brace + 1, event, length) == 0 && brace[1 + length] == '}')
+            return true;
+    return false;
+}

@@ -4,6 +4,8 @@
 #ifndef INSTR_EVENTS_FORMULA_H
 #define INSTR_EVENTS_FORMULA_H
 
+#include <stdbool.h>
+
 /* The total of the event so named in counters/events, or NAN if it was not measured. */
 typedef double (*instr_formula_lookup)(const char *event, void *user);
 
@@ -12,5 +14,7 @@ typedef double (*instr_formula_lookup)(const char *event, void *user);
  * any text is safe to pass. Thread-safe. */
 int instr_formula_evaluate(const char *formula, instr_formula_lookup lookup, void *user,
                            double seconds, double *result);
+
+bool instr_formula_uses(const char *formula, const char *event);
 
 #endif

@@ -53,9 +53,9 @@ static uint64_t ticks_in(int64_t ns)
     return (uint64_t)((double)ns * 1e-9 * rough_ticks_per_second);
 }
 
-static int64_t ns_in(int64_t ticks)
+static int64_t ns_in(int64_t ticks, double ticks_per_second)
 {
-    return (int64_t)((double)ticks * 1e9 / instr_clock_ticks_per_second());
+    return (int64_t)((double)ticks * 1e9 / ticks_per_second);
 }
 
 /* Long twice in a row, it is no accident but a slow plugin. */
@@ -100,12 +100,13 @@ void instr_cost_of_thread(struct instr_thread_slot *slot)
     int64_t calls = rise(&slot->layer.call.sequence, &slot->costed_calls);
     int64_t samples = rise(&work->samples, &costed->samples);
     int64_t regions = rise(&work->regions, &costed->regions);
-    add("MPI calls", calls, ns_in(rise(&work->call_ticks, &costed->call_ticks)));
+    double rate = instr_clock_ticks_per_second();
+    add("MPI calls", calls, ns_in(rise(&work->call_ticks, &costed->call_ticks), rate));
     add("samples", samples,
-        samples * NS_PER_SIGNAL + ns_in(rise(&work->sample_ticks, &costed->sample_ticks)));
+        samples * NS_PER_SIGNAL + ns_in(rise(&work->sample_ticks, &costed->sample_ticks), rate));
     add("regions", regions,
         regions * NS_PER_REGION +
-            ns_in(rise(&work->region_hook_ticks, &costed->region_hook_ticks)));
+            ns_in(rise(&work->region_hook_ticks, &costed->region_hook_ticks), rate));
 }
 
 void instr_cost_of_background(int flushes)

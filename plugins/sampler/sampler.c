@@ -239,7 +239,8 @@ static void thread_start(const instr_thread *thread, void *state)
     }
     if (tick_can_serve) {
         instr_tick_guess(&sampled->tick, host, thread, &sampled->clocks);
-        follow_tick_choice(sampled);
+        if (sampled->tick.rides)
+            follow_tick_choice(sampled);
     }
     __atomic_store_n((struct sampled_thread **)state, sampled, __ATOMIC_RELEASE);
     if (!paused)
@@ -291,15 +292,20 @@ static void account_for_time(struct sampled_thread *sampled)
             "(leave it unblocked), or end within one period (raise the rate in INSTR_SAMPLE)");
 }
 
+static void take_stock(struct sampled_thread *sampled)
+{
+    for (int i = 0; i < request.count; i++)
+        check_trigger(sampled, i);
+    account_for_time(sampled);
+}
+
 static void thread_flush(const instr_thread *thread, void *state)
 {
     (void)thread;
     struct sampled_thread *sampled = *(struct sampled_thread **)state;
     if (!sampled)
         return;
-    for (int i = 0; i < request.count; i++)
-        check_trigger(sampled, i);
-    account_for_time(sampled);
+    take_stock(sampled);
     if (tick_can_serve && instr_tick_reconsider(&sampled->tick, &sampled->clocks)) {
         follow_tick_choice(sampled);
         instr_trigger_run(&sampled->events[time_event].trigger, !paused);
@@ -318,7 +324,7 @@ static void thread_stop(const instr_thread *thread, void *state)
     if (!sampled)
         return;
     thread_gather(thread, state);
-    thread_flush(thread, state);
+    take_stock(sampled);
     close_triggers(sampled);
     sampled->alive = sampled->clocks.running = false;
 }

@@ -28,6 +28,13 @@ static inline double thread_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static inline double wall_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 /* Spends CPU time in the function that it is expanded in. */
 __attribute__((always_inline)) static inline void burn(double seconds)
 {

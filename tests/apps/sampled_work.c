@@ -167,13 +167,6 @@ static void print_timer_count(void)
     printf("%d\n", count);
 }
 
-static double wall_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* Prints the timers after each phase, and before the last the least share of a CPU that it got. */
 static void busy_and_dozing(void)
 {

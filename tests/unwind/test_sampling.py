@@ -12,6 +12,11 @@ from unwind.sampled import NOT_MEASURED, Samples, build, play, tick_period
 BOTH_SOURCES = pytest.mark.parametrize("source", ["perf", "timer"])
 
 
+def require_tick():
+    if not 0 < (tick_period() or 0) <= 4_000_000:
+        pytest.skip("this kernel does not tick 250 times a second")
+
+
 def work(job, scenario, **how):
     play(job, "sampled_work.c", scenario, **{"mpi": False, **how})
     return Samples(job)
@@ -20,8 +25,8 @@ def work(job, scenario, **how):
 @pytest.mark.parametrize("source", ["tick", "perf"])
 @statistical
 def test_two_functions_at_two_to_one(job, source):
-    if source == "tick" and not 0 < (tick_period() or 0) <= 4_000_000:
-        pytest.skip("this kernel does not tick 250 times a second")
+    if source == "tick":
+        require_tick()
     samples = work(job, "two-to-one", mpi=True,
                    INSTR_SAMPLE={"tick": "", "perf": "cpu-time@4M"}[source])
     event = samples.events["cpu-time"]
@@ -44,8 +49,7 @@ def test_a_timer_above_the_tick_rate_still_weighs_the_true_time(job):
 
 @statistical
 def test_a_thread_rides_the_tick_only_while_it_keeps_its_cpu(job):
-    if not 0 < (tick_period() or 0) <= 4_000_000:
-        pytest.skip("this kernel does not tick 250 times a second")
+    require_tick()
     if not os.path.exists("/proc/self/timers"):
         pytest.skip("this kernel does not list a process's timers")
     lines = play(job, "sampled_work.c", "busy-and-dozing", mpi=False, INSTR_SAMPLE="",

@@ -117,7 +117,7 @@ static bool rests_on_estimate(struct report *report, const char *formula)
 {
     EACH_JSON (counter, report_get(report, "counters"))
         if (json_is_true(json_object_get(counter, "estimated")) &&
-            strstr(formula, memory_format("{%s}", text_at(counter, "name"))))
+            instr_formula_uses(formula, text_at(counter, "name")))
             return true;
     return false;
 }

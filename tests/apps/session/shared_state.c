@@ -61,17 +61,10 @@ static void load_here(void)
     load_library(NULL);
 }
 
-static double seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* The lowest free number is the program's to count on, and any other is its to take. */
 static void count_on_numbers(void)
 {
-    for (double end = seconds() + 0.3; seconds() < end;) {
+    for (double end = wall_seconds() + 0.3; wall_seconds() < end;) {
         close(STDIN_FILENO);
         for (int fd = 3; fd < 8; fd++)
             close(fd);
