@@ -211,6 +211,41 @@ static bool run(struct machine *machine, struct instr_cursor program)
     return !machine->code.failed;
 }
 
+static bool layout_at(const struct instr_cfi_entry *entry, uintptr_t address,
+                      struct instr_frame_layout *layout)
+{
+    struct machine machine = {.entry = entry, .location = entry->start, .target = address};
+    machine.row.layout.cfa.kind = INSTR_PLACE_UNKNOWN;
+    if (!run(&machine, entry->common_program))
+        return false;
+    machine.initial = machine.row.layout;
+    if (!run(&machine, entry->program))
+        return false;
+    *layout = machine.row.layout;
+    if (layout->saved[INSTR_SAVED_LINK].kind == INSTR_PLACE_UNCHANGED)
+        layout->saved[INSTR_SAVED_LINK] = in_register(entry->link_column, 0);
+    return true;
+}
+
+/* On arm64, glibc's lazy binder describes its frame without the pair of words that the PLT pushed
+ * for it. The sign is a return address just above the frame, where no function keeps its own. The
+ * first instruction is a landing pad, which comes before even that is said. */
+static void correct_lazy_binder(const struct instr_cfi_entry *entry, uintptr_t address,
+                                struct instr_frame_layout *layout)
+{
+    enum { LANDING_PAD = 4, PUSHED = 16, LINK_OFFSET = 8 };
+    struct instr_frame_layout said = *layout;
+    if (address == entry->start && !layout_at(entry, address + LANDING_PAD, &said))
+        return;
+    struct instr_cfi_place link = said.saved[INSTR_SAVED_LINK];
+    if (link.kind != INSTR_PLACE_MEMORY || link.base != INSTR_BASE_CFA ||
+        link.offset != LINK_OFFSET || layout->cfa.kind != INSTR_PLACE_VALUE)
+        return;
+    layout->cfa = in_register(layout->cfa.base, (uint64_t)layout->cfa.offset + PUSHED);
+    link.offset -= PUSHED;
+    layout->saved[INSTR_SAVED_LINK] = link;
+}
+
 enum instr_frame_kind instr_cfi_describe(struct instr_span *tables, uintptr_t header,
                                          uintptr_t address, struct instr_frame_layout *layout)
 {
@@ -219,15 +254,9 @@ enum instr_frame_kind instr_cfi_describe(struct instr_span *tables, uintptr_t he
         return INSTR_FRAME_UNDESCRIBED;
     if (entry.is_signal_frame)
         return INSTR_FRAME_SIGNAL;
-    struct machine machine = {.entry = &entry, .location = entry.start, .target = address};
-    machine.row.layout.cfa.kind = INSTR_PLACE_UNKNOWN;
-    if (!run(&machine, entry.common_program))
+    if (!layout_at(&entry, address, layout))
         return INSTR_FRAME_UNDESCRIBED;
-    machine.initial = machine.row.layout;
-    if (!run(&machine, entry.program))
-        return INSTR_FRAME_UNDESCRIBED;
-    *layout = machine.row.layout;
-    if (layout->saved[INSTR_SAVED_LINK].kind == INSTR_PLACE_UNCHANGED)
-        layout->saved[INSTR_SAVED_LINK] = in_register(entry.link_column, 0);
+    if (!INSTR_CALL_PUSHES)
+        correct_lazy_binder(&entry, address, layout);
     return INSTR_FRAME_ORDINARY;
 }

@@ -185,11 +185,17 @@ def test_the_unwinder_on_arm64_with_signed_return_addresses(job):
         if not shutil.which(tool):
             pytest.skip(f"{tool} is not installed")
     sources = [path for path in (SOURCE / "libinstr/unwind").glob("*.c") if path.stem != "tables"]
-    subprocess.run(["aarch64-linux-gnu-gcc", "-O1", "-mbranch-protection=standard", "-D_GNU_SOURCE",
+    compiler = ["aarch64-linux-gnu-gcc", "-O1", "-mbranch-protection=standard", "-Wl,-z,lazy"]
+    library = job.folder / "liblazy.so"
+    subprocess.run([*compiler, "-shared", "-fPIC", SOURCE / "tests/unwind/cross/lazy_library.c",
+                    "-o", library], check=True)
+    subprocess.run([*compiler, "-D_GNU_SOURCE", "-DWITH_LAZY_LIBRARY",
                     *(f"-I{SOURCE / folder}" for folder in
                       ("libinstr", "libinstr/include", "tests/unwind/cross")),
-                    SOURCE / "tests/unwind/unit_walk.c", *sources, "-o", job.folder / "walk"],
-                   check=True)
-    done = job.run("qemu-aarch64", "-cpu", "max,pauth-impdef=on", "-L", "/usr/aarch64-linux-gnu",
-                   "./walk", env={"TEST_EMULATED": "1"})
-    assert done.stdout.endswith(" passed\n")
+                    SOURCE / "tests/unwind/unit_walk.c", *sources, library,
+                    "-o", job.folder / "walk"], check=True)
+    # With LD_BIND_NOT every call into a library goes through the loader, and not only the first.
+    for binding in [], ["-E", "LD_BIND_NOT=1"]:
+        done = job.run("qemu-aarch64", "-cpu", "max,pauth-impdef=on", *binding,
+                       "-L", "/usr/aarch64-linux-gnu", "./walk", env={"TEST_EMULATED": "1"})
+        assert "in_lazy_binding" in done.stdout and done.stdout.endswith(" passed\n")

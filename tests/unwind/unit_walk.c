@@ -287,6 +287,27 @@ FRAME void watch(int signal, void (*work)(void))
     assert_int_equal(incomplete_looks, 0);
 }
 
+#ifdef WITH_LAZY_LIBRARY
+void call_while_binding(void (*inner)(void));
+
+static void interrupt(void)
+{
+    raise(SIGUSR1);
+}
+
+static void work_with_lazy_binding(void)
+{
+    call_while_binding(interrupt);
+    KEEP(0);
+}
+
+TEST(an_interruption_in_lazy_binding)
+{
+    watch(SIGUSR1, work_with_lazy_binding);
+    assert_int_equal(looks, 1);
+}
+#endif
+
 /* Through the PLT and lazy binding, the vdso and the C library's assembly. */
 static void varied_work(void)
 {
@@ -298,13 +319,29 @@ static void varied_work(void)
     (void)number;
 }
 
+static volatile int alarm_microseconds;
+
+/* Each alarm sets the next, so that the work goes on however slow the handler is. */
+static void ring_later(void)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, alarm_microseconds}}, NULL);
+}
+
+static void on_alarm(int signal, siginfo_t *info, void *context)
+{
+    look_at_interruption(signal, info, context);
+    ring_later();
+}
+
 static void set_alarm(int microseconds)
 {
 #ifdef __SANITIZE_THREAD__
     print_message("ThreadSanitizer delays signals, so their contexts are out of date\n");
     skip();
 #endif
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, microseconds}, {0, microseconds}}, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = on_alarm, .sa_flags = SA_SIGINFO}, NULL);
+    alarm_microseconds = microseconds;
+    ring_later();
 }
 
 static void work_under_alarms(void)
@@ -440,6 +477,9 @@ int main(void)
         cmocka_unit_test(missing_and_wrong_information_gives_a_marked_short_stack),
 #ifdef __x86_64__
         cmocka_unit_test(interruptions_at_every_instruction),
+#endif
+#ifdef WITH_LAZY_LIBRARY
+        cmocka_unit_test(an_interruption_in_lazy_binding),
 #endif
         cmocka_unit_test(interruptions_at_random),
         cmocka_unit_test(an_assembly_leaf_gets_its_callers_and_a_mark),
