@@ -52,3 +52,4 @@ include tests/views/Makefile.inc
 include tests/session/Makefile.inc
 include tests/plugins/Makefile.inc
 include tests/pmu/Makefile.inc
+include tests/slurm/Makefile.inc
