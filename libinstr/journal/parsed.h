@@ -15,6 +15,10 @@ struct instr_parsed_journal {
     double ns_per_tick;
 };
 
+/* Rows hold totals so far, so the last one written for a key replaces the others. For a table that
+ * has rows, with its keys as written. Leaves no spare room. Returns false when out of memory. */
+bool instr_journal_keep_last_rows(struct instr_journal_table *table);
+
 /* Keeps each key's last row and each log's kept levels, and turns ticks into nanoseconds. Returns
  * false when out of memory. */
 bool instr_journal_settle(const struct instr_parsed_journal *parsed,

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_RANKS = 1 << 26, MOST_THREADS = 1 << 20 };
+enum { MOST_RANKS = 1 << 26, MOST_THREADS = 1 << 20, ROWS_WORTH_SORTING = 256 };
 
 /* The helpers below treat a failed allocation like a damaged frame, and note it here. */
 struct parser {
@@ -120,6 +120,18 @@ static void read_strings(struct parser *parser)
     }
 }
 
+/* Replaced rows go before a table grows, so that its memory follows its keys, not the flushes. */
+static bool make_room_for_row(struct parser *parser, struct instr_journal_table *table,
+                              size_t *room)
+{
+    size_t width = table->column_count;
+    if ((table->row_count + 1) * width > *room && table->row_count >= ROWS_WORTH_SORTING &&
+        !(table->flags & INSTR_LOG_TABLE) && instr_journal_keep_last_rows(table))
+        *room = table->row_count * width;
+    return make_room(parser, &table->cells, room, (table->row_count + 1) * width,
+                     sizeof *table->cells);
+}
+
 static void read_rows(struct parser *parser)
 {
     struct instr_frame *frame = &parser->frame;
@@ -128,10 +140,9 @@ static void read_rows(struct parser *parser)
     int64_t thread = instr_frame_bounded(frame, 0, MOST_THREADS);
     struct instr_journal_table *table = &parsed->tables[id];
     while (frame->at < frame->end && !frame->bad) {
-        size_t used = table->row_count * table->column_count, column = 0;
-        if (!make_room(parser, &table->cells, &parsed->cell_room[id], used + table->column_count,
-                       sizeof *table->cells))
+        if (!make_room_for_row(parser, table, &parsed->cell_room[id]))
             return;
+        size_t used = table->row_count * table->column_count, column = 0;
         if (table->scope == INSTR_PER_THREAD)
             table->cells[used + column++] = thread;
         while (column < table->column_count)

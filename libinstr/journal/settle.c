@@ -24,8 +24,7 @@ static int by_key_then_age(const void *left, const void *right, void *key_count)
     return order ? order : (a > b) - (a < b);
 }
 
-/* Rows hold totals so far, so the last one written for a key replaces the others. */
-static bool keep_last_rows(struct instr_journal_table *table)
+bool instr_journal_keep_last_rows(struct instr_journal_table *table)
 {
     size_t width = table->column_count, count = table->row_count, key_count = 0, kept = 0;
     while (key_count < width && table->columns[key_count].merge == INSTR_KEY)
@@ -82,7 +81,7 @@ bool instr_journal_settle(const struct instr_parsed_journal *parsed,
 {
     if (table->flags & INSTR_LOG_TABLE)
         keep_levels(table);
-    else if (table->row_count && !keep_last_rows(table)) /* while the keys are as written */
+    else if (table->row_count && !instr_journal_keep_last_rows(table))
         return false;
     int64_t *cell = table->cells;
     for (size_t row = 0; row < table->row_count; row++)

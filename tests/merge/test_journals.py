@@ -76,3 +76,19 @@ def test_what_is_read_in_part_says_so_and_is_kept(job, journal, content, reason,
 def test_keys_that_meet_in_one_nanosecond_add_up(job, journal):
     seal(job, journal, start(key_type=DURATION) + flush(1, 400, 1, 401, 2) + flush(2, 400, 5))
     assert Tables(journal.with_suffix(".h5"))["plug/t"] == [{"key": 100, "n": 7}]
+
+
+def test_rows_that_later_flushes_replace_take_no_memory(job, journal):
+    keys = range(50)
+    replaced = flush(1, *(cell for _ in range(600) for key in keys for cell in (key, 1)))
+    peak = ("import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)")
+    used = []
+    for flushes in 1, 300:
+        journal.write_bytes(start() + flush(1, 60, 7) + replaced * flushes +
+                            flush(2, *(cell for key in keys[1:] for cell in (key, key))))
+        used.append(int(job.run("python3", "-c", peak, job.installation.instr, "merge", "run",
+                                "-q", "-o", "peak.h5").stdout))
+        assert {row["key"]: row["n"] for row in merged(job, "run")["totals/plug/t"]} == {
+            **{key: key for key in keys}, 0: 1, 60: 7}
+    assert used[1] - used[0] < 2 * journal.stat().st_size
