@@ -6,12 +6,14 @@ CASES = [
     ("time only", ["measure"], {"INSTR_COUNTERS_REGIONS": "off"}),
     ("with the default counters", ["measure"], {}),
 ]
+ROUNDS = 12  # a run is short, and a busy spell of the host can cover several
 
 with Installation() as installation, Job(installation) as job:
     program = job.build(SOURCE / "tests/bench/regions.c", *installation.libinstr_flags,
                         compiler="gcc")
+    rounds = [[job.run(program, *arguments, env=env).stdout.split() for _, arguments, env in CASES]
+              for _ in range(ROUNDS)]
     print("\nA region's begin and end        ns   x two clock reads")
-    for name, arguments, env in CASES:
-        runs = [job.run(program, *arguments, env=env).stdout.split() for _ in range(3)]
+    for (name, _, _), runs in zip(CASES, zip(*rounds)):
         floor, region = (min(float(run[i]) for run in runs) for i in (0, 1))
         print(f"  {name:26}{region:7.1f}{region / floor:8.2f}")
