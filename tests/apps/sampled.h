@@ -3,10 +3,11 @@
 #ifndef INSTR_TESTS_SAMPLED_H
 #define INSTR_TESTS_SAMPLED_H
 
+#include "burn.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #ifdef WITHOUT_MPI
 #include <instr/instr.h>
@@ -20,28 +21,6 @@
 
 #define REQUIRE(condition)                                                                         \
     ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1)))
-
-static inline double thread_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-static inline double wall_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-/* Spends CPU time in the function that it is expanded in. */
-__attribute__((always_inline)) static inline void burn(double seconds)
-{
-    for (double end = thread_seconds() + seconds; thread_seconds() < end;)
-        for (int i = 0; i < 200000; i++)
-            __asm__ volatile("");
-}
 
 /* The line number keeps the compiler from merging two of them. */
 #define BURNER(name)                                                                               \

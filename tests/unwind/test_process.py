@@ -20,6 +20,12 @@ def counted(samples, event):
     return sum(row["value"] for row in samples.table("counters/totals") if row["event"] == event)
 
 
+def check_gap(samples, seconds):
+    """The total is exact. The kernel's part of it is judged by ticks, and so varies."""
+    assert samples.seconds("[unsampled]") + samples.seconds("[kernel]") == approx(seconds, rel=0.1)
+    assert samples.seconds("[unsampled]") > samples.seconds("[kernel]")
+
+
 @BOTH_SOURCES
 def test_storm(job, source):
     samples = run_storm(job, 1, source)
@@ -98,15 +104,16 @@ def test_blocked_signals_do_not_queue_and_the_gap_is_shown(job, source):
     signals(job, "blocked", source=source)
     samples = Samples(job)
     assert samples.seconds("compute") == approx(0.1, rel=0.3)
-    assert samples.seconds("[unsampled]") == approx(0.4, rel=0.2)
-    assert samples.events["cpu-time"]["lost"] == approx(1600, rel=0.2)
+    check_gap(samples, 0.4)
+    lost = samples.events["cpu-time"]["lost"]
+    assert lost == approx(4000 * samples.seconds("[unsampled]"), rel=0.01)
     assert "block SIGURG" in samples.warnings
 
 
 def test_a_signal_that_is_taken_away_is_flagged(job):
     signals(job, "taken", INSTR_FLUSH="50ms")
     samples = Samples(job)
-    assert samples.seconds("[unsampled]") == approx(0.3, rel=0.2)
+    check_gap(samples, 0.3)
     assert "took over SIGURG" in samples.warnings
 
 
