@@ -31,9 +31,11 @@ def runs(job):
     return [job.report(folder)["run"] for folder in (job.folder / "instr-results").glob("run-*")]
 
 
-def has_waited(job):
+def shows_cycle(job):
+    """Until both ranks have flushed their waits, the cause is one rank."""
     done = job.instr("status", "--format", "json", status=None)
-    return done.returncode == 0 and json.loads(done.stdout)["causes"]
+    causes = json.loads(done.stdout)["causes"] if done.returncode == 0 else []
+    return [cause["ranks"] for cause in causes] == [[0, 1]]
 
 
 def test_preloading_through_srun(cluster, job):
@@ -75,7 +77,7 @@ def test_a_heterogeneous_job_is_one_run(cluster, job):
 
 def test_a_cancelled_job_explains_its_deadlock(cluster, job):
     number = submit(cluster, job, f"srun {measured(job, 'stuck.c')} cycle")
-    wait_for(lambda: has_waited(job), "the deadlock")
+    wait_for(lambda: shows_cycle(job), "the deadlock")
     cluster.run(job, "scancel", number)
     wait_for_state(cluster, job, number, "CANCELLED")
     # From another host, only the lack of flushes shows that a rank has gone.
@@ -90,7 +92,7 @@ def test_a_requeued_job_keeps_its_first_run(cluster, job):
     number = submit(cluster, job, f"""
         [ -z "$SLURM_RESTART_COUNT" ] || exec srun {measured(job, 'affinity.c')}
         srun {measured(job, 'stuck.c')} cycle""", "--requeue")
-    wait_for(lambda: has_waited(job), "the deadlock")
+    wait_for(lambda: shows_cycle(job), "the deadlock")
     cluster.run(job, "scontrol", "requeue", number)
     wait_for_state(cluster, job, number, "PENDING")
     # Slurm would wait two minutes, and refuses a start in the second that it ended the last.
