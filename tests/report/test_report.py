@@ -190,7 +190,8 @@ def test_views_of_the_code(run):
     assert [line.split()[-1] for line in callers] == ["serial_work", "solve", "main"]
     tree = [line.split()[-1] for line in section(text(run, "--tree", "--min-percent", 10), "Call")]
     assert tree[tree.index("main"):][:4] == ["main", "solve", "shared_work", "serial_work"]
-    assert "BURNER(shared_work, 1)" in section(text(run, "--lines"), "Hottest")[1]
+    # Alone, since a stray sample under a long name would leave the source less room.
+    assert "BURNER(shared_work, 1)" in section(text(run, "--lines", "--top", 1), "Hottest")[1]
     assert len(section(text(run, "--sites", "--top", 2), "Costliest")) == 4
 
 
