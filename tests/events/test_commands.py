@@ -4,12 +4,12 @@ import os
 import re
 import shutil
 import signal
-import time
 from pathlib import Path
 
 import pytest
 
 from events.support import PARANOID, copy_data, json_of, needs_perf, refusing_perf
+from harness.job import wait_until
 
 PYTHON = "/usr/bin/python3"
 TOUCH = ("import mmap; m = mmap.mmap(-1, {0} * mmap.PAGESIZE, mmap.MAP_PRIVATE); "
@@ -18,13 +18,6 @@ TOUCH = ("import mmap; m = mmap.mmap(-1, {0} * mmap.PAGESIZE, mmap.MAP_PRIVATE);
 
 def touching(pages):
     return [PYTHON, "-S", "-c", TOUCH.format(pages)]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def is_waiting(process):

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import h5py
@@ -34,6 +35,13 @@ def kill_session(leader):
         with contextlib.suppress(ProcessLookupError, PermissionError):
             if os.getsid(int(entry)) == leader:
                 os.kill(int(entry), signal.SIGKILL)
+
+
+def wait_until(condition, pause=0.01):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(pause)
 
 
 class Job:

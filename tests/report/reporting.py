@@ -1,16 +1,29 @@
 """What the tests of reports share."""
 import csv
 import io
+import json
 import re
 import subprocess
+import time
 
 from harness import SOURCE
+from harness.job import TIME_LIMIT
 
 
 def line_of(source, comment):
     """The number of the line of tests/apps/SOURCE that ends with that comment."""
     lines = (SOURCE / "tests/apps" / source).read_text().splitlines()
     return 1 + next(i for i, line in enumerate(lines) if line.endswith(f"/* {comment} */"))
+
+
+def status_when(job, is_ready):
+    deadline, status = time.monotonic() + TIME_LIMIT / 2, None
+    while time.monotonic() < deadline:
+        time.sleep(0.25)
+        done = job.instr("status", "--format", "json", status=None)
+        if done.returncode == 0 and is_ready(status := json.loads(done.stdout)):
+            return status
+    raise AssertionError(f"the job never got there: {status}")
 
 
 def build_reported(job, *flags):

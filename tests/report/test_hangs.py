@@ -1,11 +1,8 @@
 """Real deadlocks, seen by instr status while they last and by instr report after a kill."""
-import json
-import time
-
 import pytest
 
-from harness.job import TIME_LIMIT, kill_session
-from report.reporting import flowing, line_of, only, undocumented
+from harness.job import kill_session
+from report.reporting import flowing, line_of, only, status_when, undocumented
 
 
 def at(comment):
@@ -15,16 +12,6 @@ def at(comment):
 def start(job, way, ranks=2):
     return job.start(*job.mpi_command(job.build("stuck.c"), way, ranks=ranks),
                      env={"INSTR_FLUSH": "100ms"})
-
-
-def status_when(job, is_ready):
-    deadline, status = time.monotonic() + TIME_LIMIT / 2, None
-    while time.monotonic() < deadline:
-        time.sleep(0.25)
-        done = job.instr("status", "--format", "json", status=None)
-        if done.returncode == 0 and is_ready(status := json.loads(done.stdout)):
-            return status
-    raise AssertionError(f"the job never got there: {status}")
 
 
 def has_settled(status):

@@ -1,12 +1,14 @@
 """A Slurm cluster of two nodes, in namespaces that reach nothing else and end with the tests."""
 import os
 import shutil
-import time
 
 import pytest
 
+from harness.job import wait_until
+
 ADDRESS = "10.77.0.1"
 NODES = "east", "west"
+PAUSE = 0.25  # between looks, each of which starts a program
 
 # Nothing outside the network namespace can connect, so the daemons need no keys.
 CONFIGURATION = """\
@@ -75,23 +77,12 @@ class Cluster:
                                 env=self.environment, privileged=True)
         if self.holder.stdout.readline() != "ready\n":
             pytest.skip(f"cannot start the cluster: {self.holder.stderr.read()}")
-        wait_for(lambda: self.run(job, "sinfo", "-h", "-o", "%t %D").stdout == "idle 2\n",
-                 "the nodes to come up")
+        wait_until(lambda: self.run(job, "sinfo", "-h", "-o", "%t %D").stdout == "idle 2\n", PAUSE)
 
-    def start(self, job, *command, env=None):
-        """Starts a command on the head node, in the job's folder and as its ordinary user."""
-        return job.start("nsenter", f"--target={self.holder.pid}", "--net", "--uts", "--mount",
-                         f"--pid=/proc/{self.holder.pid}/ns/pid_for_children",
-                         f"--wdns={job.folder}", f"--setuid={job.user.pw_uid}",
-                         f"--setgid={job.user.pw_gid}", *command,
-                         env={**self.environment, **(env or {})}, privileged=True)
-
-    def run(self, job, *command, env=None, status=0):
-        return job.finish(self.start(job, *command, env=env), status)
-
-
-def wait_for(condition, what, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, f"waited in vain for {what}"
-        time.sleep(0.25)
+    def run(self, job, *command):
+        """Runs a command on the head node, in the job's folder and as its ordinary user."""
+        return job.run("nsenter", f"--target={self.holder.pid}", "--net", "--uts", "--mount",
+                       f"--pid=/proc/{self.holder.pid}/ns/pid_for_children",
+                       f"--wdns={job.folder}", f"--setuid={job.user.pw_uid}",
+                       f"--setgid={job.user.pw_gid}", *command,
+                       env=self.environment, privileged=True)

@@ -1,10 +1,10 @@
 """Jobs that a real Slurm starts, places and ends."""
-import json
-
 import pytest
 
 from events.support import CPUS, affinities, cores_of, cpus_in
-from slurm.cluster import NODES, Cluster, wait_for
+from harness.job import wait_until
+from report.reporting import status_when
+from slurm.cluster import NODES, PAUSE, Cluster
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def submit(cluster, job, script, *options):
 
 def wait_for_state(cluster, job, number, state):
     ask = "squeue", "--noheader", "--states=all", f"--jobs={number}", "--format=%T"
-    wait_for(lambda: cluster.run(job, *ask).stdout.strip() == state, f"a job to be {state}")
+    wait_until(lambda: cluster.run(job, *ask).stdout.strip() == state, PAUSE)
 
 
 def runs(job):
@@ -31,11 +31,9 @@ def runs(job):
     return [job.report(folder)["run"] for folder in (job.folder / "instr-results").glob("run-*")]
 
 
-def shows_cycle(job):
+def shows_cycle(status):
     """Until both ranks have flushed their waits, the cause is one rank."""
-    done = job.instr("status", "--format", "json", status=None)
-    causes = json.loads(done.stdout)["causes"] if done.returncode == 0 else []
-    return [cause["ranks"] for cause in causes] == [[0, 1]]
+    return [cause["ranks"] for cause in status["causes"]] == [[0, 1]]
 
 
 def test_preloading_through_srun(cluster, job):
@@ -77,11 +75,11 @@ def test_a_heterogeneous_job_is_one_run(cluster, job):
 
 def test_a_cancelled_job_explains_its_deadlock(cluster, job):
     number = submit(cluster, job, f"srun {measured(job, 'stuck.c')} cycle")
-    wait_for(lambda: shows_cycle(job), "the deadlock")
+    status_when(job, shows_cycle)
     cluster.run(job, "scancel", number)
     wait_for_state(cluster, job, number, "CANCELLED")
     # From another host, only the lack of flushes shows that a rank has gone.
-    wait_for(lambda: not job.report()["run"]["running"], "the ranks to count as killed")
+    wait_until(lambda: not job.report()["run"]["running"], PAUSE)
     report = job.report()
     assert report["run"]["states"] == {"killed": 2}
     assert [finding["ranks"] for finding in report["findings"]
@@ -92,7 +90,7 @@ def test_a_requeued_job_keeps_its_first_run(cluster, job):
     number = submit(cluster, job, f"""
         [ -z "$SLURM_RESTART_COUNT" ] || exec srun {measured(job, 'affinity.c')}
         srun {measured(job, 'stuck.c')} cycle""", "--requeue")
-    wait_for(lambda: shows_cycle(job), "the deadlock")
+    status_when(job, shows_cycle)
     cluster.run(job, "scontrol", "requeue", number)
     wait_for_state(cluster, job, number, "PENDING")
     # Slurm would wait two minutes, and refuses a start in the second that it ended the last.
