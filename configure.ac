@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([instr], [1.0.0])
+AC_INIT([instr], [1.1.0])
 AC_CONFIG_SRCDIR([libinstr/include/instr/instr.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

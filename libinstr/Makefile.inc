@@ -3,7 +3,11 @@ noinst_LTLIBRARIES += libinstr/libcore.la
 libinstr_libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS) -I$(top_srcdir)/plugins \
 	-I$(top_builddir)/libinstr
 libinstr_libcore_la_SHORTNAME = core
-libinstr_libcore_la_SOURCES = libinstr/include/instr/gather.h libinstr/include/instr/layer.h
+libinstr_libcore_la_SOURCES = \
+	libinstr/include/instr/fp_state.h \
+	libinstr/include/instr/gather.h \
+	libinstr/include/instr/layer.h \
+	libinstr/include/instr/signal_service.h
 
 lib_LTLIBRARIES += libinstr/libinstr.la
 libinstr_libinstr_la_SOURCES =
@@ -29,5 +33,6 @@ include libinstr/counters/Makefile.inc
 include libinstr/events/Makefile.inc
 include libinstr/journal/Makefile.inc
 include libinstr/session/Makefile.inc
+include libinstr/signals/Makefile.inc
 include libinstr/topology/Makefile.inc
 include libinstr/unwind/Makefile.inc

@@ -28,6 +28,8 @@ mpi_libinstr_mpi_la_SOURCES = \
 	mpi/members.c \
 	mpi/members.h \
 	mpi/messages.h \
+	mpi/modules.c \
+	mpi/modules.h \
 	mpi/objects.c \
 	mpi/objects.h \
 	mpi/other_tools.c \

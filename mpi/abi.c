@@ -3,8 +3,6 @@
 #include "library.h"
 
 #include <fnmatch.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 struct instr_pmpi instr_pmpi;
 struct instr_mpi_sentinels instr_mpi_sentinels[BINDING_COUNT];
@@ -106,9 +104,7 @@ instr_word instr_mpi_f2c(enum instr_mpi_handle_kind kind, MPI_Fint handle)
 enum instr_mpi_progress instr_mpi_request_progress(instr_word request)
 {
     instr_word word;
-    struct iovec to = {&word, sizeof word},
-                 from = {(char *)request + completion_offset, sizeof word};
-    if (!completion_offset || process_vm_readv(getpid(), &to, 1, &from, 1, 0) != sizeof word)
+    if (!completion_offset || !instr_layer_peek(&word, request + completion_offset, sizeof word))
         return PROGRESS_UNKNOWN;
     return word == 1 ? PROGRESS_COMPLETE : PROGRESS_PENDING;
 }
@@ -123,8 +119,7 @@ static bool load_family(void)
     file_f2c = (handle_converter)instr_mpi_symbol("PMPI_File_f2c");
     const char *version = instr_mpi_library_version();
     instr_mpich_f08_counts_from_0 = version && fnmatch("MPICH Version:* 4.0*", version, 0) == 0;
-    /* MPICH's mpi.h names this function, so every library with its ABI has it. */
-    return instr_mpi_symbol("MPIR_Dup_fn") != NULL;
+    return instr_mpi_symbol(INSTR_MPI_MARKER) != NULL;
 }
 
 static instr_word value_of(const char *variable)

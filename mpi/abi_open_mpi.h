@@ -3,6 +3,8 @@
 #define INSTR_MPI_ABI_OPEN_MPI_H
 
 #define INSTR_MPI_FAMILY "Open MPI"
+/* A function that mpi.h names, and that every library with this ABI therefore has. */
+#define INSTR_MPI_MARKER "OMPI_C_MPI_COMM_NULL_COPY_FN"
 #define ISENDRECV_HAS_STATUS true
 
 /* clang-format off */
@@ -31,6 +33,8 @@ ALWAYS_INLINE bool handle_is_pointer(enum instr_mpi_handle_kind kind)
 
 ALWAYS_INLINE instr_word request_f2c(MPI_Fint request)
 {
+    if (request == 0)
+        return (instr_word)instr_open_mpi.ompi_request_null;
     if (request == instr_open_mpi.fortran_request_empty)
         return (instr_word)instr_open_mpi.ompi_request_empty;
     return (instr_word)instr_open_mpi.request_f2c(request);

@@ -11,7 +11,10 @@ extern const int instr_mpi_function_count;
 /* The paths of the MPI libraries that the layer was built for, the C one first. Ends with NULL. */
 extern const char *const instr_mpi_built_for[];
 
-/* What each wrapper forwards to, by instr_mpi_entry.index; NULL until its first call. */
+/* Every wrapper's description. Ends with NULL. */
+extern const struct instr_mpi_entry *const instr_mpi_entries[];
+
+/* What each wrapper forwards to, by instr_mpi_entry.index; NULL until it is looked up. */
 extern void *instr_mpi_next[];
 
 #pragma GCC visibility pop

@@ -2,12 +2,15 @@
  * needed. A key may sit anywhere in a short window of each level, so nothing ever moves. */
 #include "handles.h"
 
-#include <sys/mman.h>
-
 enum { LEVELS = 7, WINDOW = 8 };
 
+/* Beyond this, the oldest was surely completed by a call that the layer did not see. */
+enum { MOST_REPETITIONS = 8 };
+
 struct instr_mpi_slot instr_mpi_first_slots[1 << FIRST_LEVEL_BITS];
-struct instr_mpi_slot *instr_mpi_fortran_slots[256];
+uint32_t instr_mpi_displaced[1 << FIRST_LEVEL_BITS];
+uint32_t instr_mpi_generation;
+instr_word instr_mpi_fortran_requests[UINT16_MAX + 1];
 bool instr_mpi_concurrent;
 
 static struct instr_mpi_slot *levels[LEVELS] = {instr_mpi_first_slots};
@@ -29,11 +32,11 @@ static struct instr_mpi_slot *level_made_on_demand(int level)
     if (slots || level == LEVELS)
         return slots;
     size_t size = sizeof *slots << bits_of(level);
-    slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    slots = instr_layer_allocate(size);
     struct instr_mpi_slot *none = NULL;
-    if (slots != MAP_FAILED && !__atomic_compare_exchange_n(&levels[level], &none, slots, false,
-                                                            __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-        munmap(slots, size);
+    if (slots && !__atomic_compare_exchange_n(&levels[level], &none, slots, false, __ATOMIC_RELEASE,
+                                              __ATOMIC_RELAXED))
+        instr_layer_release(slots);
     return existing_level(level);
 }
 
@@ -43,35 +46,76 @@ static struct instr_mpi_slot *in_window(struct instr_mpi_slot *slots, int level,
     return &slots[hash_bits(key, bits_of(level)) ^ step];
 }
 
-struct instr_mpi_slot *instr_mpi_slot_find(instr_word key)
+struct holders {
+    int count;
+    struct instr_mpi_slot *oldest, *newest;
+};
+
+/* Of the slots that held the key in that generation. Without threads there is one that counts. */
+static struct holders find_holders(instr_word key, uint32_t generation)
 {
+    struct holders holders = {0};
+    uint32_t least = 0, most = 0;
     struct instr_mpi_slot *slots;
     for (int level = 0; (slots = existing_level(level)); level++)
         for (int step = 0; step < WINDOW; step++) {
             struct instr_mpi_slot *slot = in_window(slots, level, key, step);
-            if (__atomic_load_n(&slot->key, __ATOMIC_ACQUIRE) == key)
-                return slot;
+            if (__atomic_load_n(&slot->key, __ATOMIC_ACQUIRE) != key)
+                continue;
+            if (!LOAD(instr_mpi_concurrent))
+                return (struct holders){1, slot, slot};
+            /* A slot that is being released has lost its generation. */
+            uint32_t own = __atomic_load_n(&slot->generation, __ATOMIC_ACQUIRE);
+            if (own > generation || LOAD(slot->key) != key)
+                continue;
+            if (holders.count++ == 0 || own < least)
+                holders.oldest = slot, least = own;
+            if (own >= most)
+                holders.newest = slot, most = own;
         }
-    return NULL;
+    return holders;
 }
 
-struct instr_mpi_slot *instr_mpi_slot_search_and_claim(instr_word key)
+struct instr_mpi_slot *instr_mpi_slot_find(instr_word key)
 {
-    struct instr_mpi_slot *slot = instr_mpi_slot_find(key);
+    return find_holders(key, ANY_GENERATION).newest;
+}
+
+struct instr_mpi_slot *instr_mpi_slot_search_and_claim(instr_word key, uint32_t generation)
+{
+    struct instr_mpi_slot *slot = find_holders(key, generation).newest;
     return slot && slot_take(slot, key, key) ? slot : NULL;
 }
 
-struct instr_mpi_slot *instr_mpi_slot_search_and_insert(instr_word key)
+static struct instr_mpi_slot *take_free_slot(instr_word key, bool replaces)
 {
     struct instr_mpi_slot *slots;
     for (int level = 0; (slots = level_made_on_demand(level)); level++)
         for (int step = 0; step < WINDOW; step++) {
             struct instr_mpi_slot *slot = in_window(slots, level, key, step);
-            if (slot_take(slot, 0, key) || slot_take(slot, key, key))
+            if (slot_take(slot, 0, key) || (replaces && slot_take(slot, key, key)))
                 return slot;
         }
     instr_mpi_note_untracked(1);
     return NULL;
+}
+
+struct instr_mpi_slot *instr_mpi_slot_search_and_insert(instr_word key)
+{
+    if (!LOAD(instr_mpi_concurrent))
+        return take_free_slot(key, true);
+    struct holders earlier = find_holders(key, ANY_GENERATION);
+    if (earlier.count >= MOST_REPETITIONS && slot_take(earlier.oldest, key, key))
+        slot_release(earlier.oldest);
+    struct instr_mpi_slot *slot = take_free_slot(key, false);
+    size_t home = hash_bits(key, FIRST_LEVEL_BITS);
+    if (slot && (earlier.count || slot != &instr_mpi_first_slots[home])) {
+        slot->is_displaced = true;
+        __atomic_add_fetch(&instr_mpi_displaced[home], 1, __ATOMIC_SEQ_CST);
+    }
+    if (slot && earlier.count)
+        STORE(slot->generation, __atomic_add_fetch(&instr_mpi_generation, 1, __ATOMIC_SEQ_CST));
+    return slot;
 }
 
 struct instr_mpi_slot *instr_mpi_slot_move(struct instr_mpi_slot *slot, instr_word key)
@@ -80,7 +124,6 @@ struct instr_mpi_slot *instr_mpi_slot_move(struct instr_mpi_slot *slot, instr_wo
     if (moved) {
         STORE(moved->comm, slot->comm);
         STORE(moved->site, slot->site);
-        STORE(moved->collective, slot->collective);
         STORE(moved->peer, slot->peer);
         STORE(moved->tag, slot->tag);
         STORE(moved->function, slot->function);

@@ -1,9 +1,10 @@
 /* What the layer knows of each live request, matched message, communicator, window and file: one
  * table for all threads, without locks.
  *
- * MPI may hand a handle to another thread the moment that a call frees it. So a call that may free
- * one claims its slot first, which hides it, and afterwards releases or restores it. A handle may
- * be in the table more than once, and the newest is found. */
+ * MPI may hand a handle to another thread the moment that a call frees it, so a handle may be in
+ * the table more than once. Each repetition begins a new generation, and a call looks for the
+ * newest slot of the generation in which it began. A slot is claimed, which hides it, while it
+ * changes. */
 #ifndef INSTR_MPI_HANDLES_H
 #define INSTR_MPI_HANDLES_H
 
@@ -24,22 +25,39 @@ struct instr_mpi_slot {
     instr_word key; /* 0 if free; odd while claimed */
     struct instr_communicator *comm;
     uintptr_t site;
-    uint64_t collective;
-    int64_t sent, received; /* at each start of a persistent request */
+    union {
+        uint64_t collective; /* of a request that is not persistent */
+        int64_t sent;        /* at each start of one that is */
+    };
+    int64_t received;
     int32_t peer, tag;
     uint16_t function, flags;
-    uint32_t fortran_handle;
+    uint16_t fortran_handle;
+    bool is_displaced; /* counted in instr_mpi_displaced */
+    uint32_t generation;
 } __attribute__((aligned(64)));
 
 enum { SLOT_CLAIMED = 1, KEY_HANDLE_SHIFT = 5, FIRST_LEVEL_BITS = 9 };
 
 extern struct instr_mpi_slot instr_mpi_first_slots[1 << FIRST_LEVEL_BITS];
 
-/* Where the latest requests of Fortran's were put, which spares asking MPI for their C handles. */
-extern struct instr_mpi_slot *instr_mpi_fortran_slots[256];
+/* For each of those, how many slots with keys that belong there are elsewhere, or repeat a key.
+ * While there are none, no search is needed. Counted only where threads are concurrent. */
+extern uint32_t instr_mpi_displaced[1 << FIRST_LEVEL_BITS];
+extern uint32_t instr_mpi_generation;
+
+#define ANY_GENERATION UINT32_MAX
+
+/* The C handles of open requests that Fortran made, or 0. It spares asking MPI. */
+extern instr_word instr_mpi_fortran_requests[UINT16_MAX + 1];
 
 /* Whether threads may be in MPI at the same time. If not, slots change without atomic exchanges. */
 extern bool instr_mpi_concurrent;
+
+ALWAYS_INLINE instr_word word_of_request(MPI_Request request)
+{
+    return handle_is_pointer(HANDLE_REQUEST) ? (instr_word)request : (uint32_t)(instr_word)request;
+}
 
 /* Never 0. */
 ALWAYS_INLINE instr_word handle_key(enum instr_mpi_handle_kind kind, instr_word handle)
@@ -65,38 +83,36 @@ ALWAYS_INLINE bool slot_take(struct instr_mpi_slot *slot, instr_word expected, i
     return true;
 }
 
+/* The newest; NULL if the handle is not known. */
 struct instr_mpi_slot *instr_mpi_slot_find(instr_word key);
-struct instr_mpi_slot *instr_mpi_slot_search_and_claim(instr_word key);
+
+struct instr_mpi_slot *instr_mpi_slot_search_and_claim(instr_word key, uint32_t generation);
 struct instr_mpi_slot *instr_mpi_slot_search_and_insert(instr_word key);
 
-/* A claimed slot to fill and publish. Always set its flags, or it may pass for the Fortran request
- * that it last held. NULL, after a warning, if the table is full. */
+ALWAYS_INLINE bool needs_no_search(size_t home)
+{
+    return LIKELY(!LOAD(instr_mpi_concurrent)) || !LOAD(instr_mpi_displaced[home]);
+}
+
+/* A claimed slot to fill and publish. Always set its flags. NULL, after a warning, if the table is
+ * full. */
 ALWAYS_INLINE struct instr_mpi_slot *slot_insert(instr_word key)
 {
-    struct instr_mpi_slot *home = &instr_mpi_first_slots[hash_bits(key, FIRST_LEVEL_BITS)];
-    return LIKELY(slot_take(home, 0, key)) ? home : instr_mpi_slot_search_and_insert(key);
+    size_t at = hash_bits(key, FIRST_LEVEL_BITS);
+    struct instr_mpi_slot *home = &instr_mpi_first_slots[at];
+    return LIKELY(needs_no_search(at) && slot_take(home, 0, key))
+               ? home
+               : instr_mpi_slot_search_and_insert(key);
 }
 
-/* NULL if the handle is not known. */
-ALWAYS_INLINE struct instr_mpi_slot *slot_claim(instr_word key)
+/* NULL if the handle was not known in that generation. */
+ALWAYS_INLINE struct instr_mpi_slot *slot_claim(instr_word key, uint32_t generation)
 {
-    struct instr_mpi_slot *home = &instr_mpi_first_slots[hash_bits(key, FIRST_LEVEL_BITS)];
-    return LIKELY(slot_take(home, key, key)) ? home : instr_mpi_slot_search_and_claim(key);
-}
-
-ALWAYS_INLINE struct instr_mpi_slot **fortran_slot(uint32_t handle)
-{
-    return &instr_mpi_fortran_slots[(uint8_t)handle];
-}
-
-/* NULL if the request is not among the latest. */
-ALWAYS_INLINE struct instr_mpi_slot *slot_claim_fortran(uint32_t handle)
-{
-    struct instr_mpi_slot *slot = LOAD(*fortran_slot(handle));
-    instr_word key = slot ? __atomic_load_n(&slot->key, __ATOMIC_ACQUIRE) : 0;
-    bool fits = key && !(key & SLOT_CLAIMED) && LOAD(slot->fortran_handle) == handle &&
-                LOAD(slot->flags) & SLOT_FORTRAN;
-    return LIKELY(fits && slot_take(slot, key, key)) ? slot : NULL;
+    size_t at = hash_bits(key, FIRST_LEVEL_BITS);
+    struct instr_mpi_slot *home = &instr_mpi_first_slots[at];
+    return LIKELY(needs_no_search(at) && slot_take(home, key, key))
+               ? home
+               : instr_mpi_slot_search_and_claim(key, generation);
 }
 
 ALWAYS_INLINE void slot_publish(struct instr_mpi_slot *slot, instr_word key)
@@ -111,6 +127,12 @@ ALWAYS_INLINE void slot_restore(struct instr_mpi_slot *slot)
 
 ALWAYS_INLINE void slot_release(struct instr_mpi_slot *slot)
 {
+    if (UNLIKELY(slot->is_displaced)) {
+        size_t home = hash_bits(LOAD(slot->key) & ~(instr_word)SLOT_CLAIMED, FIRST_LEVEL_BITS);
+        slot->is_displaced = false;
+        STORE(slot->generation, 0);
+        __atomic_sub_fetch(&instr_mpi_displaced[home], 1, __ATOMIC_RELEASE);
+    }
     slot_publish(slot, 0);
 }
 

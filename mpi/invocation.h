@@ -21,7 +21,9 @@ struct instr_mpi_invocation {
     int peer, tag;
     uint64_t collective;
     int64_t sent, received;
-    int message_count, claim_count;
+    int message_count, saved_count;
+    uint32_t generation; /* in which its requests were saved */
+    bool has_many_comms;
 
     struct instr_mpi_slot *held; /* claimed for the length of the call */
 };
@@ -183,18 +185,17 @@ ALWAYS_INLINE void track_request(const invocation *call, unsigned flags, int64_t
     STORE(slot->function, call->entry->function);
     STORE(slot->peer, call->peer);
     STORE(slot->tag, call->tag);
-    STORE(slot->collective, has_flag(call, ENTRY_PERSISTENT) ? 0 : call->collective);
-    if (has_fortran_requests(call) && !has_flag(call, ENTRY_PERSISTENT)) {
-        uint32_t handle = raw_handle_at(call, ROLE_REQUEST, HANDLE_REQUEST, 0);
-        flags |= SLOT_FORTRAN;
-        STORE(slot->fortran_handle, handle);
-        STORE(*fortran_slot(handle), slot);
+    uint32_t handle = raw_handle_at(call, ROLE_REQUEST, HANDLE_REQUEST, 0);
+    if (has_fortran_requests(call) && handle <= UINT16_MAX) {
+        /* A start may swap a persistent request for another. */
+        flags |= has_flag(call, ENTRY_PERSISTENT) ? 0 : SLOT_FORTRAN;
+        slot->fortran_handle = handle;
+        STORE(instr_mpi_fortran_requests[handle], flags & SLOT_FORTRAN ? request : 0);
     }
     STORE(slot->flags, flags | (has_flag(call, ENTRY_PERSISTENT) ? SLOT_PERSISTENT : SLOT_ACTIVE));
-    if (has_flag(call, ENTRY_PERSISTENT) || flags & SLOT_SIZED) {
-        slot->sent = sent;
+    STORE(slot->collective, has_flag(call, ENTRY_PERSISTENT) ? (uint64_t)sent : call->collective);
+    if (has_flag(call, ENTRY_PERSISTENT) || flags & SLOT_SIZED)
         slot->received = received;
-    }
     slot_publish(slot, handle_key(HANDLE_REQUEST, request));
 }
 

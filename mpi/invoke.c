@@ -4,12 +4,14 @@
 #include "lifecycle.h"
 #include "wrapper.h"
 
-#include <stdlib.h>
+#include <errno.h>
+#include <instr/fp_state.h>
 #include <unistd.h>
 
 static void *resolve(const struct instr_mpi_entry *entry)
 {
-    void *next = instr_mpi_hidden_symbol(entry->symbol);
+    int saved_errno = errno;
+    void *next = instr_mpi_load_hidden_symbol(entry->symbol);
     if (!next) {
         /* The program would not have started without instr, and ends as the loader would end it. */
         instr_layer_log(INSTR_LOG_WARNING,
@@ -20,13 +22,16 @@ static void *resolve(const struct instr_mpi_entry *entry)
     if (entry->binding != BINDING_C)
         instr_mpi_abi_load_fortran();
     __atomic_store_n(&instr_mpi_next[entry->index], next, __ATOMIC_RELEASE);
+    errno = saved_errno;
     return next;
 }
 
 void instr_mpi_notify_the_rest(const struct instr_layer_thread *thread)
 {
+    struct instr_fp_state programs = instr_fp_hold();
     for (int i = INSTR_LEAST_OBSERVERS; thread->mpi_observers[i].observe; i++)
         notify(thread, i);
+    instr_fp_restore(programs);
 }
 
 /* An error handler may leave a call by longjmp or an exception. A call from no deeper in the stack
@@ -38,7 +43,7 @@ static bool is_nested(struct instr_layer_thread *thread, uintptr_t frame)
         return false;
     if (!state || frame < thread->inside_mpi)
         return true;
-    restore_claims(state);
+    forget_saved_requests(state);
     show_closed(thread);
     return false;
 }
@@ -77,14 +82,14 @@ static __attribute__((noinline)) int invoke_on_unmeasured_thread(invocation *cal
     static INSTR_FAST_TLS bool inside;
     if (inside)
         return invoke_nested(call, next);
-    struct instr_layer_thread *stand_in = calloc(1, sizeof *stand_in);
+    struct instr_layer_thread *stand_in = instr_layer_allocate(sizeof *stand_in);
     if (!stand_in)
         return invoke_nested(call, next);
     stand_in->idle = inside = true;
     int error = invoke_on(stand_in, call, next, frame);
     inside = false;
     instr_mpi_thread_state_destroy(stand_in->layer_state);
-    free(stand_in);
+    instr_layer_release(stand_in);
     return error;
 }
 

@@ -1,207 +1,127 @@
 #include "library.h"
 
 #include "generated.h"
+#include "modules.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <instr/base.h>
-#include <limits.h>
-#include <link.h>
-#include <pthread.h>
-#include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 /* Lets one copy of the layer know another, as when a relinked program runs under a preload. */
 INSTR_API const char instr_mpi_layer_mark = 0;
 
-struct module {
-    uintptr_t address; /* that it must hold */
-    const char *path;  /* "" for the program */
-    uintptr_t base, low, high;
-    const Elf64_Dyn *dynamic; /* NULL if no module holds the address */
+enum { MOST_LIBRARIES = 16 };
+
+/* The dynamic sections of those that wrappers forward to. */
+static const void *in_use[MOST_LIBRARIES];
+static unsigned kept_count;
+
+struct search {
+    const char *name;
+    bool is_past_own;
+    void *found;
+    struct instr_module module;
 };
 
-static int fill_if_holder(struct dl_phdr_info *info, size_t size, void *pointer)
+static bool search_any(const struct instr_module *module, void *pointer)
 {
-    (void)size;
-    struct module *module = pointer;
-    const Elf64_Dyn *dynamic = NULL;
-    bool holds = false;
-    uintptr_t low = UINTPTR_MAX, high = 0;
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        const Elf64_Phdr *segment = &info->dlpi_phdr[i];
-        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD) {
-            holds |= module->address - start < segment->p_memsz;
-            low = start < low ? start : low;
-            high = start + segment->p_memsz > high ? start + segment->p_memsz : high;
-        }
-        if (segment->p_type == PT_DYNAMIC)
-            dynamic = (const Elf64_Dyn *)start;
-    }
-    if (holds)
-        *module =
-            (struct module){module->address, info->dlpi_name, info->dlpi_addr, low, high, dynamic};
-    return holds;
-}
-
-/* Unlike dladdr, it reads no symbol table, which takes a hundred times as long. */
-static struct module module_of(const void *address)
-{
-    struct module module = {.address = (uintptr_t)address, .path = ""};
-    if (address)
-        dl_iterate_phdr(fill_if_holder, &module);
-    return module;
-}
-
-static bool holds(const struct module *module, const void *address)
-{
-    return (uintptr_t)address >= module->low && (uintptr_t)address < module->high;
-}
-
-static struct module own_module, other_layer;
-
-static void look_for_layers(void)
-{
-    own_module = module_of(instr_mpi_next);
-    other_layer = module_of(dlsym(RTLD_NEXT, "instr_mpi_layer_mark"));
-}
-
-static void know_layers(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, look_for_layers);
-}
-
-const char *instr_mpi_file_of(const void *address)
-{
-    const char *path = module_of(address).path;
-    return *path ? path : program_invocation_name;
-}
-
-bool instr_mpi_is_own(const void *address)
-{
-    know_layers();
-    return holds(&own_module, address);
-}
-
-static bool is_anything(const void *address)
-{
-    return address != NULL;
-}
-
-static bool is_outside_instr(const void *address)
-{
-    return address && !instr_mpi_is_own(address) && !holds(&other_layer, address);
-}
-
-typedef bool (*acceptance)(const void *address);
-
-/* A library that has the symbol stays open, so that the address stays valid. */
-static void *search_library(const char *path, int mode, const char *name, acceptance accept)
-{
-    void *library = dlopen(path, RTLD_LAZY | mode);
-    if (!library)
-        return NULL;
-    void *address = dlsym(library, name);
-    if (accept(address))
-        return address;
-    dlclose(library);
-    return NULL;
-}
-
-struct nth_module {
-    int to_skip;
-    char path[PATH_MAX];
-};
-
-static int copy_nth_path(struct dl_phdr_info *module, size_t size, void *pointer)
-{
-    (void)size;
-    struct nth_module *nth = pointer;
-    if (nth->to_skip-- > 0)
-        return 0;
-    snprintf(nth->path, sizeof nth->path, "%s", module->dlpi_name);
-    return 1;
-}
-
-/* One path at a time, as dlopen inside dl_iterate_phdr would take the loader's locks backwards. */
-static void *search_loaded(const char *name, acceptance accept)
-{
-    void *address = NULL;
-    for (int n = 0; !address; n++) {
-        struct nth_module nth = {.to_skip = n};
-        if (!dl_iterate_phdr(copy_nth_path, &nth))
-            break;
-        if (nth.path[0])
-            address = search_library(nth.path, RTLD_NOLOAD, name, accept);
-    }
-    return address;
-}
-
-/* The linker drops an MPI library from a program when the wrappers define all that it uses. */
-static void *search_built_for(const char *name)
-{
-    void *address = NULL;
-    for (const char *const *path = instr_mpi_built_for; *path && !address; path++)
-        address = search_library(*path, RTLD_GLOBAL, name, is_outside_instr);
-    return address;
+    struct search *search = pointer;
+    search->module = *module;
+    return (search->found = instr_module_symbol(module, search->name));
 }
 
 void *instr_mpi_symbol(const char *name)
 {
-    void *address = dlsym(RTLD_DEFAULT, name);
-    if (!address)
-        address = search_loaded(name, is_anything);
-    dlerror(); /* the program must not find our failures there */
-    return address;
+    struct search search = {name};
+    instr_modules_visit(search_any, &search);
+    return search.found;
 }
 
-static uintptr_t dynamic_value(const struct module *library, int64_t tag)
+const char *instr_mpi_file_of(const void *address)
 {
-    for (const Elf64_Dyn *entry = library->dynamic; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_val;
-    return 0;
-}
-
-/* The loader relocates these on some architectures only. */
-static const void *dynamic_table(const struct module *library, int64_t tag)
-{
-    uintptr_t address = dynamic_value(library, tag);
-    return (const void *)(address < library->base ? library->base + address : address);
-}
-
-static void *relocated_address(const struct module *library, const char *name)
-{
-    const Elf64_Rela *relocations = dynamic_table(library, DT_RELA);
-    const Elf64_Sym *symbols = dynamic_table(library, DT_SYMTAB);
-    const char *names = dynamic_table(library, DT_STRTAB);
-    for (size_t i = 0, count = dynamic_value(library, DT_RELASZ) / sizeof *relocations; i < count;
-         i++) {
-        const Elf64_Rela *relocation = &relocations[i];
-        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
-        if (relocation->r_addend == 0 && strcmp(names + symbol->st_name, name) == 0)
-            return *(void **)(library->base + relocation->r_offset);
-    }
-    return NULL;
+    const char *path = instr_module_holding(address).path;
+    return *path ? path : program_invocation_name;
 }
 
 void *instr_mpi_variable_seen_by(const void *function, const char *name)
 {
-    struct module library = module_of(function);
+    struct instr_module library = instr_module_holding(function);
     /* Not in the program, whose relocations copy a variable instead of pointing to it. */
-    void *address = library.dynamic && *library.path ? relocated_address(&library, name) : NULL;
+    void *address = *library.path ? instr_module_variable_used(&library, name) : NULL;
     return address ? address : instr_mpi_symbol(name);
+}
+
+/* The first library after the layer, or else the last before it. */
+static bool search_hidden(const struct instr_module *module, void *pointer)
+{
+    struct search *search = pointer;
+    search->is_past_own |= instr_module_is_own(module);
+    void *found = *module->path ? instr_module_symbol(module, search->name) : NULL;
+    if (!found || instr_module_symbol(module, "instr_mpi_layer_mark"))
+        return false;
+    search->found = found;
+    search->module = *module;
+    return search->is_past_own;
+}
+
+static void note_use(const void *dynamic)
+{
+    for (int i = 0; i < MOST_LIBRARIES; i++) {
+        const void *there = NULL;
+        if (__atomic_compare_exchange_n(&in_use[i], &there, dynamic, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED) ||
+            there == dynamic)
+            return;
+    }
 }
 
 void *instr_mpi_hidden_symbol(const char *name)
 {
-    void *address = dlsym(RTLD_NEXT, name);
-    if (!is_outside_instr(address))
-        address = search_loaded(name, is_outside_instr);
-    if (!address)
-        address = search_built_for(name);
-    dlerror();
+    struct search search = {name};
+    instr_modules_visit(search_hidden, &search);
+    if (search.found)
+        note_use(search.module.dynamic);
+    return search.found;
+}
+
+void *instr_mpi_load_hidden_symbol(const char *name)
+{
+    void *address = instr_mpi_hidden_symbol(name);
+    for (const char *const *path = instr_mpi_built_for; *path && !address; path++)
+        if (dlopen(*path, RTLD_LAZY | RTLD_GLOBAL))
+            address = instr_mpi_hidden_symbol(name);
     return address;
+}
+
+void instr_mpi_keep_libraries(void)
+{
+    const void *dynamic;
+    for (unsigned i = __atomic_load_n(&kept_count, __ATOMIC_ACQUIRE);
+         i < MOST_LIBRARIES && (dynamic = __atomic_load_n(&in_use[i], __ATOMIC_RELAXED));) {
+        dlopen(instr_module_holding(dynamic).path, RTLD_LAZY | RTLD_NOLOAD);
+        __atomic_store_n(&kept_count, ++i, __ATOMIC_RELEASE);
+    }
+}
+
+static bool is_linked_with(const struct instr_module *module, const struct instr_module *mpi)
+{
+    bool needs = instr_module_needs(module, instr_module_soname(mpi));
+    for (const char *const *path = instr_mpi_built_for; *path && !needs; path++)
+        needs = instr_module_needs(module, basename(*path));
+    return needs;
+}
+
+/* Another tool lies between too. But a program behind a tool is still linked with MPI itself. */
+const char *instr_mpi_translator(const char *marker, const void *site)
+{
+    struct instr_module mpi = instr_module_holding(instr_mpi_symbol(marker));
+    struct instr_module next = instr_module_holding(instr_mpi_hidden_symbol("MPI_Init"));
+    struct instr_module caller = instr_module_holding(site);
+    struct instr_module program = instr_module_holding((void *)getauxval(AT_PHDR));
+    return !mpi.dynamic || !next.dynamic || next.dynamic == mpi.dynamic ||
+                   is_linked_with(&caller, &mpi) || is_linked_with(&program, &mpi)
+               ? NULL
+               : next.path;
 }

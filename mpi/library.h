@@ -13,13 +13,21 @@ void *instr_mpi_symbol(const char *name);
  * are defined many times over, and which one a look-up finds changes as libraries are loaded. */
 void *instr_mpi_variable_seen_by(const void *function, const char *name);
 
-/* The definition that a wrapper hides: another tool's, or MPI's own. NULL if there is none. */
+/* The definition that a wrapper hides: another tool's, or MPI's own. NULL if none is loaded. */
 void *instr_mpi_hidden_symbol(const char *name);
+
+/* The same, but it loads the MPI that the layer was built for: the linker drops that from a
+ * program when the wrappers define all that it uses. */
+void *instr_mpi_load_hidden_symbol(const char *name);
+
+/* Before a dlclose: has the libraries in which those two found something stay loaded. */
+void instr_mpi_keep_libraries(void);
+
+/* The library between the layer and the MPI that defines `marker`, if it may be translating from
+ * another ABI; otherwise NULL. `site` is the program's call that started MPI. */
+const char *instr_mpi_translator(const char *marker, const void *site);
 
 /* The library or program that holds an address. */
 const char *instr_mpi_file_of(const void *address);
-
-/* Whether an address lies in this layer. */
-bool instr_mpi_is_own(const void *address);
 
 #endif

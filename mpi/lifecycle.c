@@ -78,7 +78,7 @@ static bool start_measuring(const invocation *call)
                                         .function_names = instr_mpi_function_names,
                                         .function_count = instr_mpi_function_count,
                                         .spawned = was_spawned(call)};
-    if (!has_own_libinstr() || !find_own_rank(&launch))
+    if (!find_own_rank(&launch))
         return false;
     instr_mpi_launcher_describe(&launch, key);
     instr_layer_provide(INSTR_MPI_SERVICE, &instr_mpi_flush_service);
@@ -104,12 +104,44 @@ static void join_world(const invocation *call)
         STORE(instr_mpi_concurrent, true);
 }
 
+static bool is_translated(const invocation *call)
+{
+    const char *translator = instr_mpi_translator(INSTR_MPI_MARKER, (const void *)call->site);
+    if (translator && instr_mpi_launcher_says_first())
+        instr_layer_log(INSTR_LOG_WARNING,
+                        "nothing is measured: the program reaches " INSTR_MPI_FAMILY
+                        " through %s, whose handles and statuses may be of its own; link the "
+                        "program with " INSTR_MPI_FAMILY " itself",
+                        translator);
+    return translator;
+}
+
+/* A first call then has no need of the loader. Other languages' libraries may come later. */
+static void look_up_functions(enum instr_mpi_binding binding)
+{
+    for (const struct instr_mpi_entry *const *entry = instr_mpi_entries; *entry; entry++)
+        if (((*entry)->binding == BINDING_C || (*entry)->binding == binding) &&
+            !LOAD(instr_mpi_next[(*entry)->index]))
+            __atomic_store_n(&instr_mpi_next[(*entry)->index],
+                             instr_mpi_hidden_symbol((*entry)->symbol), __ATOMIC_RELEASE);
+}
+
+static bool can_measure(const invocation *call)
+{
+    if (is_translated(call))
+        return false;
+    if (instr_mpi_abi_load())
+        return has_own_libinstr();
+    warn_of_mismatch();
+    return false;
+}
+
 static void after_start_of_mpi(const invocation *call)
 {
     switch (LOAD(instr_mpi_phase)) {
     case PHASE_BEFORE:
-        if (!instr_mpi_abi_load()) {
-            warn_of_mismatch();
+        look_up_functions(call->entry->binding);
+        if (!can_measure(call)) {
             set_phase(PHASE_REFUSED);
             break;
         }

@@ -49,9 +49,7 @@ ALWAYS_INLINE void before_free(invocation *call)
 
 ALWAYS_INLINE void before_call(invocation *call)
 {
-    if (has(call, ROLE_REQUESTS))
-        claim_requests(call);
-    else if (has(call, ROLE_STATUS))
+    if (!has(call, ROLE_REQUESTS) && has(call, ROLE_STATUS))
         require_status(call, ROLE_STATUS);
     if (call->entry->family == FAMILY_MATCHED_RECEIVE)
         before_matched_receive(call);
@@ -118,7 +116,7 @@ ALWAYS_INLINE void after_call(invocation *call, int error)
         after_start(call, error);
         break;
     case FAMILY_FREE_REQUEST:
-        after_request_free(call);
+        release_vanished(call);
         break;
     case FAMILY_MATCHED_RECEIVE:
         after_matched_receive(call, error);
@@ -225,9 +223,14 @@ ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool re
     before_call(call);
     if (!has_flag(call, ENTRY_SILENT))
         show_open(call);
+    /* On the call's clock, or a long list would pass for the program's own work. */
+    if (has(call, ROLE_REQUESTS))
+        save_requests(call);
 
     int error = forward(call, next);
 
+    if (has(call, ROLE_REQUESTS))
+        forget_saved_requests(call->state);
     if (recorded)
         stop_clock(call);
     if (has(call, ROLE_OBJECT) && !call->comm && error == MPI_SUCCESS) {

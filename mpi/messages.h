@@ -117,7 +117,8 @@ ALWAYS_INLINE void before_matched_receive(invocation *call)
     if (!pointer_argument(call, ROLE_MESSAGE))
         return;
     call->held =
-        slot_claim(handle_key(HANDLE_MESSAGE, handle_at(call, ROLE_MESSAGE, HANDLE_MESSAGE, 0)));
+        slot_claim(handle_key(HANDLE_MESSAGE, handle_at(call, ROLE_MESSAGE, HANDLE_MESSAGE, 0)),
+                   ANY_GENERATION);
     if (call->held) {
         call->comm = call->held->comm;
         call->peer = call->held->peer;

@@ -205,7 +205,7 @@ struct instr_mpi_slot *instr_mpi_object_before_free(const invocation *call)
         return NULL;
     forget_cached_handles();
     enum instr_mpi_handle_kind kind = call->entry->object;
-    return slot_claim(handle_key(kind, handle_at(call, ROLE_FREED, kind, 0)));
+    return slot_claim(handle_key(kind, handle_at(call, ROLE_FREED, kind, 0)), ANY_GENERATION);
 }
 
 void instr_mpi_object_after_free(const invocation *call, int error)

@@ -4,27 +4,30 @@
 #include "launcher.h"
 #include "library.h"
 #include "lifecycle.h"
+#include "modules.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <unistd.h>
 
 #define CURE "put libinstr-mpi.so first in LD_PRELOAD or on the link line, and both see every call"
 
+struct front {
+    const char *function;
+    void *address;
+};
+
+static bool search_in_front(const struct instr_module *module, void *pointer)
+{
+    struct front *front = pointer;
+    return instr_module_is_own(module) ||
+           (front->address = instr_module_symbol(module, front->function));
+}
+
 /* The file in which the program finds a function, if that is not the layer. */
 static const char *file_in_front(const char *function)
 {
-    void *address = dlsym(RTLD_DEFAULT, function);
-    /* Linked statically, the layer exports only some of its names. */
-    if (!address || instr_mpi_is_own(address) || address == dlsym(RTLD_NEXT, function))
-        return NULL;
-    /* A program that takes a function's address has a stub for it, which hides nothing. */
-    Dl_info info;
-    const ElfW(Sym) *symbol = NULL;
-    if (dladdr1(address, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
-        symbol->st_shndx == SHN_UNDEF)
-        return NULL;
-    return instr_mpi_file_of(address);
+    struct front front = {function};
+    instr_modules_visit(search_in_front, &front);
+    return front.address ? instr_mpi_file_of(front.address) : NULL;
 }
 
 void instr_mpi_warn_of_hidden_wrappers(void)
@@ -38,7 +41,6 @@ void instr_mpi_warn_of_hidden_wrappers(void)
             example = instr_mpi_function_names[i];
         }
     }
-    dlerror();
     if (hidden)
         instr_layer_log(INSTR_LOG_WARNING,
                         "calls are missing: %s comes before instr and hides %d MPI function%s "
@@ -48,7 +50,7 @@ void instr_mpi_warn_of_hidden_wrappers(void)
 
 static bool mpi_was_started(void)
 {
-    int (*initialized)(int *) = (int (*)(int *))dlsym(RTLD_DEFAULT, "PMPI_Initialized");
+    int (*initialized)(int *) = (int (*)(int *))instr_mpi_symbol("PMPI_Initialized");
     int flag = 0;
     return initialized && initialized(&flag) == MPI_SUCCESS && flag;
 }

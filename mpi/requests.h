@@ -1,5 +1,5 @@
-/* Starting, completing and freeing requests. Their slots are claimed before the call, since it
- * overwrites the handles of those that it completes. */
+/* Starting, completing and freeing requests. A call overwrites the handles of those that it
+ * completes, so all are copied before it. Only those that it completed are then looked up. */
 #ifndef INSTR_MPI_REQUESTS_H
 #define INSTR_MPI_REQUESTS_H
 
@@ -10,12 +10,7 @@ ALWAYS_INLINE instr_word request_at(const invocation *call, int index)
     return handle_at(call, ROLE_REQUESTS, HANDLE_REQUEST, index);
 }
 
-ALWAYS_INLINE int claim_count(const invocation *call)
-{
-    return call->claim_count;
-}
-
-ALWAYS_INLINE int requests_to_claim(const invocation *call)
+ALWAYS_INLINE int requests_to_save(const invocation *call)
 {
     int count = has(call, ROLE_LENGTH) ? int_argument(call, ROLE_LENGTH) : 1;
     if (UNLIKELY(!pointer_argument(call, ROLE_REQUESTS)))
@@ -30,47 +25,58 @@ ALWAYS_INLINE int requests_to_claim(const invocation *call)
     return 0;
 }
 
-ALWAYS_INLINE struct instr_mpi_slot *claim_request(const invocation *call, int index)
+ALWAYS_INLINE instr_word fortran_request_at(const invocation *call, int index)
 {
-    struct instr_mpi_slot *slot;
-    if (has_fortran_requests(call) &&
-        (slot = slot_claim_fortran(raw_handle_at(call, ROLE_REQUESTS, HANDLE_REQUEST, index))))
-        return slot;
-    instr_word request = request_at(call, index);
-    return request_is_trivial(request) ? NULL : slot_claim(handle_key(HANDLE_REQUEST, request));
+    uint32_t handle = raw_handle_at(call, ROLE_REQUESTS, HANDLE_REQUEST, index);
+    instr_word known = handle <= UINT16_MAX ? LOAD(instr_mpi_fortran_requests[handle]) : 0;
+    return LIKELY(known) ? known : request_at(call, index);
 }
 
-/* Also gives the call the communicator that its requests share, if they do. */
-ALWAYS_INLINE void claim_requests(invocation *call)
+ALWAYS_INLINE void save_requests(invocation *call)
 {
-    int count = requests_to_claim(call);
-    struct instr_mpi_slot **claims = call->state->claims;
-    unsigned flags = 0;
-    bool mixed = false;
-    for (int i = 0; i < count; i++) {
-        struct instr_mpi_slot *slot = claim_request(call, i);
-        STORE(claims[i], slot);
-        if (slot) {
-            flags |= slot->flags;
-            mixed |= call->comm && call->comm != slot->comm;
-            call->comm = slot->comm;
-        }
-    }
-    if (mixed)
-        call->comm = NULL;
-    call->claim_count = count;
-    __atomic_store_n(&call->state->claim_count, count, __ATOMIC_RELEASE);
-    if (call->entry->family == FAMILY_COMPLETE && flags & SLOT_RECEIVES)
+    enum { WORTH_A_CALL = 8 };
+    int count = call->saved_count = requests_to_save(call);
+    MPI_Request *saved = call->state->saved;
+    const MPI_Request *given = pointer_argument(call, ROLE_REQUESTS);
+    if (has_fortran_requests(call))
+        for (int i = 0; i < count; i++)
+            saved[i] = (MPI_Request)fortran_request_at(call, i);
+    else if (count >= WORTH_A_CALL)
+        memcpy(saved, given, count * sizeof *saved);
+    else
+        for (int i = 0; i < count; i++)
+            STORE(saved[i], given[i]);
+    call->generation = __atomic_load_n(&instr_mpi_generation, __ATOMIC_ACQUIRE);
+    __atomic_store_n(&call->state->saved_count, count, __ATOMIC_RELEASE);
+    if (call->entry->family == FAMILY_COMPLETE && count > 0)
         require_status(call, has(call, ROLE_STATUS) ? ROLE_STATUS : ROLE_STATUSES);
 }
 
-/* Hands back the slots that are still claimed. */
-static inline void restore_claims(struct instr_mpi_thread *state)
+ALWAYS_INLINE void forget_saved_requests(struct instr_mpi_thread *state)
 {
-    for (int i = 0, count = LOAD(state->claim_count); i < count; i++)
-        if (state->claims[i])
-            slot_restore(state->claims[i]);
-    STORE(state->claim_count, 0);
+    STORE(state->saved_count, 0);
+}
+
+/* NULL if it is not known. Also gives the call the communicator that those so far share. */
+ALWAYS_INLINE struct instr_mpi_slot *claim_saved(invocation *call, int index)
+{
+    instr_word request = word_of_request(call->state->saved[index]);
+    if (request_is_trivial(request))
+        return NULL;
+    struct instr_mpi_slot *slot = slot_claim(handle_key(HANDLE_REQUEST, request), call->generation);
+    if (UNLIKELY(!slot))
+        return NULL;
+    call->has_many_comms |= call->comm && call->comm != slot->comm;
+    call->comm = call->has_many_comms ? NULL : slot->comm;
+    STORE(call->thread->call.comm, comm_info(call->comm));
+    return slot;
+}
+
+ALWAYS_INLINE void release_request(struct instr_mpi_slot *slot)
+{
+    if (slot->flags & SLOT_FORTRAN)
+        STORE(instr_mpi_fortran_requests[slot->fortran_handle], 0);
+    slot_release(slot);
 }
 
 ALWAYS_INLINE instr_mpi_message message_in(const struct instr_mpi_slot *slot, int peer, int tag,
@@ -98,27 +104,27 @@ ALWAYS_INLINE void count_arrival(invocation *call, const struct instr_mpi_slot *
 /* Request `index` is complete, and has the status at `position`. */
 ALWAYS_INLINE void finish_request(invocation *call, int index, int position, int error)
 {
-    struct instr_mpi_slot *slot = call->state->claims[index];
+    const instr_mpi_status *status =
+        (const instr_mpi_status *)pointer_argument(call, has(call, ROLE_STATUS) ? ROLE_STATUS
+                                                                                : ROLE_STATUSES) +
+        position;
+    if (UNLIKELY(error != MPI_SUCCESS) && status->MPI_ERROR == MPI_ERR_PENDING)
+        return;
+    struct instr_mpi_slot *slot = claim_saved(call, index);
     if (!slot)
         return;
     unsigned flags = slot->flags;
-    if (LIKELY((flags & (SLOT_RECEIVES | SLOT_ACTIVE)) == (SLOT_RECEIVES | SLOT_ACTIVE))) {
-        const instr_mpi_status *statuses =
-            pointer_argument(call, has(call, ROLE_STATUS) ? ROLE_STATUS : ROLE_STATUSES);
-        if (LIKELY(error == MPI_SUCCESS) || statuses[position].MPI_ERROR == MPI_SUCCESS)
-            count_arrival(call, slot, &statuses[position]);
-        else if (statuses[position].MPI_ERROR == MPI_ERR_PENDING)
-            return;
-    } else if (UNLIKELY(error != MPI_SUCCESS)) {
-        return;
-    }
-    STORE(call->state->claims[index], NULL);
+    if (LIKELY((flags & (SLOT_RECEIVES | SLOT_ACTIVE)) == (SLOT_RECEIVES | SLOT_ACTIVE)) &&
+        (LIKELY(error == MPI_SUCCESS) || status->MPI_ERROR == MPI_SUCCESS))
+        count_arrival(call, slot, status);
     if (UNLIKELY(flags & SLOT_PERSISTENT)) {
         STORE(slot->flags, flags & ~SLOT_ACTIVE);
         slot_restore(slot);
-    } else {
-        slot_release(slot);
+        return;
     }
+    if (UNLIKELY(error != MPI_SUCCESS))
+        STORE(call->state->saved[index], MPI_REQUEST_NULL);
+    release_request(slot);
 }
 
 ALWAYS_INLINE void finish_listed_request(invocation *call, enum instr_mpi_role role, int position,
@@ -127,13 +133,13 @@ ALWAYS_INLINE void finish_listed_request(invocation *call, enum instr_mpi_role r
     int index = int_at(call, role, position);
     if (index != MPI_UNDEFINED)
         index -= first_index(call->entry->binding);
-    if ((unsigned)index < (unsigned)claim_count(call))
+    if ((unsigned)index < (unsigned)call->saved_count)
         finish_request(call, index, position, error);
 }
 
 ALWAYS_INLINE void finish_completed(invocation *call, int error)
 {
-    if (claim_count(call) == 0 || (has(call, ROLE_FLAG) && !int_at(call, ROLE_FLAG, 0)))
+    if (call->saved_count == 0 || (has(call, ROLE_FLAG) && !int_at(call, ROLE_FLAG, 0)))
         return;
     if (has(call, ROLE_INDEX)) {
         finish_listed_request(call, ROLE_INDEX, 0, error);
@@ -141,43 +147,28 @@ ALWAYS_INLINE void finish_completed(invocation *call, int error)
         for (int i = 0, done = int_at(call, ROLE_DONE, 0); i < done; i++)
             finish_listed_request(call, ROLE_INDEXES, i, error);
     } else {
-        for (int i = 0, count = has(call, ROLE_LENGTH) ? claim_count(call) : 1; i < count; i++)
+        for (int i = 0, count = has(call, ROLE_LENGTH) ? call->saved_count : 1; i < count; i++)
             finish_request(call, i, i, error);
     }
 }
 
 /* Forgets the requests whose handles the call has overwritten. */
-ALWAYS_INLINE void release_vanished(const invocation *call)
+ALWAYS_INLINE void release_vanished(invocation *call)
 {
-    for (int i = 0; i < claim_count(call); i++) {
-        struct instr_mpi_slot *slot = call->state->claims[i];
-        if (slot && request_is_trivial(request_at(call, i))) {
-            STORE(call->state->claims[i], NULL);
-            slot_release(slot);
-        }
-    }
-}
-
-ALWAYS_INLINE void after_failed_completion(invocation *call, int error)
-{
-    /* After an error, the Fortran bindings do not all fill in the statuses. */
-    if (error == MPI_ERR_IN_STATUS && has(call, ROLE_STATUSES) && !is_fortran(call))
-        finish_completed(call, error);
-    release_vanished(call);
-    restore_claims(call->state);
+    struct instr_mpi_slot *slot;
+    for (int i = 0; i < call->saved_count; i++)
+        if (request_is_trivial(request_at(call, i)) && (slot = claim_saved(call, i)))
+            release_request(slot);
 }
 
 ALWAYS_INLINE void after_completion(invocation *call, int error)
 {
-    if (UNLIKELY(error != MPI_SUCCESS)) {
-        after_failed_completion(call, error);
-        return;
-    }
-    finish_completed(call, MPI_SUCCESS);
-    if (has(call, ROLE_FLAG) || has(call, ROLE_INDEX) || has(call, ROLE_INDEXES))
-        restore_claims(call->state);
-    else
-        STORE(call->state->claim_count, 0);
+    if (LIKELY(error == MPI_SUCCESS))
+        return finish_completed(call, MPI_SUCCESS);
+    /* After an error, the Fortran bindings do not all fill in the statuses. */
+    if (error == MPI_ERR_IN_STATUS && has(call, ROLE_STATUSES) && !is_fortran(call))
+        finish_completed(call, error);
+    release_vanished(call);
 }
 
 ALWAYS_INLINE void start_request(invocation *call, struct instr_mpi_slot *slot)
@@ -195,23 +186,18 @@ ALWAYS_INLINE void start_request(invocation *call, struct instr_mpi_slot *slot)
 
 ALWAYS_INLINE void after_start(invocation *call, int error)
 {
-    for (int i = 0; i < claim_count(call) && error == MPI_SUCCESS; i++) {
-        struct instr_mpi_slot *slot = call->state->claims[i];
-        if (!slot || !(slot->flags & SLOT_PERSISTENT))
-            continue;
-        start_request(call, slot);
-        /* Open MPI swaps in a new request when the last buffered send is still under way. */
-        instr_word key = handle_key(HANDLE_REQUEST, request_at(call, i));
-        if ((key | SLOT_CLAIMED) != LOAD(slot->key))
-            STORE(call->state->claims[i], instr_mpi_slot_move(slot, key));
+    for (int i = 0; i < call->saved_count && error == MPI_SUCCESS; i++) {
+        struct instr_mpi_slot *slot = claim_saved(call, i);
+        if (slot && slot->flags & SLOT_PERSISTENT) {
+            start_request(call, slot);
+            /* Open MPI swaps in a new request when the last buffered send is still under way. */
+            instr_word key = handle_key(HANDLE_REQUEST, request_at(call, i));
+            if ((key | SLOT_CLAIMED) != LOAD(slot->key))
+                slot = instr_mpi_slot_move(slot, key);
+        }
+        if (slot)
+            slot_restore(slot);
     }
-    restore_claims(call->state);
-}
-
-ALWAYS_INLINE void after_request_free(const invocation *call)
-{
-    release_vanished(call);
-    restore_claims(call->state);
 }
 
 #endif

@@ -1,7 +1,5 @@
 #include "thread_state.h"
 
-#include <stdlib.h>
-
 enum { FIRST_CAPACITY = 64 };
 
 uint64_t instr_mpi_epoch = 1;
@@ -14,15 +12,15 @@ bool instr_mpi_thread_reserve(struct instr_mpi_thread *state, int requests)
     size_t capacity = (size_t)requests + (size_t)requests / 2;
     if (capacity > INT32_MAX)
         capacity = requests;
-    instr_mpi_message *messages =
-        calloc(capacity, sizeof *state->messages + sizeof *state->statuses + sizeof *state->claims);
+    instr_mpi_message *messages = instr_layer_allocate(
+        capacity * (sizeof *state->messages + sizeof *state->statuses + sizeof *state->saved));
     if (!messages)
         return false;
     pthread_mutex_lock(&lock);
-    free(state->messages);
+    instr_layer_release(state->messages);
     state->messages = messages;
-    state->claims = (struct instr_mpi_slot **)(messages + capacity);
-    state->statuses = (MPI_Status *)(state->claims + capacity);
+    state->statuses = (MPI_Status *)(messages + capacity);
+    state->saved = (MPI_Request *)(state->statuses + capacity);
     state->capacity = (int)capacity;
     pthread_mutex_unlock(&lock);
     STORE(state->thread->call.messages, messages);
@@ -31,12 +29,12 @@ bool instr_mpi_thread_reserve(struct instr_mpi_thread *state, int requests)
 
 static struct instr_mpi_thread *create_state(struct instr_layer_thread *thread)
 {
-    struct instr_mpi_thread *state = calloc(1, sizeof *state);
+    struct instr_mpi_thread *state = instr_layer_allocate(sizeof *state);
     if (!state)
         return NULL;
     state->thread = thread;
     if (!instr_mpi_thread_reserve(state, FIRST_CAPACITY)) {
-        free(state);
+        instr_layer_release(state);
         return NULL;
     }
     pthread_mutex_lock(&lock);
@@ -56,8 +54,8 @@ void instr_mpi_thread_state_destroy(struct instr_mpi_thread *state)
         link = &(*link)->next;
     *link = state->next;
     pthread_mutex_unlock(&lock);
-    free(state->messages);
-    free(state);
+    instr_layer_release(state->messages);
+    instr_layer_release(state);
 }
 
 struct instr_mpi_thread *instr_mpi_thread_state(struct instr_layer_thread *thread)

@@ -25,9 +25,9 @@ struct instr_mpi_thread {
     /* Room for `capacity` of each, which is never below 2. */
     instr_mpi_message *messages;
     MPI_Status *statuses;
-    struct instr_mpi_slot **claims; /* by the open call's requests; NULL for unknown ones */
+    MPI_Request *saved; /* the open call's requests, as they were before it */
     int capacity;
-    int claim_count;
+    int saved_count;
 
     struct instr_mpi_cached_object objects[1 << CACHE_BITS];
     struct instr_mpi_cached_type types[1 << CACHE_BITS];
@@ -70,7 +70,7 @@ void instr_mpi_thread_state_destroy(struct instr_mpi_thread *state);
 /* Makes room for a call on that many requests. False if out of memory. */
 bool instr_mpi_thread_reserve(struct instr_mpi_thread *state, int requests);
 
-/* Visits every thread's state, while none is destroyed or moves its claims. */
+/* Visits every thread's state, while none is destroyed or moves its saved requests. */
 void instr_mpi_threads_visit(void (*visit)(const struct instr_mpi_thread *state, void *context),
                              void *context);
 

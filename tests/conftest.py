@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from harness import Installation, Job
@@ -21,3 +23,11 @@ def shared_job(installation):
     """The same, for a run that several tests of one file read."""
     with Job(installation) as fresh:
         yield fresh
+
+
+@pytest.fixture
+def kernels(job):
+    if not Path("/usr/include/trilinos/Kokkos_Core.hpp").exists():
+        pytest.skip("needs libtrilinos-kokkos-dev")
+    return job.build("plugins/kernels.cpp", "-O0", "-w", "-I/usr/include/trilinos",
+                     "-ltrilinos_kokkoscore")

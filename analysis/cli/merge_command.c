@@ -6,6 +6,7 @@
 #include "present/escape.h"
 #include "profile/profile.h"
 #include "store/folder.h"
+#include "store/leftovers.h"
 #include "store/memory.h"
 
 #include <getopt.h>
@@ -206,8 +207,10 @@ int merge_command(int argc, char **argv, struct crew *crew)
     }
     if (status == CLI_GO_ON)
         status = check_output(request.output, request.path);
-    if (status == CLI_GO_ON)
+    if (status == CLI_GO_ON) {
+        leftovers_clear_beside(request.output);
         status = merge(&request, crew);
+    }
     free(request.binaries);
     return status;
 }

@@ -20,7 +20,7 @@ static const char help[] =
     "  -o, --output FOLDER     where the run folder goes (instr-results)\n"
     "  -e, --events LIST       events or metric groups to count\n"
     "  -s, --sample WHAT       off, a rate such as 1000Hz, or EVENT@PERIOD (250Hz)\n"
-    "      --pin HOW           auto, off, core, l3, numa or package (auto)\n"
+    "      --pin HOW           off, auto, core, l3, numa or package (off)\n"
     "  -p, --plugins LIST      NAME or a path adds a plugin, -NAME drops a default\n"
     "      --plugin-path LIST  more folders with plugins\n"
     "      --metrics FILE      your own metric groups\n"

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "cli/usage.h"
 #include "store/folder.h"
+#include "store/leftovers.h"
 #include "store/rank_file.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 static const char help[] =
@@ -29,19 +29,6 @@ struct sealing {
     bool force, quiet;
     size_t sealed, running, failed;
 };
-
-/* What a killed seal or snapshot left behind. The age spares the file of one that is at work. */
-static void remove_if_abandoned(const char *path)
-{
-    enum { ABANDONED_SECONDS = 600 };
-    struct stat status;
-    const char *name = path_base_name(path);
-    if (strncmp(name, "rank-", 5) == 0 &&
-        (strstr(name, SEALED_SUFFIX ".") || strstr(name, JOURNAL_SUFFIX ".")) &&
-        path_has_suffix(name, ".tmp") && lstat(path, &status) == 0 &&
-        time(NULL) - status.st_mtime > ABANDONED_SECONDS)
-        unlink(path);
-}
 
 /* Sees that the rank file holds all that the journal does. One that is there may hold more, as when
  * a run was copied both before and after its end. Returns 0 or an instr_error. */
@@ -91,7 +78,7 @@ static void seal(const char *path, void *user)
     struct sealing *sealing = user;
     struct rank_data data;
     if (!path_has_suffix(path, JOURNAL_SUFFIX)) {
-        remove_if_abandoned(path);
+        leftover_remove_if_dead(path);
     } else if (rank_data_load(path, &data) == 0) {
         seal_loaded(path, &data, sealing);
         rank_data_clear(&data);

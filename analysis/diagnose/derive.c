@@ -178,6 +178,7 @@ static int find_all(struct study *study, const struct transfer *transfer)
         find_load_imbalance(study);
     }
     find_gaps_in_data(study);
+    name_pinning_in_findings(study);
     return error;
 }
 

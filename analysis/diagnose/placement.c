@@ -1,5 +1,6 @@
 /* Findings about where ranks run: on shared cores, across NUMA nodes, or beside idle cores. */
 #include "diagnose/ranges.h"
+#include "diagnose/rows.h"
 #include "diagnose/study.h"
 #include "present/units.h"
 #include "store/memory.h"
@@ -12,6 +13,11 @@ enum { MOST_CPUS = 8192, LEAST_IDLE_CORES = 4 };
 /* A rank that is kept off its CPU for this part of the run has a rival for it. */
 static const double CONTENDED = 0.35;
 
+/* Unbound ranks that have a CPU each collide if they are off it for this part of the run. They
+ * migrate if a busy thread moves this often a second, and the rank this often in all. */
+static const double COLLIDING = 0.1;
+enum { MIGRATIONS_PER_SECOND = 10, LEAST_MIGRATIONS = 20 };
+
 struct cpu_set {
     uint64_t bits[MOST_CPUS / 64];
 };
@@ -23,6 +29,7 @@ struct seat {
     int64_t core_set[2]; /* its packages and cores: cores are numbered within a package */
     int numa_nodes;
     int64_t core_count, node_cores, node_cpus;
+    bool is_unbound;
 };
 
 /* One kind of fault, with the first host that has it as an example. */
@@ -37,7 +44,8 @@ struct survey {
     struct seat *seats;
     size_t seat_count;
     int idle_hosts;
-    struct fault crowded, siblings, spanning, idle, contended;
+    struct fault crowded, siblings, spanning, idle, contended, unbound;
+    double *migrations; /* by rank */
 };
 
 static void add_list(struct cpu_set *set, const char *list)
@@ -66,6 +74,9 @@ static int visit_placement(const struct table *rows, int rank, void *user)
 {
     struct survey *survey = user;
     const char *cpus = table_rows(rows) ? table_text(rows, 0, table_column(rows, "cpus")) : "";
+    const char *bound_by = *cpus ? table_text(rows, 0, table_column(rows, "bound_by")) : "";
+    if (strcmp(bound_by, "instr") == 0)
+        survey->study->rank[rank].pinned_by = table_text(rows, 0, table_column(rows, "policy"));
     if (*cpus)
         survey->seats[survey->seat_count++] = (struct seat){
             .host = string_id(survey->study->run->rank[rank].host),
@@ -78,7 +89,15 @@ static int visit_placement(const struct table *rows, int rank, void *user)
             .numa_nodes = list_size(table_text(rows, 0, table_column(rows, "numa"))),
             .node_cores = table_cell(rows, 0, table_column(rows, "node_cores")),
             .node_cpus = table_cell(rows, 0, table_column(rows, "node_cpus")),
+            .is_unbound = strcmp(bound_by, "none") == 0,
         };
+    return 0;
+}
+
+static int visit_process(const struct table *rows, int rank, void *migrations)
+{
+    EACH_ROW (row, rows)
+        ((double *)migrations)[rank] = row_value(row, "migrations");
     return 0;
 }
 
@@ -117,6 +136,7 @@ static bool check_crowding(struct survey *survey, const struct seat *seats, size
         return false;
     for (size_t i = 0; i < count; i++) {
         double preempted = survey->study->rank[seats[i].rank].preempted;
+        survey->study->rank[seats[i].rank].lacks_cpus = true;
         survey->crowded.cost +=
             isnan(preempted) ? survey->study->run_time * (1 - (double)cpus / threads) : preempted;
     }
@@ -164,6 +184,40 @@ static void check_cores(struct survey *survey, const struct seat *seats, size_t 
               memory_format("on %s, %d of %d cores have work", host, threads, cores));
 }
 
+/* For the ranks of a host that has a CPU for each busy thread. */
+static void check_unbound(struct survey *survey, const struct seat *seat)
+{
+    const struct study *study = survey->study;
+    const struct rank_times *times = &study->rank[seat->rank];
+    double migrations = survey->migrations[seat->rank];
+    const char *host = string_text(seat->host);
+    if (times->preempted > COLLIDING * study->run_time) {
+        add_fault(&survey->unbound, seat, 1,
+                  memory_format("on %s, rank %d is kept off its CPU for %s of the run, by other "
+                                "ranks or other processes",
+                                host, seat->rank,
+                                units_percent(times->preempted / study->run_time).text));
+        survey->unbound.cost += times->preempted;
+    } else if (migrations >= LEAST_MIGRATIONS &&
+               migrations >= MIGRATIONS_PER_SECOND * times->busy_threads * study->run_time / 1e9) {
+        add_fault(&survey->unbound, seat, 1,
+                  memory_format("on %s, rank %d moves to another CPU %.0f times, and leaves its "
+                                "caches behind",
+                                host, seat->rank, migrations));
+    }
+}
+
+/* Threads that pinning gave fewer cores than other ranks have are slower for that. */
+static void note_smaller_shares(struct study *study, const struct seat *seats, size_t count)
+{
+    int64_t most = 0;
+    for (size_t i = 0; i < count; i++)
+        most = seats[i].core_count > most ? seats[i].core_count : most;
+    for (size_t i = 0; i < count; i++)
+        study->rank[seats[i].rank].lacks_cpus |=
+            seats[i].core_count < most && study->rank[seats[i].rank].busy_threads > 1;
+}
+
 static void check_host(struct survey *survey, const struct seat *seats, size_t count)
 {
     struct cpu_set cpus = {0}, allowed = {0};
@@ -179,8 +233,13 @@ static void check_host(struct survey *survey, const struct seat *seats, size_t c
         crowded |=
             check_crowding(survey, seats + first, end - first, list_size(seats[first].cpus), spare);
     }
-    if (!crowded && !check_crowding(survey, seats, count, set_size(&cpus), spare))
-        check_cores(survey, seats, count, set_size(&allowed));
+    note_smaller_shares(survey->study, seats, count);
+    if (crowded || check_crowding(survey, seats, count, set_size(&cpus), spare))
+        return;
+    check_cores(survey, seats, count, set_size(&allowed));
+    for (size_t i = 0; i < count && count > 1; i++)
+        if (seats[i].is_unbound && seats[i].core_count >= (int64_t)count)
+            check_unbound(survey, &seats[i]);
 }
 
 static void check_rank(struct survey *survey, const struct seat *seat)
@@ -192,7 +251,9 @@ static void check_rank(struct survey *survey, const struct seat *seat)
                                 seat->numa_nodes));
     double preempted = study->rank[seat->rank].preempted;
     if (preempted > CONTENDED * study->run_time &&
-        !rank_list_has(&survey->crowded.ranks, seat->rank)) {
+        !rank_list_has(&survey->crowded.ranks, seat->rank) &&
+        !rank_list_has(&survey->unbound.ranks, seat->rank)) {
+        survey->study->rank[seat->rank].lacks_cpus = true;
         add_fault(&survey->contended, seat, 1,
                   memory_format("on %s, rank %d is kept off its CPU for %s of the run",
                                 string_text(seat->host), seat->rank,
@@ -233,7 +294,9 @@ static void report(struct study *study, struct fault *fault, const char *what, c
 void find_bad_placement(struct study *study)
 {
     struct survey survey = {study,
-                            .seats = memory_array((size_t)study->run->ranks, sizeof(struct seat))};
+                            .seats = memory_array((size_t)study->run->ranks, sizeof(struct seat)),
+                            .migrations = memory_array((size_t)study->run->ranks, sizeof(double))};
+    profile_each_rank(study->profile, "os/process", visit_process, survey.migrations);
     profile_each_rank(study->profile, "core/placement", visit_placement, &survey);
     qsort(survey.seats, survey.seat_count, sizeof(struct seat), compare_seats);
     for (size_t first = 0, end = 0; first < survey.seat_count; first = end) {
@@ -244,12 +307,15 @@ void find_bad_placement(struct study *study)
     for (size_t i = 0; i < survey.seat_count; i++)
         check_rank(&survey, &survey.seats[i]);
     free(survey.seats);
+    free(survey.migrations);
     /* A small job, or what is left over of a large one, cannot fill its host. */
     if (survey.idle_hosts < 2)
         rank_list_clear(&survey.idle.ranks);
 
     report(study, &survey.crowded, "CPUs are shared",
            "start fewer ranks or threads on a host, or bind each rank to cores of its own");
+    report(study, &survey.unbound, "Ranks are not bound to cores",
+           "bind them with the launcher, or with `instr run --pin auto`");
     report(study, &survey.contended, "Other processes take the CPUs",
            "run on cores that nothing else uses");
     report(study, &survey.siblings, "Cores are shared while others are idle",
@@ -258,4 +324,23 @@ void find_bad_placement(struct study *study)
            "bind each rank within one NUMA node, for instance with INSTR_PIN=numa");
     report(study, &survey.idle, "Cores are left idle",
            "start more ranks or threads on each host, unless memory forbids it");
+}
+
+void name_pinning_in_findings(struct study *study)
+{
+    for (struct finding *finding = study->findings;
+         finding < study->findings + study->finding_count; finding++) {
+        const char *policy = NULL;
+        for (size_t i = 0; i < finding->rank_count && !policy; i++) {
+            const struct rank_times *rank = &study->rank[finding->ranks[i]];
+            if (finding->evidence == EVIDENCE_PLACEMENT ||
+                (rank->lacks_cpus && finding->evidence != EVIDENCE_QUALITY &&
+                 finding->evidence != EVIDENCE_OPEN_CALLS))
+                policy = rank->pinned_by;
+        }
+        if (policy)
+            finding->text = memory_format("%s INSTR_PIN=%s chose these CPUs, and may be the cause: "
+                                          "compare with a run without it.",
+                                          finding->text, policy);
+    }
 }

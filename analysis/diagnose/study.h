@@ -18,6 +18,8 @@ struct rank_times {
     double blocked;   /* asleep, or in the kernel */
     double preempted; /* ready to run, but without a CPU; NAN if unknown */
     bool has_clocks;
+    const char *pinned_by; /* INSTR_PIN, if that moved it; else NULL */
+    bool lacks_cpus;
     int busy_threads;       /* of the whole rank; 1 without clocks */
     struct wait_sums waits; /* of all its threads */
 };
@@ -99,5 +101,6 @@ void find_small_messages(struct study *study);
 void find_bad_placement(struct study *study);
 void find_load_imbalance(struct study *study);
 void find_gaps_in_data(struct study *study);
+void name_pinning_in_findings(struct study *study);
 
 #endif

@@ -133,11 +133,14 @@ static long soft_limit(int resource)
 
 static void check_open_files(json_t *checks, int cpus)
 {
-    long limit = soft_limit(RLIMIT_NOFILE), threads = limit / DESCRIPTORS_PER_THREAD;
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    long limit = files.rlim_max < LONG_MAX ? (long)files.rlim_max : LONG_MAX,
+         threads = limit / DESCRIPTORS_PER_THREAD;
     long wanted = cpus + 4; /* MPI has threads of its own */
     checkup_add(checks, "open_files", threads < wanted ? VERDICT_LIMITED : VERDICT_OK,
-                memory_format("a limit of %ld leaves room for the counters of about %ld thread%s "
-                              "in each rank",
+                memory_format("a hard limit of %ld lets `instr stat` count about %ld thread%s; "
+                              "`instr run` counts any number",
                               limit, threads, plural((double)threads)),
                 threads < wanted ? memory_format("for a thread on every CPU, run: ulimit -n %ld",
                                                  wanted * DESCRIPTORS_PER_THREAD)

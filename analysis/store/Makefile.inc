@@ -8,6 +8,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/store/keyset.h \
 	analysis/store/layout.c \
 	analysis/store/layout.h \
+	analysis/store/leftovers.c \
+	analysis/store/leftovers.h \
 	analysis/store/liveness.c \
 	analysis/store/liveness.h \
 	analysis/store/memory.c \

@@ -1,6 +1,7 @@
 #include "store/folder.h"
 
 #include "base/error.h"
+#include "store/leftovers.h"
 #include "store/memory.h"
 #include "store/rank_file.h"
 
@@ -17,6 +18,8 @@ static void add_file(const char *path, bool is_folder, void *files)
     if (!is_folder &&
         (path_has_suffix(path, SEALED_SUFFIX) || path_has_suffix(path, JOURNAL_SUFFIX)))
         table_append(files, (int64_t[]){path_rank(path), string_id(path)});
+    else if (!is_folder)
+        leftover_remove_if_dead(path);
 }
 
 /* A run whose own name is a number holds none of that thousand's ranks. */

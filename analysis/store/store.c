@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "store/leftovers.h"
 #include "store/memory.h"
 #include "store/path.h"
 #include "store/private.h"
@@ -65,9 +66,7 @@ int store_fail_reading(const char *what)
 /* Exclusive creation never follows a link, and a fresh name keeps two writers apart. */
 static const char *name_beside(const char *path)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return unfinished = memory_format("%s.%x-%lx.tmp", path, getpid(), now.tv_nsec);
+    return unfinished = leftover_name_for(path);
 }
 
 static int create_beside(store *self, const char *path)

@@ -118,8 +118,10 @@ static bool search_folder(int n, char folder[PATH_MAX])
         snprintf(item, sizeof item, "%.*s", length, at);
         at += length + (at[length] != '\0');
         const char *trimmed = instr_text_trim(item);
-        if (*trimmed && n-- == 0)
-            return snprintf(folder, PATH_MAX, "%s", trimmed) > 0;
+        if (*trimmed && n-- == 0) {
+            instr_environment_path(trimmed, folder, PATH_MAX);
+            return true;
+        }
     }
     return n == 0 && snprintf(folder, PATH_MAX, "%s/instr", instr_install_libdir()) < PATH_MAX;
 }
@@ -156,12 +158,14 @@ int instr_catalog_load(const char *name, const instr_plugin **plugin)
     const struct outcome *earlier = find_outcome(name);
     if (earlier)
         return repeat_outcome(earlier, plugin);
-    if (strchr(name, '/'))
-        return load_and_remember(name, name, plugin);
+    char path[PATH_MAX];
+    if (strchr(name, '/')) {
+        instr_environment_path(name, path, sizeof path);
+        return load_and_remember(name, path, plugin);
+    }
     const instr_plugin *builtin = find_builtin(name);
     if (builtin)
         return adopt_once(builtin, true, plugin);
-    char path[PATH_MAX];
     if (find_file(name, path) >= 0)
         return load_and_remember(name, path, plugin);
     struct instr_nearest nearest = {.typed = name};

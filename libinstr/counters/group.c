@@ -1,8 +1,8 @@
 #include "counters/group.h"
 
+#include "base/heap.h"
+
 #include <errno.h>
-#include <stdlib.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define REMEMBERED_TRIALS 64
@@ -63,7 +63,8 @@ int instr_group_add(struct instr_group *group, struct instr_member member)
 {
     if (group->count == INSTR_GROUP_MAX_MEMBERS)
         return -EXFULL;
-    struct instr_member *members = realloc(group->members, (group->count + 1) * sizeof *members);
+    struct instr_member *members =
+        instr_heap_resize(group->members, (group->count + 1) * sizeof *members);
     if (!members)
         return -ENOMEM;
     group->members = members;
@@ -92,8 +93,8 @@ void instr_group_truncate(struct instr_group *group, int count, bool is_owner)
 {
     /* A forked child may hold the descriptors still, and so keep the events alive. */
     for (int i = count; is_owner && i < group->count; i++)
-        if (instr_perf_is_intact(&group->members[i].perf))
-            ioctl(group->members[i].perf.fd, PERF_EVENT_IOC_DISABLE, 0);
+        if (!group->members[i].perf.holder && instr_perf_is_intact(&group->members[i].perf))
+            instr_perf_ioctl(&group->members[i].perf, PERF_EVENT_IOC_DISABLE, NULL);
     while (group->count > count) {
         struct instr_member *member = &group->members[--group->count];
         if (is_owner)
@@ -101,12 +102,13 @@ void instr_group_truncate(struct instr_group *group, int count, bool is_owner)
         instr_perf_close(&member->perf);
     }
     if (group->count == 0) {
-        free(group->members);
+        instr_heap_put(group->members);
         group->members = NULL;
     }
 }
 
 void instr_group_enable(const struct instr_group *group, bool enable)
 {
-    ioctl(group->members[0].perf.fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    instr_perf_ioctl(&group->members[0].perf,
+                     enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, NULL);
 }

@@ -57,6 +57,8 @@ static inline int instr_group_read(const struct instr_group *group,
     reading->words[1] = 0;
     for (int attempt = 0; attempt < INSTR_GROUP_READ_ATTEMPTS; attempt++) {
         long got = instr_perf_read(leader, reading, size);
+        if (got == -EAGAIN)
+            break;
         if (got != -ECHILD)
             return got == size && reading->words[1] == leader->id ? 0 : -EBADF;
         sched_yield(); /* a child is part of the way through taking or leaving its copy */

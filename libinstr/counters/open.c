@@ -1,12 +1,12 @@
 #include "counters/open.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "counters/overflow.h"
 #include "counters/switches.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #define LISTING_ATTEMPTS 8
@@ -31,7 +31,8 @@ static struct instr_group *find_or_add_group(instr_set *set, struct instr_place 
         if (group->key == key && group->place.tid == place.tid && group->place.cpu == place.cpu)
             return group;
     }
-    struct instr_group *groups = realloc(set->groups, (set->group_count + 1) * sizeof *groups);
+    struct instr_group *groups =
+        instr_heap_resize(set->groups, (set->group_count + 1) * sizeof *groups);
     if (!groups)
         return NULL;
     set->groups = groups;
@@ -66,7 +67,7 @@ void instr_set_close(instr_set *set)
 {
     instr_overflow_disarm(set);
     close_events(set, 0);
-    free(set->groups);
+    instr_heap_put(set->groups);
     set->groups = NULL;
     set->direct_tid = -1;
     set->health = INSTR_SET_NOT_OPEN;

@@ -1,6 +1,7 @@
 #include "counters/overflow.h"
 
 #include "base/error.h"
+#include "base/seccomp.h"
 #include "base/sized.h"
 #include "counters/buffer.h"
 #include "counters/caller.h"
@@ -9,7 +10,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,6 +33,7 @@ bool instr_overflow_is_used(const instr_set *set)
 bool instr_overflow_targets_own_thread(const instr_set *set)
 {
     return set->options.target == INSTR_TARGET_THREAD &&
+           instr_seccomp_allows(INSTR_SIGNAL_QUEUEING) &&
            syscall(SYS_tgkill, set->owner, set->options.id, 0) == 0;
 }
 
@@ -105,10 +106,14 @@ static int arm_counter(const instr_set *set, struct instr_member *member)
         return failure ? instr_ring_explain(failure, event->name) : 0;
     }
     struct f_owner_ex thread = {F_OWNER_TID, set->options.id};
-    if (fcntl(member->perf.fd, F_SETOWN_EX, &thread) != 0 ||
-        fcntl(member->perf.fd, F_SETSIG, event->watch.options.signal) != 0 ||
-        fcntl(member->perf.fd, F_SETFL, O_ASYNC) != 0)
+    const struct instr_perf *perf = &member->perf;
+    long failure = instr_perf_call(perf, SYS_fcntl, F_SETOWN_EX, (long)&thread)
+                       ?: instr_perf_call(perf, SYS_fcntl, F_SETSIG, event->watch.options.signal)
+                       ?: instr_perf_call(perf, SYS_fcntl, F_SETFL, O_ASYNC);
+    if (failure) {
+        errno = (int)-failure;
         return instr_fail(INSTR_ESYSTEM, "cannot have %s signal its thread: %m", event->name);
+    }
     return 0;
 }
 
@@ -125,7 +130,9 @@ static int arm_signal(instr_set *set, struct instr_set_event *event)
     /* The kernel's name for a thread's CPU clock; libc gives it only for a pthread_t. */
     clockid_t clock = own_thread ? (clockid_t)(~(unsigned)tid << 3 | 6) : CLOCK_MONOTONIC;
     struct sigevent notice = instr_listener_timer_event(watch->listener);
-    watch->has_timer = timer_create(clock, &notice, &watch->timer) == 0;
+    errno = EPERM;
+    watch->has_timer =
+        instr_seccomp_allows(INSTR_CPU_TIMERS) && timer_create(clock, &notice, &watch->timer) == 0;
     return watch->has_timer
                ? 0
                : instr_fail(INSTR_ESYSTEM, "cannot make a timer for %s: %m", event->name);
@@ -155,7 +162,7 @@ static bool silence_counters(const instr_set *set)
             if (!member->attr.sample_period)
                 continue;
             if (instr_perf_is_intact(&member->perf))
-                fcntl(member->perf.fd, F_SETFL, 0);
+                instr_perf_call(&member->perf, SYS_fcntl, F_SETFL, 0);
             else
                 all = false;
         }
@@ -199,7 +206,7 @@ void instr_overflow_restart(instr_set *set)
         for (int m = 0; m < set->groups[g].count; m++) {
             const struct instr_member *member = &set->groups[g].members[m];
             if (member->attr.sample_period)
-                ioctl(member->perf.fd, PERF_EVENT_IOC_PERIOD, &member->attr.sample_period);
+                instr_perf_ioctl(&member->perf, PERF_EVENT_IOC_PERIOD, &member->attr.sample_period);
         }
 }
 

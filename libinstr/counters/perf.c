@@ -1,19 +1,21 @@
 #include "counters/perf.h"
 
 #include "base/error.h"
+#include "base/raw_file.h"
+#include "base/seccomp.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define HIGH_DESCRIPTOR 512
+#define SPARE_DESCRIPTORS 4
 #define UNKNOWN_LEVEL INT_MIN
 
 /* A program that closes every descriptor gets the lowest numbers back first. Ours stay far from
@@ -26,22 +28,51 @@ static int lowest_descriptor(void)
     return limit.rlim_cur / 2 < HIGH_DESCRIPTOR ? (int)(limit.rlim_cur / 2) : HIGH_DESCRIPTOR;
 }
 
-/* Once a process has threads, growing its descriptor table waits 10 ms or more for the kernel.
- * This dup3 fails, having only grown the table. */
-__attribute__((constructor)) static void grow_descriptor_table(void)
-{
-    int saved_errno = errno;
-    syscall(SYS_dup3, -1, lowest_descriptor(), O_CLOEXEC);
-    errno = saved_errno;
-}
-
 static int move_high(int fd)
 {
-    int high = fcntl(fd, F_DUPFD_CLOEXEC, lowest_descriptor());
+    int high = instr_raw_dup_from(fd, lowest_descriptor());
     if (high < 0)
         return fd;
-    close(fd);
+    instr_raw_close(fd);
     return high;
+}
+
+/* An fd thread also reads the kernel's files. */
+static bool leaves_room(int fd)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) != 0 || (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur;
+}
+
+struct system_call {
+    long number, words[6], result;
+};
+
+static void make_call(void *pointer)
+{
+    struct system_call *call = pointer;
+    const long *words = call->words;
+    call->result =
+        syscall(call->number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    call->result = call->result == -1 ? -errno : call->result;
+}
+
+static long call_on_holder(const struct instr_perf *perf, struct system_call call)
+{
+    return instr_fd_thread_run(perf->holder, make_call, &call) ? call.result : -EAGAIN;
+}
+
+long instr_perf_call(const struct instr_perf *perf, long number, long second, long third)
+{
+    return call_on_holder(perf, (struct system_call){number, {perf->fd, second, third}});
+}
+
+int instr_perf_map(const struct instr_perf *perf, size_t size, int protection, void **memory)
+{
+    long result = call_on_holder(
+        perf, (struct system_call){SYS_mmap, {0, (long)size, protection, MAP_SHARED, perf->fd}});
+    *memory = (void *)result;
+    return result < 0 ? (int)result : 0;
 }
 
 /* remove_on_exec, by its position: headers before Linux 5.13 lack the name. */
@@ -81,6 +112,9 @@ static bool drop_newest_option(struct perf_event_attr *attr)
 int instr_perf_open(struct instr_perf *perf, struct perf_event_attr *attr, struct instr_place place,
                     const struct instr_perf *leader)
 {
+    instr_seccomp_probe_once();
+    if (!instr_seccomp_allows(INSTR_PERF_EVENT))
+        return -EPERM;
     int fd;
     attr->size = sizeof *attr;
     do {
@@ -89,24 +123,26 @@ int instr_perf_open(struct instr_perf *perf, struct perf_event_attr *attr, struc
     } while (fd < 0 && errno == EINVAL && drop_newest_option(attr));
     if (fd < 0)
         return -errno;
-    perf->fd = move_high(fd);
-    if (ioctl(perf->fd, PERF_EVENT_IOC_ID, &perf->id) == 0)
-        return 0;
-    int failure = -errno;
-    close(perf->fd);
+    perf->holder = instr_fd_thread_self();
+    perf->fd = perf->holder ? fd : move_high(fd);
+    int failure = perf->holder && !leaves_room(fd)
+                      ? -EMFILE
+                      : (int)instr_perf_ioctl(perf, PERF_EVENT_IOC_ID, &perf->id);
+    if (failure)
+        instr_raw_close(perf->fd);
     return failure;
 }
 
 bool instr_perf_is_intact(const struct instr_perf *perf)
 {
     uint64_t id = 0;
-    return ioctl(perf->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == perf->id;
+    return perf->holder || (instr_perf_ioctl(perf, PERF_EVENT_IOC_ID, &id) == 0 && id == perf->id);
 }
 
 void instr_perf_close(const struct instr_perf *perf)
 {
     if (instr_perf_is_intact(perf))
-        close(perf->fd);
+        instr_perf_call(perf, SYS_close, 0, 0);
 }
 
 bool instr_perf_opens(struct perf_event_attr attr, struct instr_place place)
@@ -121,13 +157,20 @@ bool instr_perf_opens(struct perf_event_attr attr, struct instr_place place)
 
 static int paranoid_level(void)
 {
-    char text[16];
-    FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
-    if (!file)
+    char text[16] = "";
+    int fd = instr_raw_open("/proc/sys/kernel/perf_event_paranoid", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
         return UNKNOWN_LEVEL;
-    int level = fgets(text, sizeof text, file) ? atoi(text) : UNKNOWN_LEVEL;
-    fclose(file);
-    return level;
+    instr_raw_pread(fd, text, sizeof text - 1, 0);
+    instr_raw_close(fd);
+    return *text ? atoi(text) : UNKNOWN_LEVEL;
+}
+
+/* By an attempt that cannot succeed: a host's first open makes the kernel wait some 25 ms. */
+static bool call_reaches_kernel(void)
+{
+    struct perf_event_attr attr = {.size = sizeof attr};
+    return syscall(SYS_perf_event_open, &attr, 0, -1, -1, ULONG_MAX) < 0 && errno != ENOENT;
 }
 
 static bool anything_opens(pid_t tid)
@@ -163,7 +206,7 @@ static int explain_refusal(const char *name, const struct perf_event_attr *attr,
 int instr_perf_explain(int failure, const char *name, const struct perf_event_attr *attr,
                        struct instr_place place)
 {
-    if (failure == -ENOENT && !anything_opens(0))
+    if (failure == -ENOENT && !call_reaches_kernel())
         failure = -ENOSYS; /* a filter's answer to every call */
     switch (-failure) {
     case EACCES:

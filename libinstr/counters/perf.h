@@ -1,6 +1,9 @@
-/* One perf_event descriptor, in a process that may close it and use the number for a file. */
+/* One perf_event descriptor. It is in the table of the thread that opened it: an fd thread's, or
+ * else the program's, which may close it and use the number for a file. */
 #ifndef INSTR_COUNTERS_PERF_H
 #define INSTR_COUNTERS_PERF_H
+
+#include "base/fd_thread.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -22,11 +25,25 @@ struct instr_place {
 struct instr_perf {
     int fd;
     uint64_t id;
+    struct instr_fd_thread *holder; /* NULL if it is in the program's table */
 };
 
 /* Returns 0 or a negative errno. Takes out of `attr` the newer options that the kernel lacks. */
 int instr_perf_open(struct instr_perf *perf, struct perf_event_attr *attr, struct instr_place place,
                     const struct instr_perf *leader);
+
+/* A system call whose first argument is the descriptor. Returns its result or a negative errno.
+ * Safe in a signal handler. */
+long instr_perf_call(const struct instr_perf *perf, long number, long second, long third);
+
+static inline long instr_perf_ioctl(const struct instr_perf *perf, unsigned long request,
+                                    const void *argument)
+{
+    return instr_perf_call(perf, SYS_ioctl, (long)request, (long)argument);
+}
+
+/* Maps its first `size` bytes. Returns 0 or a negative errno. */
+int instr_perf_map(const struct instr_perf *perf, size_t size, int protection, void **memory);
 
 /* Whether the number still means this event. Harmless to any other file; safe in a handler. */
 bool instr_perf_is_intact(const struct instr_perf *perf);
@@ -36,6 +53,8 @@ bool instr_perf_is_intact(const struct instr_perf *perf);
 static inline long instr_perf_read(const struct instr_perf *perf, void *buffer, long size)
 {
     long result;
+    if (__builtin_expect(perf->holder != NULL, 0))
+        return instr_perf_call(perf, SYS_read, (long)buffer, size);
 #if defined(__x86_64__) && !defined(__clang_analyzer__)
     __asm__ volatile("syscall"
                      : "=a"(result)

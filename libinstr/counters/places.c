@@ -1,6 +1,7 @@
 #include "counters/places.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,7 +18,7 @@ int instr_places_fail_gone(pid_t id)
 
 static int append(struct instr_places *places, pid_t tid, int cpu)
 {
-    struct instr_place *list = realloc(places->list, (places->count + 1) * sizeof *list);
+    struct instr_place *list = instr_heap_resize(places->list, (places->count + 1) * sizeof *list);
     if (!list)
         return instr_fail(INSTR_ENOMEM, "out of memory for a list of threads or CPUs");
     list[places->count++] = (struct instr_place){tid, cpu};
@@ -93,6 +94,6 @@ bool instr_places_miss_a_thread(const struct instr_places *places, pid_t pid)
 
 void instr_places_clear(struct instr_places *places)
 {
-    free(places->list);
+    instr_heap_put(places->list);
     *places = (struct instr_places){0};
 }

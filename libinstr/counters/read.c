@@ -6,6 +6,7 @@
 #include "counters/direct.h"
 
 #include <errno.h>
+#include <instr/fp_state.h>
 
 /* The groups for each kind of core start and stop a moment apart, which is not a missed turn. */
 #define HYBRID_SLACK_NS 500000
@@ -174,18 +175,27 @@ static void check_now_and_then(instr_set *set)
     __atomic_store_n(&set->checked_at, now, __ATOMIC_RELAXED);
 }
 
+/* A sample must not wait for another thread. */
+static bool is_out_of_reach(const instr_set *set)
+{
+    return set->group_count > 0 && set->groups->members->perf.holder;
+}
+
 /* Not inlined, so that the direct path needs no large frame. Flat, for instr_perf_read. */
 __attribute__((noinline, flatten)) static int read_from_kernel(instr_set *set, int64_t *values,
                                                                bool with_plugins)
 {
     struct instr_tally tallies[INSTR_SET_MAX_EVENTS];
     int saved_errno = errno;
+    struct instr_fp_state fp = instr_fp_hold();
     instr_caller_tid(); /* for the direct path, next time */
     check_now_and_then(set);
-    int error = instr_set_tally(set, tallies, with_plugins);
+    int error = !with_plugins && is_out_of_reach(set) ? INSTR_ESTATE
+                                                      : instr_set_tally(set, tallies, with_plugins);
     for (int i = 0; i < set->event_count; i++)
         values[i] =
             error ? INSTR_NOT_MEASURED : instr_set_event_reading(set->events[i], tallies[i]).value;
+    instr_fp_restore(fp);
     errno = saved_errno;
     return error;
 }

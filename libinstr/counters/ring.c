@@ -1,6 +1,7 @@
 #include "counters/ring.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 
 #include <errno.h>
 #include <string.h>
@@ -11,9 +12,10 @@
 
 static int map(struct instr_ring *ring, const struct instr_perf *perf, size_t size, int protection)
 {
-    void *memory = mmap(NULL, getpagesize() + size, protection, MAP_SHARED, perf->fd, 0);
-    if (memory == MAP_FAILED)
-        return -errno;
+    void *memory;
+    int failure = instr_perf_map(perf, getpagesize() + size, protection, &memory);
+    if (failure)
+        return failure;
     *ring = (struct instr_ring){memory, size};
     /* Faults the pages in now, so that a set does not count that later. */
     (void)instr_ring_head(ring);
@@ -42,7 +44,7 @@ int instr_ring_map_queue(struct instr_ring *ring, const struct instr_perf *perf,
 void instr_ring_unmap(struct instr_ring *ring)
 {
     if (ring->control)
-        munmap(ring->control, getpagesize() + ring->size);
+        instr_pages_put(ring->control, getpagesize() + ring->size);
     ring->control = NULL;
 }
 

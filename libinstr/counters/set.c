@@ -2,13 +2,13 @@
 #include "counters/set.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/sized.h"
 #include "counters/caller.h"
 #include "counters/open.h"
 #include "counters/overflow.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -68,7 +68,7 @@ static int create(instr_set **result, const instr_set_options *options)
     if (!result)
         return instr_fail(INSTR_EINVAL, "instr_set_create needs a place for the new set");
     instr_caller_watch_forks();
-    instr_set *set = *result = calloc(1, sizeof *set);
+    instr_set *set = *result = instr_heap_get(sizeof *set);
     if (!set)
         return instr_fail(INSTR_ENOMEM, "out of memory for a set");
     set->owner = getpid();
@@ -92,8 +92,8 @@ int instr_set_create(instr_set **set, const instr_set_options *options)
 static void destroy_event(struct instr_set_event *event)
 {
     instr_overflow_forget(&event->watch);
-    free(event->name);
-    free(event);
+    instr_heap_put(event->name);
+    instr_heap_put(event);
 }
 
 void instr_set_destroy(instr_set *set)
@@ -104,7 +104,7 @@ void instr_set_destroy(instr_set *set)
     instr_set_close(set);
     for (int i = 0; i < set->event_count; i++)
         destroy_event(set->events[i]);
-    free(set);
+    instr_heap_put(set);
     errno = saved_errno;
 }
 
@@ -145,9 +145,9 @@ static int add(instr_set *set, const char *name)
     if (set->event_count == INSTR_SET_MAX_EVENTS)
         return instr_fail(INSTR_ETOOMANY, "a set holds %d events; put %s in another",
                           INSTR_SET_MAX_EVENTS, name);
-    struct instr_set_event *event = calloc(1, sizeof *event);
-    if (!event || !(event->name = strdup(name))) {
-        free(event);
+    struct instr_set_event *event = instr_heap_get(sizeof *event);
+    if (!event || !(event->name = instr_heap_copy_text(name))) {
+        instr_heap_put(event);
         return instr_fail(INSTR_ENOMEM, "out of memory for %s", name);
     }
     error = instr_event_resolve(name, &event->resolved);

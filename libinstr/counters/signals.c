@@ -1,12 +1,13 @@
 #include "counters/signals.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "counters/caller.h"
+#include "signals/handlers.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define BUCKETS 256
@@ -67,11 +68,6 @@ static void dispatch(struct instr_arrival *arrival)
         __atomic_sub_fetch(&entered[i]->visitors, 1, __ATOMIC_RELEASE);
 }
 
-static bool is_function(const struct sigaction *action)
-{
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
-}
-
 static void block_as_for(const struct sigaction *action, int signal, const ucontext_t *context)
 {
     sigset_t mask;
@@ -84,7 +80,7 @@ static void block_as_for(const struct sigaction *action, int signal, const ucont
 static void pass_on(int signal, siginfo_t *info, void *context)
 {
     const struct sigaction *previous = &signals[signal].previous;
-    if (is_function(previous)) {
+    if (instr_action_is_function(previous)) {
         if (!signals[signal].previous_blocks_as_much)
             block_as_for(previous, signal, context);
         if (previous->sa_flags & SA_SIGINFO)
@@ -97,17 +93,32 @@ static void pass_on(int signal, siginfo_t *info, void *context)
     }
 }
 
+static bool is_from_file(const siginfo_t *info)
+{
+    return info->si_code >= POLL_IN && info->si_code <= POLL_HUP;
+}
+
+bool instr_listeners_expect(const siginfo_t *info)
+{
+    return is_from_file(info) || (info->si_code == SI_TIMER && info->si_value.sival_ptr == buckets);
+}
+
+void instr_listeners_call(const siginfo_t *info, void *context)
+{
+    dispatch(&(struct instr_arrival){
+        .signal = info->si_signo, .fd = is_from_file(info) ? info->si_fd : -1, .context = context});
+}
+
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
-    bool from_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == buckets;
-    bool from_file = info->si_code >= POLL_IN && info->si_code <= POLL_HUP;
-    if (from_timer || from_file)
-        dispatch(&(struct instr_arrival){
-            .signal = signal, .fd = from_file ? info->si_fd : -1, .context = context});
+    bool is_ours = instr_listeners_expect(info);
+    if (is_ours)
+        instr_listeners_call(info, context);
     errno = saved_errno;
     /* The program's own files may send SIGIO too, and one can hide behind one of ours. */
-    if (from_file ? signal == SIGIO && is_function(&signals[signal].previous) : !from_timer)
+    if (!is_ours || (is_from_file(info) && signal == SIGIO &&
+                     instr_action_is_function(&signals[signal].previous)))
         pass_on(signal, info, context);
 }
 
@@ -177,7 +188,7 @@ static struct instr_listener *find_free_listener(struct instr_listener **bucket)
     struct instr_listener *listener = *bucket;
     while (listener && listener->taken)
         listener = listener->next;
-    if (!listener && (listener = calloc(1, sizeof *listener))) {
+    if (!listener && (listener = instr_heap_get(sizeof *listener))) {
         listener->next = *bucket;
         __atomic_store_n(bucket, listener, __ATOMIC_RELEASE);
     }
@@ -215,6 +226,15 @@ void instr_listener_destroy(struct instr_listener *listener, bool keep_signal)
         release_signal(listener->signal);
     listener->taken = false;
     release_lock();
+}
+
+bool instr_listeners_share(int signal, bool begins)
+{
+    take_lock();
+    signals[signal].users += begins ? 1 : -1;
+    bool is_unused = signals[signal].users == 0;
+    release_lock();
+    return is_unused;
 }
 
 struct sigevent instr_listener_timer_event(const struct instr_listener *listener)

@@ -25,6 +25,12 @@ int instr_listener_create(struct instr_listener **listener, int signal, pid_t ti
 /* Returns once the callback is not running. With `keep_signal`, the handler stays for ever. */
 void instr_listener_destroy(struct instr_listener *listener, bool keep_signal);
 
+/* For a caller that handles `signal` itself meanwhile, and passes on what the listeners expect.
+ * Returns whether nobody uses the signal any more. */
+bool instr_listeners_share(int signal, bool begins);
+bool instr_listeners_expect(const siginfo_t *info);
+void instr_listeners_call(const siginfo_t *info, void *context);
+
 /* How a timer must signal, to be known as ours. */
 struct sigevent instr_listener_timer_event(const struct instr_listener *listener);
 

@@ -1,10 +1,10 @@
 #include "counters/switches.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "counters/ring.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 struct switches {
@@ -38,7 +38,7 @@ static void close_switches(void *state)
     struct switches *switches = state;
     for (int i = 0; i < switches->count && switches->owner == getpid(); i++)
         instr_ring_unmap(&switches->rings[i]);
-    free(switches);
+    instr_heap_put(switches);
 }
 
 static int watch(struct switches *switches, const char *name, struct perf_event_attr attr,
@@ -65,7 +65,7 @@ int instr_switches_open(struct instr_polled *polled, const char *name,
     /* An inherited event has a ring only if it keeps to one CPU. */
     int cpus = with_children ? (int)sysconf(_SC_NPROCESSORS_CONF) : 1;
     struct switches *switches =
-        calloc(1, sizeof *switches + sizeof *switches->rings * threads->count * cpus);
+        instr_heap_get(sizeof *switches + sizeof *switches->rings * threads->count * cpus);
     if (!switches)
         return instr_fail(INSTR_ENOMEM, "out of memory for %s", name);
     switches->owner = getpid();

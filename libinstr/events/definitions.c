@@ -28,8 +28,10 @@ static void load(void)
     const char *setting = instr_environment_get("INSTR_METRICS");
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", setting ? setting : "");
-    const char *path = instr_text_trim(copy);
-    if (*path && instr_definitions_read(&own, path) < 0) {
+    const char *given = instr_text_trim(copy);
+    char path[PATH_MAX];
+    instr_environment_path(given, path, sizeof path);
+    if (*given && instr_definitions_read(&own, path) < 0) {
         problem = strdup(instr_last_error());
         instr_definitions_release(&own);
     }

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
+#include <strings.h>
 
 enum { DEEPEST = 64, LONGEST_EVENT = 255, LARGEST_EXPONENT = 400 };
 
@@ -33,7 +34,7 @@ static bool accept(struct parser *parser, const char *token)
         return false;
     while (isspace((unsigned char)*parser->at))
         parser->at++;
-    if (strncmp(parser->at, token, strlen(token)) != 0)
+    if (strncasecmp(parser->at, token, strlen(token)) != 0)
         return false;
     parser->at += strlen(token);
     return true;
@@ -100,7 +101,7 @@ static double factor(struct parser *parser)
         return sign * event(parser);
     if (accept(parser, "time"))
         return sign * parser->seconds;
-    if (at_digit(parser))
+    if (at_digit(parser) || (*parser->at == '.' && isdigit((unsigned char)parser->at[1])))
         return sign * number(parser);
     if (!accept(parser, "("))
         return mistake(parser, "a number, {EVENT}, time or '('");

@@ -1,6 +1,8 @@
 #include "events/resolve.h"
 
+#include "base/environment.h"
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/text.h"
 #include "catalog/counters.h"
 #include "events/definitions.h"
@@ -92,7 +94,7 @@ static int unknown(const char *name)
     return instr_fail(INSTR_EUNKNOWN, "unknown event '%s'; 'instr events' lists them", name);
 }
 
-int instr_event_resolve(const char *typed, struct instr_event *event)
+static int resolve(const char *typed, struct instr_event *event)
 {
     *event = (struct instr_event){.scale = 1};
     char copy[INSTR_LONGEST_EVENT_NAME + 1];
@@ -112,6 +114,44 @@ int instr_event_resolve(const char *typed, struct instr_event *event)
             return 0;
     }
     return unknown(name);
+}
+
+/* A measurement asks for the same names on every thread, where reading files and calling malloc
+ * would disturb the program. Their meaning is fixed once the environment is. */
+static struct known_name {
+    struct known_name *next;
+    struct instr_event event;
+    char name[];
+} * known_names;
+
+static void remember(const char *name, const struct instr_event *event)
+{
+    enum { MOST_KNOWN = 256 };
+    static int count;
+    struct known_name *known = __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED) <= MOST_KNOWN
+                                   ? instr_heap_get(sizeof *known + strlen(name) + 1)
+                                   : NULL;
+    if (!known)
+        return;
+    known->event = *event;
+    memcpy(known->name, name, strlen(name) + 1);
+    while (!__atomic_compare_exchange_n(&known_names, &known->next, known, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
+        continue;
+}
+
+int instr_event_resolve(const char *name, struct instr_event *event)
+{
+    for (const struct known_name *known = __atomic_load_n(&known_names, __ATOMIC_ACQUIRE); known;
+         known = known->next)
+        if (strcmp(known->name, name) == 0) {
+            *event = known->event;
+            return 0;
+        }
+    int error = resolve(name, event);
+    if (!error && instr_environment_is_frozen())
+        remember(name, event);
+    return error;
 }
 
 /* Where the item at `start` ends. A breakpoint's slash has no partner. */

@@ -1,12 +1,12 @@
 #include "journal/writer.h"
 
+#include "base/heap.h"
 #include "base/raw_file.h"
+#include "base/seccomp.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -148,7 +148,7 @@ static void put_run(struct instr_writer *writer, const struct instr_journal_run 
 
 struct instr_writer *instr_writer_create(const char *path, const struct instr_journal_run *run)
 {
-    struct instr_writer *writer = calloc(1, sizeof *writer);
+    struct instr_writer *writer = instr_heap_get(sizeof *writer);
     if (!writer)
         return NULL;
     snprintf(writer->path, sizeof writer->path, "%s", path);
@@ -166,7 +166,7 @@ void instr_writer_destroy(struct instr_writer *writer)
     int saved_errno = errno;
     if (writer && is_our_file(writer, writer->fd))
         instr_raw_close(writer->fd);
-    free(writer);
+    instr_heap_put(writer);
     errno = saved_errno;
 }
 
@@ -233,7 +233,8 @@ int instr_writer_push(struct instr_writer *writer, bool durable)
     end_frame(writer);
     write_buffer(writer);
     /* NFS and Lustre report a full disk only here. Other errors just mean "cannot sync". */
-    if (durable && !writer->error && instr_raw_fdatasync(writer->fd) != 0 &&
+    if (durable && !writer->error && instr_seccomp_allows(INSTR_FILE_SYNC) &&
+        instr_raw_fdatasync(writer->fd) != 0 &&
         (errno == ENOSPC || errno == EDQUOT || errno == EIO))
         instr_writer_abandon(writer, errno);
     return writer->error;
@@ -244,14 +245,13 @@ int64_t instr_writer_size(const struct instr_writer *writer)
     return writer->written + (int64_t)writer->used;
 }
 
-bool instr_writer_is_removed(const struct instr_writer *writer)
+bool instr_writer_is_removed(const struct instr_writer *writer, bool looks_up_path)
 {
     struct stat file;
-    if (instr_raw_fstat(writer->fd, &file) != 0 || file.st_nlink ||
-        !is_our_file(writer, writer->fd))
-        return false;
-    char folder[PATH_MAX];
-    return access(dirname(memcpy(folder, writer->path, sizeof folder)), F_OK) == 0;
+    if (instr_raw_fstat(writer->fd, &file) == 0 && !file.st_nlink &&
+        is_our_file(writer, writer->fd))
+        return true;
+    return looks_up_path && lstat(writer->path, &file) != 0 && (errno == ENOENT || errno == ESTALE);
 }
 
 int instr_writer_rename(struct instr_writer *writer, const char *path)

@@ -50,9 +50,9 @@ void instr_writer_abandon(struct instr_writer *writer, int error);
 
 int64_t instr_writer_size(const struct instr_writer *writer);
 
-/* Whether the file was removed from a folder that is still there, as by a sealing that took the
- * rank for dead. What is appended then reaches nobody. */
-bool instr_writer_is_removed(const struct instr_writer *writer);
+/* Whether the file was removed, or with `looks_up_path` also moved. What is appended then reaches
+ * nobody. */
+bool instr_writer_is_removed(const struct instr_writer *writer, bool looks_up_path);
 
 /* Moves the journal over `path`. Returns 0 or an errno. */
 int instr_writer_rename(struct instr_writer *writer, const char *path);

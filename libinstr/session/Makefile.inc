@@ -7,13 +7,11 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/session/core_options.h \
 	libinstr/session/cost.c \
 	libinstr/session/cost.h \
-	libinstr/session/descriptors.c \
-	libinstr/session/descriptors.h \
+	libinstr/base/descriptors.h \
 	libinstr/session/flusher.c \
 	libinstr/session/flusher.h \
 	libinstr/session/fortran.c \
-	libinstr/session/futex.c \
-	libinstr/session/futex.h \
+	libinstr/base/futex.h \
 	libinstr/session/host.c \
 	libinstr/session/host.h \
 	libinstr/session/logs.c \
@@ -45,7 +43,10 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/session/string_pool.h \
 	libinstr/session/table.c \
 	libinstr/session/table.h \
+	libinstr/session/thread_life.c \
 	libinstr/session/threads.c \
 	libinstr/session/threads.h \
 	libinstr/session/timeline.c \
-	libinstr/session/timeline.h
+	libinstr/session/timeline.h \
+	libinstr/session/usage.c \
+	libinstr/session/usage.h

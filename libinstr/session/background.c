@@ -1,31 +1,24 @@
 #include "session/background.h"
 
-#include "session/descriptors.h"
-#include "session/futex.h"
+#include "base/descriptors.h"
+#include "base/fd_thread.h"
+#include "base/futex.h"
 #include "session/state.h"
 
-#include <signal.h>
+/* Plugins' hooks run on the deputy, and the program's exit handlers may. */
+enum { WORKER_STACK = 512 << 10, DEPUTY_STACK = 8 << 20 };
 
 static void (*the_work)(void), (*the_alarm)(void), (*the_errand)(void);
 static unsigned deputy_wakes, errands_asked, errands_done;
 static bool alarmed, work_is_done;
+static pthread_t worker;
 static bool is_alone; /* there was no second thread to be had, so the deputy works too */
-
-static int create_thread(pthread_t *thread, void *(*routine)(void *))
-{
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    instr_session_enter();
-    int error = pthread_create(thread, NULL, routine, NULL);
-    instr_session_leave();
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return error;
-}
+static unsigned worker_is_settled;
 
 static void *run_worker(void *unused)
 {
-    instr_descriptors_detach();
+    instr_own_thread_name();
+    instr_descriptors_detach(0);
     the_work();
     __atomic_store_n(&work_is_done, true, __ATOMIC_RELEASE);
     instr_futex_raise(&deputy_wakes);
@@ -50,17 +43,17 @@ static void serve(void)
 
 static void *run_deputy(void *unused)
 {
-    pthread_setname_np(pthread_self(), "instr"); /* the worker inherits it */
-    pthread_t worker;
-    if (create_thread(&worker, run_worker) != 0) {
-        is_alone = true;
+    instr_own_thread_name();
+    instr_futex_await(&worker_is_settled, 1, INSTR_NEVER);
+    if (is_alone) {
         the_work();
-        return unused;
+    } else {
+        serve();
+        pthread_join(worker, NULL);
     }
-    serve();
     /* A process's last thread runs its exit handlers and empties its streams, which need the
      * program's descriptors. */
-    pthread_join(worker, NULL);
+    instr_fd_threads_stop();
     return unused;
 }
 
@@ -68,9 +61,16 @@ int instr_background_start(void (*work)(void), void (*on_alarm)(void))
 {
     the_work = work;
     the_alarm = on_alarm;
+    instr_own_threads_prepare();
     pthread_t deputy;
-    int error = create_thread(&deputy, run_deputy);
-    return error ? error : pthread_detach(deputy);
+    int error = instr_own_thread_create(&deputy, DEPUTY_STACK, run_deputy, NULL);
+    if (error)
+        return error;
+    is_alone = instr_own_thread_create(&worker, WORKER_STACK, run_worker, NULL) != 0;
+    /* Without it, files are opened in the program's table for a moment. */
+    instr_fd_threads_start();
+    instr_futex_raise(&worker_is_settled);
+    return pthread_detach(deputy);
 }
 
 void instr_background_delegate(void (*errand)(void))

@@ -1,12 +1,12 @@
-/* instr's two threads. Neither is measured, and both block every signal.
+/* The threads that flush and end the measurement.
  *
- * The worker has a table of descriptors of its own. So what it opens cannot take a number that the
- * program counts on, and the program cannot close it. Its deputy shares the program's table, and
- * does what needs that: reading counters, running plugins' hooks and printing. */
+ * The worker writes the files, with a table of descriptors of its own. Its deputy shares the
+ * program's table, never waits for the disk, and runs the plugins' hooks. The first of the threads
+ * in base/fd_thread.h starts and ends with them. */
 #ifndef INSTR_SESSION_BACKGROUND_H
 #define INSTR_SESSION_BACKGROUND_H
 
-/* Both end when `work` returns. Returns 0 or an errno. */
+/* All end when `work` returns. Returns 0 or an errno. */
 int instr_background_start(void (*work)(void), void (*on_alarm)(void));
 
 /* For the worker, without the session's lock: has the deputy run `errand`, and waits for it. */

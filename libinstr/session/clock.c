@@ -69,6 +69,13 @@ double instr_clock_ticks_per_second(void)
     return ns > 0 && ticks > 0 ? 1e9 * (double)ticks / (double)ns : 1e9;
 }
 
+void instr_clock_calibrate(void)
+{
+    __atomic_store_n(&instr_clock.ticks_in_2_20_ns,
+                     (uint64_t)(instr_clock_ticks_per_second() * 1e-9 * (1 << 20)),
+                     __ATOMIC_RELAXED);
+}
+
 void instr_clock_pause(bool paused)
 {
     uint64_t now = instr_ticks(), active = instr_clock_active(now);

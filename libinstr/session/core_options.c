@@ -7,45 +7,66 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const verbosities[] = {
-    [INSTR_QUIET] = "quiet", [INSTR_NORMAL] = "normal", [INSTR_VERBOSE] = "debug", NULL};
-static const char *const pins[] = {[INSTR_PIN_AUTO] = "auto",
-                                   [INSTR_PIN_OFF] = "off",
-                                   [INSTR_PIN_CORE] = "core",
-                                   [INSTR_PIN_L3] = "l3",
-                                   [INSTR_PIN_NUMA] = "numa",
-                                   [INSTR_PIN_PACKAGE] = "package",
-                                   NULL};
-static const char *const starts[] = {"on", "paused", NULL};
+/* The list ends with a NULL `word`. Only words that are `listed` are offered. */
+struct word {
+    const char *word;
+    int value;
+    bool listed;
+};
+
+static const struct word verbosities[] = {
+    {"quiet", INSTR_QUIET, true},
+    {"normal", INSTR_NORMAL, true},
+    {"debug", INSTR_VERBOSE, true},
+    {"off", INSTR_QUIET},
+    {"on", INSTR_NORMAL},
+    {"verbose", INSTR_VERBOSE},
+    {NULL},
+};
+static const struct word pins[] = {
+    {"off", INSTR_PIN_OFF, true},   {"auto", INSTR_PIN_AUTO, true},
+    {"core", INSTR_PIN_CORE, true}, {"l3", INSTR_PIN_L3, true},
+    {"numa", INSTR_PIN_NUMA, true}, {"package", INSTR_PIN_PACKAGE, true},
+    {"on", INSTR_PIN_AUTO},         {"l3cache", INSTR_PIN_L3},
+    {"socket", INSTR_PIN_PACKAGE},  {NULL},
+};
+static const struct word starts[] = {
+    {"on", false, true}, {"paused", true, true}, {"off", true}, {NULL}};
 
 struct unit {
     const char *name;
     double factor;
 };
 
-static const struct unit time_units[] = {{"", 1e9},   {"s", 1e9},    {"ms", 1e6},
-                                         {"m", 60e9}, {"min", 60e9}, {NULL, 0}};
+static const struct unit time_units[] = {
+    {"", 1e9},         {"ms", 1e6},      {"msec", 1e6},  {"s", 1e9},       {"sec", 1e9},
+    {"second", 1e9},   {"seconds", 1e9}, {"m", 60e9},    {"min", 60e9},    {"minute", 60e9},
+    {"minutes", 60e9}, {"h", 3600e9},    {"hr", 3600e9}, {"hour", 3600e9}, {"hours", 3600e9},
+    {"d", 86400e9},    {"day", 86400e9}, {NULL, 0}};
 static const struct unit size_units[] = {{"", 1 << 20},    {"M", 1 << 20}, {"MB", 1 << 20},
                                          {"MiB", 1 << 20}, {"G", 1 << 30}, {"GB", 1 << 30},
                                          {"GiB", 1 << 30}, {NULL, 0}};
 
-static int find_word(const char *const *words, const char *value)
+/* Its value, or -1. */
+static int find_word(const struct word *words, const char *typed)
 {
-    for (int i = 0; words[i]; i++)
-        if (strcasecmp(words[i], value) == 0)
-            return i;
+    typed = instr_text_is_off(typed) ? "off" : instr_text_is_on(typed) ? "on" : typed;
+    for (; words->word; words++)
+        if (strcasecmp(words->word, typed) == 0)
+            return words->value;
     return -1;
 }
 
-static int check_word(const char *const *words, const char *value, char *why, size_t why_size)
+static int check_word(const struct word *words, const char *value, char *why, size_t why_size)
 {
     if (find_word(words, value) >= 0)
         return 0;
     struct instr_nearest nearest = {.typed = value};
     char list[128] = "";
-    for (int i = 0; words[i]; i++) {
-        instr_nearest_offer(&nearest, words[i]);
-        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s", i ? ", " : "", words[i]);
+    for (int i = 0; words[i].listed; i++) {
+        instr_nearest_offer(&nearest, words[i].word);
+        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s", i ? ", " : "",
+                 words[i].word);
     }
     snprintf(why, why_size, "the nearest valid value is '%s' (of %s)", nearest.best, list);
     return INSTR_EINVAL;
@@ -106,7 +127,7 @@ static int check_max_size(const char *value, char *why, size_t why_size)
 const instr_option instr_core_options[] = {
     {"log", "normal", "quiet, normal or debug", check_log},
     {"output", "instr-results", "the folder in which each launch makes its run folder"},
-    {"pin", "auto", "auto, off, core, l3, numa or package", check_pin},
+    {"pin", "off", "off, auto, core, l3, numa or package", check_pin},
     {"plugins", "", "a comma list: NAME or a path adds a plugin, -NAME drops a default"},
     {"plugin_path", "", "more folders with plugins, separated by ':'"},
     {"run_id", "", "names the run, where the launcher offers nothing that all ranks share"},
@@ -127,7 +148,7 @@ void instr_core_option_apply(struct instr_settings *settings, const char *name, 
     else if (strcmp(name, "run_id") == 0)
         settings->run_id = value;
     else if (strcmp(name, "start") == 0)
-        settings->start_paused = strcasecmp(value, "paused") == 0;
+        settings->start_paused = find_word(starts, value);
     else if (strcmp(name, "flush") == 0 && strcasecmp(value, "auto") != 0)
         settings->flush_ns = (int64_t)read_quantity(value, time_units);
     else if (strcmp(name, "max_size") == 0)

@@ -14,17 +14,17 @@ enum { LONGEST_CALL_NS = 20000, LONGEST_SAMPLE_NS = 500000 };
 enum { MOST_UNTIMED_CALLS = 512, LONGEST_ENTRY_NS = 60 };
 
 static const instr_column columns[] = {
-    {"part", INSTR_STRING, INSTR_KEY, 0, NULL, "MPI calls, samples, regions, flushes or start"},
+    {"part", INSTR_STRING, INSTR_KEY, 0, NULL,
+     "MPI calls, samples, regions, threads, flushes or start"},
     {"count", INSTR_INTEGER, INSTR_SUM, 0, NULL, "How many there were"},
-    {"time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "What they cost: an estimate for the first three"},
+    {"time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "What they cost: an estimate for the first four"},
 };
 
 static instr_table *table;
-static double rough_ticks_per_second; /* fixed, so that using it reads no clock */
+static uint64_t thread_changes, thread_change_ticks;
 
 bool instr_cost_declare(void)
 {
-    rough_ticks_per_second = instr_clock_ticks_per_second();
     table = instr_table_declare("core", &(instr_table_spec){INSTR_TABLE_OF(columns),
                                                             .scope = INSTR_PER_RANK, .name = "cost",
                                                             .version = 1,
@@ -48,11 +48,6 @@ static uint64_t at_most(uint64_t value, uint64_t limit)
     return value < limit ? value : limit;
 }
 
-static uint64_t ticks_in(int64_t ns)
-{
-    return (uint64_t)((double)ns * 1e-9 * rough_ticks_per_second);
-}
-
 static int64_t ns_in(int64_t ticks, double ticks_per_second)
 {
     return (int64_t)((double)ticks * 1e9 / ticks_per_second);
@@ -61,7 +56,7 @@ static int64_t ns_in(int64_t ticks, double ticks_per_second)
 /* Long twice in a row, it is no accident but a slow plugin. */
 static uint64_t credible(uint64_t ticks, int64_t longest_ns, uint64_t *latest)
 {
-    return *latest = at_most(ticks, ticks_in(longest_ns) + 2 * *latest);
+    return *latest = at_most(ticks, instr_clock_ticks_in(longest_ns) + 2 * *latest);
 }
 
 void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks)
@@ -69,7 +64,7 @@ void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks)
     struct instr_thread_slot *slot = (struct instr_thread_slot *)thread;
     ticks = credible(ticks, LONGEST_CALL_NS, &slot->timed_call_ticks);
     /* The way into a call is not timed. It is half as long, and runs no plugins. */
-    ticks += at_most(ticks / 2, ticks_in(LONGEST_ENTRY_NS));
+    ticks += at_most(ticks / 2, instr_clock_ticks_in(LONGEST_ENTRY_NS));
     uint64_t calls = thread->call.sequence + 1;
     instr_work_add(&slot->work.call_ticks,
                    ticks * at_most(calls - slot->timed_calls, MOST_UNTIMED_CALLS));
@@ -85,6 +80,22 @@ void instr_cost_of_sample(struct instr_thread_slot *slot, uint64_t began)
     instr_work_add(&slot->work.samples, 1);
     instr_work_add(&slot->work.sample_ticks,
                    credible(instr_ticks() - began, LONGEST_SAMPLE_NS, &slot->timed_sample_ticks));
+}
+
+void instr_cost_of_thread_change(uint64_t began)
+{
+    static uint64_t latest;
+    if (instr_phase() != INSTR_RUNNING)
+        return;
+    thread_changes++;
+    thread_change_ticks += credible(instr_ticks() - began, LONGEST_SAMPLE_NS, &latest);
+}
+
+void instr_cost_of_threads(void)
+{
+    add("threads", (int64_t)thread_changes,
+        ns_in((int64_t)thread_change_ticks, instr_clock_ticks_per_second()));
+    thread_changes = thread_change_ticks = 0;
 }
 
 static int64_t rise(const uint64_t *total, uint64_t *seen)

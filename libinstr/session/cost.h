@@ -13,6 +13,11 @@ void instr_cost_started(void);
 /* On the sampled thread, when the work on a sample that was taken at `began` is done. */
 void instr_cost_of_sample(struct instr_thread_slot *slot, uint64_t began);
 
+/* When the work at a thread's start or end is done; and to add all that. Under the session's lock.
+ */
+void instr_cost_of_thread_change(uint64_t began);
+void instr_cost_of_threads(void);
+
 /* Adds what a thread has done since the last time. Under the session's lock. */
 void instr_cost_of_thread(struct instr_thread_slot *slot);
 

@@ -1,9 +1,10 @@
 #include "session/flusher.h"
 
+#include "base/fd_thread.h"
+#include "base/futex.h"
 #include "session/background.h"
 #include "session/clock.h"
 #include "session/cost.h"
-#include "session/futex.h"
 #include "session/notes.h"
 #include "session/plugins.h"
 #include "session/recorder.h"
@@ -14,7 +15,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { PATIENCE_SECONDS = 10 };
 enum progress { STARTING, RUNNING, STOPPED, SEALED };
@@ -30,14 +30,20 @@ static struct instr_flush this_flush, last_flush;
 static int write_error;
 static const char *seal_failure;
 
-/* Under the session's lock. */
+/* ---- On the deputy ---- */
+
+static void gather_here(void *unused)
+{
+    (void)unused;
+    instr_plugins_gather();
+    instr_cost_of_background(0);
+}
+
 static void gather(void)
 {
     instr_threads_gather();
-    instr_plugins_gather();
+    instr_fd_thread_run(instr_fd_thread_first(), gather_here, NULL);
 }
-
-/* ---- On the deputy ---- */
 
 static void read_clocks(struct instr_flush *flush)
 {
@@ -50,8 +56,10 @@ static void run_flush_hooks(void)
 {
     instr_session_lock();
     if (instr_phase() == INSTR_RUNNING) {
+        gather();
         read_clocks(&this_flush);
         instr_threads_flush();
+        instr_placement_check_team(instr_threads_count_busy());
         instr_plugins_flush();
         instr_cost_of_background(0);
     }
@@ -71,6 +79,7 @@ static void stop_measuring(void)
         instr_threads_set_idle(true);
         gather();
         instr_threads_flush();
+        instr_placement_check_team(instr_threads_count_busy());
         instr_plugins_flush();
         instr_threads_stop();
         instr_plugins_stop();
@@ -88,12 +97,6 @@ static void warn_of_write_error(void)
                         output->shown,
                         write_error == ELOOP ? "it is another user's symbolic link"
                                              : strerror(write_error));
-}
-
-static void warn_of_lost_journal(void)
-{
-    instr_warn_per_node("%s/%s was moved or deleted while the job ran; leave it until the end",
-                        output->shown, output->run_name);
 }
 
 static void announce_results(void)
@@ -140,10 +143,6 @@ static bool commit(const struct instr_flush *flush)
 /* Returns when the next one is due. */
 static int64_t flush_tables(bool is_first)
 {
-    instr_session_lock();
-    if (instr_phase() == INSTR_RUNNING)
-        gather();
-    instr_session_unlock();
     this_flush = (struct instr_flush){.state = ""};
     instr_background_delegate(run_flush_hooks);
     if (instr_phase() != INSTR_RUNNING)
@@ -159,9 +158,7 @@ static void finish(void)
     instr_background_delegate(stop_measuring);
     bool written = commit(&last_flush);
     instr_recorder_stop();
-    if (written && access(output->journal, F_OK) != 0) {
-        instr_background_delegate(warn_of_lost_journal);
-    } else if (written) {
+    if (written) {
         seal_failure = instr_sealer_run(output->journal);
         instr_background_delegate(announce_results);
     }
@@ -185,7 +182,7 @@ static void work(void)
         } else {
             instr_recorder_drain();
         }
-        instr_futex_await(&wakes, woken + 1, due);
+        instr_futex_await(&wakes, woken + 1, due - instr_clock_elapsed_ns());
     }
 }
 
@@ -212,7 +209,7 @@ void instr_flusher_wake(void)
 
 static bool await_for(unsigned *counter, unsigned value, int seconds)
 {
-    return instr_futex_await(counter, value, instr_clock_elapsed_ns() + seconds * INSTR_SECOND);
+    return instr_futex_await(counter, value, seconds * INSTR_SECOND);
 }
 
 /* While the disk hangs, a program that asks at every step must not wait at every step. */

@@ -1,6 +1,7 @@
 #include "session/host.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "session/clock.h"
 #include "session/cost.h"
 #include "session/logs.h"
@@ -194,4 +195,6 @@ const instr_host instr_host_services = {
     .publish_sample = publish_sample,
     .provide = instr_layer_provide,
     .service = find_service,
+    .allocate = instr_heap_get,
+    .release = instr_heap_put,
 };

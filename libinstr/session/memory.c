@@ -1,34 +1,8 @@
 #include "session/memory.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 enum { FIRST_BUDGET = 4 << 20, THREAD_BUDGET = 384 << 10 };
 
 static int64_t budget_left, budget_ungranted;
-
-/* Raw calls: Open MPI and UCX patch the C library's to watch memory, and take locks there that a
- * sample may have interrupted. */
-void *instr_pages_get(size_t size)
-{
-    int saved_errno = errno;
-    void *pages = (void *)syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-                                  MAP_PRIVATE | MAP_ANONYMOUS, -1L, 0L);
-    /* Neighbouring mappings merge, and a huge page would make 2 MB resident for one row. */
-    if (pages != MAP_FAILED)
-        syscall(SYS_madvise, pages, size, MADV_NOHUGEPAGE);
-    errno = saved_errno;
-    return pages == MAP_FAILED ? NULL : pages;
-}
-
-void instr_pages_put(void *pages, size_t size)
-{
-    int saved_errno = errno;
-    syscall(SYS_munmap, pages, size);
-    errno = saved_errno;
-}
 
 static void grant(int64_t size)
 {

@@ -1,14 +1,10 @@
-/* Memory for tables: usable from a signal handler, and within one budget for the whole rank. */
+/* One budget for the rows of all of a rank's tables. Safe in a signal handler. */
 #ifndef INSTR_SESSION_MEMORY_H
 #define INSTR_SESSION_MEMORY_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* Zeroed pages, or NULL. Both keep errno. */
-void *instr_pages_get(size_t size);
-void instr_pages_put(void *pages, size_t size);
 
 /* Gives the rank's rows their first budget, and one more share for each further thread, up to
  * `ceiling` in all. */

@@ -1,5 +1,6 @@
 #include "session/output.h"
 
+#include "base/environment.h"
 #include "base/raw_file.h"
 #include "base/text.h"
 #include "session/clock.h"
@@ -30,11 +31,9 @@ void instr_output_plan(struct instr_output *output, const char *folder, const ch
 {
     const char *launch_key = launch->key;
     const instr_process *process = &instr_session.process;
-    char here[PATH_MAX], own_key[PATH_MAX];
+    char own_key[PATH_MAX];
     snprintf(output->shown, sizeof output->shown, "%s", folder);
-    if (*folder == '/' || !getcwd(here, sizeof here) ||
-        snprintf(output->folder, PATH_MAX, "%s/%s", here, folder) >= PATH_MAX)
-        snprintf(output->folder, PATH_MAX, "%s", folder);
+    instr_environment_path(folder, output->folder, sizeof output->folder);
     for (size_t end = strlen(output->folder); end > 1 && output->folder[end - 1] == '/';)
         output->folder[--end] = '\0';
     if (!launch_key && process->ranks == 1) {
@@ -103,7 +102,7 @@ static bool is_for_our_size(const char *run_folder)
 }
 
 /* EEXIST if this folder is another launch's. */
-static int try_run_folder(struct instr_output *output)
+static int try_run_folder(struct instr_output *output, bool may_be_sealed)
 {
     const instr_process *process = &instr_session.process;
     char path[PATH_MAX];
@@ -125,7 +124,7 @@ static int try_run_folder(struct instr_output *output)
     memcpy(output->journal, path, sizeof path);
     bool taken = lstat(path, &entry) == 0;
     sprintf(path + length, "/rank-%05d.h5", process->rank);
-    return taken || lstat(path, &entry) == 0 ? EEXIST : 0;
+    return taken || (!may_be_sealed && lstat(path, &entry) == 0) ? EEXIST : 0;
 }
 
 int instr_output_prepare(struct instr_output *output)
@@ -136,8 +135,15 @@ int instr_output_prepare(struct instr_output *output)
     for (int number = 1; number <= MOST_NAMESAKES; number++) {
         snprintf(output->run_name, sizeof output->run_name, number == 1 ? "%s" : "%s.%d",
                  output->base_name, number);
-        if ((error = try_run_folder(output)) != EEXIST)
+        if ((error = try_run_folder(output, false)) != EEXIST)
             break;
     }
     return error;
+}
+
+int instr_output_restore(struct instr_output *output)
+{
+    /* Someone may have taken the rank for dead, and sealed its journal. */
+    int error = make_with_parents(output->folder) ?: try_run_folder(output, true);
+    return error == EEXIST ? instr_output_prepare(output) : error;
 }

@@ -21,4 +21,8 @@ void instr_output_plan(struct instr_output *output, const char *folder, const ch
 /* Makes the folders, and settles `run_name` and `journal`. Returns 0 or an errno. */
 int instr_output_prepare(struct instr_output *output);
 
+/* Once the journal is gone: makes the same folders again, if no other launch has. Returns 0 or an
+ * errno. */
+int instr_output_restore(struct instr_output *output);
+
 #endif

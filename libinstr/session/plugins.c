@@ -1,10 +1,11 @@
 #include "session/plugins.h"
 
+#include "base/fd_thread.h"
+#include "base/heap.h"
 #include "session/host.h"
 #include "session/notes.h"
 #include "session/table.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { CACHE_LINE = 64 };
@@ -40,14 +41,25 @@ static const char *try_to_start(struct instr_plugin_context *context)
     return *context->failure ? context->failure : "its start function failed";
 }
 
-static void enlist_gatherer(const instr_host *host, struct instr_gatherer gatherer)
+static void enlist(const instr_host *host, void (*gather)(void))
 {
-    ((struct instr_plugin_context *)host)->gatherer = gatherer;
+    ((struct instr_plugin_context *)host)->gather = gather;
+}
+
+static const struct instr_usage *usage_of(const instr_thread *thread)
+{
+    return &instr_slot_of(thread)->usage.total;
+}
+
+static void live_usage_of(const instr_thread *thread, struct instr_usage *usage)
+{
+    instr_usage_read_live(&instr_slot_of(thread)->usage, usage);
 }
 
 void instr_plugins_start(const struct instr_settings *settings)
 {
-    static const struct instr_gather_service gathering = {enlist_gatherer};
+    static const struct instr_gather_service gathering = {enlist, instr_fd_threads_open, usage_of,
+                                                          live_usage_of};
     instr_layer_provide(INSTR_GATHER_SERVICE, &gathering);
     for (size_t i = 0; i < settings->plugin_count; i++) {
         const instr_plugin *plugin = settings->plugins[i];
@@ -64,7 +76,7 @@ void instr_plugins_start(const struct instr_settings *settings)
             instr_warn("plugin '%s' did not start: %s", plugin->name, reason);
             continue;
         }
-        instr_running.gatherers[instr_running.count] = contexts[i].gatherer;
+        instr_running.gathers[instr_running.count] = contexts[i].gather;
         instr_running.plugins[instr_running.count++] = plugin;
         instr_running.observes_regions |= plugin->region_begin || plugin->region_end;
     }
@@ -80,8 +92,8 @@ void instr_plugins_pause(bool paused)
 void instr_plugins_gather(void)
 {
     for (int i = 0; i < instr_running.count; i++)
-        if (instr_running.gatherers[i].gather)
-            instr_running.gatherers[i].gather();
+        if (instr_running.gathers[i])
+            instr_running.gathers[i]();
 }
 
 void instr_plugins_flush(void)
@@ -112,10 +124,10 @@ static void ignore_call(const instr_thread *thread, void *state, const instr_mpi
 
 bool instr_plugins_equip(struct instr_thread_slot *slot)
 {
-    size_t total = CACHE_LINE;
+    size_t total = 2 * (size_t)CACHE_LINE; /* from there on, the heap aligns */
     for (int i = 0; i < instr_running.count; i++)
         total += padded_state_size(i);
-    char *state = slot->all_plugin_state = aligned_alloc(CACHE_LINE, total);
+    char *state = instr_heap_get(total);
     if (!state)
         return false;
     struct instr_mpi_observer *observer = slot->layer.mpi_observers;
@@ -132,16 +144,10 @@ bool instr_plugins_equip(struct instr_thread_slot *slot)
 void instr_plugins_thread_start(struct instr_thread_slot *slot)
 {
     for (int i = 0; i < instr_running.count; i++)
-        memset(slot->plugin_state[i], 0, instr_running.plugins[i]->thread_state_size);
+        if (!(instr_running.plugins[i]->flags & INSTR_KEEPS_THREAD_STATE))
+            memset(slot->plugin_state[i], 0, instr_running.plugins[i]->thread_state_size);
     INSTR_EACH_THREAD_HOOK(thread_start, slot);
     __atomic_store_n(&slot->plugins_ready, true, __ATOMIC_RELEASE);
-}
-
-void instr_plugins_thread_gather(struct instr_thread_slot *slot)
-{
-    for (int i = 0; i < instr_running.count; i++)
-        if (instr_running.gatherers[i].thread_gather)
-            instr_running.gatherers[i].thread_gather(&slot->layer.info, slot->plugin_state[i]);
 }
 
 void instr_plugins_thread_stop(struct instr_thread_slot *slot)

@@ -14,7 +14,7 @@ struct instr_plugin_context {
     const instr_plugin *plugin; /* NULL for the core */
     const struct instr_settings *settings;
     int index; /* in instr_running and in each thread's plugin_state */
-    struct instr_gatherer gatherer;
+    void (*gather)(void);
     char failure[512];
 };
 
@@ -22,7 +22,7 @@ struct instr_running {
     int count;
     bool observes_regions;
     const instr_plugin *plugins[INSTR_MAX_PLUGINS];
-    struct instr_gatherer gatherers[INSTR_MAX_PLUGINS];
+    void (*gathers[INSTR_MAX_PLUGINS])(void);
 };
 
 /* Fixed once the plugins have started. */
@@ -38,7 +38,6 @@ void instr_plugins_stop(void);
 /* Gives a new slot its plugins' state and its list of MPI observers. */
 bool instr_plugins_equip(struct instr_thread_slot *slot);
 void instr_plugins_thread_start(struct instr_thread_slot *slot);
-void instr_plugins_thread_gather(struct instr_thread_slot *slot);
 void instr_plugins_thread_stop(struct instr_thread_slot *slot);
 
 /* Calls one hook, which takes a thread, its state and perhaps more, in every plugin that has it. */

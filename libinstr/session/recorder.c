@@ -135,7 +135,9 @@ static struct instr_writer *create_journal(const char *path)
 /* Writes a journal with every row once and the logs thinned, and moves it over the old one. */
 static int write_snapshot(const struct instr_flush *flush)
 {
-    int error = journal ? 0 : instr_output_prepare(output);
+    int error = !journal                                 ? instr_output_prepare(output)
+                : instr_writer_is_removed(journal, true) ? instr_output_restore(output)
+                                                         : 0;
     if (error)
         return error;
     char path[PATH_MAX + 8];
@@ -180,7 +182,8 @@ int instr_recorder_commit(const struct instr_flush *flush)
         instr_recorder_drain();
         return last_error;
     }
-    bool appends = is_whole && !is_near_cap() && !instr_writer_is_removed(journal);
+    /* A look-up is work for a shared file system's server, so only the last flush makes one. */
+    bool appends = is_whole && !is_near_cap() && !instr_writer_is_removed(journal, *flush->state);
     last_error = appends ? write_flush(journal, INSTR_ROWS_CHANGED, flush) : write_snapshot(flush);
     is_whole = last_error == 0;
     if (is_whole && *flush->state)

@@ -1,18 +1,18 @@
 #include "session/region_tree.h"
 
+#include "base/heap.h"
 #include "base/text.h"
 #include "session/string_pool.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { LONGEST_NAME = 4096 };
 
 static struct instr_region_node *add_node(struct instr_regions *tree, const char *name,
                                           instr_region region)
 {
-    struct instr_region_node *node = calloc(1, sizeof *node + strlen(name) + 1);
+    struct instr_region_node *node = instr_heap_get(sizeof *node + strlen(name) + 1);
     if (!node)
         return NULL;
     memcpy(node->name, name, strlen(name) + 1);
@@ -25,17 +25,15 @@ static struct instr_region_node *add_node(struct instr_regions *tree, const char
 
 struct instr_regions *instr_region_tree_create(int room)
 {
-    int saved_errno = errno;
-    struct instr_regions *tree = calloc(1, sizeof *tree);
+    struct instr_regions *tree = instr_heap_get(sizeof *tree);
     if (tree) {
         tree->room = room;
         tree->folded = add_node(tree, "", (instr_region){INSTR_FOLDED, INSTR_FOLDED, 0});
     }
     if (tree && !tree->folded) {
-        free(tree);
+        instr_heap_put(tree);
         tree = NULL;
     }
-    errno = saved_errno;
     return tree;
 }
 
@@ -43,14 +41,17 @@ static struct instr_region_node *add_child(struct instr_regions *tree, const cha
 {
     const struct instr_region_node *parent = tree->innermost;
     instr_region region = {.depth = parent ? parent->region.depth + 1 : 0};
-    char *path;
-    if (tree->room == 0 || region.depth == INSTR_MAX_REGION_DEPTH || strlen(name) > LONGEST_NAME ||
-        asprintf(&path, "%s%s%s", parent ? instr_string_text(parent->region.path) : "",
-                 parent ? "/" : "", name) < 0)
+    if (tree->room == 0 || region.depth == INSTR_MAX_REGION_DEPTH || strlen(name) > LONGEST_NAME)
         return NULL;
+    const char *outer = parent ? instr_string_text(parent->region.path) : "";
+    size_t size = strlen(outer) + strlen(name) + sizeof "/";
+    char *path = instr_heap_get(size);
+    if (!path)
+        return NULL;
+    snprintf(path, size, "%s%s%s", outer, parent ? "/" : "", name);
     region.name = instr_string(name);
     region.path = instr_string(path);
-    free(path);
+    instr_heap_put(path);
     if (region.name == INSTR_FOLDED || region.path == INSTR_FOLDED) {
         tree->room = 0;
         return NULL;

@@ -1,5 +1,6 @@
 #include "session/rows.h"
 
+#include "base/heap.h"
 #include "session/memory.h"
 
 enum {

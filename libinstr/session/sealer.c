@@ -1,9 +1,9 @@
 #include "session/sealer.h"
 
+#include "base/descriptors.h"
+#include "base/heap.h"
 #include "base/install.h"
 #include "base/raw_file.h"
-#include "session/descriptors.h"
-#include "session/memory.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -46,7 +46,7 @@ static bool find_command(void)
 /* Holding the launcher's pipes or MPI's sockets would keep them open after the rank closes them. */
 static void close_descriptors(void)
 {
-    instr_descriptors_close_all();
+    instr_descriptors_close_from(0);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         instr_raw_open("/dev/null", O_RDWR);
 }

@@ -1,6 +1,8 @@
 /* The life of the process's one measurement. */
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/fd_thread.h"
+#include "base/seccomp.h"
 #include "session/clock.h"
 #include "session/cost.h"
 #include "session/flusher.h"
@@ -60,8 +62,14 @@ static void set_paused(bool paused)
         return;
     instr_clock_pause(paused);
     instr_threads_set_idle(paused);
+    instr_threads_gather();
     instr_plugins_pause(paused);
     instr_threads_pause(paused);
+}
+
+static bool run_on_fd_thread(void (*work)(void *), void *argument)
+{
+    return instr_fd_thread_run(instr_fd_thread_first(), work, argument);
 }
 
 /* Without the lock, as it loads libraries. Other threads are only noted until the phase changes. */
@@ -70,6 +78,7 @@ static int prepare(const struct instr_layer_launch *launch, bool *starts_paused)
     static struct instr_plugin_context core;
     static struct instr_output output;
     instr_clock_start();
+    instr_seccomp_probe();
     instr_environment_freeze();
     describe_process(launch);
     const struct instr_settings *settings = NULL;
@@ -85,6 +94,9 @@ static int prepare(const struct instr_layer_launch *launch, bool *starts_paused)
 
     core = (struct instr_plugin_context){instr_host_services, "core", NULL, settings};
     core.host.string = instr_core_string;
+    instr_unwind_limits =
+        (struct instr_unwind_limits){!instr_seccomp_allows(INSTR_MEMORY_COPY),
+                                     !instr_seccomp_allows(INSTR_MINCORE), run_on_fd_thread};
     if (instr_unwind_start(&core.host) < 0)
         return instr_fail(INSTR_ENOMEM, "out of memory");
     instr_placement_start(&core.host, settings->pin);
@@ -108,6 +120,7 @@ static int start(const struct instr_layer_launch *launch)
         instr_warn("nothing is measured: %s", instr_last_error());
     instr_session_lock();
     if (!error) {
+        instr_clock_calibrate();
         instr_threads_start(end_with_process);
         set_paused(starts_paused);
         instr_cost_started();
@@ -139,9 +152,9 @@ static int refuse_start(const struct instr_layer_launch *launch)
 int instr_layer_start(const struct instr_layer_launch *launch)
 {
     int saved_errno = errno;
-    instr_session_enter();
+    instr_own_work_begin();
     int error = claim_start() ? start(launch) : refuse_start(launch);
-    instr_session_leave();
+    instr_own_work_end();
     errno = saved_errno;
     return error;
 }
@@ -149,7 +162,7 @@ int instr_layer_start(const struct instr_layer_launch *launch)
 /* Stopping would wait for a hook that calls exit; the last flush has to do then. */
 static bool can_ask_flusher(void)
 {
-    return has_flusher() && !instr_session_is_entered();
+    return has_flusher() && !instr_is_in_own_work();
 }
 
 void instr_layer_stop(const char *how)
@@ -172,7 +185,7 @@ void instr_layer_flush(void)
 
 void instr_layer_pause(bool paused)
 {
-    if (instr_phase() != INSTR_RUNNING || instr_session_is_entered())
+    if (instr_phase() != INSTR_RUNNING || instr_is_in_own_work())
         return;
     int saved_errno = errno;
     instr_session_lock();

@@ -2,7 +2,9 @@
 #ifndef INSTR_SESSION_STATE_H
 #define INSTR_SESSION_STATE_H
 
+#include "base/own_thread.h"
 #include "journal/format.h"
+#include "session/usage.h"
 #include "unwind/unwind.h"
 
 #include <instr/layer.h>
@@ -28,15 +30,9 @@ static inline void instr_set_phase(enum instr_phase phase)
     __atomic_store_n(&instr_session.phase, phase, __ATOMIC_RELEASE);
 }
 
-/* Bracket instr's own work, and nest. Meanwhile the thread cannot be cancelled, threads that it
- * makes are not measured, and the measurement does not follow what a hook asks of it. */
-void instr_session_enter(void);
-void instr_session_leave(void);
-bool instr_session_is_entered(void);
-
-/* Enters too. Guards the phase, the list of threads and the serial hooks. Every thread takes it as
- * it starts and ends, perhaps while a library's constructor waits for that thread, so its holder
- * must never need the loader's lock. */
+/* Is own work too. Guards the phase, the list of threads and the serial hooks. Every thread takes
+ * it as it starts and ends, perhaps while a library's constructor waits for that thread, so its
+ * holder must never need the loader's lock. */
 void instr_session_lock(void);
 void instr_session_unlock(void);
 void instr_session_reset_lock(void); /* in a forked child */
@@ -56,9 +52,9 @@ static inline void instr_work_add(uint64_t *total, uint64_t amount)
 struct instr_thread_slot {
     struct instr_layer_thread layer; /* first, so that an instr_thread leads to the rest */
     struct instr_stack_bounds stack;
+    struct instr_usage_meter usage;
     struct instr_regions *regions;
     void *plugin_state[INSTR_MAX_PLUGINS];
-    void *all_plugin_state;
     bool plugins_ready; /* between the last thread_start and the first thread_stop */
     void *table_state[INSTR_MAX_TABLES]; /* this thread's rows, or its buffer for a log */
     struct instr_work work, costed;      /* `costed` is the part that core/cost has */

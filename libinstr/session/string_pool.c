@@ -1,8 +1,8 @@
 #include "session/string_pool.h"
 
+#include "base/heap.h"
 #include "base/text.h"
 #include "journal/writer.h"
-#include "session/memory.h"
 
 #include <string.h>
 

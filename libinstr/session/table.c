@@ -1,9 +1,9 @@
 #include "session/table.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "base/sized.h"
 #include "catalog/descriptor.h"
-#include "session/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -35,6 +35,9 @@ static int open_library(struct instr_hwloc *hwloc)
         return instr_fail(
             INSTR_EUNSUPPORTED,
             "cannot load hwloc (%s); install it, or add its folder to LD_LIBRARY_PATH", dlerror());
+    hwloc->cpukinds_get_by_cpuset = dlsym(library, "hwloc_cpukinds_get_by_cpuset");
+    hwloc->cpukinds_get_info = dlsym(library, "hwloc_cpukinds_get_info");
+    dlerror(); /* the program must not find our failures there */
     if (hwloc->topology_init(&hwloc->topology) != 0)
         return instr_fail(INSTR_ESYSTEM, "hwloc did not start: %s", strerror(errno));
     return 0;
@@ -63,8 +66,9 @@ static int open_without_plugins(struct instr_hwloc *hwloc)
     return result;
 }
 
-static void choose_flags(const struct instr_hwloc *hwloc)
+static void choose_flags(const struct instr_hwloc *hwloc, bool with_kinds)
 {
+    (void)with_kinds;
     unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
     /* The last that the installed library accepts stays in force. */
     hwloc->topology_set_flags(hwloc->topology, flags);
@@ -74,18 +78,18 @@ static void choose_flags(const struct instr_hwloc *hwloc)
 #endif
 #if HWLOC_API_VERSION >= 0x20800
     flags |= HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
-             HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
+             (with_kinds ? 0 : HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS);
     hwloc->topology_set_flags(hwloc->topology, flags);
 #endif
     hwloc->topology_set_icache_types_filter(hwloc->topology, HWLOC_TYPE_FILTER_KEEP_ALL);
 }
 
-int instr_hwloc_load(struct instr_hwloc *hwloc)
+int instr_hwloc_load(struct instr_hwloc *hwloc, bool with_kinds)
 {
     int result = open_without_plugins(hwloc);
     if (result < 0)
         return result;
-    choose_flags(hwloc);
+    choose_flags(hwloc, with_kinds);
     if (hwloc->topology_load(hwloc->topology) != 0)
         result = instr_fail(INSTR_ESYSTEM, "hwloc cannot read the topology: %s", strerror(errno));
     else if (!hwloc->topology_is_thissystem(hwloc->topology))
@@ -95,4 +99,15 @@ int instr_hwloc_load(struct instr_hwloc *hwloc)
     if (result < 0)
         hwloc->topology_destroy(hwloc->topology);
     return result;
+}
+
+int instr_hwloc_kind_of(const struct instr_hwloc *hwloc, const struct hwloc_obj *unit)
+{
+    int efficiency = 0,
+        index = hwloc->cpukinds_get_by_cpuset
+                    ? hwloc->cpukinds_get_by_cpuset(hwloc->topology, unit->cpuset, 0)
+                    : -1;
+    if (index >= 0)
+        hwloc->cpukinds_get_info(hwloc->topology, index, NULL, &efficiency, NULL, NULL, 0);
+    return efficiency > 0 ? efficiency : 0;
 }

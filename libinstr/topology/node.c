@@ -26,6 +26,7 @@ static const struct {
 };
 
 static struct instr_node node;
+static bool wants_kinds;
 static char failure[512];
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -144,6 +145,7 @@ static int describe(const struct instr_hwloc *hwloc)
         return instr_fail(INSTR_ENOMEM, "out of memory for the topology");
     hwloc_const_cpuset_t allowed = hwloc->topology_get_allowed_cpuset(hwloc->topology);
     for (hwloc_obj_t unit = first; unit; unit = unit->next_cousin) {
+        node.cpus[node.cpu_count].kind = instr_hwloc_kind_of(hwloc, unit);
         describe_cpu(unit, &node.cpus[node.cpu_count++]);
         if (hwloc->bitmap_isset(allowed, unit->os_index))
             instr_cpus_add(&node.allowed, (int)unit->os_index);
@@ -158,7 +160,7 @@ static void load(void)
 {
     int saved_errno = errno;
     struct instr_hwloc hwloc;
-    int result = instr_hwloc_load(&hwloc);
+    int result = instr_hwloc_load(&hwloc, wants_kinds);
     if (result == 0) {
         result = describe(&hwloc);
         hwloc.topology_destroy(hwloc.topology);
@@ -166,6 +168,11 @@ static void load(void)
     if (result < 0)
         snprintf(failure, sizeof failure, "%s", instr_last_error());
     errno = saved_errno;
+}
+
+void instr_node_want_kinds(void)
+{
+    wants_kinds = true;
 }
 
 const struct instr_node *instr_node_get(void)

@@ -13,6 +13,7 @@ struct instr_node_cpu {
     /* What it is part of, or -1. Indexes count from 0 across the node. The operating system's
      * numbers may have gaps, and those of cores repeat in each package. */
     int index[INSTR_NODE_LEVELS], os_number[INSTR_NODE_LEVELS];
+    int kind; /* of core, from 0; the higher, the faster */
 };
 
 #define INSTR_MOST_CACHES 16
@@ -28,6 +29,10 @@ struct instr_node {
     instr_cache_info caches[INSTR_MOST_CACHES];
     int cache_count;
 };
+
+/* Before the first instr_node_get. Kinds of core take further files to find, so they are otherwise
+ * all 0. */
+void instr_node_want_kinds(void);
 
 /* Asks hwloc, once; lives as long as the process. NULL with instr_last_error on failure.
  * Thread-safe. */

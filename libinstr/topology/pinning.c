@@ -95,14 +95,57 @@ static int start_of_part(int rank, int ranks, int count)
     return (int)((int64_t)rank * count / ranks);
 }
 
-static void share_cores(const struct instr_node *node, const struct instr_launch *launch,
-                        struct instr_cpus *chosen)
+static int fastest_kind(const struct instr_node *node, const struct instr_cpus *cpus)
 {
-    int cores = instr_pinning_count(node, INSTR_CORE, &launch->cpus);
+    int kind = 0;
+    for (int i = 0; i < node->cpu_count; i++)
+        if (instr_cpus_has(cpus, node->cpus[i].number) && node->cpus[i].kind > kind)
+            kind = node->cpus[i].kind;
+    return kind;
+}
+
+static struct instr_cpus of_kind(const struct instr_node *node, const struct instr_cpus *cpus,
+                                 int kind)
+{
+    struct instr_cpus those = {0};
+    for (int i = 0; i < node->cpu_count; i++)
+        if (instr_cpus_has(cpus, node->cpus[i].number) && node->cpus[i].kind == kind)
+            instr_cpus_add(&those, node->cpus[i].number);
+    return those;
+}
+
+static bool has_core_for_each(const struct instr_node *node, const struct instr_launch *launch)
+{
+    return knows_node_rank(launch) &&
+           launch->node_ranks <= instr_pinning_count(node, INSTR_CORE, &launch->cpus);
+}
+
+/* Each kind of core is dealt out by itself, the fastest first. While a kind has too few for all,
+ * the first ranks get one each and drop out. So no rank has only slow cores while fast ones idle.
+ */
+static struct instr_cpus share_of_cores(const struct instr_node *node,
+                                        const struct instr_launch *launch)
+{
+    struct instr_cpus share = {0};
     int rank = launch->node_rank, ranks = launch->node_ranks;
-    if (knows_node_rank(launch) && ranks <= cores)
-        *chosen = slice(node, INSTR_CORE, &launch->cpus, start_of_part(rank, ranks, cores),
-                        start_of_part(rank + 1, ranks, cores), &launch->cpus);
+    bool all_have_one = false;
+    for (int kind = fastest_kind(node, &launch->cpus); kind >= 0; kind--) {
+        struct instr_cpus cpus = of_kind(node, &launch->cpus, kind);
+        int cores = instr_pinning_count(node, INSTR_CORE, &cpus);
+        all_have_one |= cores >= ranks;
+        if (!all_have_one && rank < cores)
+            return slice(node, INSTR_CORE, &cpus, rank, rank + 1, &cpus);
+        if (!all_have_one) {
+            rank -= cores;
+            ranks -= cores;
+            continue;
+        }
+        struct instr_cpus part = slice(node, INSTR_CORE, &cpus, start_of_part(rank, ranks, cores),
+                                       start_of_part(rank + 1, ranks, cores), &cpus);
+        for (size_t i = 0; i < sizeof share.words / sizeof *share.words; i++)
+            share.words[i] |= part.words[i];
+    }
+    return share;
 }
 
 static int common_multiple(int a, int b)
@@ -133,6 +176,12 @@ static int pin_to_one(const struct instr_node *node, const struct instr_launch *
     if (own > 1 && !knows_node_rank(launch))
         return instr_fail(INSTR_EUNSUPPORTED, "the launcher does not number the ranks of a node; "
                                               "use its own binding options");
+    if (level == INSTR_CORE && own > 1 && own == all && has_core_for_each(node, launch)) {
+        struct instr_cpus share = share_of_cores(node, launch);
+        struct instr_cpus fastest = of_kind(node, &share, fastest_kind(node, &share));
+        *chosen = slice(node, level, &fastest, 0, 1, &fastest);
+        return 0;
+    }
     int position = 0;
     if (own > 1 && own == all)
         position = start_of_part(launch->node_rank, launch->node_ranks, own);
@@ -151,7 +200,8 @@ int instr_pinning_choose(const struct instr_node *node, const struct instr_launc
     *chosen = launch->cpus;
     if (pin != INSTR_PIN_AUTO && pin != INSTR_PIN_OFF)
         return pin_to_one(node, launch, pin, chosen);
-    if (pin == INSTR_PIN_AUTO && !instr_launch_is_bound(launch, node))
-        share_cores(node, launch, chosen);
+    if (pin == INSTR_PIN_AUTO && !instr_launch_is_bound(launch, node) &&
+        has_core_for_each(node, launch))
+        *chosen = share_of_cores(node, launch);
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "topology/placement.h"
 
 #include "base/error.h"
+#include "base/seccomp.h"
 #include "topology/pinning.h"
 
 #include <dirent.h>
@@ -59,6 +60,22 @@ static const char *const policies[] = {
     [INSTR_PIN_L3] = "l3",     [INSTR_PIN_NUMA] = "numa", [INSTR_PIN_PACKAGE] = "package",
 };
 
+static const instr_host *pinning_host; /* NULL unless there may be something to warn of */
+static enum instr_pin pinning_policy;
+static int pinned_cpus;
+
+void instr_placement_check_team(int busy_threads)
+{
+    if (!pinning_host || busy_threads <= pinned_cpus)
+        return;
+    pinning_host->log(pinning_host, INSTR_LOG_WARNING,
+                      "INSTR_PIN=%s leaves %d busy threads %d CPU%s, which can slow them greatly; "
+                      "start fewer threads, pin more widely, or set INSTR_PIN=off",
+                      policies[pinning_policy], busy_threads, pinned_cpus,
+                      pinned_cpus == 1 ? "" : "s");
+    pinning_host = NULL;
+}
+
 /* Threads with the launch's affinity inherited it, and follow. The others chose their own. */
 static void move_other_threads(const struct instr_cpus *from, const struct instr_cpus *to)
 {
@@ -82,7 +99,9 @@ static int pin_rank(const struct instr_node *node, const struct instr_launch *la
     int result = instr_pinning_choose(node, launch, pin, &chosen);
     if (result < 0 || instr_cpus_equal(&chosen, &launch->cpus))
         return result;
-    if (!instr_cpus_bind_thread(0, &chosen) || !instr_cpus_of_thread(0, actual))
+    errno = EPERM;
+    if (!instr_seccomp_allows(INSTR_AFFINITY) || !instr_cpus_bind_thread(0, &chosen) ||
+        !instr_cpus_of_thread(0, actual))
         return instr_fail(INSTR_ESYSTEM, "the kernel refused: %s; set INSTR_PIN=off",
                           strerror(errno));
     move_other_threads(&launch->cpus, actual);
@@ -151,6 +170,8 @@ static int place(const instr_host *host, enum instr_pin pin, int64_t *cells)
     if (instr_launch_read(&launch) < 0)
         return INSTR_ESYSTEM;
     cells[CPUS] = cells[LAUNCH_CPUS] = text_cell(host, &launch.cpus, NULL);
+    if (pin != INSTR_PIN_OFF)
+        instr_node_want_kinds();
     const struct instr_node *node = instr_node_get();
     if (!node)
         return INSTR_EUNSUPPORTED;
@@ -158,6 +179,9 @@ static int place(const instr_host *host, enum instr_pin pin, int64_t *cells)
     if (pin_rank(node, &launch, pin, &actual) < 0)
         host->log(host, INSTR_LOG_WARNING, "not pinned as INSTR_PIN=%s asks: %s", policies[pin],
                   instr_last_error());
+    pinning_policy = pin;
+    pinned_cpus = instr_cpus_count(&actual);
+    pinning_host = pinned_cpus < instr_cpus_count(&launch.cpus) ? host : NULL;
     cells[CPUS] = text_cell(host, &actual, NULL);
     cells[PINNED] = !instr_cpus_equal(&actual, &launch.cpus);
     cells[BOUND_BY] = host->string(cells[PINNED]                          ? "instr"

@@ -17,4 +17,7 @@ enum instr_pin {
  * is that of the "core" tables. What fails is a warning and is recorded as not measured. */
 void instr_placement_start(const instr_host *host, enum instr_pin pin);
 
+/* Warns, once, if pinning has left that many busy threads fewer CPUs than they had. */
+void instr_placement_check_team(int busy_threads);
+
 #endif

@@ -199,6 +199,7 @@ bool instr_loader_start(struct instr_image *program)
         dlinfo(self, RTLD_DI_LINKMAP, &first_library);
         dlclose(self);
     }
+    dlerror(); /* the program must not find our failures there */
     return program->code_low < program->code_high;
 }
 

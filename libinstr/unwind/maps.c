@@ -2,6 +2,8 @@
  * interposed. */
 #include "unwind/maps.h"
 
+#include "unwind/memory.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -74,13 +76,28 @@ static bool read_path(struct reader *reader, char *path, size_t size)
     return length > 0;
 }
 
+struct search {
+    uintptr_t address;
+    char *path;
+    size_t size;
+    bool found;
+};
+
+static void search_maps(void *pointer)
+{
+    struct search *search = pointer;
+    struct reader reader = {.descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps",
+                                                  O_RDONLY | O_CLOEXEC)};
+    if (reader.descriptor < 0)
+        return;
+    search->found =
+        find_line(&reader, search->address) && read_path(&reader, search->path, search->size);
+    syscall(SYS_close, reader.descriptor);
+}
+
 bool instr_maps_path(uintptr_t address, char *path, size_t size)
 {
-    struct reader reader = {
-        .descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC)};
-    if (reader.descriptor < 0)
-        return false;
-    bool found = find_line(&reader, address) && read_path(&reader, path, size);
-    syscall(SYS_close, reader.descriptor);
-    return found;
+    struct search search = {address, path, size};
+    instr_unwind_open_files(search_maps, &search);
+    return search.found;
 }

@@ -1,12 +1,15 @@
 #include "unwind/memory.h"
 
+#include "unwind/unwind.h"
+
 #include <errno.h>
-#include <signal.h>
+#include <fcntl.h>
+#include <instr/layer.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define SMALLEST_PAGE 4096
+struct instr_unwind_limits instr_unwind_limits;
 
 /* Stacks hold the sanitizers' red zones, which are readable all the same. */
 __attribute__((no_sanitize("address", "thread"))) static void copy(void *to, uintptr_t from,
@@ -16,28 +19,36 @@ __attribute__((no_sanitize("address", "thread"))) static void copy(void *to, uin
         ((uint8_t *)to)[i] = ((const volatile uint8_t *)from)[i];
 }
 
-/* The kernel reads the new mask before it refuses the invalid first argument. */
-static bool page_is_readable(uintptr_t page)
+struct reading {
+    void *to;
+    uintptr_t from;
+    size_t size;
+    bool is_whole;
+};
+
+static void read_as_file(void *pointer)
 {
-    return page && syscall(SYS_rt_sigprocmask, -1, page, NULL, _NSIG / 8) < 0 && errno == EINVAL;
+    struct reading *reading = pointer;
+    long fd = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/mem", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    reading->is_whole =
+        syscall(SYS_pread64, fd, reading->to, reading->size, reading->from) == (long)reading->size;
+    syscall(SYS_close, fd);
 }
 
-static bool probe_and_copy(void *to, uintptr_t from, size_t size)
+void instr_unwind_open_files(void (*work)(void *), void *argument)
 {
-    uintptr_t end = from + size;
-    if (end < from)
-        return false;
-    for (uintptr_t page = from & -(uintptr_t)SMALLEST_PAGE; page < end; page += SMALLEST_PAGE)
-        if (!page_is_readable(page))
-            return false;
-    copy(to, from, size);
-    return true;
+    if (instr_unwind_limits.run_apart)
+        instr_unwind_limits.run_apart(work, argument);
+    else
+        work(argument);
 }
 
 bool instr_peek(void *to, uintptr_t from, size_t size)
 {
     static bool refused; /* by a container's system call filter */
-    if (!__atomic_load_n(&refused, __ATOMIC_RELAXED)) {
+    if (!instr_unwind_limits.avoids_memory_copy && !__atomic_load_n(&refused, __ATOMIC_RELAXED)) {
         struct iovec local = {to, size}, remote = {(void *)from, size};
         /* By thread id, as the main thread may have ended. */
         long copied =
@@ -46,7 +57,14 @@ bool instr_peek(void *to, uintptr_t from, size_t size)
             return copied == (long)size;
         __atomic_store_n(&refused, true, __ATOMIC_RELAXED);
     }
-    return probe_and_copy(to, from, size);
+    struct reading reading = {to, from, size};
+    instr_unwind_open_files(read_as_file, &reading);
+    return reading.is_whole;
+}
+
+bool instr_layer_peek(void *to, uintptr_t from, size_t size)
+{
+    return instr_peek(to, from, size);
 }
 
 bool instr_span_read(struct instr_span *span, uintptr_t from, void *to, size_t size)

@@ -3,7 +3,6 @@
 #include "unwind/machine.h"
 
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -38,19 +37,22 @@ struct instr_stack_bounds instr_unwind_bounds_of(pthread_t thread)
 /* The kernel keeps a gap below the main stack, so a range with no hole up to it is part of it. */
 static uintptr_t follow_main_stack(uintptr_t sp, uintptr_t top)
 {
+    unsigned char resident[512];
+    uintptr_t page = getauxval(AT_PAGESZ), step = sizeof resident * page;
     uintptr_t low = __atomic_load_n(&main_stack_low, __ATOMIC_RELAXED);
-    if (sp >= low)
-        return low;
-    uintptr_t page = sp & -(uintptr_t)getauxval(AT_PAGESZ);
-    if (syscall(SYS_msync, page, (low < top ? low : top) - page, MS_ASYNC) != 0)
-        return low;
-    __atomic_store_n(&main_stack_low, page, __ATOMIC_RELAXED);
-    return page;
+    for (low = low < top ? low : top & -page; sp < low && !instr_unwind_limits.avoids_mincore;) {
+        uintptr_t next = low - sp > step ? low - step : sp & -page;
+        if (syscall(SYS_mincore, next, low - next, resident) != 0)
+            break;
+        __atomic_store_n(&main_stack_low, low = next, __ATOMIC_RELAXED);
+    }
+    return low;
 }
 
 void instr_stack_reader_move(struct instr_stack_reader *reader, uintptr_t sp)
 {
-    uintptr_t low = reader->bounds->low, high = reader->bounds->high;
+    uintptr_t high = __atomic_load_n(&reader->bounds->high, __ATOMIC_ACQUIRE);
+    uintptr_t low = reader->bounds->low;
     reader->direct_size = 0;
     if (sp >= high || high - sp < sizeof sp)
         return;

@@ -3,6 +3,7 @@
 #define INSTR_UNWIND_UNWIND_H
 
 #include <instr/plugin.h>
+#include <stdbool.h>
 
 /* An address cell is a module's id and an address as the module's ELF file has it. */
 #define INSTR_MODULE_SHIFT 48
@@ -18,9 +19,16 @@ enum instr_stack_marker {
 };
 
 struct instr_stack_bounds {
-    uintptr_t low, high; /* `low` is 0 for the main stack, which grows */
+    uintptr_t low, high; /* `low` is 0 for the main stack, which grows; set `high` last */
     uintptr_t root;      /* the outermost frame's stack pointer, as the thread's walks learn it */
 };
+
+/* What the unwinder may do in this process. It is set before any stack is taken. */
+extern struct instr_unwind_limits {
+    bool avoids_memory_copy, avoids_mincore; /* a filter would kill the process for them */
+    /* If set, runs what opens a file, in another table of descriptors. Safe in a signal handler. */
+    bool (*run_apart)(void (*work)(void *), void *argument);
+} instr_unwind_limits;
 
 /* Called once, before any of the rest. Declares the tables "modules" and "stacks" through `host`,
  * which is that of the "core" tables. */

@@ -49,4 +49,6 @@ def source(entries: List[Entry], libraries: List[Path]) -> str:
              f"void *instr_mpi_next[{len(entries)}];\n"]
     for index, entry in enumerate(entries):
         parts += ["\n", _description(entry, index, function_ids), *_wrapper(entry, index)]
+    parts += ["\nconst struct instr_mpi_entry *const instr_mpi_entries[] = {\n",
+              *(f"    &entry_{index},\n" for index in range(len(entries))), "    NULL,\n};\n"]
     return "".join(parts)

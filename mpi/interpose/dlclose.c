@@ -1,6 +1,7 @@
 /* Tells the unwinder when a library may go, so that it need not check each one at every sample.
  * dlopen is left alone: it searches the paths of whichever library calls it. */
 #include "interpose/next.h"
+#include "library.h"
 
 #include <instr/layer.h>
 
@@ -8,6 +9,7 @@ HIDDEN_FUNCTION(int, dlclose, (void *))
 
 EXPORTED(int, dlclose, (void *handle))
 {
+    instr_mpi_keep_libraries();
     instr_layer_unloading(true);
     int result = next_dlclose()(handle);
     instr_layer_unloading(false);

@@ -2,24 +2,24 @@
 #ifndef INSTR_INTERPOSE_NEXT_H
 #define INSTR_INTERPOSE_NEXT_H
 
-#include <dlfcn.h>
+#include "modules.h"
+
 #include <instr/base.h>
 
-/* Defines next_NAME(), the C library's function. It is looked up when the layer loads, because
- * these calls are legal in a signal handler and dlsym is not. */
+/* Defines next_NAME(), the C library's function, or NULL if it is too old to have it. It is looked
+ * up when the layer loads, because these calls are legal in a signal handler and that is not. */
 #define HIDDEN_FUNCTION(type, name, parameters)                                                    \
     static inline type(*next_##name(void)) parameters                                              \
     {                                                                                              \
         static void *found;                                                                        \
         void *next = __atomic_load_n(&found, __ATOMIC_RELAXED);                                    \
         if (__builtin_expect(!next, 0))                                                            \
-            __atomic_store_n(&found, next = dlsym(RTLD_NEXT, #name), __ATOMIC_RELAXED);            \
+            __atomic_store_n(&found, next = instr_next_symbol(#name), __ATOMIC_RELAXED);           \
         return next;                                                                               \
     }                                                                                              \
     static __attribute__((constructor)) void find_##name(void)                                     \
     {                                                                                              \
-        if (!next_##name())                                                                        \
-            dlerror(); /* the program must not find our failure there */                           \
+        next_##name();                                                                             \
     }
 
 /* The symbol is named apart from the C function, as the headers may define the name as a macro or

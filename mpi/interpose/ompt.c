@@ -1,8 +1,8 @@
 /* The thin end of the openmp plugin. A runtime asks for a tool once, perhaps before MPI_Init. The
  * few OMPT declarations are the OpenMP 5.0 specification's, as GCC ships no omp-tools.h. */
 #include "interpose/services.h"
+#include "modules.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,7 +75,7 @@ INSTR_API __attribute__((weak)) struct tool *ompt_start_tool(unsigned version, c
     const char *plugins = getenv("INSTR_PLUGINS");
     if (plugins && strcasestr(plugins, "openmp") && !strcasestr(plugins, "-openmp"))
         return &tool;
-    struct tool *(*next)(unsigned, const char *) = dlsym(RTLD_NEXT, "ompt_start_tool");
+    struct tool *(*next)(unsigned, const char *) = instr_next_symbol("ompt_start_tool");
     return next ? next(version, runtime) : NULL;
 }
 

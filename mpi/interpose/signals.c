@@ -1,10 +1,10 @@
 /* Lets the sampler keep its signal away from the program's handlers, alternate stacks and
  * waits for signals. */
 #include "interpose/next.h"
-#include "sampler/signal_service.h"
 
 #include <errno.h>
 #include <instr/layer.h>
+#include <instr/signal_service.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
@@ -29,20 +29,57 @@ EXPORTED(int, sigaction, (int number, const struct sigaction *action, struct sig
     return (stand_in ? stand_in : undiverted)(number, action, old);
 }
 
+static sighandler_t set_handler(sighandler_t (*set)(int, sighandler_t), int number,
+                                sighandler_t handler, int flags)
+{
+    instr_sigaction_function stand_in = __atomic_load_n(&diverted_to, __ATOMIC_ACQUIRE);
+    struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, old;
+    if (!stand_in || handler == SIG_ERR)
+        return set(number, handler);
+    if (number == INSTR_SAMPLE_SIGNAL)
+        return stand_in(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+    /* The C library chooses the flags, since only it knows of earlier calls of siginterrupt. */
+    if (stand_in(number, NULL, &old) != 0 || set(number, handler) == SIG_ERR)
+        return SIG_ERR;
+    if (handler != SIG_DFL && handler != SIG_IGN && stand_in(number, NULL, &action) == 0)
+        stand_in(number, &action, NULL);
+    return old.sa_handler;
+}
+
 #define SETS_HANDLER(name, flags)                                                                  \
     HIDDEN_FUNCTION(sighandler_t, name, (int, sighandler_t))                                       \
     EXPORTED(sighandler_t, name, (int number, sighandler_t handler))                               \
     {                                                                                              \
-        instr_sigaction_function stand_in = __atomic_load_n(&diverted_to, __ATOMIC_ACQUIRE);       \
-        if (!stand_in || number != INSTR_SAMPLE_SIGNAL || handler == SIG_ERR)                      \
-            return next_##name()(number, handler);                                                 \
-        struct sigaction action = {.sa_handler = handler, .sa_flags = (flags)}, old;               \
-        return stand_in(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;                    \
+        return set_handler(next_##name(), number, handler, flags);                                 \
     }
 
 SETS_HANDLER(signal, SA_RESTART)
 /* What `signal` means in a program that is compiled as strict C, as with -std=c99. */
 SETS_HANDLER(__sysv_signal, SA_RESETHAND | SA_NODEFER)
+
+HIDDEN_FUNCTION(int, sigaltstack, (const stack_t *, stack_t *))
+EXPORTED(int, sigaltstack, (const stack_t *stack, stack_t *old))
+{
+    return (instr_layer_sigaltstack ? instr_layer_sigaltstack : next_sigaltstack())(stack, old);
+}
+
+/* Whether SIGURG is only a sample to the program: its own would be ignored. */
+static bool has_no_use_for_samples(void)
+{
+    instr_sigaction_function stand_in = __atomic_load_n(&diverted_to, __ATOMIC_ACQUIRE);
+    struct sigaction programs;
+    return stand_in && stand_in(INSTR_SAMPLE_SIGNAL, NULL, &programs) == 0 &&
+           (programs.sa_handler == SIG_DFL || programs.sa_handler == SIG_IGN);
+}
+
+HIDDEN_FUNCTION(int, sigpending, (sigset_t *))
+EXPORTED(int, sigpending, (sigset_t * set))
+{
+    int result = next_sigpending()(set);
+    if (result == 0 && has_no_use_for_samples())
+        sigdelset(set, INSTR_SAMPLE_SIGNAL);
+    return result;
+}
 
 /* A thread that waits for every signal does not expect a pending sample. No program lists SIGSYS
  * by name, so such a set was filled. */
@@ -55,14 +92,10 @@ static const sigset_t *without_samples(const sigset_t *set, sigset_t *copy)
     return copy;
 }
 
-/* A sample that fell due while the signal was blocked must not end a wait that unblocks it. Unless
- * the program has a handler, its own would be ignored and end none either. */
+/* A sample that fell due while the signal was blocked must not end a wait that unblocks it. */
 static const sigset_t *blocking_samples(const sigset_t *mask, sigset_t *copy)
 {
-    instr_sigaction_function stand_in = __atomic_load_n(&diverted_to, __ATOMIC_ACQUIRE);
-    struct sigaction programs;
-    if (!stand_in || !mask || stand_in(INSTR_SAMPLE_SIGNAL, NULL, &programs) != 0 ||
-        (programs.sa_handler != SIG_DFL && programs.sa_handler != SIG_IGN))
+    if (!mask || !has_no_use_for_samples())
         return mask;
     *copy = *mask;
     sigaddset(copy, INSTR_SAMPLE_SIGNAL);

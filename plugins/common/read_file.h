@@ -51,15 +51,4 @@ static inline int64_t number_after(const char *text, const char *label)
     return at ? parse_number(at + 1, NULL) : INSTR_NOT_MEASURED;
 }
 
-/* The nanoseconds that a thread has waited for a CPU, or INSTR_NOT_MEASURED. */
-static inline int64_t read_run_queue_delay(int tid)
-{
-    char path[64], text[96];
-    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", tid);
-    /* A kernel that keeps no such statistics writes three zeros. */
-    if (!read_text(path, text, sizeof text) || strcmp(text, "0 0 0") == 0)
-        return INSTR_NOT_MEASURED;
-    return parse_number(text + strcspn(text, " "), NULL);
-}
-
 #endif

@@ -1,4 +1,5 @@
 libinstr_libcore_la_SOURCES += \
 	plugins/counters/counters.c \
 	plugins/counters/selection.c plugins/counters/selection.h \
-	plugins/counters/service.h
+	plugins/counters/service.h \
+	plugins/counters/sources.c plugins/counters/sources.h

@@ -1,12 +1,12 @@
-/* The counters plugin: a set for each thread, read at each flush, region and sample. */
-#include "counters/selection.h"
+/* The counters plugin: each thread's counts, read at each flush, region and sample. */
+#include "base/environment.h"
+#include "base/text.h"
 #include "counters/service.h"
+#include "counters/sources.h"
 
+#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/resource.h>
 
 #define DEFAULT_EVENTS                                                                             \
     "cycles,instructions,cache-misses,branch-misses,task-clock,page-faults,context-switches"
@@ -27,24 +27,32 @@ static const instr_column region_columns[] = {
     {"value", INSTR_INTEGER, INSTR_SUM, 0, NULL, "in the region and those within it"},
 };
 
+/* Opening a thread's hardware counters takes some hundreds of microseconds. Once threads keep
+ * ending sooner than is worth that, the default events are opened for only a few, and for those
+ * that live until a flush. The counts of the rest are estimated from their CPU time. */
+enum { SHORT_LIFE_NS = 20000000, SHORT_LIVES_COUNTED = 8, NS_BETWEEN_OPENINGS = 50000000 };
+
 struct counted_thread {
-    instr_set *set; /* NULL if the thread is not counted; read it through hold_set */
-    int readers;    /* handlers and region hooks that hold the set */
-    int count;
-    bool lost;
-    struct counted_thread *next;
+    struct count_sources sources;
+    bool lost[FROM_USAGE + 1];
+    bool perf_is_put_off;
+    int64_t started_at_ns; /* of CPU time, once instr's own work on its start was done */
     int64_t *rows[INSTR_SET_MAX_EVENTS];
     int64_t recorded[INSTR_SET_MAX_EVENTS]; /* how much of each count is in its row */
     int64_t *region_starts;                 /* `count` values for each depth */
 };
 
 static const instr_host *host;
+static const struct instr_gather_service *kernel;
 static struct instr_selection selection;
 static instr_table *totals, *regions;
 
 /* Only the serial hooks use these. */
-static struct counted_thread *living;
-static int64_t spare_descriptors;
+static struct {
+    int in_a_row;
+    uint64_t next_opening;                       /* in ticks */
+    double cpu_ns, counts[INSTR_SET_MAX_EVENTS]; /* of those that were counted */
+} short_lives;
 static bool paused, warned;
 static bool has_run[INSTR_SET_MAX_EVENTS]; /* on any thread */
 
@@ -52,18 +60,6 @@ static struct instr_counters_service service;
 static const char *service_names[INSTR_COUNTERS_SERVICE_MAX];
 static const char *service_units[INSTR_COUNTERS_SERVICE_MAX];
 static int service_events[INSTR_COUNTERS_SERVICE_MAX];
-
-/* The stopping thread may take a set from a thread that outlives the run. */
-static instr_set *hold_set(struct counted_thread *thread)
-{
-    __atomic_add_fetch(&thread->readers, 1, __ATOMIC_SEQ_CST);
-    return __atomic_load_n(&thread->set, __ATOMIC_SEQ_CST);
-}
-
-static void release_set(struct counted_thread *thread)
-{
-    __atomic_sub_fetch(&thread->readers, 1, __ATOMIC_SEQ_CST);
-}
 
 static void add_count(int64_t *cell, int64_t count)
 {
@@ -83,10 +79,12 @@ static void add_unknown(int64_t *cell)
 /* ---- Totals ---- */
 
 /* A count of part of a thread's life would pass for the whole, so it is taken back. */
-static void give_up(struct counted_thread *thread, const char *reason)
+static void give_up(struct counted_thread *thread, enum count_source source, const char *reason)
 {
-    thread->lost = true;
-    for (int i = 0; i < thread->count; i++) {
+    thread->lost[source] = true;
+    for (int i = 0; i < thread->sources.count; i++) {
+        if (selection.events[i].source != source)
+            continue;
         if (thread->recorded[i])
             instr_cell_add(&thread->rows[i][TOTAL_VALUE], -thread->recorded[i]);
         add_unknown(&thread->rows[i][TOTAL_VALUE]);
@@ -97,16 +95,21 @@ static void give_up(struct counted_thread *thread, const char *reason)
     warned = true;
 }
 
-static void record_totals(struct counted_thread *thread, bool is_final)
+static void record_source(struct counted_thread *thread, enum count_source source, bool is_final)
 {
     instr_reading readings[INSTR_SET_MAX_EVENTS];
-    if (!thread->set || thread->lost)
+    if (thread->lost[source] || (source != FROM_USAGE && !thread->sources.sets[source]))
         return;
-    if (instr_set_read_details(thread->set, readings) < 0) {
-        give_up(thread, instr_last_error());
-        return;
+    /* Without the first thread's counts, those of MPI's idle threads would pass for the total. */
+    static bool first_thread_lost[FROM_USAGE + 1];
+    if (first_thread_lost[source] ||
+        instr_sources_read_details(&thread->sources, source, readings) < 0) {
+        first_thread_lost[source] |= thread->sources.thread->index == 0;
+        return give_up(thread, source, instr_last_error());
     }
-    for (int i = 0; i < thread->count; i++) {
+    for (int i = 0; i < thread->sources.count; i++) {
+        if (selection.events[i].source != source)
+            continue;
         int64_t *row = thread->rows[i], value = readings[i].value;
         bool unknown = value == INSTR_NOT_MEASURED;
         instr_cell_max(&row[TOTAL_ESTIMATED], readings[i].estimated || (unknown && is_final));
@@ -121,24 +124,82 @@ static void record_totals(struct counted_thread *thread, bool is_final)
     }
 }
 
-static void thread_flush(const instr_thread *info, void *state)
+static void record_totals(struct counted_thread *thread, bool is_final)
 {
-    (void)info;
-    record_totals(state, false);
+    for (int source = 0; source <= FROM_USAGE; source++)
+        record_source(thread, source, is_final);
 }
 
 /* ---- Threads ---- */
 
-static int open_set(instr_set **set, const instr_thread *info, int count)
+static int64_t used(const struct counted_thread *thread, enum instr_usage_item item)
 {
-    instr_set_options options = {.size = sizeof options,
-                                 .domain = selection.domain,
-                                 .id = info->tid,
-                                 .flags = INSTR_SET_MULTIPLEX};
-    int result = instr_set_create(set, &options);
-    for (int i = 0; i < count && result >= 0; i++)
-        result = instr_set_add(*set, selection.events[i].name);
-    return result < 0 || paused ? result : instr_set_start(*set);
+    int64_t now = kernel->usage(thread->sources.thread)->of[item];
+    int64_t start = thread->sources.start.of[item];
+    return now < 0 ? 0 : now - (start < 0 ? 0 : start);
+}
+
+static int64_t working_ns(const struct counted_thread *thread)
+{
+    int64_t ns = kernel->usage(thread->sources.thread)->of[INSTR_CPU_NS] - thread->started_at_ns;
+    return ns > 0 ? ns : 0;
+}
+
+static void open_source(struct counted_thread *thread, enum count_source source)
+{
+    if (instr_sources_include(&thread->sources, source) &&
+        instr_sources_open(&thread->sources, source, paused) < 0)
+        give_up(thread, source, instr_last_error());
+}
+
+static bool puts_perf_off(void)
+{
+    if (!selection.is_default || short_lives.in_a_row < SHORT_LIVES_COUNTED)
+        return false;
+    uint64_t now = host->ticks();
+    if (now < short_lives.next_opening)
+        return true;
+    short_lives.next_opening =
+        now + (uint64_t)(host->ticks_per_second() * NS_BETWEEN_OPENINGS / 1e9);
+    return false;
+}
+
+static void estimate_so_far(struct counted_thread *thread)
+{
+    thread->perf_is_put_off = false;
+    double share = (double)working_ns(thread) / short_lives.cpu_ns;
+    for (int i = 0; i < thread->sources.count; i++) {
+        if (selection.events[i].source != FROM_PERF)
+            continue;
+        if (has_run[i])
+            add_count(&thread->rows[i][TOTAL_VALUE], (int64_t)(short_lives.counts[i] * share));
+        else
+            add_unknown(&thread->rows[i][TOTAL_VALUE]);
+        instr_cell_max(&thread->rows[i][TOTAL_ESTIMATED], 1);
+    }
+}
+
+static void note_life(const struct counted_thread *thread)
+{
+    if (used(thread, INSTR_WALL_NS) >= SHORT_LIFE_NS) {
+        short_lives.in_a_row = 0;
+    } else if (!thread->lost[FROM_PERF] && working_ns(thread) > 0) {
+        short_lives.in_a_row += short_lives.in_a_row < SHORT_LIVES_COUNTED;
+        short_lives.cpu_ns += (double)working_ns(thread);
+        for (int i = 0; i < thread->sources.count; i++)
+            short_lives.counts[i] += (double)thread->recorded[i];
+    }
+}
+
+static void thread_flush(const instr_thread *info, void *state)
+{
+    (void)info;
+    struct counted_thread *thread = state;
+    if (thread->perf_is_put_off && used(thread, INSTR_WALL_NS) >= SHORT_LIFE_NS) {
+        estimate_so_far(thread);
+        open_source(thread, FROM_PERF);
+    }
+    record_totals(thread, false);
 }
 
 static void record_uncounted_events(const instr_thread *info)
@@ -153,91 +214,72 @@ static void thread_start(const instr_thread *info, void *state)
     struct counted_thread *thread = state;
     if (info->index == 0)
         record_uncounted_events(info);
-    thread->count = info->index == 0 ? selection.count : selection.per_thread;
-    for (int i = 0; i < thread->count; i++)
+    instr_sources_begin(&thread->sources, info);
+    for (int i = 0; i < thread->sources.count; i++)
         thread->rows[i] = host->row(totals, info, &selection.events[i].cell);
-    if (thread->count == 0)
-        return;
-    if (spare_descriptors < selection.descriptors) {
-        give_up(thread, "the job would run short of descriptors; raise `ulimit -n`, or count "
-                        "fewer events");
-        return;
-    }
-    instr_set *set = NULL;
-    if (open_set(&set, info, thread->count) < 0) {
-        give_up(thread, instr_last_error());
-        instr_set_destroy(set);
-        return;
-    }
-    spare_descriptors -= selection.descriptors;
-    thread->next = living;
-    living = thread;
-    __atomic_store_n(&thread->set, set, __ATOMIC_SEQ_CST);
+    open_source(thread, FROM_PLUGIN);
+    if (!(thread->perf_is_put_off = puts_perf_off()))
+        open_source(thread, FROM_PERF);
+    struct instr_usage now = *kernel->usage(info);
+    if (instr_sources_include(&thread->sources, FROM_PERF) &&
+        pthread_equal(info->handle, pthread_self()))
+        kernel->live_usage(info, &now);
+    thread->started_at_ns = now.of[INSTR_CPU_NS] > 0 ? now.of[INSTR_CPU_NS] : 0;
 }
 
 static void thread_stop(const instr_thread *info, void *state)
 {
     (void)info;
-    struct counted_thread *thread = state, **link = &living;
-    if (!thread->set)
-        return;
+    struct counted_thread *thread = state;
     record_totals(thread, true);
-    while (*link != thread)
-        link = &(*link)->next;
-    *link = thread->next;
-    instr_set *set = __atomic_exchange_n(&thread->set, NULL, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&thread->readers, __ATOMIC_SEQ_CST) > 0) {
-        instr_set_stop(set); /* the run is ending, and the thread is still reading */
-        return;
-    }
-    instr_set_destroy(set);
-    free(thread->region_starts);
-    spare_descriptors += selection.descriptors;
+    if (thread->perf_is_put_off)
+        estimate_so_far(thread);
+    else if (thread->sources.sets[FROM_PERF])
+        note_life(thread);
+    instr_sources_close(&thread->sources);
+    /* One that outlives the run may still be in a region's hook. */
+    if (info == host->thread())
+        host->release(thread->region_starts);
 }
 
 static void pause_threads(int now_paused)
 {
     paused = now_paused;
-    for (const struct counted_thread *thread = living; thread; thread = thread->next) {
-        if (paused)
-            instr_set_stop(thread->set);
-        else
-            instr_set_start(thread->set);
-    }
+}
+
+static void thread_pause(const instr_thread *info, void *state, int now_paused)
+{
+    (void)info;
+    instr_sources_pause(&((struct counted_thread *)state)->sources, now_paused);
 }
 
 /* ---- Regions ---- */
 
-static void begin_region(struct counted_thread *thread, instr_set *set, int depth)
+static void region_begin(const instr_thread *info, void *state, const instr_region *region)
 {
+    (void)info;
+    struct counted_thread *thread = state;
+    size_t count = thread->sources.count, values = INSTR_MAX_REGION_DEPTH * count;
+    if (!regions || !count)
+        return;
     if (!thread->region_starts) {
-        size_t values = (size_t)INSTR_MAX_REGION_DEPTH * thread->count;
-        if (!(thread->region_starts = malloc(values * sizeof(int64_t))))
+        if (!(thread->region_starts = host->allocate(values * sizeof(int64_t))))
             return;
         for (size_t i = 0; i < values; i++)
             thread->region_starts[i] = INSTR_NOT_MEASURED;
     }
-    instr_set_read(set, &thread->region_starts[depth * thread->count]);
+    instr_sources_read(&thread->sources, false, &thread->region_starts[region->depth * count]);
 }
 
-static void region_begin(const instr_thread *info, void *state, const instr_region *region)
+static void region_end(const instr_thread *info, void *state, const instr_region *region)
 {
-    (void)info;
-    if (!regions)
+    struct counted_thread *thread = state;
+    if (!thread->region_starts)
         return;
-    instr_set *set = hold_set(state);
-    if (set)
-        begin_region(state, set, region->depth);
-    release_set(state);
-}
-
-static void end_region(const instr_thread *info, struct counted_thread *thread, instr_set *set,
-                       const instr_region *region)
-{
     int64_t now[INSTR_SET_MAX_EVENTS];
-    instr_set_read(set, now);
-    const int64_t *start = &thread->region_starts[region->depth * thread->count];
-    for (int i = 0; i < thread->count; i++) {
+    instr_sources_read(&thread->sources, false, now);
+    const int64_t *start = &thread->region_starts[region->depth * thread->sources.count];
+    for (int i = 0; i < thread->sources.count; i++) {
         int64_t *row =
             host->row(regions, info, (int64_t[]){region->path, selection.events[i].cell});
         if (now[i] == INSTR_NOT_MEASURED || start[i] == INSTR_NOT_MEASURED)
@@ -247,29 +289,15 @@ static void end_region(const instr_thread *info, struct counted_thread *thread, 
     }
 }
 
-static void region_end(const instr_thread *info, void *state, const instr_region *region)
-{
-    struct counted_thread *thread = state;
-    if (!regions)
-        return;
-    instr_set *set = hold_set(thread);
-    if (set && thread->region_starts)
-        end_region(info, thread, set, region);
-    release_set(thread);
-}
-
 /* ---- The service ---- */
 
-static int read_for_service(const instr_thread *info, int64_t *values)
+static void read_for_service(const instr_thread *info, int64_t *values)
 {
     struct counted_thread *thread = host->thread_state(host, info);
     int64_t all[INSTR_SET_MAX_EVENTS];
-    instr_set *set = hold_set(thread);
-    int result = set ? instr_set_read_perf(set, all) : INSTR_ESTATE;
-    release_set(thread);
-    for (int i = 0; i < service.count && result == 0; i++)
+    instr_sources_read(&thread->sources, true, all);
+    for (int i = 0; i < service.count; i++)
         values[i] = all[service_events[i]];
-    return result;
 }
 
 static int provide_service(void)
@@ -277,7 +305,7 @@ static int provide_service(void)
     service = (struct instr_counters_service){
         .names = service_names, .units = service_units, .read = read_for_service};
     for (int i = 0; i < selection.per_thread && service.count < INSTR_COUNTERS_SERVICE_MAX; i++) {
-        if (selection.events[i].from_plugin)
+        if (selection.events[i].source == FROM_PLUGIN)
             continue;
         service_names[service.count] = selection.events[i].name;
         service_units[service.count] = selection.events[i].unit;
@@ -287,11 +315,6 @@ static int provide_service(void)
 }
 
 /* ---- Options and start ---- */
-
-static bool is_off(const char *value)
-{
-    return strcasecmp(value, "off") == 0;
-}
 
 static int explain(int result, char *why, size_t why_size)
 {
@@ -303,38 +326,31 @@ static int explain(int result, char *why, size_t why_size)
 static int check_events(const char *value, char *why, size_t why_size)
 {
     instr_event_list *list = NULL;
-    int result = is_off(value) ? 0 : instr_event_list_create(&list, value);
+    int result = instr_text_is_off(value) ? 0 : instr_event_list_create(&list, value);
     instr_event_list_destroy(list);
     return explain(result, why, why_size);
 }
 
 static int check_metrics(const char *value, char *why, size_t why_size)
 {
-    return explain(*value ? instr_metrics_check(value) : 0, why, why_size);
+    char path[PATH_MAX];
+    instr_environment_path(value, path, sizeof path);
+    return explain(*value ? instr_metrics_check(path) : 0, why, why_size);
 }
 
 static int check_switch(const char *value, char *why, size_t why_size)
 {
-    if (is_off(value) || strcasecmp(value, "on") == 0)
+    if (instr_text_is_off(value) || instr_text_is_on(value))
         return 0;
     snprintf(why, why_size, "use 'on' or 'off'");
     return INSTR_EINVAL;
-}
-
-/* Most of the limit stays the application's. */
-static int64_t descriptor_budget(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur > INT32_MAX)
-        return INT32_MAX;
-    return (int64_t)limit.rlim_cur * 3 / 8;
 }
 
 static int start(const instr_host *given)
 {
     host = given;
     const char *events = host->option(host, "events");
-    int result = instr_selection_make(&selection, host, is_off(events) ? "" : events,
+    int result = instr_selection_make(&selection, host, instr_text_is_off(events) ? "" : events,
                                       strcmp(events, DEFAULT_EVENTS) == 0);
     if (result < 0)
         return result;
@@ -343,11 +359,12 @@ static int start(const instr_host *given)
                                                    .version = 1, .max_rows = 128});
     if (!totals)
         return host->fail(host, "no room for its tables");
-    if (!is_off(host->option(host, "regions")))
+    if (!instr_text_is_off(host->option(host, "regions")))
         regions =
             host->table(host, &(instr_table_spec){INSTR_TABLE_OF(region_columns), .name = "regions",
                                                   .description = "counts by region", .version = 1});
-    spare_descriptors = descriptor_budget();
+    kernel = host->service(INSTR_GATHER_SERVICE);
+    instr_sources_start(&selection, kernel);
     return provide_service();
 }
 
@@ -368,6 +385,7 @@ const instr_plugin instr_plugin_counters = {
     .options = options,
     .start = start,
     .pause = pause_threads,
+    .thread_pause = thread_pause,
     .thread_start = thread_start,
     .thread_stop = thread_stop,
     .thread_flush = thread_flush,

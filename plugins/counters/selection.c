@@ -2,9 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
-
-/* A derived event takes a descriptor for each of its parts. */
-enum { PARTS_OF_DERIVED = 5 };
+#include <strings.h>
 
 enum { EVENT, POSITION, AVAILABLE, REASON, SOURCE, UNIT, SCOPE, DOMAIN, EVENT_COLUMNS };
 
@@ -13,7 +11,7 @@ static const instr_column event_columns[EVENT_COLUMNS] = {
     {"position", INSTR_INTEGER, INSTR_LAST, 0, NULL, "in the list, from 0"},
     {"available", INSTR_INTEGER, INSTR_LAST, 0, NULL, "1 if it is counted"},
     {"reason", INSTR_STRING, INSTR_LAST, 0, NULL, "why not, with the cure"},
-    {"source", INSTR_STRING, INSTR_LAST, 0, NULL, "perf, records or plugin"},
+    {"source", INSTR_STRING, INSTR_LAST, 0, NULL, "usage, perf, records or plugin"},
     {"unit", INSTR_STRING, INSTR_LAST, 0, NULL, "empty for a plain count"},
     {"scope", INSTR_STRING, INSTR_LAST, 0, NULL, "whose total it is: thread, rank or node"},
     {"domain", INSTR_STRING, INSTR_LAST, 0, NULL, "the modes counted: user, kernel or both"},
@@ -35,6 +33,29 @@ static const char *const scopes[] = {
     [INSTR_PER_THREAD] = "thread", [INSTR_PER_RANK] = "rank", [INSTR_PER_NODE] = "node"};
 static const char *const domains[] = {
     [INSTR_DOMAIN_USER] = "user", [INSTR_DOMAIN_KERNEL] = "kernel", [INSTR_DOMAIN_BOTH] = "both"};
+
+#define ITEM(name) (1u << INSTR_##name)
+
+/* The kernel keeps these for every thread anyway. With a modifier, they are perf events. */
+static unsigned usage_items_of(const char *name)
+{
+    static const struct {
+        const char *name;
+        unsigned items;
+    } events[] = {
+        {"task-clock", ITEM(CPU_NS)},
+        {"page-faults", ITEM(MINOR_FAULTS) | ITEM(MAJOR_FAULTS)},
+        {"faults", ITEM(MINOR_FAULTS) | ITEM(MAJOR_FAULTS)},
+        {"minor-faults", ITEM(MINOR_FAULTS)},
+        {"major-faults", ITEM(MAJOR_FAULTS)},
+        {"context-switches", ITEM(VOLUNTARY_SWITCHES) | ITEM(INVOLUNTARY_SWITCHES)},
+        {"cs", ITEM(VOLUNTARY_SWITCHES) | ITEM(INVOLUNTARY_SWITCHES)},
+    };
+    for (size_t i = 0; i < sizeof events / sizeof *events; i++)
+        if (strcasecmp(name, events[i].name) == 0)
+            return events[i].items;
+    return 0;
+}
 
 /* What the one warning says. */
 struct shortfall {
@@ -66,11 +87,15 @@ static void keep(struct instr_selection *selection, const instr_event_info *info
         struct instr_selected_event *first_wider = &selection->events[selection->per_thread++];
         memmove(first_wider + 1, first_wider, (size_t)(event - first_wider) * sizeof *event);
         event = first_wider;
-        if (info->source != INSTR_SOURCE_PLUGIN)
-            selection->descriptors += info->derived ? PARTS_OF_DERIVED : 1;
     }
-    *event = (struct instr_selected_event){
-        .name = name, .cell = cell, .from_plugin = info->source == INSTR_SOURCE_PLUGIN};
+    unsigned items = usage_items_of(name);
+    *event =
+        (struct instr_selected_event){.name = name,
+                                      .cell = cell,
+                                      .source = items                                 ? FROM_USAGE
+                                                : info->source == INSTR_SOURCE_PLUGIN ? FROM_PLUGIN
+                                                                                      : FROM_PERF,
+                                      .usage_items = items};
     snprintf(event->unit, sizeof event->unit, "%s", info->unit);
 }
 
@@ -78,10 +103,15 @@ static void keep(struct instr_selection *selection, const instr_event_info *info
 static const char *try_event(struct instr_selection *selection, const instr_host *host,
                              instr_set *trial, const char *name, int64_t *cells, bool *refused)
 {
-    instr_event_info info = {.size = sizeof info};
-    int index = instr_set_add(trial, name);
-    *refused = index == INSTR_EDENIED;
-    if (index < 0 || instr_set_event_info(trial, index, &info) < 0)
+    unsigned items = usage_items_of(name);
+    instr_event_info info = {.size = sizeof info,
+                             .unit = items == ITEM(CPU_NS) ? "ns" : "",
+                             .scope = INSTR_PER_THREAD,
+                             .domain = INSTR_DOMAIN_BOTH};
+    int index = items ? 0 : instr_set_add(trial, name);
+    *refused =
+        index == INSTR_EDENIED || (index < 0 && strstr(instr_last_error(), "perf_event_open"));
+    if (!items && (index < 0 || instr_set_event_info(trial, index, &info) < 0))
         return instr_last_error();
     const instr_process *process = host->process;
     bool for_node = info.scope == INSTR_PER_NODE && process->ranks > 1;
@@ -90,7 +120,7 @@ static const char *try_event(struct instr_selection *selection, const instr_host
     if (!for_node || process->node_rank == 0)
         keep(selection, &info, name, cells[EVENT]);
     cells[AVAILABLE] = 1;
-    cells[SOURCE] = host->string(sources[info.source]);
+    cells[SOURCE] = host->string(items ? "usage" : sources[info.source]);
     cells[UNIT] = host->string(info.unit);
     cells[SCOPE] = host->string(scopes[info.scope]);
     cells[DOMAIN] = host->string(domains[info.domain]);
@@ -102,7 +132,7 @@ static int try_events(struct instr_selection *selection, const instr_host *host,
 {
     instr_set *trial;
     instr_set_options options = {
-        .size = sizeof options, .domain = selection->domain, .flags = INSTR_SET_MULTIPLEX};
+        .size = sizeof options, .domain = INSTR_DOMAIN_ALLOWED, .flags = INSTR_SET_MULTIPLEX};
     if (instr_set_create(&trial, &options) < 0)
         return host->fail(host, "%s", instr_last_error());
     const char *name;
@@ -118,16 +148,6 @@ static int try_events(struct instr_selection *selection, const instr_host *host,
     }
     instr_set_destroy(trial);
     return 0;
-}
-
-/* Found out once, so that each thread's set need not be refused first. */
-static uint32_t widest_domain(void)
-{
-    instr_set *set = NULL;
-    instr_set_options options = {.size = sizeof options, .domain = INSTR_DOMAIN_BOTH};
-    bool allowed = instr_set_create(&set, &options) == 0 && instr_set_add(set, "page-faults") == 0;
-    instr_set_destroy(set);
-    return allowed ? INSTR_DOMAIN_BOTH : INSTR_DOMAIN_USER;
 }
 
 static void record_metrics(const instr_event_list *list, const instr_host *host, instr_table *table)
@@ -157,7 +177,7 @@ int instr_selection_make(struct instr_selection *selection, const instr_host *ho
         return host->fail(host, "%s", instr_last_error());
     record_metrics(selection->list, host, metrics);
 
-    selection->domain = widest_domain();
+    selection->is_default = is_default;
     struct shortfall shortfall = {0};
     int result = try_events(selection, host, events, &shortfall);
     if (shortfall.count && (!is_default || shortfall.refused || selection->count == 0))

@@ -2,15 +2,20 @@
 #ifndef INSTR_PLUGINS_COUNTERS_SELECTION_H
 #define INSTR_PLUGINS_COUNTERS_SELECTION_H
 
+#include <instr/gather.h>
 #include <instr/instr.h>
 #include <instr/plugin.h>
 #include <stdbool.h>
+
+/* The first two are each a set of their own. */
+enum count_source { FROM_PERF, FROM_PLUGIN, FROM_USAGE };
 
 struct instr_selected_event {
     const char *name;
     int64_t cell; /* the name as a string cell */
     char unit[32];
-    bool from_plugin;
+    enum count_source source;
+    unsigned usage_items; /* a bit for each instr_usage_item that it is the sum of */
 };
 
 struct instr_selection {
@@ -19,8 +24,7 @@ struct instr_selection {
      * only thread 0 counts them. */
     struct instr_selected_event events[INSTR_SET_MAX_EVENTS];
     int per_thread, count;
-    int descriptors; /* at least as many as a thread's set takes */
-    uint32_t domain;
+    bool is_default;
 };
 
 /* Tries each event of `text`, and declares and fills the tables "events" and "metrics". Warns once

@@ -9,16 +9,16 @@
 #define INSTR_COUNTERS_SERVICE_MAX 32
 
 struct instr_counters_service {
-    /* The perf events that count per thread on this machine; fixed once the plugin has started. */
+    /* The kernel's events that count per thread on this machine; fixed once the plugin has started.
+     */
     int count;                /* 0 to INSTR_COUNTERS_SERVICE_MAX */
     const char *const *names; /* as the user typed them */
     const char *const *units; /* "ns" for the clocks, "" for counts */
 
     /* Writes the calling thread's `count` running totals, which start at 0 with the thread and
      * stand still in a pause. A total that is not known is INSTR_NOT_MEASURED; a multiplexed one is
-     * an estimate, which may step back. Returns 0, or a negative instr_error having written
-     * nothing. One read while the events fit in one group. Keeps errno. (handler) */
-    int (*read)(const instr_thread *thread, int64_t *totals);
+     * an estimate, which may step back. Keeps errno. (handler) */
+    void (*read)(const instr_thread *thread, int64_t *totals);
 };
 
 #endif

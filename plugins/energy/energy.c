@@ -125,7 +125,7 @@ static int start(const instr_host *host)
         zone->row = host->row(by_zone, NULL, (int64_t[]){host->string(zone->name)});
         instr_cell_set(&zone->row[1], INSTR_NOT_MEASURED);
     }
-    return instr_gather_with(host, (struct instr_gatherer){.gather = gather});
+    return instr_gather_with(host, gather);
 }
 
 const instr_plugin *instr_plugin_entry(void)

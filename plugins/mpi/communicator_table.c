@@ -3,7 +3,6 @@
 #include "cells.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_ROWS = 2 * INSTR_MPI_LASTING_COMMUNICATORS, MEMBERS_SIZE = 2048 };
@@ -38,48 +37,47 @@ int instr_mpi_communicator_table_start(const instr_host *given,
     return table ? INSTR_OK : INSTR_ENOMEM;
 }
 
-static int compare_ranks(const void *left, const void *right)
+static bool has_bit(const uint8_t *bits, int number)
 {
-    return *(const int *)left - *(const int *)right;
+    return bits[number / 8] >> number % 8 & 1;
 }
 
-/* Leaves out other worlds' processes, and ends with "..." where the text has no more room. */
-static void write_ranges(char *text, const int *sorted, int count)
+/* Ends with "..." where the text has no more room. */
+static void write_ranges(char *text, const uint8_t *members, int end)
 {
     enum { LONGEST_RANGE = 32 };
     int length = 0;
-    for (int first = 0, last; first < count; first = last + 1) {
-        last = first;
-        if (sorted[first] < 0)
+    for (int first = 0, last; first < end; first = last + 1) {
+        last = members[first / 8] ? first : first | 7;
+        if (!has_bit(members, first))
             continue;
-        while (last + 1 < count && sorted[last + 1] == sorted[last] + 1)
+        while (last + 1 < end && has_bit(members, last + 1))
             last++;
         if (length > MEMBERS_SIZE - LONGEST_RANGE) {
             snprintf(text + length, MEMBERS_SIZE - length, ",...");
             return;
         }
-        length +=
-            snprintf(text + length, MEMBERS_SIZE - length, length ? ",%d" : "%d", sorted[first]);
+        length += snprintf(text + length, MEMBERS_SIZE - length, length ? ",%d" : "%d", first);
         if (last > first)
-            length += snprintf(text + length, MEMBERS_SIZE - length, "-%d", sorted[last]);
+            length += snprintf(text + length, MEMBERS_SIZE - length, "-%d", last);
     }
 }
 
+/* Leaves out other worlds' processes. */
 static int64_t members_cell(const instr_mpi_comm *comm)
 {
-    int *ranks = malloc(comm->size * sizeof *ranks);
-    if (!ranks)
+    int ranks = host->process->ranks;
+    uint8_t *members = host->allocate(ranks / 8 + 1);
+    if (!members)
         return host->string("...");
-    bool sorted = true;
     for (int i = 0; i < comm->size; i++) {
-        ranks[i] = layer->member(comm, i);
-        sorted = sorted && (i == 0 || ranks[i - 1] <= ranks[i]);
+        int rank = layer->member(comm, i);
+        if (rank >= 0 && rank < ranks)
+            members[rank / 8] |= 1 << rank % 8;
     }
-    if (!sorted)
-        qsort(ranks, comm->size, sizeof *ranks, compare_ranks);
     char text[MEMBERS_SIZE] = "";
-    write_ranges(text, ranks, comm->size);
-    free(ranks);
+    write_ranges(text, members, ranks);
+    host->release(members);
     return host->string(text);
 }
 

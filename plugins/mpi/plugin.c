@@ -8,8 +8,11 @@ struct thread_state {
     int request_slots_in_use;
 };
 
-static int start(const instr_host *host)
+static const instr_host *host;
+
+static int start(const instr_host *given)
 {
+    host = given;
     const struct instr_mpi_service *layer = host->service(INSTR_MPI_SERVICE);
     if (!layer)
         return host->fail(host, "MPI calls are not seen; preload or link libinstr-mpi");
@@ -22,7 +25,8 @@ static int start(const instr_host *host)
 static void record_thread(const instr_thread *thread, void *opaque)
 {
     struct thread_state *state = opaque;
-    instr_mpi_tallies_record(&state->tallies);
+    if (__atomic_load_n(&host->mpi_call(thread)->start, __ATOMIC_RELAXED))
+        instr_mpi_tallies_record(&state->tallies);
     instr_mpi_open_calls_record(thread, &state->request_slots_in_use);
 }
 
@@ -30,7 +34,7 @@ const instr_plugin instr_plugin_mpi = {
     INSTR_PLUGIN_HEADER,
     .name = "mpi",
     .description = "MPI calls, time and bytes by call site, size, peer and communicator",
-    .flags = INSTR_NEEDS_MPI,
+    .flags = INSTR_NEEDS_MPI | INSTR_KEEPS_THREAD_STATE,
     .thread_state_size = sizeof(struct thread_state),
     .start = start,
     .thread_stop = record_thread,

@@ -147,7 +147,7 @@ static int start(const instr_host *given)
     if (!read_ports(false))
         return host->fail(host, "neither proc/net/dev nor sys/class/infiniband can be read in %s",
                           host->option(host, "root"));
-    return instr_gather_with(host, (struct instr_gatherer){.gather = gather});
+    return instr_gather_with(host, gather);
 }
 
 const instr_plugin *instr_plugin_entry(void)

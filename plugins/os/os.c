@@ -1,8 +1,8 @@
 /* What the kernel knows of the rank: memory, faults, switches and waiting for a CPU. */
+#include "base/seccomp.h"
 #include "common/read_file.h"
 
 #include <instr/gather.h>
-#include <stdio.h>
 #include <sys/resource.h>
 
 enum {
@@ -43,6 +43,7 @@ struct readings {
     int64_t of[COLUMN_COUNT];
 };
 
+static const struct instr_gather_service *kernel;
 static int64_t *row;
 static struct readings process_readings;
 static bool paused;
@@ -66,7 +67,7 @@ static int64_t nanoseconds(struct timeval time)
 static void read_usage(bool counts)
 {
     struct rusage usage;
-    if (getrusage(RUSAGE_SELF, &usage) != 0)
+    if (!instr_seccomp_allows(INSTR_RESOURCE_USAGE) || getrusage(RUSAGE_SELF, &usage) != 0)
         return;
     add_change(&process_readings, USER_TIME, nanoseconds(usage.ru_utime), counts);
     add_change(&process_readings, SYSTEM_TIME, nanoseconds(usage.ru_stime), counts);
@@ -80,7 +81,7 @@ static void read_usage(bool counts)
 static void read_memory(void)
 {
     static char status[32 << 10]; /* the user's groups come first, and may be thousands */
-    if (!read_text("/proc/self/status", status, sizeof status))
+    if (!read_text("/proc/thread-self/status", status, sizeof status))
         return;
     int64_t peak = number_after(status, "VmHWM"), resident = number_after(status, "VmRSS");
     if (peak != INSTR_NOT_MEASURED && resident != INSTR_NOT_MEASURED) {
@@ -89,24 +90,21 @@ static void read_memory(void)
     }
 }
 
-static void read_scheduler(const instr_thread *thread, struct readings *last, bool counts)
+static void add_scheduling(const instr_thread *thread, struct readings *last, bool counts)
 {
-    char path[64], text[1024];
-    add_change(last, RUN_QUEUE_DELAY, read_run_queue_delay(thread->tid), counts);
-    snprintf(path, sizeof path, "/proc/self/task/%d/sched", thread->tid);
-    if (read_text(path, text, sizeof text))
-        add_change(last, MIGRATIONS, number_after(text, "se.nr_migrations"), counts);
+    const struct instr_usage *usage = kernel->usage(thread);
+    add_change(last, RUN_QUEUE_DELAY, usage->of[INSTR_QUEUED_NS], counts);
+    add_change(last, MIGRATIONS, usage->of[INSTR_MIGRATIONS], counts);
 }
 
 static void thread_start(const instr_thread *thread, void *state)
 {
-    read_scheduler(thread, state, false);
+    add_scheduling(thread, state, false);
 }
 
-static void thread_gather(const instr_thread *thread, void *state)
+static void thread_flush(const instr_thread *thread, void *state)
 {
-    if (!paused)
-        read_scheduler(thread, state, true);
+    add_scheduling(thread, state, true);
 }
 
 static void gather(void)
@@ -122,11 +120,6 @@ static void pause_counting(int now_paused)
     read_usage(paused);
 }
 
-static void thread_pause(const instr_thread *thread, void *state, int now_paused)
-{
-    read_scheduler(thread, state, now_paused);
-}
-
 static int start(const instr_host *host)
 {
     instr_table *table =
@@ -137,7 +130,8 @@ static int start(const instr_host *host)
     for (int column = 0; column < COLUMN_COUNT; column++)
         instr_cell_set(&row[column], INSTR_NOT_MEASURED);
     read_usage(false);
-    return instr_gather_with(host, (struct instr_gatherer){thread_gather, gather});
+    kernel = host->service(INSTR_GATHER_SERVICE);
+    return instr_gather_with(host, gather);
 }
 
 const instr_plugin instr_plugin_os = {
@@ -147,7 +141,7 @@ const instr_plugin instr_plugin_os = {
     .thread_state_size = sizeof(struct readings),
     .start = start,
     .pause = pause_counting,
-    .thread_pause = thread_pause,
     .thread_start = thread_start,
-    .thread_stop = thread_gather,
+    .thread_stop = thread_flush,
+    .thread_flush = thread_flush,
 };

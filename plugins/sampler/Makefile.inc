@@ -1,12 +1,9 @@
 libinstr_libcore_la_SOURCES += \
 	plugins/sampler/clocks.c \
 	plugins/sampler/clocks.h \
-	plugins/sampler/disposition.c \
-	plugins/sampler/disposition.h \
 	plugins/sampler/request.c \
 	plugins/sampler/request.h \
 	plugins/sampler/sampler.c \
-	plugins/sampler/signal_service.h \
 	plugins/sampler/tables.c \
 	plugins/sampler/tables.h \
 	plugins/sampler/tick.c \

@@ -1,5 +1,7 @@
 #include "sampler/request.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <instr/base.h>
 #include <stdio.h>
@@ -101,7 +103,7 @@ int instr_sample_request_parse(struct sample_request *request, const char *text,
         const char *fault = NULL;
         if (!take_item(&text, item, sizeof item))
             fault = "that is too long for an event";
-        else if (strcasecmp(item, "off") == 0)
+        else if (instr_text_is_off(item))
             off = true;
         else if (*item)
             fault = add_item(request, item);

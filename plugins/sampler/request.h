@@ -14,7 +14,8 @@ struct sampled_event {
     int64_t period;              /* in events, or nanoseconds */
     bool is_time;
     bool counts_samples; /* taking one brings the next nearer */
-    bool is_rate;        /* given in Hz, which leaves the choice of a clock to the sampler */
+    bool from_plugin;
+    bool is_rate; /* given in Hz, which leaves the choice of a clock to the sampler */
 };
 
 struct sample_request {

@@ -1,26 +1,26 @@
 /* The sampler plugin: chooses a source for each event, and runs it on every thread. */
-#include "sampler/disposition.h"
 #include "sampler/tables.h"
 #include "sampler/tick.h"
 #include "sampler/trigger.h"
+#include "signals/sample_signal.h"
 
 #include <instr/gather.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define DEFAULT_REQUEST "250Hz"
 
 /* Unsampled time is worth a warning from this much, if it is also a tenth of a thread's. */
 #define NOTABLE_LOSS_NS 100000000
 
-enum source { SOURCE_NONE, SOURCE_COUNTER, SOURCE_TIMER };
+enum source { SOURCE_NONE, SOURCE_COUNTER, SOURCE_TIMER, SOURCE_TICK };
 
 /* All that belongs to a thread index. Never freed, since a late signal may still use it. */
 struct sampled_thread {
     struct sampled_thread *next;
     const instr_thread *thread;
     bool alive;
-    struct thread_clocks clocks;
     struct tick_choice tick;
     int64_t missed_time;
     struct {
@@ -34,9 +34,9 @@ static const instr_host *host;
 static struct sample_request request;
 static enum source sources[SAMPLER_MAX_EVENTS];
 static int time_event = -1;
-static struct trigger anchor; /* never started; it keeps the counter sets' handler installed */
+static const struct instr_gather_service *kernel;
 static struct sampled_thread *threads;
-static bool paused, signal_lost, tick_can_serve;
+static bool paused, signal_lost;
 
 /* One warning about missing samples is enough, and the first is the most specific. */
 static bool is_first_loss(void)
@@ -71,10 +71,9 @@ static void on_timer(int expiries, void *context)
     instr_stream_take_sample(&sampled->events[time_event].stream, weight, context);
 }
 
-static void keep_period_safe(struct sampled_event *event)
+static void keep_period_safe(struct sampled_event *event, int64_t shortest)
 {
-    int64_t shortest = instr_trigger_shortest_period(event);
-    event->counts_samples = event->is_time || shortest > 0;
+    event->counts_samples = shortest > 0;
     if (event->period >= shortest)
         return;
     host->log(host, INSTR_LOG_WARNING,
@@ -91,32 +90,45 @@ static enum source give_up(const struct sampled_event *event, const char *reason
     return SOURCE_NONE;
 }
 
+static enum source choose_time_source(struct sampled_event *event)
+{
+    event->counts_samples = true;
+    struct trigger trial = {0};
+    bool has_timers = instr_trigger_open_timer(&trial, event, (int)syscall(SYS_gettid));
+    instr_trigger_close(&trial);
+    if (has_timers && instr_tick_can_serve(event)) {
+        instr_sampler_record_event(event, "tick", NULL);
+        return SOURCE_TICK;
+    }
+    bool has_perf = !instr_trigger_open_counter(&trial, kernel, event, (int)syscall(SYS_gettid),
+                                                on_overflow, NULL);
+    if (!has_perf && !has_timers)
+        return give_up(event, instr_last_error());
+    instr_sampler_record_event(event, has_perf ? "perf" : "timer",
+                               has_perf ? NULL : instr_last_error());
+    instr_trigger_close(&trial);
+    return has_perf ? SOURCE_COUNTER : SOURCE_TIMER;
+}
+
 static enum source choose_source(struct sampled_event *event)
 {
-    keep_period_safe(event);
-    struct trigger trial = {0};
-    if (instr_trigger_open_counter(&trial, event, 0, on_overflow, NULL) != 0) {
-        if (!event->is_time)
-            return give_up(event, instr_last_error());
-        instr_sampler_record_event(event, "timer", instr_last_error());
-        return SOURCE_TIMER;
-    }
+    if (event->is_time)
+        return choose_time_source(event);
     instr_event_info info = {.size = sizeof info};
-    instr_set_event_info(trial.set, 0, &info);
-    if (anchor.set)
-        instr_trigger_close(&trial);
-    else
-        anchor = trial;
-    if (!event->is_time && info.source == INSTR_SOURCE_PERF && info.domain != INSTR_DOMAIN_USER)
+    int64_t shortest;
+    if (instr_trigger_examine(event, &info, &shortest) != 0)
+        return give_up(event, instr_last_error());
+    if (info.source == INSTR_SOURCE_PERF && info.domain != INSTR_DOMAIN_USER)
         return give_up(event, "a signal from kernel mode would make the program's sleeps fail; "
                               "sample an event of user mode");
-    bool by_tick = instr_tick_can_serve(event);
-    tick_can_serve |= by_tick;
-    instr_sampler_record_event(event,
-                               by_tick              ? "tick"
-                               : info.can_interrupt ? "perf"
-                                                    : "timer",
-                               NULL);
+    keep_period_safe(event, shortest);
+    event->from_plugin = info.source == INSTR_SOURCE_PLUGIN;
+    struct trigger trial = {0};
+    if (instr_trigger_open_counter(&trial, kernel, event, (int)syscall(SYS_gettid), on_overflow,
+                                   NULL) != 0)
+        return give_up(event, instr_last_error());
+    instr_trigger_close(&trial);
+    instr_sampler_record_event(event, info.can_interrupt ? "perf" : "timer", NULL);
     return SOURCE_COUNTER;
 }
 
@@ -129,17 +141,11 @@ static void choose_sources(void)
         any |= sources[i] != SOURCE_NONE;
     }
     /* A profile of CPU time is better than none. */
-    if (!any && instr_sample_request_parse(&request, DEFAULT_REQUEST, NULL, 0) == 0) {
+    if (!any && time_event < 0 &&
+        instr_sample_request_parse(&request, DEFAULT_REQUEST, NULL, 0) == 0) {
         time_event = 0;
         sources[0] = choose_source(&request.events[0]);
     }
-}
-
-static void thread_gather(const instr_thread *thread, void *state)
-{
-    struct sampled_thread *sampled = *(struct sampled_thread **)state;
-    if (sampled)
-        instr_clocks_update(&sampled->clocks, thread->tid, !paused);
 }
 
 static int start(const instr_host *the_host)
@@ -150,62 +156,49 @@ static int start(const instr_host *the_host)
         return host->fail(host, "INSTR_SAMPLE: %s", why);
     if (instr_sampler_declare_tables(host) != 0)
         return host->fail(host, "there is no memory for its tables");
-    instr_gather_with(host, (struct instr_gatherer){thread_gather});
+    kernel = host->service(INSTR_GATHER_SERVICE);
     if (request.count == 0)
         return 0;
-    const char *refusal = instr_disposition_take(host, on_timer);
+    const char *refusal = instr_sample_signal_take(host, on_timer);
     if (refusal)
         return host->fail(host, "%s", refusal);
     choose_sources();
-    instr_disposition_guard();
     return 0;
 }
 
 static void stop(void)
 {
-    if (request.count == 0)
-        return;
-    instr_disposition_unguard();
-    instr_trigger_close(&anchor);
-    instr_disposition_release();
+    if (request.count > 0)
+        instr_sample_signal_release();
 }
 
-/* Returns NULL, or why it failed. Time falls back on a timer, which needs no descriptor. */
+/* Returns NULL, or why it failed. Time falls back on a timer. */
 static const char *open_trigger(struct sampled_thread *sampled, int i)
 {
     const struct sampled_event *event = &request.events[i];
     struct trigger *trigger = &sampled->events[i].trigger;
     int tid = sampled->thread->tid;
-    bool tries_counter = sources[i] == SOURCE_COUNTER && instr_trigger_may_take_descriptor();
-    if (tries_counter && instr_trigger_open_counter(trigger, event, tid, on_overflow,
+    bool tries_counter =
+        sources[i] == SOURCE_COUNTER || (sources[i] == SOURCE_TICK && !sampled->tick.uses_tick);
+    if (tries_counter && instr_trigger_open_counter(trigger, kernel, event, tid, on_overflow,
                                                     &sampled->events[i].stream) == 0)
         return NULL;
-    if (event->is_time)
-        return instr_trigger_open_timer(trigger, event, tid)
-                   ? NULL
-                   : "no CPU timer can be made; raise `ulimit -i`";
-    return tries_counter ? instr_last_error()
-                         : "the job would run short of descriptors; raise `ulimit -n`";
+    if (!event->is_time)
+        return instr_last_error();
+    return instr_trigger_open_timer(trigger, event, tid)
+               ? NULL
+               : "no CPU timer can be made; raise `ulimit -i`";
 }
 
-static void run_thread(struct sampled_thread *sampled, bool run)
+static void start_trigger(struct sampled_thread *sampled, int i)
 {
-    instr_clocks_update(&sampled->clocks, sampled->thread->tid, run);
-    for (int i = 0; i < request.count; i++)
-        instr_trigger_run(&sampled->events[i].trigger, run);
-}
-
-/* The counter stays open meanwhile, as a flush may not take a descriptor. */
-static void follow_tick_choice(struct sampled_thread *sampled)
-{
-    struct trigger *trigger = &sampled->events[time_event].trigger;
-    instr_trigger_run(trigger, false);
-    if (!trigger->set)
-        return;
-    if (sampled->tick.rides)
-        instr_trigger_open_timer(trigger, &request.events[time_event], sampled->thread->tid);
-    else
-        instr_trigger_close_timer(trigger);
+    const char *failure =
+        sources[i] == SOURCE_NONE || signal_lost ? NULL : open_trigger(sampled, i);
+    if (failure && is_first_loss())
+        host->log(host, INSTR_LOG_WARNING, "some threads have no samples of %s: %s",
+                  request.events[i].name, failure);
+    if (!paused)
+        instr_trigger_run(&sampled->events[i].trigger, true);
 }
 
 static struct sampled_thread *find_or_add(const instr_thread *thread)
@@ -214,7 +207,7 @@ static struct sampled_thread *find_or_add(const instr_thread *thread)
     while (sampled && sampled->thread->index != thread->index)
         sampled = sampled->next;
     if (!sampled &&
-        (sampled = calloc(1, sizeof *sampled + request.count * sizeof sampled->events[0]))) {
+        (sampled = host->allocate(sizeof *sampled + request.count * sizeof sampled->events[0]))) {
         sampled->next = threads;
         threads = sampled;
     }
@@ -228,54 +221,27 @@ static void thread_start(const instr_thread *thread, void *state)
         return;
     sampled->thread = thread;
     sampled->alive = true;
+    instr_tick_guess(&sampled->tick, host, thread, kernel->usage(thread));
     for (int i = 0; i < request.count; i++) {
         sampled->events[i].counted_before = sampled->events[i].counted;
         instr_stream_begin(&sampled->events[i].stream, thread, &request.events[i]);
-        const char *failure =
-            sources[i] == SOURCE_NONE || signal_lost ? NULL : open_trigger(sampled, i);
-        if (failure && is_first_loss())
-            host->log(host, INSTR_LOG_WARNING, "some threads have no samples of %s: %s",
-                      request.events[i].name, failure);
-    }
-    if (tick_can_serve) {
-        instr_tick_guess(&sampled->tick, host, thread, &sampled->clocks);
-        if (sampled->tick.rides)
-            follow_tick_choice(sampled);
     }
     __atomic_store_n((struct sampled_thread **)state, sampled, __ATOMIC_RELEASE);
-    if (!paused)
-        run_thread(sampled, true);
+    for (int i = 0; i < request.count; i++)
+        start_trigger(sampled, i);
 }
 
-/* Time goes on being sampled by a timer, which needs no descriptor. */
-static void replace_closed_trigger(struct sampled_thread *sampled, int i)
-{
-    struct trigger *trigger = &sampled->events[i].trigger;
-    bool has_lost_samples = !trigger->has_timer;
-    instr_trigger_close(trigger);
-    if (i == time_event &&
-        instr_trigger_open_timer(trigger, &request.events[i], sampled->thread->tid))
-        instr_trigger_run(trigger, !paused);
-    if (has_lost_samples && is_first_loss())
-        host->log(host, INSTR_LOG_WARNING,
-                  "the program closed the sampler's descriptors, so samples are missing; it should "
-                  "close only those that it opened");
-}
-
-static void check_trigger(struct sampled_thread *sampled, int i)
+static void count_events(struct sampled_thread *sampled, int i)
 {
     instr_set *set = sampled->events[i].trigger.set;
     int64_t count;
-    if (set && instr_set_check(set) != 0)
-        replace_closed_trigger(sampled, i);
-    else if (set && i != time_event && instr_set_read(set, &count) == 0 &&
-             count != INSTR_NOT_MEASURED)
+    if (set && i != time_event && instr_set_read(set, &count) == 0 && count != INSTR_NOT_MEASURED)
         sampled->events[i].counted = sampled->events[i].counted_before + count;
 }
 
 static void account_for_time(struct sampled_thread *sampled)
 {
-    struct time_split split = instr_clocks_split(&sampled->clocks);
+    struct time_split split = instr_clocks_split(kernel->usage(sampled->thread));
     instr_sampler_record_clocks(sampled->thread, split);
     if (time_event < 0)
         return;
@@ -295,20 +261,24 @@ static void account_for_time(struct sampled_thread *sampled)
 static void take_stock(struct sampled_thread *sampled)
 {
     for (int i = 0; i < request.count; i++)
-        check_trigger(sampled, i);
+        count_events(sampled, i);
     account_for_time(sampled);
 }
 
 static void thread_flush(const instr_thread *thread, void *state)
 {
-    (void)thread;
     struct sampled_thread *sampled = *(struct sampled_thread **)state;
     if (!sampled)
         return;
     take_stock(sampled);
-    if (tick_can_serve && instr_tick_reconsider(&sampled->tick, &sampled->clocks)) {
-        follow_tick_choice(sampled);
-        instr_trigger_run(&sampled->events[time_event].trigger, !paused);
+    if (time_event >= 0 && sources[time_event] == SOURCE_TICK && host->measuring() &&
+        instr_tick_reconsider(&sampled->tick, kernel->usage(thread))) {
+        /* The old one goes on meanwhile, as a host's first perf event takes long to open. */
+        struct trigger *trigger = &sampled->events[time_event].trigger, old = *trigger;
+        trigger->set = NULL;
+        trigger->has_timer = false;
+        start_trigger(sampled, time_event);
+        instr_trigger_close(&old);
     }
 }
 
@@ -321,20 +291,20 @@ static void close_triggers(struct sampled_thread *sampled)
 static void thread_stop(const instr_thread *thread, void *state)
 {
     struct sampled_thread *sampled = *(struct sampled_thread **)state;
+    (void)thread;
     if (!sampled)
         return;
-    thread_gather(thread, state);
     take_stock(sampled);
     close_triggers(sampled);
-    sampled->alive = sampled->clocks.running = false;
+    sampled->alive = false;
 }
 
 static void pause_all(int now_paused)
 {
     paused = now_paused;
     for (struct sampled_thread *sampled = threads; sampled; sampled = sampled->next)
-        if (sampled->alive)
-            run_thread(sampled, !paused);
+        for (int i = 0; sampled->alive && i < request.count; i++)
+            instr_trigger_run(&sampled->events[i].trigger, !paused);
 }
 
 static int64_t count_lost(int i)
@@ -354,7 +324,7 @@ static void flush(void)
     for (int i = 0; i < request.count; i++)
         if (sources[i] != SOURCE_NONE)
             instr_sampler_record_lost(&request.events[i], count_lost(i));
-    if (request.count == 0 || signal_lost || instr_disposition_is_intact())
+    if (request.count == 0 || signal_lost || instr_sample_signal_is_intact())
         return;
     signal_lost = true;
     for (struct sampled_thread *sampled = threads; sampled; sampled = sampled->next)

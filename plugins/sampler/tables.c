@@ -147,9 +147,11 @@ void instr_stream_begin(struct sample_stream *stream, const instr_thread *thread
 {
     stream->thread = thread;
     stream->event = event;
-    stream->name = host->string(event->name);
     stream->passed_over = 0;
     memset(stream->charged, 0, sizeof stream->charged);
+    if (stream->name)
+        return;
+    stream->name = host->string(event->name);
     if (event->is_time) {
         stream->kernel_row = make_pathless_row(stream, INSTR_KERNEL_STACK);
         stream->unsampled_row = make_pathless_row(stream, INSTR_UNSAMPLED_STACK);
@@ -166,12 +168,11 @@ void instr_stream_record_unsampled(struct sample_stream *stream, struct time_spl
 static int read_changes(struct sample_stream *stream, int64_t *changes)
 {
     int count = counter_count;
-    bool known = count && counters->read(stream->thread, changes) == 0;
+    if (count)
+        counters->read(stream->thread, changes);
     for (int i = 0; i < count; i++) {
-        if (!known || changes[i] == INSTR_NOT_MEASURED) {
-            changes[i] = INSTR_NOT_MEASURED;
+        if (changes[i] == INSTR_NOT_MEASURED)
             continue;
-        }
         /* An estimate that steps back is charged nothing until it has caught up. */
         changes[i] = changes[i] > stream->charged[i] ? changes[i] - stream->charged[i] : 0;
         stream->charged[i] += changes[i];

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <sys/sysinfo.h>
+#include <time.h>
 
 #if defined(__x86_64__) || defined(__aarch64__)
 #define TICKS_COUNT_USER_TIME true
@@ -13,8 +14,12 @@
 
 #define SHORTEST_EVIDENCE_NS 100000000
 
-/* Of a thread's time on a CPU, from which it starts to ride, and down to which it goes on. */
-enum { PERCENT_TO_START = 90, PERCENT_TO_GO_ON = 80 };
+/* Of a thread's time on a CPU, from which it takes to the tick, and down to which it stays. One
+ * that hardly runs has nothing to skew. */
+enum { PERCENT_TO_START = 90, PERCENT_TO_GO_ON = 80, PERCENT_WHEN_IDLE = 1 };
+
+/* A perf event adds microseconds to every context switch. */
+enum { SHORTEST_TURN_NS = 200000 };
 
 /* Such a CPU counts user time between ticks too, so a timer could expire inside a system call. */
 static bool some_cpu_is_tickless(void)
@@ -32,31 +37,30 @@ bool instr_tick_can_serve(const struct sampled_event *event)
            !some_cpu_is_tickless();
 }
 
-static bool host_has_room(const instr_host *host)
-{
-    struct sysinfo system;
-    int cpus = get_nprocs();
-    return host->process->node_ranks <= cpus && sysinfo(&system) == 0 &&
-           system.loads[0] <= ((unsigned long)cpus << SI_LOAD_SHIFT) / 4 * 5;
-}
-
-static void choose(struct tick_choice *choice, bool rides, const struct thread_clocks *clocks)
-{
-    *choice = (struct tick_choice){rides, clocks->total[CLOCKS_WALL], clocks->total[CLOCKS_CPU]};
-}
-
 void instr_tick_guess(struct tick_choice *choice, const instr_host *host,
-                      const instr_thread *thread, const struct thread_clocks *clocks)
+                      const instr_thread *thread, const struct instr_usage *usage)
 {
-    choose(choice, thread->kind == INSTR_THREAD_MAIN && host_has_room(host), clocks);
+    bool shares_cpu = thread->kind == INSTR_THREAD_MAIN && host->process->node_ranks > get_nprocs();
+    *choice = (struct tick_choice){!shares_cpu, *usage};
 }
 
-bool instr_tick_reconsider(struct tick_choice *choice, const struct thread_clocks *clocks)
+static int64_t rise(const struct tick_choice *choice, const struct instr_usage *usage, int item)
 {
-    int64_t wall = clocks->total[CLOCKS_WALL] - choice->wall;
-    int64_t cpu = clocks->total[CLOCKS_CPU] - choice->cpu;
-    bool rode = choice->rides;
-    if (wall >= SHORTEST_EVIDENCE_NS)
-        choose(choice, cpu >= wall / 100 * (rode ? PERCENT_TO_GO_ON : PERCENT_TO_START), clocks);
-    return choice->rides != rode;
+    return choice->usage.of[item] < 0 ? 0 : usage->of[item] - choice->usage.of[item];
+}
+
+bool instr_tick_reconsider(struct tick_choice *choice, const struct instr_usage *usage)
+{
+    int64_t wall = rise(choice, usage, INSTR_WALL_NS);
+    if (wall < SHORTEST_EVIDENCE_NS)
+        return false;
+    int64_t percent = rise(choice, usage, INSTR_CPU_NS) / (wall / 100);
+    int64_t switches = rise(choice, usage, INSTR_VOLUNTARY_SWITCHES) +
+                       rise(choice, usage, INSTR_INVOLUNTARY_SWITCHES);
+    bool used_tick = choice->uses_tick;
+    *choice = (struct tick_choice){percent >= (used_tick ? PERCENT_TO_GO_ON : PERCENT_TO_START) ||
+                                       (used_tick && percent < PERCENT_WHEN_IDLE) ||
+                                       switches > wall / SHORTEST_TURN_NS,
+                                   *usage};
+    return choice->uses_tick != used_tick;
 }

@@ -1,21 +1,15 @@
 #include "sampler/trigger.h"
 
+#include "base/seccomp.h"
+#include "common/cpu_clocks.h"
 #include "sampler/clocks.h"
-#include "sampler/disposition.h"
-#include "sampler/signal_service.h"
+#include "signals/sample_signal.h"
 
+#include <instr/signal_service.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
 #define UNMEASURED_EXPIRIES 7
-
-static rlim_t open_counters;
-
-bool instr_trigger_may_take_descriptor(void)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_NOFILE, &limit) != 0 || open_counters < limit.rlim_cur / 8;
-}
 
 /* Only user mode: a signal that is raised in the kernel makes sleeps and polls fail with EINTR. */
 static int open_set(instr_set **set, const struct sampled_event *event, int tid)
@@ -25,7 +19,28 @@ static int open_set(instr_set **set, const struct sampled_event *event, int tid)
     return error ? error : instr_set_add(*set, event->is_time ? "task-clock" : event->name);
 }
 
-int instr_trigger_open_counter(struct trigger *trigger, const struct sampled_event *event, int tid,
+struct opening {
+    struct trigger *trigger;
+    const struct sampled_event *event;
+    int tid;
+    instr_overflow_options options;
+};
+
+static int open_counter(void *pointer)
+{
+    const struct opening *opening = pointer;
+    int error = open_set(&opening->trigger->set, opening->event, opening->tid);
+    if (error >= 0)
+        error = instr_set_overflow(opening->trigger->set, 0, &opening->options);
+    if (error) {
+        instr_set_destroy(opening->trigger->set);
+        opening->trigger->set = NULL;
+    }
+    return error;
+}
+
+int instr_trigger_open_counter(struct trigger *trigger, const struct instr_gather_service *kernel,
+                               const struct sampled_event *event, int tid,
                                instr_overflow_handler handler, void *user)
 {
     instr_overflow_options options = {
@@ -36,28 +51,26 @@ int instr_trigger_open_counter(struct trigger *trigger, const struct sampled_eve
         .user = user,
         .signal = INSTR_SAMPLE_SIGNAL,
     };
-    int error = open_set(&trigger->set, event, tid);
-    open_counters += trigger->set != NULL;
-    if (error >= 0)
-        error = instr_set_overflow(trigger->set, 0, &options);
-    if (error)
-        instr_trigger_close(trigger);
-    return error;
+    struct opening opening = {trigger, event, tid, options};
+    /* What a plugin opens, it reads from the program's threads. */
+    return event->from_plugin ? open_counter(&opening) : kernel->open_apart(open_counter, &opening);
 }
 
 bool instr_trigger_open_timer(struct trigger *trigger, const struct sampled_event *event, int tid)
 {
-    struct sigevent notice = instr_disposition_timer_event(tid);
+    struct sigevent notice = instr_sample_signal_timer_event(tid);
     struct timespec period = {event->period / 1000000000, event->period % 1000000000};
     trigger->schedule = (struct itimerspec){period, period};
-    trigger->has_timer = timer_create(instr_user_clock_of(tid), &notice, &trigger->timer) == 0;
+    trigger->has_timer =
+        instr_seccomp_allows(INSTR_CPU_TIMERS) &&
+        timer_create(cpu_clock_of(tid, CPU_CLOCK_TICKED_USER), &notice, &trigger->timer) == 0;
     return trigger->has_timer;
 }
 
 void instr_trigger_run(struct trigger *trigger, bool run)
 {
     if (trigger->set)
-        (run && !trigger->has_timer ? instr_set_start : instr_set_stop)(trigger->set);
+        (run ? instr_set_start : instr_set_stop)(trigger->set);
     if (!trigger->has_timer)
         return;
     /* It goes on where it stopped, or spells shorter than a period would never be sampled. */
@@ -70,25 +83,20 @@ void instr_trigger_run(struct trigger *trigger, bool run)
         trigger->schedule.it_value = before.it_value;
 }
 
-void instr_trigger_close_timer(struct trigger *trigger)
+void instr_trigger_close(struct trigger *trigger)
 {
+    instr_set_destroy(trigger->set);
+    trigger->set = NULL;
     if (trigger->has_timer)
         timer_delete(trigger->timer);
     trigger->has_timer = false;
 }
 
-void instr_trigger_close(struct trigger *trigger)
-{
-    open_counters -= trigger->set != NULL;
-    instr_set_destroy(trigger->set);
-    trigger->set = NULL;
-    instr_trigger_close_timer(trigger);
-}
-
 static int64_t measure_expiry(struct trigger *trigger, int64_t period, int expiries)
 {
     struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
+    if (instr_seccomp_allows(INSTR_RESOURCE_USAGE))
+        getrusage(RUSAGE_THREAD, &usage);
     int64_t now = usage.ru_utime.tv_sec * INT64_C(1000000000) + usage.ru_utime.tv_usec * 1000;
     int64_t used = now - trigger->user_time;
     bool restarted = __atomic_exchange_n(&trigger->restarted, false, __ATOMIC_RELAXED);
@@ -137,16 +145,18 @@ static int64_t count_over_some_work(instr_set *set)
     return before == INSTR_NOT_MEASURED || after == INSTR_NOT_MEASURED ? 0 : after - before;
 }
 
-int64_t instr_trigger_shortest_period(const struct sampled_event *event)
+int instr_trigger_examine(const struct sampled_event *event, instr_event_info *info,
+                          int64_t *shortest_period)
 {
     enum { TRIES = 4, MARGIN = 10 };
     instr_set *set = NULL;
     int64_t least = 0;
-    if (!event->is_time && open_set(&set, event, 0) == 0 && instr_set_start(set) == 0)
-        for (int i = 0; i < TRIES; i++) {
-            int64_t count = count_over_some_work(set);
-            least = i == 0 || count < least ? count : least;
-        }
+    int error = open_set(&set, event, 0) ?: instr_set_event_info(set, 0, info) ?: instr_set_start(set);
+    for (int i = 0; !error && i < TRIES; i++) {
+        int64_t count = count_over_some_work(set);
+        least = i == 0 || count < least ? count : least;
+    }
     instr_set_destroy(set);
-    return least * MARGIN;
+    *shortest_period = least * MARGIN;
+    return error;
 }

@@ -5,9 +5,10 @@
 #include "sampler/request.h"
 
 #include <instr/counters.h>
+#include <instr/gather.h>
 #include <time.h>
 
-/* Starts zeroed, which is closed. If it has both, the timer runs. */
+/* Starts zeroed, which is closed. It has a set or a timer. */
 struct trigger {
     instr_set *set;
     bool has_timer;
@@ -18,17 +19,14 @@ struct trigger {
     int unmeasured;    /* further expiries that may be taken for one period each */
 };
 
-/* Each counter costs a descriptor, and most of the limit must stay the program's. */
-bool instr_trigger_may_take_descriptor(void);
-
 /* Both leave it stopped. The first returns an instr_error, with instr_last_error. */
-int instr_trigger_open_counter(struct trigger *trigger, const struct sampled_event *event, int tid,
+int instr_trigger_open_counter(struct trigger *trigger, const struct instr_gather_service *kernel,
+                               const struct sampled_event *event, int tid,
                                instr_overflow_handler handler, void *user);
 bool instr_trigger_open_timer(struct trigger *trigger, const struct sampled_event *event, int tid);
 
 /* The rest accept a closed trigger. */
 void instr_trigger_run(struct trigger *trigger, bool run);
-void instr_trigger_close_timer(struct trigger *trigger);
 void instr_trigger_close(struct trigger *trigger);
 
 /* The CPU time that a timer's signal stands for. On its thread, in the handler. */
@@ -37,7 +35,9 @@ int64_t instr_trigger_weigh_expiry(struct trigger *trigger, int64_t period, int 
 /* Whether no event has that name. instr_last_error then gives the nearest one. */
 bool instr_trigger_is_unknown(const struct sampled_event *event);
 
-/* The shortest period at which samples would not keep causing each other. */
-int64_t instr_trigger_shortest_period(const struct sampled_event *event);
+/* For an event that is not time: says how it is counted, and gives the shortest period at which
+ * samples would not keep causing each other. Returns an instr_error, with instr_last_error. */
+int instr_trigger_examine(const struct sampled_event *event, instr_event_info *info,
+                          int64_t *shortest_period);
 
 #endif

@@ -64,6 +64,7 @@ static const instr_column short_step_columns[] = {
 
 static const instr_host *host;
 static instr_table *calls, *samples, *short_steps, *logs[LOG_COUNT];
+static uint64_t short_step_ticks, least_span; /* so that a call needs no floating point */
 static int64_t role_cells[ROLE_COUNT], function_cells[CACHED_FUNCTIONS];
 
 #define LOG_OF(columns, rows, table, text)                                                         \
@@ -77,6 +78,8 @@ static int64_t role_cells[ROLE_COUNT], function_cells[CACHED_FUNCTIONS];
 int instr_waits_declare(const instr_host *given)
 {
     host = given;
+    short_step_ticks = (uint64_t)host->ticks_per_second() / SHORT_STEPS_PER_SECOND;
+    least_span = (uint64_t)host->ticks_per_second() / INSTANCES_PER_SECOND;
     for (int role = 0; role < ROLE_COUNT; role++)
         role_cells[role] = host->string(role_name(role));
 
@@ -146,7 +149,6 @@ static void count_row(struct ration *ration, int level, int logs_floor)
 {
     ration->by_level[level]++;
     if (++ration->kept > INSTANCE_ROWS) {
-        uint64_t least_span = (uint64_t)(host->ticks_per_second() / INSTANCES_PER_SECOND);
         int least_floor = 63 - __builtin_clzll(least_span | 1);
         if (logs_floor < least_floor)
             logs_floor = least_floor;
@@ -205,7 +207,7 @@ void instr_waits_keep_short_step(const instr_thread *thread, struct thread_recor
 {
     int level = instr_level_of(call->sequence);
     if (level < host->kept_level(short_steps) || call->end < call->start ||
-        (double)(call->start - since) * SHORT_STEPS_PER_SECOND > host->ticks_per_second())
+        call->start - since > short_step_ticks)
         return;
     struct history_entry summary[HISTORY_DRAWS];
     size_t count = instr_history_summarise(&record->history, since, summary);

@@ -2,6 +2,8 @@
  * This file runs after every MPI call; what happens rarely is in record.c. */
 #include "record.h"
 
+#include <string.h>
+
 enum { CACHE_BITS = 8, PEER_BITS = 9, PEER_PROBES = 8, COMMUNICATOR_BITS = 5, BLOCK_BITS = 6 };
 
 #define HOT static inline __attribute__((always_inline))
@@ -34,9 +36,10 @@ struct cached_totals {
 };
 
 struct state {
-    uint64_t idle;         /* ticks in calls that can wait */
-    struct mark all_ranks; /* the last time that every rank met */
-    int64_t posted_bytes;  /* by non-blocking sends since the last call that could wait */
+    uint64_t earlier_calls; /* by the threads that had the index before */
+    uint64_t idle;          /* ticks in calls that can wait */
+    struct mark all_ranks;  /* the last time that every rank met */
+    int64_t posted_bytes;   /* by non-blocking sends since the last call that could wait */
     int posted_peer, posted;
     uint64_t step_start; /* the end of the last collective, receive or wait */
     int step_sampled;    /* set by the signal handler */
@@ -353,8 +356,13 @@ static void on_sample(const instr_thread *thread, void *opaque, const instr_samp
 
 static void on_thread_start(const instr_thread *thread, void *opaque)
 {
-    (void)thread;
     struct state *state = opaque;
+    /* Most threads never call MPI, and leave only old samples, which no later step looks at. */
+    uint64_t calls = host->mpi_call(thread)->sequence;
+    if (calls != state->earlier_calls)
+        memset(state, 0, sizeof *state);
+    state->earlier_calls = calls;
+    state->step_sampled = 0;
     state->all_ranks = (struct mark){host->ticks(), idle_ticks(state)};
 }
 
@@ -384,7 +392,7 @@ const instr_plugin instr_plugin_waits = {
     INSTR_PLUGIN_HEADER,
     .name = "waits",
     .description = "Which ranks wait for which, and what the late ones were running",
-    .flags = INSTR_NEEDS_MPI,
+    .flags = INSTR_NEEDS_MPI | INSTR_KEEPS_THREAD_STATE,
     .thread_state_size = sizeof(struct state),
     .start = start,
     .pause = on_pause,

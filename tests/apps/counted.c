@@ -116,6 +116,22 @@ static void short_threads(void)
     printf("%d more descriptors\n", open_descriptors() - before);
 }
 
+static void *compute(void *unused)
+{
+    for (volatile int i = 0; i < 500000; i++)
+        ;
+    return unused;
+}
+
+static void tasks(void)
+{
+    for (int i = 0; i < 500; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, compute, NULL);
+        pthread_join(thread, NULL);
+    }
+}
+
 static void crowd(void)
 {
     for (int i = 0; i < 100; i++)
@@ -148,9 +164,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"everything", everything},        {"hop", hop},
-                     {"short", short_threads},          {"crowd", crowd},
-                     {"close", close_high_descriptors}, {"plain", plain}};
+    } scenarios[] = {{"everything", everything},
+                     {"hop", hop},
+                     {"short", short_threads},
+                     {"crowd", crowd},
+                     {"close", close_high_descriptors},
+                     {"plain", plain},
+                     {"tasks", tasks}};
     if (mmap((void *)&WATCHED, 1, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | MAP_POPULATE, -1, 0) == MAP_FAILED)
         return 1;

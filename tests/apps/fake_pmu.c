@@ -1,6 +1,7 @@
 /* Preloaded, it stands in for a PMU: every hardware event counts writes to the watched word, and
  * runs only while the thread is on one CPU. That is CPU 1 for the PMU of type 8, and else CPU 0.
- * The kernel then reports the same times as for a hybrid CPU, or for an event that takes turns. */
+ * The kernel then reports the same times as for a hybrid CPU, or for an event that takes turns.
+ * With -DAS_CLOCK, every hardware event is the thread's CPU time instead. */
 #include "watched.h"
 
 #include <dlfcn.h>
@@ -35,6 +36,12 @@ long syscall(long number, ...)
         attr.bp_len = HW_BREAKPOINT_LEN_8;
         words[0] = (long)&attr;
         words[2] = asked->config >> 32 == SECOND_PMU;
+#ifdef AS_CLOCK
+        attr = *asked;
+        attr.type = PERF_TYPE_SOFTWARE;
+        attr.config = PERF_COUNT_SW_TASK_CLOCK;
+        words[2] = -1;
+#endif
     }
     return real_syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }

@@ -1,5 +1,6 @@
 /* Runs a command with perf_event_open refused by a seccomp filter, as a container's may be.
- * Usage: refuse_perf EACCES|EPERM|ENOSYS|ENOENT COMMAND... */
+ * Usage: refuse_perf EACCES|EPERM|ENOSYS|ENOENT|KILL|TRAP COMMAND...
+ * -DREFUSED=SYS_name refuses that call instead. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -10,29 +11,35 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static unsigned error_named(const char *name)
+#ifndef REFUSED
+#define REFUSED SYS_perf_event_open
+#endif
+
+static unsigned answer_named(const char *name)
 {
     static const struct {
         const char *name;
-        unsigned number;
-    } errors[] = {{"EACCES", EACCES}, {"EPERM", EPERM}, {"ENOSYS", ENOSYS}, {"ENOENT", ENOENT}};
-    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
-        if (strcmp(name, errors[i].name) == 0)
-            return errors[i].number;
+        unsigned answer;
+    } answers[] = {{"EACCES", SECCOMP_RET_ERRNO | EACCES}, {"EPERM", SECCOMP_RET_ERRNO | EPERM},
+                   {"ENOSYS", SECCOMP_RET_ERRNO | ENOSYS}, {"ENOENT", SECCOMP_RET_ERRNO | ENOENT},
+                   {"KILL", SECCOMP_RET_KILL_PROCESS},     {"TRAP", SECCOMP_RET_TRAP}};
+    for (size_t i = 0; i < sizeof answers / sizeof *answers; i++)
+        if (strcmp(name, answers[i].name) == 0)
+            return answers[i].answer;
     return 0;
 }
 
 int main(int argc, char **argv)
 {
-    unsigned error = argc > 2 ? error_named(argv[1]) : 0;
-    if (!error) {
-        fputs("Usage: refuse_perf EACCES|EPERM|ENOSYS|ENOENT COMMAND...\n", stderr);
+    unsigned answer = argc > 2 ? answer_named(argv[1]) : 0;
+    if (!answer) {
+        fputs("Usage: refuse_perf EACCES|EPERM|ENOSYS|ENOENT|KILL|TRAP COMMAND...\n", stderr);
         return 2;
     }
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, REFUSED, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, answer),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     struct sock_fprog program = {.len = sizeof filter / sizeof *filter, .filter = filter};

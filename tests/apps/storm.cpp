@@ -1,4 +1,4 @@
-// Threads that load and unload, throw, allocate, exit, fork and sleep, all at once.
+// Threads that load and unload, throw, allocate, exit, fork, run commands and sleep, all at once.
 // Usage: storm SECONDS LIBRARY LIBRARY
 #define OMPI_SKIP_MPICXX
 #include "sampled.h"
@@ -88,6 +88,11 @@ void fork_and_wait()
     REQUIRE(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 5);
 }
 
+void run_command()
+{
+    REQUIRE(WEXITSTATUS(system("exit 3")) == 3);
+}
+
 void sleep_without_retry()
 {
     struct timespec moment = {0, 20000};
@@ -100,7 +105,7 @@ void sleep_without_retry()
 template <typename Action> std::thread repeat(Action action)
 {
     return std::thread([action] {
-        for (int i = 0; i < 50 || !calm; i++)
+        for (int i = 0; i < 20 || !calm; i++)
             action();
     });
 }
@@ -118,9 +123,11 @@ int main(int argc, char **argv)
         repeat(allocate),
         repeat(run_short_thread),
         repeat(fork_and_wait),
+        repeat(run_command),
         repeat(sleep_without_retry),
     };
-    usleep(static_cast<useconds_t>(atof(argv[1]) * 1e6));
+    for (double end = wall_seconds() + atof(argv[1]); wall_seconds() < end;)
+        sleep_without_retry();
     calm = true;
     for (std::thread &thread : threads)
         thread.join();

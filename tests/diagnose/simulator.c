@@ -346,10 +346,12 @@ static void add_placement(struct rank_data *data, const struct scenario *scenari
     ADD_ROW(ADD_TABLE(data, "core/placement", LAST("cpus", STRING), LAST("cores", STRING),
                       LAST("numa", STRING), LAST("packages", STRING), LAST("allowed_cpus", STRING),
                       LAST("core_count", INTEGER), LAST("node_cores", INTEGER),
-                      LAST("node_cpus", INTEGER)),
+                      LAST("node_cpus", INTEGER), LAST("bound_by", STRING), LAST("policy", STRING)),
             string_id(seat.cpus), string_id(seat.cores), string_id(seat.numa), string_id("0"),
             string_id(memory_format("0-%d", scenario->host_cpus - 1)),
-            strchr(seat.cores, ',') ? 2 : 1, scenario->host_cores, scenario->host_cpus);
+            strchr(seat.cores, ',') ? 2 : 1, scenario->host_cores, scenario->host_cpus,
+            string_id(seat.bound_by ? seat.bound_by : "launcher"), string_id("core"));
+    ADD_ROW(ADD_TABLE(data, "os/process", SUM("migrations")), seat.migrations);
 }
 
 static void run_rank(const struct scenario *scenario, int rank, const char *path)

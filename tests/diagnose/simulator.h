@@ -12,6 +12,8 @@ enum call { BARRIER, BCAST, REDUCE, SEND, RECV, CALL_COUNT };
 
 struct seating {
     const char *cpus, *cores, *numa;
+    const char *bound_by; /* NULL for the launcher */
+    int64_t migrations;
 };
 
 struct scenario {

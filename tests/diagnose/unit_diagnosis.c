@@ -546,6 +546,29 @@ static void ranks_share_a_cpu(void **state)
                      "2 busy ranks share 1 CPU while 1 more is idle");
 }
 
+static struct seating pinned_together(int rank)
+{
+    (void)rank;
+    return (struct seating){"0", "0", "0", "instr"};
+}
+
+static void pinning_is_named_in_what_it_causes(void **state)
+{
+    (void)state;
+    assert_placement((struct scenario){2, .seat = pinned_together}, "0-1", "INSTR_PIN=core");
+}
+
+static struct seating unbound(int rank)
+{
+    return (struct seating){"0,1", "0,1", "0", "none", rank == 1 ? 5000 : 3};
+}
+
+static void an_unbound_rank_that_migrates_is_offered_pinning(void **state)
+{
+    (void)state;
+    assert_placement((struct scenario){2, .seat = unbound}, "1", "--pin auto");
+}
+
 static void ranks_share_cores(void **state)
 {
     (void)state;
@@ -607,6 +630,8 @@ int main(void)
         TEST(too_many_instances_are_thinned_whole),
         TEST(absurd_cells_give_figures_in_range),
         TEST(ranks_share_a_cpu),
+        TEST(pinning_is_named_in_what_it_causes),
+        TEST(an_unbound_rank_that_migrates_is_offered_pinning),
         TEST(ranks_share_cores),
         TEST(a_rank_spans_numa_nodes),
         TEST(hosts_are_half_empty),

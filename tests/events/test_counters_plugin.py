@@ -1,18 +1,20 @@
 """The counters plugin in MPI runs, with breakpoints and page faults for exact counts."""
 import os
 import re
+import shutil
 
 import pytest
 
 from events.support import (NOT_MEASURED, PARANOID, WRITES, copy_data, needs_cpus_0_and_1,
                             needs_perf, refusing_perf)
+from harness import statistical
 
 pytestmark = needs_perf
 
 
 def run(job, scenario, events=None, ranks=1, under=(), env=None, **how):
     program = job.build("counted.c", *job.installation.libinstr_flags)
-    settings = {"INSTR_PIN": "off", **({"INSTR_EVENTS": events} if events else {}), **(env or {})}
+    settings = {**({"INSTR_EVENTS": events} if events else {}), **(env or {})}
     return job.mpirun(*under, program, scenario, ranks=ranks, env=settings, **how)
 
 
@@ -28,8 +30,8 @@ def counters_of(job):
     return [rank["counters"] for rank in job.report()["ranks"]]
 
 
-def with_fake_pmu(job):
-    fake = job.build("fake_pmu.c", "-shared", "-fPIC", compiler="cc")
+def with_fake_pmu(job, *flags):
+    fake = job.build("fake_pmu.c", "-shared", "-fPIC", *flags, compiler="cc")
     return f"{fake}:{job.installation.preload}"
 
 
@@ -88,7 +90,9 @@ def test_refused_perf_gives_one_warning_and_still_a_profile(job, error):
     assert len(warnings) == 1 and "perf_event" in warnings[0]
     report = job.report()
     for rank in report["ranks"]:
-        assert set(rank["counters"].values()) == {None} and rank["samples"] > 0
+        assert {name for name, count in rank["counters"].items() if count is not None} == {
+            "task-clock", "page-faults", "context-switches"}
+        assert rank["counters"]["task-clock"] >= 90e6 and rank["samples"] > 0
     assert [row["calls"] for row in report["mpi"] if row["function"] == "MPI_Barrier"] == [2]
     assert not re.search(r"\b(ipc|cycles) +0", job.instr("report").stdout, re.I)
 
@@ -163,12 +167,30 @@ def test_short_threads_keep_their_counts_and_no_descriptor(job):
     assert counters_of(job)[0][WRITES] == 1000
 
 
-def test_many_threads_leave_the_job_its_descriptors(job):
-    done = run(job, "crowd", f"{WRITES},task-clock,page-faults", env={"INSTR_SAMPLE": "off"},
-               under=["prlimit", "--nofile=256"])
-    assert done.stdout == "opened 20 files\n" and "ulimit -n" in done.stderr
-    left_out = [row for row in rows_of(job, WRITES) if row["value"] == NOT_MEASURED]
-    assert len(left_out) > 50 and all(row["estimated"] for row in left_out)
+def test_many_threads_are_all_counted_and_leave_the_job_its_descriptors(job):
+    """Their events need more descriptors than one table may hold."""
+    done = run(job, "crowd", f"{WRITES},cpu-clock,page-faults:u,task-clock",
+               env={"INSTR_SAMPLE": "cpu-time@1M"}, under=["prlimit", "--nofile=128"])
+    assert done.stdout == "opened 20 files\n" and warnings_of(done) == []
+    assert counters_of(job)[0][WRITES] == 100
+    assert all(row["value"] >= 0 and not row["estimated"] for row in job.rows("counters/totals"))
+
+
+@statistical
+def test_default_hardware_events_of_countless_short_threads_are_estimated(job):
+    run(job, "tasks", preload=with_fake_pmu(job, "-DAS_CLOCK"))
+    cycles, clock = (max(rows_of(job, name), key=lambda row: row["value"])
+                     for name in ("cycles", "task-clock"))
+    assert (cycles["estimated"], clock["estimated"]) == (1, 0)
+    assert cycles["value"] == pytest.approx(clock["value"], rel=0.2)
+
+
+def test_the_defaults_open_no_software_event(job):
+    if not shutil.which("strace"):
+        pytest.skip("strace is not installed")
+    done = run(job, "everything", under=["strace", "-f", "-e", "trace=perf_event_open"],
+               env={"INSTR_SAMPLE": "off"})
+    assert "PERF_TYPE_HARDWARE" in done.stderr and "PERF_TYPE_SOFTWARE" not in done.stderr
 
 
 def test_counts_lost_to_a_closed_descriptor_are_not_passed_off_as_whole(job):

@@ -13,11 +13,11 @@ ALL = set(CPUS)
 needs_two_cores = pytest.mark.skipif(len(cores_of(CPUS)) < 2, reason="needs two cores")
 
 
-def launch(job, pin=None, ranks=2, bind_to="none", outside=(), inside=(), env=None, **how):
+def launch(job, pin="auto", ranks=2, bind_to="none", outside=(), inside=(), env=None, **how):
     """By rank, the CPUs of each thread, having checked that the rank file records the same."""
     command = job.mpi_command(*inside, job.build("affinity.c"), ranks=ranks,
                               options=["--bind-to", bind_to], **how)
-    done = job.run(*outside, *command, env={"INSTR_PIN": pin or "", **(env or {})})
+    done = job.run(*outside, *command, env={"INSTR_PIN": pin, **(env or {})})
     threads = affinities(done.stdout)
     for rank in range(len(job.rank_files())):
         assert cpus_in(placement(job, rank)["cpus"]) == threads[rank][0]
@@ -54,8 +54,10 @@ def test_auto_leaves_ranks_that_outnumber_the_cores(job):
     assert [own[0] for own in threads] == [few] * 3
 
 
-def test_off_only_records(job):
-    assert [own[0] for own in launch(job, " OFF ")] == [ALL, ALL]
+@pytest.mark.parametrize("pin", ["", " OFF ", "none"])
+def test_off_is_the_default_and_only_records(job, pin):
+    assert [own[0] for own in launch(job, pin)] == [ALL, ALL]
+    assert placement(job)["core_count"] == len(cores_of(ALL))
     assert (placement(job)["policy"], placement(job)["bound_by"]) == ("off", "none")
 
 
@@ -77,6 +79,39 @@ def test_a_confined_job_stays_inside(job, pin):
     threads = launch(job, pin, outside=["taskset", "-c", CPUS[-1]],
                      inside=["sh", "-c", '"$0"; exit $?'])
     assert [own[0] for own in threads] == [{CPUS[-1]}] * 2
+
+
+@needs_two_cores
+@pytest.mark.parametrize("pin, warnings", [("core", 1), ("off", 0)])
+def test_pinning_that_squeezes_a_team_is_warned_of_and_named(job, pin, warnings):
+    done = job.mpirun(job.build("harmless/team.c", "-fopenmp"), 100, ranks=1,
+                      options=["--bind-to", "none"], env={"INSTR_PIN": pin, "OMP_NUM_THREADS": 2})
+    if len(cores_of(ALL)) != len(ALL):
+        pytest.skip("a core here has room for two threads")
+    assert done.stderr.count("INSTR_PIN=core leaves 2 busy threads 1 CPU") == warnings
+    assert sum("INSTR_PIN=core" in row["text"] for row in job.report()["findings"]) == warnings
+
+
+@needs_two_cores
+@pytest.mark.parametrize("fast", [0, 1])
+def test_a_fast_core_is_taken_before_a_slow_one(job, fast):
+    if CPUS[:2] != [0, 1]:
+        pytest.skip("needs CPUs 0 and 1")
+    kinds = "".join(f'<cpukind cpuset="{1 << cpu:#x}" forced_efficiency="{int(cpu == fast)}"/>'
+                    for cpu in (0, 1))
+
+    def holder(kind, number, cpus, inner=""):
+        sets = " ".join(f'{part}cpuset="{cpus:#x}" {part}nodeset="0x1"'
+                        for part in ("", "complete_"))
+        return f'<object type="{kind}" os_index="{number}" {sets}>{inner}</object>'
+    cores = "".join(holder("Core", cpu, 1 << cpu, holder("PU", cpu, 1 << cpu)) for cpu in (0, 1))
+    machine = holder("Machine", 0, 3, holder("NUMANode", 0, 3) + cores)
+    (job.folder / "node.xml").write_text(
+        '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE topology SYSTEM "hwloc2.dtd">\n'
+        f'<topology version="2.0">{machine}{kinds}</topology>\n')
+    threads = launch(job, "core", ranks=1, outside=["taskset", "-c", "0,1"],
+                     inside=["env", "HWLOC_XMLFILE=node.xml", "HWLOC_THISSYSTEM=1"])
+    assert threads[0][0] == {fast}
 
 
 def test_without_hwloc_the_run_still_records_its_cpus(job):

@@ -53,7 +53,7 @@ def run(shared_job):
         "--host", "{east}:2,{west}:1".format(**ADDRESSES), "--bind-to", "none",
         "--mca", "plm_rsh_agent", agent, "-x", "INSTR_OUTPUT=local"])
     done = job.run(*enter(job, hosts["east"]), *command, privileged=True,
-                   env={"OMPI_MCA_btl_tcp_if_include": "wire",
+                   env={"INSTR_PIN": "auto", "OMPI_MCA_btl_tcp_if_include": "wire",
                         "OMPI_MCA_oob_tcp_if_include": "wire"})
     for name in ADDRESSES:
         shutil.copytree(job.folder / name, job.folder / "together", dirs_exist_ok=True)

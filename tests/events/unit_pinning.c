@@ -157,6 +157,8 @@ TEST(shares_of_any_confinement_are_disjoint_and_use_all_of_it)
 {
     unsigned seed = 1;
     for (int trial = 0; trial < 300; trial++) {
+        for (int i = 0; i < CPUS; i += 2)
+            cpus[i].kind = cpus[i + 1].kind = rand_r(&seed) % (1 + trial % 3);
         struct instr_cpus job = {{1 + rand_r(&seed) % 0xffff}}, shared = {0}, cores = {0};
         int ranks = 1 + rand_r(&seed) % instr_pinning_count(&node, INSTR_CORE, &job);
         for (int rank = 0; rank < ranks; rank++) {
@@ -171,6 +173,17 @@ TEST(shares_of_any_confinement_are_disjoint_and_use_all_of_it)
     }
 }
 
+TEST(fast_cores_are_dealt_out_first)
+{
+    for (int i = 0; i < CPUS; i++)
+        cpus[i].kind = cpus[i].number % CORES == 5 || cpus[i].number % CORES == 7;
+    assert_string_equal(pinned(INSTR_PIN_CORE, launched(ALL, ALL, 0, 2)), "5,13");
+    assert_string_equal(pinned(INSTR_PIN_CORE, launched(ALL, ALL, 1, 2)), "7,15");
+    assert_string_equal(pinned(INSTR_PIN_AUTO, launched(ALL, ALL, 0, 2)), "0,2,4-5,8,10,12-13");
+    assert_string_equal(pinned(INSTR_PIN_AUTO, launched(ALL, ALL, 1, 4)), "7,15");
+    assert_string_equal(pinned(INSTR_PIN_AUTO, launched(ALL, ALL, 2, 4)), "0,2,4,8,10,12");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +193,7 @@ int main(void)
         cmocka_unit_test_setup(a_binding_widens_only_within_a_known_job, build_node),
         cmocka_unit_test_setup(a_package_with_no_allowed_cpu_gets_no_rank, build_node),
         cmocka_unit_test_setup(auto_does_not_divide_a_cgroup_that_the_launcher_made, build_node),
+        cmocka_unit_test_setup(fast_cores_are_dealt_out_first, build_node),
         cmocka_unit_test_setup(what_cannot_be_done_is_said, build_node),
         cmocka_unit_test_setup(ranks_bound_to_packages_get_different_cores_however_they_were_dealt,
                                build_node),

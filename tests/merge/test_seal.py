@@ -155,6 +155,26 @@ def test_a_profile_and_the_standard_streams_stay_apart(job, journal):
     assert job.report("profile.h5")["regions"][0]["calls"] == 7
 
 
+@pytest.mark.parametrize("command", ["seal", "report", "merge"])
+def test_what_a_kill_left_is_cleared_but_no_living_writers_file(job, journal, faults, command):
+    for victim in "seal", "merge":
+        for step in range(1, 20):
+            job.instr(victim, "run", env={**faults, "FAULT_KILL_AT": step}, status=-9)
+            if list(job.folder.glob("*.tmp" if victim == "merge" else "run/*.tmp")):
+                break
+        if victim == "seal":
+            left, = job.folder.glob("run/*.tmp")
+            left.rename(job.folder / "kept")
+    (job.folder / "kept").rename(left)
+    _, moment, host = left.stem.rsplit(".", 1)[1].split("-")
+    spared = [f"rank-00001.h5.{os.getpid():x}-{moment}-{host}.tmp", "notes.tmp",
+              f"rank-00002.h5.{left.name.split('.')[2].split('-')[0]}-{moment}-1.tmp"]
+    job.run("touch", f"{journal}.tmp", *(f"run/{name}" for name in spared))
+    job.instr(command, "run")
+    assert {path.name for path in job.folder.glob("run/*.tmp")} == set(spared)
+    assert bool(list(job.folder.glob("*.tmp"))) == (command != "merge")
+
+
 def test_planted_links_are_replaced_not_followed(job, journal):
     job.run("sh", "-c", "echo mine > victim; ln -s victim profile.h5; "
             "ln -s ../victim run/rank-00000.h5; ln -s ../victim run/rank-00000.h5.tmp")

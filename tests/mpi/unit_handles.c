@@ -20,14 +20,19 @@ static void post(instr_word handle, int tag)
 }
 
 /* The tag that it was posted with, or -1. */
-static int complete(instr_word handle)
+static int complete_as_of(instr_word handle, uint32_t generation)
 {
-    struct instr_mpi_slot *slot = slot_claim(key_of(handle));
+    struct instr_mpi_slot *slot = slot_claim(key_of(handle), generation);
     if (!slot)
         return -1;
     int tag = LOAD(slot->tag);
     slot_release(slot);
     return tag;
+}
+
+static int complete(instr_word handle)
+{
+    return complete_as_of(handle, instr_mpi_generation);
 }
 
 static void many_open_requests_are_all_found(void **state)
@@ -45,12 +50,18 @@ static void many_open_requests_are_all_found(void **state)
 static void a_handle_reused_during_its_completion_keeps_both(void **state)
 {
     (void)state;
-    post(1, 10);
-    struct instr_mpi_slot *old = slot_claim(key_of(1));
-    post(1, 20);
-    assert_int_equal(old->tag, 10);
-    slot_release(old);
-    assert_int_equal(complete(1), 20);
+    instr_mpi_concurrent = true;
+    for (int first = 0; first < 3; first++) {
+        uint32_t began[3];
+        for (int i = 0; i < 3; i++) {
+            post(1, i);
+            began[i] = instr_mpi_generation;
+        }
+        for (int i = first; i < first + 3; i++)
+            assert_int_equal(complete_as_of(1, began[i % 3]), i % 3);
+    }
+    assert_int_equal(complete(1), -1);
+    instr_mpi_concurrent = false;
 }
 
 static void a_handle_completed_unseen_is_replaced(void **state)
@@ -60,6 +71,16 @@ static void a_handle_completed_unseen_is_replaced(void **state)
         post(2, tag);
     assert_int_equal(complete(2), 99999);
     assert_int_equal(complete(2), -1);
+}
+
+static void beside_threads_such_handles_do_not_fill_the_table(void **state)
+{
+    (void)state;
+    instr_mpi_concurrent = true;
+    for (int tag = 0; tag < 100000; tag++)
+        post(5000, tag);
+    assert_int_equal(complete(5000), 99999);
+    assert_int_equal(instr_mpi_untracked(), 0);
 }
 
 enum { THREADS = 4, POOL = 2048, ROUNDS = 200, BATCH = POOL / THREADS / 2 };
@@ -86,16 +107,12 @@ static void *share_pool(void *argument)
         int handles[BATCH];
         for (int i = 0; i < BATCH; i++)
             post(handles[i] = take_handle(&seed), own + i);
-        struct instr_mpi_slot *slots[BATCH];
-        for (int i = 0; i < BATCH; i++) {
-            slots[i] = slot_claim(key_of(handles[i]));
+        uint32_t began = __atomic_load_n(&instr_mpi_generation, __ATOMIC_ACQUIRE);
+        for (int i = 0; i < BATCH; i++)
             __atomic_store_n(&taken[handles[i]], false, __ATOMIC_RELEASE);
-        }
-        for (int i = 0; i < BATCH; i++) {
-            wrong += !slots[i] || LOAD(slots[i]->tag) != own + i;
-            if (slots[i])
-                slot_release(slots[i]);
-        }
+        sched_yield();
+        for (int i = 0; i < BATCH; i++)
+            wrong += complete_as_of(handles[i], began) != own + i;
     }
     return (void *)wrong;
 }
@@ -120,6 +137,7 @@ int main(void)
         cmocka_unit_test(many_open_requests_are_all_found),
         cmocka_unit_test(a_handle_reused_during_its_completion_keeps_both),
         cmocka_unit_test(a_handle_completed_unseen_is_replaced),
+        cmocka_unit_test(beside_threads_such_handles_do_not_fill_the_table),
         cmocka_unit_test(threads_that_share_a_pool_get_their_own_slots),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

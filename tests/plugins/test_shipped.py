@@ -193,14 +193,6 @@ def test_openmp_says_that_libgomp_has_no_ompt(job):
     assert "openmp" not in job.report()["plugins"]
 
 
-@pytest.fixture
-def kernels(job):
-    if not Path("/usr/include/trilinos/Kokkos_Core.hpp").exists():
-        pytest.skip("needs libtrilinos-kokkos-dev")
-    return job.build("plugins/kernels.cpp", "-O0", "-w", "-I/usr/include/trilinos",
-                     "-ltrilinos_kokkoscore")
-
-
 def test_kokkos_kernels_and_regions(job, kernels):
     assert job.mpirun(kernels, env={"INSTR_PLUGINS": "kokkos"}).stdout == "45\n45\n"
     report = job.report()

@@ -49,10 +49,13 @@ def test_libraries_keep_their_names_when_regions_have_used_up_the_strings(job, p
     assert str(library) in {row["path"] for row in job.rows("core/modules")}
 
 
-def test_results_that_were_deleted_meanwhile_are_not_announced(job, program):
-    result = job.mpirun(program, "remove", ranks=1, env={"INSTR_FLUSH": "1000s"})
-    [warning] = result.stderr.splitlines()
-    assert "moved or deleted" in warning
+@pytest.mark.parametrize("scenario", ["remove", "move"])
+def test_a_lost_folder_is_made_again(job, program, scenario):
+    result = job.mpirun(program, scenario, ranks=1, env={"INSTR_FLUSH": "1000s"})
+    assert "warning" not in result.stderr
+    report = job.report()
+    assert report["run"]["complete"] and [row["calls"] for row in report["regions"]] == [2] * 250
+    assert len(job.rows("core/region_events")) >= 250
 
 
 def test_a_journal_that_another_host_removed_costs_only_its_logs(job, program):

@@ -21,6 +21,25 @@ def test_case_spaces_and_empty_items_do_not_matter(job, program):
         {"counters", "sampler", "mpi", "waits", "io"}
 
 
+@pytest.mark.parametrize("off", ["none", "No", "0", "FALSE"])
+def test_the_usual_words_for_off(job, program, off):
+    names = ["INSTR_PIN", "INSTR_SAMPLE", "INSTR_EVENTS", "INSTR_COUNTERS_REGIONS", "INSTR_LOG"]
+    assert job.mpirun(program, "finish", env=dict.fromkeys(names, off)).stderr == ""
+    assert job.rows("core/placement")[0]["policy"] == "off"
+    for table in "core/warnings", "sampler/events", "counters/events":
+        assert job.rows(table) == []
+
+
+def test_sockets_hours_and_formulas_as_people_write_them(job, program):
+    (job.folder / "own").write_text("[own]\nhalf = .5 * {page-faults} * TIME / Time\n")
+    job.mpirun(program, "finish", env={"INSTR_PIN": "Socket", "INSTR_FLUSH": "1h",
+                                       "INSTR_METRICS": "own", "INSTR_EVENTS": "own"})
+    assert job.rows("core/warnings") == []
+    assert job.rows("core/placement")[0]["policy"] == "package"
+    report = job.report()
+    assert report["metrics"][0]["value"] == pytest.approx(report["counters"][0]["value"] / 2)
+
+
 def test_each_mistake_gets_one_warning_with_the_nearest_spelling(job, program):
     result = job.mpirun(program, "finish", env={
         "INSTR_PIN": "nuam", "INSTR_EVNETS": "cycles", "instr_log": "debug",
@@ -30,7 +49,7 @@ def test_each_mistake_gets_one_warning_with_the_nearest_spelling(job, program):
                    "4MB", "10s"):
         assert sum(wanted in line for line in warnings) == 1, warnings
     assert len(warnings) == 6
-    assert settings(job)["INSTR_PIN"] == "auto"
+    assert settings(job)["INSTR_PIN"] == "off"
     assert job.report()["run"]["complete"]
 
 

@@ -6,7 +6,6 @@ import h5py
 import pytest
 from pytest import approx
 
-from harness import statistical
 from unwind.sampled import Samples, build, build_libraries, play, run_storm
 
 BOTH_SOURCES = pytest.mark.parametrize("source", ["perf", "timer"])
@@ -129,26 +128,20 @@ def test_cancelled_threads(job):
     assert sum(row["threads"] for row in job.rows("core/threads")) == 102
 
 
-def test_reused_descriptors_are_untouched_and_the_loss_is_flagged(job):
-    play(job, "sampled_process.c", "descriptors", mpi=False, INSTR_FLUSH="100ms")
+@pytest.mark.parametrize("rate", ["", "cpu-time@1M"])
+def test_closing_and_reusing_every_descriptor_costs_nothing(job, rate):
+    play(job, "sampled_process.c", "descriptors", mpi=False, INSTR_FLUSH="100ms", INSTR_SAMPLE=rate,
+         INSTR_EVENTS="task-clock")
     samples = Samples(job)
-    assert "closed the sampler's descriptors" in samples.warnings
-    assert samples.seconds("afterwards") + samples.seconds("[unsampled]") == approx(0.3, rel=0.2)
+    assert not samples.warnings and counted(samples, "task-clock") >= 0.3e9
+    assert samples.seconds("afterwards") == approx(0.3, rel=0.2)
 
 
-def test_samples_that_need_no_descriptor_read_no_reused_one(job):
-    """On the tick they go on, and no flush comes in time to find that the counters are gone."""
-    play(job, "sampled_process.c", "descriptors", mpi=False, INSTR_SAMPLE="", INSTR_FLUSH="60s")
+def test_samples_read_no_reused_descriptor(job):
+    """No flush comes in time to find that the first thread's counters are gone."""
+    play(job, "sampled_process.c", "descriptors", mpi=False, INSTR_FLUSH="60s",
+         INSTR_EVENTS="page-faults:u")
     assert "closed a counter's descriptor" in Samples(job).warnings
-
-
-@statistical
-def test_closed_descriptors_are_flagged_only_if_samples_were_lost(job):
-    """A thread on the tick needs none. Whether it starts there depends on the host's load."""
-    play(job, "sampled_process.c", "descriptors", mpi=False, INSTR_SAMPLE="", INSTR_FLUSH="60s",
-         INSTR_EVENTS="off")
-    samples = Samples(job)
-    assert ("samples are missing" in samples.warnings) == (samples.seconds("afterwards") < 0.15)
 
 
 def test_short_threads_keep_descriptors_and_memory_flat(job):

@@ -9,12 +9,12 @@ from spack.package import depends_on, license, requires, version
 class Instr(AutotoolsPackage):
     """An MPI-aware profiler and instrumentation library."""
 
-    url = f"file://{os.getcwd()}/instr-1.0.0.tar.gz"
+    url = f"file://{os.getcwd()}/instr-1.1.0.tar.gz"
     manual_download = True
 
     license("BSD-3-Clause")
 
-    version("1.0.0")
+    version("1.1.0")
 
     requires("platform=linux")
 

@@ -5,8 +5,11 @@
 #define INSTR_LAYER_H
 
 #include <instr/plugin.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <time.h>
+
+#define INSTR_LAYER_NEW INSTR_API __attribute__((weak))
 
 #define INSTR_MAX_PLUGINS 32
 #define INSTR_LEAST_OBSERVERS 2 /* a shorter list is padded with hooks that do nothing */
@@ -66,11 +69,27 @@ INSTR_API extern INSTR_FAST_TLS struct instr_layer_thread *instr_layer_self;
  * threads that did not come through pthread_create. */
 INSTR_API struct instr_layer_thread *instr_layer_adopt_thread(void);
 
-/* Called first thing on each new thread. */
+/* Measures the calling thread, now or from the start of the measurement. */
 INSTR_API void instr_layer_thread_began(enum instr_thread_kind kind);
 
 /* The kind that a thread created now by the calling thread has. */
 INSTR_API enum instr_thread_kind instr_layer_child_kind(void);
+
+/* As pthread_create, which is `create`, for a thread that is measured from its start. */
+typedef __typeof__(pthread_create) *instr_thread_creator;
+INSTR_LAYER_NEW int instr_layer_create_thread(instr_thread_creator create, pthread_t *thread,
+                                              const pthread_attr_t *attributes,
+                                              void *(*routine)(void *), void *argument);
+
+/* As sigaltstack, but instr's own stack does not show. */
+INSTR_LAYER_NEW int instr_layer_sigaltstack(const stack_t *stack, stack_t *before);
+
+/* As calloc and free, but from instr's own memory; see base/heap.h. */
+INSTR_LAYER_NEW void *instr_layer_allocate(size_t size);
+INSTR_LAYER_NEW void instr_layer_release(void *block);
+
+/* Copies memory that may be gone, and says whether it was there. */
+INSTR_LAYER_NEW bool instr_layer_peek(void *to, uintptr_t from, size_t size);
 
 /* Brackets MPI's own start-up: threads created meanwhile are MPI's, not the application's. */
 INSTR_API void instr_layer_mpi_starting(bool starting);

@@ -244,6 +244,11 @@ struct instr_host {
     int (*provide)(const char *name, const void *service);
     /* NULL if nobody provides it. instr's own services are not part of this interface. */
     const void *(*service)(const char *name);
+
+    /* From instr 1.1 on. As calloc and free. Prefer them in hooks: the first malloc on a thread
+     * takes 64 MB of the job's address space. */
+    void *(*allocate)(size_t size);
+    void (*release)(void *block);
 };
 
 /* ---- The descriptor ---- */
@@ -278,6 +283,9 @@ typedef struct instr_counter {
 enum instr_plugin_flags {
     INSTR_ONE_RANK_PER_NODE = 1, /* started only on each node's first rank */
     INSTR_NEEDS_MPI = 2,         /* quietly left out of a run without MPI */
+    /* A thread's state stays as the last thread with its index left it. For a large state, as
+     * zeroing that slows a program with many short threads. From instr 1.1 on. */
+    INSTR_KEEPS_THREAD_STATE = 4,
 };
 
 /* Only the header and `name` are required. A hook left NULL costs nothing. `state` is the plugin's

@@ -102,18 +102,27 @@ static void many_names(void)
     enter(100000);
 }
 
+static void run_between_regions(const char *command)
+{
+    name_regions(3);
+    MPI_Pcontrol(2);
+    REQUIRE(system(command) == 0);
+    name_regions(3);
+}
+
 static void remove_results(void)
 {
-    MPI_Pcontrol(2);
-    REQUIRE(system("rm -r instr-results") == 0);
+    run_between_regions("rm -r instr-results");
+}
+
+static void move_results(void)
+{
+    run_between_regions("mv instr-results elsewhere");
 }
 
 static void remove_journal(void)
 {
-    name_regions(3);
-    MPI_Pcontrol(2);
-    REQUIRE(system("rm instr-results/*/*.journal") == 0);
-    name_regions(3);
+    run_between_regions("rm instr-results/*/*.journal");
 }
 
 /* Each flush writes every region's row again. Prints the size of the journal. */
@@ -149,6 +158,7 @@ int main(int argc, char **argv)
         {"sync", end_during_sync},
         {"names", many_names},
         {"remove", remove_results},
+        {"move", move_results},
         {"traps", work_and_flush, trap_arithmetic},
         {"repeat", repeat_rows},
         {"remove-journal", remove_journal},

@@ -1,7 +1,7 @@
 /* What the preloaded layer offers the sampler: a say in the program's calls of sigaction and
- * signal. Without the layer the service is NULL. */
-#ifndef INSTR_PLUGINS_SAMPLER_SIGNAL_SERVICE_H
-#define INSTR_PLUGINS_SAMPLER_SIGNAL_SERVICE_H
+ * signal. Without the layer the service is NULL. Not installed. */
+#ifndef INSTR_SIGNAL_SERVICE_H
+#define INSTR_SIGNAL_SERVICE_H
 
 #include <signal.h>
 
@@ -14,8 +14,8 @@
 typedef int (*instr_sigaction_function)(int, const struct sigaction *, struct sigaction *);
 
 struct instr_signal_service {
-    /* Sends each sigaction, and each call of signal for INSTR_SAMPLE_SIGNAL, to `stand_in`, which
-     * must be safe in a signal handler. NULL ends that. */
+    /* From now on, every action that the program sets or asks for goes through `stand_in`, which
+     * must be safe in a signal handler. */
     void (*divert)(instr_sigaction_function stand_in);
     instr_sigaction_function undiverted;
 };

@@ -1,7 +1,7 @@
 /* Counters that only rise, and that another thread sleeps on. Unlike a condition variable they can
  * be raised from a signal handler, and neither cancel nor follow the date. All keep errno. */
-#ifndef INSTR_SESSION_FUTEX_H
-#define INSTR_SESSION_FUTEX_H
+#ifndef INSTR_BASE_FUTEX_H
+#define INSTR_BASE_FUTEX_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -22,7 +22,7 @@ static inline bool instr_futex_reached(const unsigned *counter, unsigned value)
 void instr_futex_raise_to(unsigned *counter, unsigned value);
 void instr_futex_raise(unsigned *counter); /* by one */
 
-/* Returns whether it was reached. The deadline is on the clock of instr_clock_elapsed_ns. */
-bool instr_futex_await(unsigned *counter, unsigned value, int64_t deadline_ns);
+/* Returns whether it was reached within `limit_ns`, which may be INSTR_NEVER. */
+bool instr_futex_await(unsigned *counter, unsigned value, int64_t limit_ns);
 
 #endif

@@ -1,11 +1,10 @@
-#include "session/futex.h"
-
-#include "session/clock.h"
+#include "base/futex.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 static void futex(unsigned *counter, int operation, unsigned value, const struct timespec *limit)
@@ -27,16 +26,23 @@ void instr_futex_raise(unsigned *counter)
     futex(counter, FUTEX_WAKE_PRIVATE, INT_MAX, NULL);
 }
 
-bool instr_futex_await(unsigned *counter, unsigned value, int64_t deadline_ns)
+static int64_t now_ns(void)
 {
-    for (;;) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INSTR_SECOND + now.tv_nsec;
+}
+
+bool instr_futex_await(unsigned *counter, unsigned value, int64_t limit_ns)
+{
+    for (int64_t began = now_ns();;) {
         unsigned seen = instr_futex_read(counter);
         if ((int)(seen - value) >= 0)
             return true;
-        int64_t left = deadline_ns - instr_clock_elapsed_ns();
+        int64_t left = limit_ns - (now_ns() - began);
         if (left <= 0)
             return false;
         struct timespec limit = {left / INSTR_SECOND, left % INSTR_SECOND};
-        futex(counter, FUTEX_WAIT_PRIVATE, seen, deadline_ns == INSTR_NEVER ? NULL : &limit);
+        futex(counter, FUTEX_WAIT_PRIVATE, seen, limit_ns == INSTR_NEVER ? NULL : &limit);
     }
 }

@@ -1,0 +1,29 @@
+/* Each thread's time, faults and switches, from the kernel's own accounts. That needs no perf
+ * event, which would cost a descriptor, and time at every context switch. */
+#ifndef INSTR_SESSION_USAGE_H
+#define INSTR_SESSION_USAGE_H
+
+#include <instr/gather.h>
+
+/* Starts zeroed. One thread after another may add to it. Changed under the session's lock. */
+struct instr_usage_meter {
+    struct instr_usage total;
+    struct instr_usage last;          /* the present thread's own readings */
+    int64_t offset[INSTR_LIVE_ITEMS]; /* from those to the totals, while it runs */
+    bool running;
+};
+
+/* For a thread that was created at that time of CLOCK_MONOTONIC. Makes no system call. */
+void instr_usage_begin_new(struct instr_usage_meter *meter, int64_t created_ns);
+
+/* Adds what has passed since the last update, if it was running, and leaves it running or not. It
+ * reads files, so call it on an fd thread. */
+void instr_usage_update(struct instr_usage_meter *meter, int tid, bool run);
+
+/* The last update, on the thread itself. A short life is spared the files. */
+void instr_usage_end_own(struct instr_usage_meter *meter, int tid);
+
+/* instr_gather_service.live_usage. */
+void instr_usage_read_live(const struct instr_usage_meter *meter, struct instr_usage *usage);
+
+#endif

@@ -1,0 +1,108 @@
+#include "signals/arch.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+instr_mask instr_mask_swap(instr_mask mask)
+{
+    instr_mask before = 0;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &before, sizeof mask);
+    return before;
+}
+
+#define FUNCTION(name, body)                                                                       \
+    __asm__(".pushsection .text\n.p2align 4\n.globl " name "\n.hidden " name "\n.type " name       \
+            ", %function\n" name ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " name            \
+            ", . - " name "\n.popsection")
+
+static inline long restart(instr_mask mask)
+{
+    int saved_errno = errno;
+    instr_mask_swap(mask);
+    long result = syscall(SYS_restart_syscall);
+    result = result < 0 ? -errno : result;
+    errno = saved_errno;
+    return result;
+}
+
+#if defined(__x86_64__)
+
+FUNCTION("instr_call_on_stack", "push %rbp\n"
+                                ".cfi_def_cfa_offset 16\n"
+                                ".cfi_offset %rbp, -16\n"
+                                "mov %rsp, %rbp\n"
+                                ".cfi_def_cfa_register %rbp\n"
+                                "and $-16, %rdx\n"
+                                "mov %rdx, %rsp\n"
+                                "call *%rsi\n"
+                                "leave\n"
+                                ".cfi_def_cfa %rsp, 8\n"
+                                "ret\n");
+
+uintptr_t instr_context_sp(const ucontext_t *context)
+{
+    return context->uc_mcontext.gregs[REG_RSP];
+}
+
+void instr_context_finish_restart(ucontext_t *context, instr_mask mask)
+{
+    greg_t *registers = context->uc_mcontext.gregs;
+    const uint8_t *next = (const uint8_t *)registers[REG_RIP];
+    if (registers[REG_RAX] == SYS_restart_syscall && next[0] == 0x0f && next[1] == 0x05) {
+        registers[REG_RAX] = restart(mask);
+        registers[REG_RIP] += 2;
+    }
+}
+
+#elif defined(__aarch64__)
+
+FUNCTION("instr_call_on_stack", "stp x29, x30, [sp, -16]!\n"
+                                ".cfi_def_cfa_offset 16\n"
+                                ".cfi_offset 29, -16\n"
+                                ".cfi_offset 30, -8\n"
+                                "mov x29, sp\n"
+                                ".cfi_def_cfa_register 29\n"
+                                "and sp, x2, -16\n"
+                                "blr x1\n"
+                                "mov sp, x29\n"
+                                "ldp x29, x30, [sp], 16\n"
+                                ".cfi_def_cfa 31, 0\n"
+                                ".cfi_restore 29\n"
+                                ".cfi_restore 30\n"
+                                "ret\n");
+
+uintptr_t instr_context_sp(const ucontext_t *context)
+{
+    return context->uc_mcontext.sp;
+}
+
+void instr_context_finish_restart(ucontext_t *context, instr_mask mask)
+{
+    const uint32_t svc = 0xd4000001;
+    mcontext_t *machine = &context->uc_mcontext;
+    if (machine->regs[8] == SYS_restart_syscall && *(const uint32_t *)machine->pc == svc) {
+        machine->regs[0] = restart(mask);
+        machine->pc += sizeof svc;
+    }
+}
+
+#else
+
+void instr_call_on_stack(void *argument, void (*function)(void *), void *top)
+{
+    (void)top;
+    function(argument);
+}
+
+uintptr_t instr_context_sp(const ucontext_t *context)
+{
+    return (uintptr_t)context;
+}
+
+void instr_context_finish_restart(ucontext_t *context, instr_mask mask)
+{
+    (void)context, (void)mask;
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* The loaded files, and their symbols. Not by dlsym, which would wipe the program's dlerror, and
+ * wait for the lock that the loader holds while constructors run. */
+#ifndef INSTR_MPI_MODULES_H
+#define INSTR_MPI_MODULES_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+struct instr_module {
+    const char *path; /* "" for the program */
+    uintptr_t base;
+    const Elf64_Dyn *dynamic; /* NULL if this is no module */
+};
+
+/* Visits them in the loader's order, until `visit` returns true. It must not call the loader. */
+typedef bool (*instr_module_visitor)(const struct instr_module *module, void *user);
+void instr_modules_visit(instr_module_visitor visit, void *user);
+
+struct instr_module instr_module_holding(const void *address);
+
+/* Whether it is the one that this code is in. */
+bool instr_module_is_own(const struct instr_module *module);
+
+/* What it defines under that name, in its default version; or NULL. */
+void *instr_module_symbol(const struct instr_module *module, const char *name);
+
+/* What the loader bound its use of a variable to; or NULL. */
+void *instr_module_variable_used(const struct instr_module *module, const char *name);
+
+const char *instr_module_soname(const struct instr_module *module);
+bool instr_module_needs(const struct instr_module *module, const char *soname);
+
+/* As dlsym with RTLD_NEXT, but it also finds what was loaded with RTLD_LOCAL. */
+void *instr_next_symbol(const char *name);
+
+#pragma GCC visibility pop
+
+#endif

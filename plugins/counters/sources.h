@@ -1,0 +1,40 @@
+/* One thread's counts, from wherever each selected event is kept. Values are in the selection's
+ * order, start at 0 with the thread, and stand still in a pause. */
+#ifndef INSTR_PLUGINS_COUNTERS_SOURCES_H
+#define INSTR_PLUGINS_COUNTERS_SOURCES_H
+
+#include "counters/selection.h"
+
+/* Starts zeroed. */
+struct count_sources {
+    const instr_thread *thread;
+    int count; /* of the selection's events, how many it has */
+    instr_set *sets[FROM_USAGE];
+    int readers;              /* handlers and region hooks that use the sets */
+    struct instr_usage start; /* of the threads that had the index before */
+};
+
+void instr_sources_start(const struct instr_selection *selection,
+                         const struct instr_gather_service *kernel);
+
+/* The rest is for serial hooks, but for the last. */
+
+void instr_sources_begin(struct count_sources *sources, const instr_thread *thread);
+bool instr_sources_include(const struct count_sources *sources, enum count_source source);
+
+/* Opens FROM_PERF or FROM_PLUGIN. Returns an instr_error, with instr_last_error. */
+int instr_sources_open(struct count_sources *sources, enum count_source source, bool paused);
+
+void instr_sources_pause(struct count_sources *sources, bool paused);
+
+/* If the thread is still reading, as it may be when the run ends, its sets are only stopped. */
+void instr_sources_close(struct count_sources *sources);
+
+/* Fills in the readings of one source's events. Returns an instr_error, with instr_last_error. */
+int instr_sources_read_details(struct count_sources *sources, enum count_source source,
+                               instr_reading *readings);
+
+/* On the thread itself. In a handler it leaves out what would take a plugin or another thread. */
+void instr_sources_read(struct count_sources *sources, bool in_handler, int64_t *values);
+
+#endif
