@@ -27,5 +27,5 @@ dnl The installed files find each other by relative paths, so the whole prefix c
 INSTR_RELATIVE_PATH([LIB_TO_BIN], [$libdir], [$bindir])
 INSTR_RELATIVE_PATH([BIN_TO_LIB], [$bindir], [$libdir])
 
-AC_CONFIG_FILES([Makefile libinstr/instr.pc mpi/instr-mpi.pc])
+AC_CONFIG_FILES([Makefile version.h libinstr/instr.pc mpi/instr-mpi.pc])
 AC_OUTPUT

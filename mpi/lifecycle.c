@@ -7,6 +7,7 @@
 #include "library.h"
 #include "measure.h"
 #include "other_tools.h"
+#include "version.h"
 #include "world.h"
 
 #include <dlfcn.h>
@@ -42,11 +43,11 @@ static void warn_of_mismatch(void)
 /* A program that links libinstr brings its own copy, which the loader prefers to ours. */
 static bool has_own_libinstr(void)
 {
-    if (strcmp(instr_version(), PACKAGE_VERSION) == 0)
+    if (strcmp(instr_version(), INSTR_PACKAGE_VERSION) == 0)
         return true;
     if (instr_mpi_launcher_says_first())
         instr_layer_log(INSTR_LOG_WARNING,
-                        "nothing is measured: this is instr " PACKAGE_VERSION
+                        "nothing is measured: this is instr " INSTR_PACKAGE_VERSION
                         ", but the program loads libinstr %s; add this installation's libinstr.so "
                         "to LD_PRELOAD",
                         instr_version());

@@ -3,6 +3,7 @@
 #include "store/memory.h"
 #include "store/path.h"
 #include "store/private.h"
+#include "version.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -136,7 +137,7 @@ int store_create(const char *path, const char *format, store **created)
     if (status == 0)
         status = store_put_integer(self, "format_version", STORE_VERSION);
     if (status == 0)
-        status = store_put_text(self, "written_by", "instr " PACKAGE_VERSION);
+        status = store_put_text(self, "written_by", "instr " INSTR_PACKAGE_VERSION);
     return hand_over(self, status, created);
 }
 

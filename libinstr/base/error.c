@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "version.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -53,5 +55,5 @@ const char *instr_strerror(int error)
 
 const char *instr_version(void)
 {
-    return PACKAGE_VERSION;
+    return INSTR_PACKAGE_VERSION;
 }
