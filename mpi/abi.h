@@ -43,6 +43,7 @@ enum instr_mpi_handle_kind {
 /* The functions that the layer itself calls. All are local. */
 /* clang-format off */
 #define PMPI_FUNCTIONS(X)                                                                          \
+    X(Comm_create_keyval) X(Comm_free_keyval) X(Comm_set_attr)                                     \
     X(Cart_shift) X(Cartdim_get) X(Comm_get_name) X(Comm_get_parent) X(Comm_group) X(Comm_rank)    \
     X(Comm_remote_group) X(Comm_remote_size) X(Comm_size) X(Comm_test_inter)                       \
     X(Dist_graph_neighbors) X(Dist_graph_neighbors_count) X(Graph_neighbors_count) X(Group_free)   \

@@ -34,6 +34,13 @@ void instr_mpi_notify_the_rest(const struct instr_layer_thread *thread)
     instr_fp_restore(programs);
 }
 
+uint64_t instr_mpi_leave_out_suspension(struct instr_layer_thread *thread, uint64_t end)
+{
+    uint64_t start = thread->call.start + instr_layer_suspended_since(thread->call.start);
+    STORE(thread->call.start, start < end ? start : end);
+    return thread->call.start;
+}
+
 /* An error handler may leave a call by longjmp or an exception. A call from no deeper in the stack
  * than the open one cannot be inside it. */
 static bool is_nested(struct instr_layer_thread *thread, uintptr_t frame)

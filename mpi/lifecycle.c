@@ -17,7 +17,8 @@
 
 /* One function from each file of interpose/. A static archive gives only what is referred to, and
  * their callers are often shared libraries. */
-__attribute__((used)) static void *const interposed[] = {pthread_create, dlclose, sigaction};
+__attribute__((used)) static void *const interposed[] = {pthread_create, dlclose, sigaction,
+                                                         nanosleep};
 
 enum instr_mpi_phase instr_mpi_phase;
 
@@ -72,7 +73,7 @@ static bool was_spawned(const invocation *call)
            parent != MPI_COMM_NULL;
 }
 
-static bool start_measuring(const invocation *call)
+static bool start_measuring(const invocation *call, uint64_t entered_ns)
 {
     static char key[INSTR_MPI_KEY_SIZE];
     struct instr_layer_launch launch = {.mpi_library = instr_mpi_library_version(),
@@ -84,11 +85,58 @@ static bool start_measuring(const invocation *call)
     instr_mpi_launcher_describe(&launch, key);
     instr_layer_provide(INSTR_MPI_SERVICE, &instr_mpi_flush_service);
     instr_provide_plugin_services();
+    launch.init_ns = (int64_t)(instr_monotonic_ticks() - entered_ns);
     if (instr_layer_start(&launch) < 0)
         return false;
     if (launch.rank == 0)
         instr_mpi_warn_of_hidden_wrappers();
     return true;
+}
+
+static void stop_measuring(const char *how)
+{
+    if (instr_mpi_untracked())
+        instr_layer_log(INSTR_LOG_WARNING,
+                        "%" PRId64 " MPI requests or communicators were not followed",
+                        instr_mpi_untracked());
+    set_phase(PHASE_ENDED);
+    instr_layer_stop(how);
+}
+
+static void leave_world(instr_word session)
+{
+    pthread_mutex_lock(&lock);
+    if (instr_mpi_is_measured() && instr_mpi_world_leave(session))
+        stop_measuring("finished");
+    pthread_mutex_unlock(&lock);
+}
+
+static bool has_self_attribute;
+
+static int copy_nothing(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied)
+{
+    (void)comm, (void)key, (void)state, (void)value, (void)copy;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
+static int on_self_deleted(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    has_self_attribute = false;
+    leave_world(WORLD_MODEL);
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the first set last. Libraries
+ * do real work in those callbacks, so the measurement ends in ours. */
+static void set_self_attribute(void)
+{
+    int key;
+    if (instr_pmpi.Comm_create_keyval(copy_nothing, on_self_deleted, &key, NULL) != MPI_SUCCESS)
+        return;
+    has_self_attribute = instr_pmpi.Comm_set_attr(MPI_COMM_SELF, key, NULL) == MPI_SUCCESS;
+    instr_pmpi.Comm_free_keyval(&key);
 }
 
 static void join_world(const invocation *call)
@@ -99,6 +147,7 @@ static void join_world(const invocation *call)
     } else {
         instr_mpi_world_join(WORLD_MODEL);
         instr_mpi_objects_start();
+        set_self_attribute();
         instr_pmpi.Query_thread(&level);
     }
     if (level == MPI_THREAD_MULTIPLE)
@@ -137,7 +186,7 @@ static bool can_measure(const invocation *call)
     return false;
 }
 
-static void after_start_of_mpi(const invocation *call)
+static void after_start_of_mpi(const invocation *call, uint64_t entered_ns)
 {
     switch (LOAD(instr_mpi_phase)) {
     case PHASE_BEFORE:
@@ -147,7 +196,7 @@ static void after_start_of_mpi(const invocation *call)
             break;
         }
         join_world(call);
-        set_phase(start_measuring(call) ? PHASE_MEASURED : PHASE_REFUSED);
+        set_phase(start_measuring(call, entered_ns) ? PHASE_MEASURED : PHASE_REFUSED);
         break;
     case PHASE_MEASURED:
         join_world(call);
@@ -166,47 +215,36 @@ static void after_start_of_mpi(const invocation *call)
 
 static int start_mpi(const invocation *call, void *next)
 {
+    uint64_t entered_ns = instr_monotonic_ticks();
     instr_layer_mpi_starting(true);
     int error = forward(call, next), saved_errno = errno;
     instr_layer_mpi_starting(false);
     if (error == MPI_SUCCESS) {
         pthread_mutex_lock(&lock);
-        after_start_of_mpi(call);
+        after_start_of_mpi(call, entered_ns);
         pthread_mutex_unlock(&lock);
     }
     errno = saved_errno;
     return error;
 }
 
-static void stop_measuring(const char *how)
-{
-    if (instr_mpi_untracked())
-        instr_layer_log(INSTR_LOG_WARNING,
-                        "%" PRId64 " MPI requests or communicators were not followed",
-                        instr_mpi_untracked());
-    set_phase(PHASE_ENDED);
-    instr_layer_stop(how);
-}
-
-static bool leave_world(const invocation *call)
-{
-    if (!has(call, ROLE_SESSION))
-        return instr_mpi_world_leave(WORLD_MODEL);
-    return pointer_argument(call, ROLE_SESSION) &&
-           instr_mpi_world_leave(handle_at(call, ROLE_SESSION, HANDLE_SESSION, 0));
-}
-
-/* The rank file is sealed while MPI shuts down. */
+/* The rank file is begun while MPI shuts down. */
 static int end_mpi(const invocation *call, void *next)
 {
-    pthread_mutex_lock(&lock);
-    bool last = instr_mpi_is_measured() && leave_world(call);
-    if (last)
-        stop_measuring("finished");
-    pthread_mutex_unlock(&lock);
+    uint64_t entered_ns = instr_monotonic_ticks();
+    bool was_measured = instr_mpi_is_measured();
+    if (!has(call, ROLE_SESSION) && !has_self_attribute)
+        leave_world(WORLD_MODEL);
+    else if (was_measured && has(call, ROLE_SESSION) && pointer_argument(call, ROLE_SESSION))
+        leave_world(handle_at(call, ROLE_SESSION, HANDLE_SESSION, 0));
     int error = forward(call, next), saved_errno = errno;
-    if (last)
+    /* MPI may not reach our callback after another has failed. */
+    if (!has(call, ROLE_SESSION) && has_self_attribute)
+        leave_world(WORLD_MODEL);
+    if (was_measured && !instr_mpi_is_measured()) {
+        instr_layer_finalized((int64_t)(instr_monotonic_ticks() - entered_ns));
         instr_layer_wait();
+    }
     errno = saved_errno;
     return error;
 }

@@ -171,12 +171,18 @@ ALWAYS_INLINE void show_closed(struct instr_layer_thread *thread)
     __atomic_store_n(&thread->call.sequence, thread->call.sequence + 1, __ATOMIC_RELEASE);
 }
 
+/* Moves the call's start past any time in which the process was suspended, and returns it. */
+uint64_t instr_mpi_leave_out_suspension(struct instr_layer_thread *thread, uint64_t end)
+    __attribute__((visibility("hidden"), cold));
+
 ALWAYS_INLINE void stop_clock(const invocation *call)
 {
     struct instr_layer_thread *thread = call->thread;
     uint64_t end = read_clock(call), start = thread->call.start;
     /* The counters of two CPUs may differ by a few ticks. */
     end = end < start ? start : end;
+    if (UNLIKELY(end - start >= thread->long_call))
+        start = instr_mpi_leave_out_suspension(thread, end);
     STORE(thread->call.end, end);
     STORE(thread->mpi_ticks, thread->mpi_ticks + (end - start));
 }

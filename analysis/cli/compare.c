@@ -16,7 +16,7 @@ static const char diff_help[] =
     "Shows what changed between two runs: by function, MPI call site, region and counter, and in\n"
     "build, MPI library and placement. Each is a merged profile, a run folder or an output "
     "folder.\n"
-    "\n" COMMON_HELP
+    "\n" COMMON_HELP "  -e, --event NAME       list functions by cpu-time or by wall-time\n"
     "  --fail-above PERCENT   exit with 3 if NEW takes more than that much longer than OLD\n"
     "\n"
     "Examples:\n"
@@ -42,7 +42,7 @@ enum { FAIL_ABOVE = 256, STRONG, WEAK };
         {"help", no_argument, NULL, 'h'},
 
 struct request {
-    const char *output;
+    const char *output, *measure;
     int as_json, top;
     bool all, weak;
     double limit; /* NAN for none */
@@ -51,8 +51,11 @@ struct request {
 static int parse(int argc, char **argv, const struct option *options, const char *help,
                  struct request *request)
 {
+    static const char *const measures[] = {"cpu-time", "wall-time", "cpu", "wall", NULL};
+    bool is_diff = help == diff_help;
     *request = (struct request){.limit = NAN};
-    for (int found; (found = getopt_long(argc, argv, ":f:o:n:ah", options, NULL)) != -1;) {
+    for (int found; (found = getopt_long(argc, argv, is_diff ? ":f:o:n:e:ah" : ":f:o:n:ah", options,
+                                         NULL)) != -1;) {
         if (found == 'h')
             return cli_print_help(help);
         if (found == '?' || found == ':')
@@ -62,6 +65,12 @@ static int parse(int argc, char **argv, const struct option *options, const char
             (found == FAIL_ABOVE &&
              !cli_read_percent(argv[0], "--fail-above", optarg, &request->limit)))
             return CLI_BAD_USAGE;
+        if (found == 'e') {
+            int chosen = cli_choose(argv[0], "--event", optarg, measures);
+            if (chosen < 0)
+                return CLI_BAD_USAGE;
+            request->measure = measures[chosen % 2];
+        }
         request->output = found == 'o' ? optarg : request->output;
         request->all |= found == 'a';
         request->weak = found == WEAK || (request->weak && found != STRONG);
@@ -123,7 +132,7 @@ static int judge(struct runs runs, double change, double limit)
 
 static int run_diff(struct runs runs, const struct request *request)
 {
-    json_t *diff = diff_create(runs.reports[0], runs.reports[1]);
+    json_t *diff = diff_create(runs.reports[0], runs.reports[1], request->measure);
     double change = number_at(json_object_get(diff, "elapsed"), "change");
     int status = write_out(diff, request, diff_print);
     return status != CLI_DONE || isnan(request->limit) ? status
@@ -133,6 +142,7 @@ static int run_diff(struct runs runs, const struct request *request)
 int cli_diff(int argc, char **argv)
 {
     static const struct option options[] = {{"fail-above", required_argument, NULL, FAIL_ABOVE},
+                                            {"event", required_argument, NULL, 'e'},
                                             COMMON_OPTIONS{0}};
     struct request request;
     int status = parse(argc, argv, options, diff_help, &request);

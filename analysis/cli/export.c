@@ -22,7 +22,8 @@ static const char help[] =
     "                       gmon       for gprof\n"
     "  -o, --output FILE    where to write; - or nothing for standard output\n"
     "  -r, --rank LIST      only these ranks, such as 0 or 0-3,8\n"
-    "  -e, --event NAME     a sampled event, a counter, or 'samples'; the default is CPU time\n"
+    "  -e, --event NAME     cpu-time (the default), wall-time, kernel-time, blocked-time,\n"
+    "                       another sampled event, a counter, or 'samples'\n"
     "      --module NAME    for gmon: a library to cover in place of the program\n"
     "  -b, --binaries PATH  a moved program or library, or a folder of them; may be repeated\n"
     "\n"
@@ -170,8 +171,9 @@ static int choose_measure(struct export_request *request, const struct arguments
     if (request->measures.count == 0)
         return cli_fail("this run has no samples to export; run for longer, and with INSTR_SAMPLE "
                         "not off");
-    request->chosen =
-        given->event ? measures_find(&request->measures, given->event) : request->measures.items;
+    request->chosen = given->event
+                          ? measures_find(request->report, &request->measures, given->event)
+                          : request->measures.items;
     return request->chosen ? CLI_DONE : cli_bad_usage("export", "%s", instr_last_error());
 }
 

@@ -28,7 +28,8 @@ static const char help[] =
     "Narrowing and widening:\n"
     "  -r, --rank N           only that rank\n"
     "  --thread N             only that thread of every rank\n"
-    "  -e, --event NAME       weigh code by another sampled event, a counter, or 'samples'\n"
+    "  -e, --event NAME       weigh code by cpu-time, wall-time, kernel-time, blocked-time,\n"
+    "                         another sampled event, a counter, or 'samples'\n"
     "  --per-rank             a plugin's --table as each rank recorded it, not merged\n"
     "  -n, --top N            N rows in each list\n"
     "  --min-percent P        leave out branches of a tree under P%\n"
@@ -234,7 +235,7 @@ static int select_from(struct report *report, struct request *request)
         return unknown_table(report, request->table.name);
     if (request->event) {
         request->measures = measures_of(report);
-        if (!(request->text.measure = measures_find(&request->measures, request->event)))
+        if (!(request->text.measure = measures_find(report, &request->measures, request->event)))
             return cli_bad_usage("report", "%s", instr_last_error());
     }
     return CLI_GO_ON;

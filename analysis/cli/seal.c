@@ -1,6 +1,7 @@
 /* instr seal: journals become rank files. */
 #include "base/error.h"
 #include "cli/usage.h"
+#include "journal/format.h"
 #include "store/folder.h"
 #include "store/leftovers.h"
 #include "store/rank_file.h"
@@ -8,6 +9,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,22 +32,31 @@ struct sealing {
     size_t sealed, running, failed;
 };
 
+static void read_finalize(struct table *process)
+{
+    int column = table_column(process, "finalize");
+    char line[32];
+    if (fgets(line, sizeof line, stdin) && column >= 0 && process->row_count > 0)
+        table_row(process, 0)[column] = strtoll(line, NULL, 10);
+}
+
 /* Sees that the rank file holds all that the journal does. One that is there may hold more, as when
  * a run was copied both before and after its end. Returns 0 or an instr_error. */
 static int secure(const struct rank_data *data, const char *sealed)
 {
     struct rank_data there;
+    table_completer complete = getenv(INSTR_FINALIZE_ON_INPUT) ? read_finalize : NULL;
     int status = rank_data_load(sealed, &there);
     if (status == INSTR_ESYSTEM && access(sealed, F_OK) == 0)
         return instr_fail(status, "%s is there, and cannot be read: %s", sealed,
                           string_keep(instr_last_error()));
     if (status < 0)
-        return rank_data_write(data, sealed);
+        return rank_data_write(data, sealed, complete);
     if (!rank_data_is_same_process(data, &there))
         status = instr_fail(INSTR_ESTATE, "%s is from another process; move one of the two away",
                             sealed);
     else if (there.wall_ns < data->wall_ns)
-        status = rank_data_write(data, sealed);
+        status = rank_data_write(data, sealed, complete);
     rank_data_clear(&there);
     return status;
 }

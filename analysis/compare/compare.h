@@ -5,7 +5,12 @@
 #include "compare/align.h"
 #include "present/grid.h"
 
-json_t *diff_create(struct report *old, struct report *new);
+/* `measure`, for the text, is "cpu-time" or "wall-time"; or NULL to let the runs decide. */
+json_t *diff_create(struct report *old, struct report *new, const char *measure);
+
+/* For rows with old_s, new_s and delta_s. The second returns `rows`. */
+bool diff_has_time(const json_t *row);
+json_t *diff_largest_first(json_t *rows);
 
 /* How two runs were built, launched and placed differently: [{kind, what, old, new}]. */
 json_t *diff_setup(struct report *old, struct report *new);

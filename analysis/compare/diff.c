@@ -1,4 +1,5 @@
 #include "compare/compare.h"
+#include "report/measure.h"
 
 #include <string.h>
 
@@ -38,30 +39,48 @@ static void put_member(json_t *object, const char *member, double old, double ne
         json_put(object, member, put_values(json_object(), old, new));
 }
 
-static json_t *largest_first(json_t *rows)
+json_t *diff_largest_first(json_t *rows)
 {
     EACH_JSON (row, rows)
         json_put(row, "order", json_figure(fabs(number_at(row, "delta_s"))));
     return data_put_in_order(rows);
 }
 
+bool diff_has_time(const json_t *row)
+{
+    return number_at(row, "old_s") > 0 || number_at(row, "new_s") > 0;
+}
+
+static json_t *put_sampled(json_t *row, const json_t *item, const char *member,
+                           const double periods[2])
+{
+    double old = aligned_sum(item, OLD, member, !isnan(periods[OLD]));
+    double new = aligned_sum(item, NEW, member, !isnan(periods[NEW]));
+    bool is_noise = within_noise(old, periods[OLD], 1, new, periods[NEW]);
+    json_put(put_seconds(row, old, new), "within_noise",
+             isnan(new - old) ? json_null() : json_boolean(is_noise));
+    return row;
+}
+
 static json_t *diff_functions(struct runs runs)
 {
-    double periods[] = {sampling_period(runs.reports[OLD]), sampling_period(runs.reports[NEW])};
+    double periods[2], wall_periods[2];
+    for (int run = OLD; run <= NEW; run++) {
+        periods[run] = sampling_period(runs.reports[run]);
+        bool has_wall = report_time_costs(runs.reports[run], PROFILE_WALL, PROFILE_ANYWHERE);
+        wall_periods[run] = has_wall ? periods[run] : NAN;
+    }
     json_t *items = align_by(runs, "functions", "name"), *rows = json_array();
     EACH_JSON (item, items) {
-        double old = aligned_sum(item, OLD, "self_s", !isnan(periods[OLD]));
-        double new = aligned_sum(item, NEW, "self_s", !isnan(periods[NEW]));
-        if (!(old > 0 || new > 0))
-            continue;
         json_t *row = aligned_identity(item, (const char *const[]){"name", "module", "file", NULL});
-        bool is_noise = within_noise(old, periods[OLD], 1, new, periods[NEW]);
-        json_put(put_seconds(row, old, new), "within_noise",
-                 isnan(new - old) ? json_null() : json_boolean(is_noise));
-        json_array_append_new(rows, row);
+        json_t *wall = put_sampled(json_object(), item, "self_wall_s", wall_periods);
+        json_put(put_sampled(row, item, "self_s", periods), "wall", wall);
+        if (diff_has_time(row) || diff_has_time(wall))
+            json_array_append(rows, row);
+        json_decref(row);
     }
     json_decref(items);
-    return largest_first(rows);
+    return diff_largest_first(rows);
 }
 
 /* Takes over `items`. `counts` are NULL-ended members to compare besides the time. */
@@ -79,7 +98,7 @@ static json_t *diff_timed(json_t *items, const char *const *identity, const char
         json_array_append_new(rows, row);
     }
     json_decref(items);
-    return largest_first(rows);
+    return diff_largest_first(rows);
 }
 
 static json_t *diff_values(struct runs runs, const char *section)
@@ -103,10 +122,23 @@ static json_t *diff_members(struct runs runs, const char *section, const char *c
     return object;
 }
 
-json_t *diff_create(struct report *old, struct report *new)
+/* Wall time, if a report on either would show that, and both have it. */
+static const char *default_measure(struct runs runs)
 {
-    static const char *const times[] = {"compute_s", "mpi_s",       "wait_s", "kernel_s",
-                                        "blocked_s", "preempted_s", NULL};
+    bool is_wanted = false;
+    for (int run = OLD; run <= NEW; run++) {
+        if (!report_time_costs(runs.reports[run], PROFILE_WALL, PROFILE_ANYWHERE))
+            return "cpu-time";
+        is_wanted |= strcmp(measure_default(runs.reports[run]).column, PROFILE_WALL) == 0;
+    }
+    return is_wanted ? "wall-time" : "cpu-time";
+}
+
+json_t *diff_create(struct report *old, struct report *new, const char *measure)
+{
+    static const char *const times[] = {"compute_s",    "mpi_s",       "wait_s",
+                                        "kernel_s",     "blocked_s",   "preempted_s",
+                                        "open_calls_s", "suspended_s", NULL};
     static const char *const efficiencies[] = {"parallel", "load_balance", "communication", NULL};
     static const char *const site[] = {"function", "caller", "file", "line", NULL};
     static const char *const site_counts[] = {"calls", "bytes_sent", "bytes_received", "wait_s",
@@ -118,6 +150,7 @@ json_t *diff_create(struct report *old, struct report *new)
         {"elapsed", put_seconds(json_object(), report_elapsed(old), report_elapsed(new))},
         {"setup", diff_setup(old, new)}, {"time", diff_members(runs, "time", times)},
         {"efficiency", diff_members(runs, "efficiency", efficiencies)},
+        {"measure", json_text(measure ? measure : default_measure(runs))},
         {"functions", diff_functions(runs)});
     json_put(diff, "mpi_sites",
              diff_timed(align_sites(runs), site, site_counts,

@@ -92,17 +92,23 @@ static void print_time(const json_t *diff, struct page *page)
     static const char *const times[][2] = {{"compute", "compute"},
                                            {"mpi", "MPI"},
                                            {"wait", "  waiting (estimated)"},
+                                           {"open_calls", "MPI, still open"},
+                                           {"suspended", "suspended"},
                                            {"kernel", "of all that: kernel"},
                                            {"blocked", "             blocked"},
                                            {"preempted", "             preempted"}};
     static const char *const efficiencies[][2] = {{"parallel", "parallel efficiency"},
                                                   {"load_balance", "  load balance"},
                                                   {"communication", "  communication"}};
+    static const char *const only_if_any[] = {"open_calls", "suspended", NULL};
     page_heading(page, "Time", "summed over ranks");
     struct grid *grid = grid_create("<|>old|>new|>delta|>change");
     for (size_t i = 0; i < sizeof times / sizeof *times; i++) {
+        const json_t *row = json_object_get(json_object_get(diff, "time"), times[i][0]);
+        if (!diff_has_time(row) && string_starts_with_any(times[i][0], only_if_any))
+            continue;
         grid_text(grid, times[i][1]);
-        add_seconds(grid, json_object_get(json_object_get(diff, "time"), times[i][0]));
+        add_seconds(grid, row);
     }
     for (size_t i = 0; i < sizeof efficiencies / sizeof *efficiencies; i++) {
         const json_t *row =
@@ -152,6 +158,24 @@ static void print_list(const json_t *rows, struct page *page, size_t top, const 
         page_note(page, "... and %zu more (--all)", json_array_size(rows) - top);
 }
 
+static void print_functions(const json_t *diff, struct page *page, size_t top)
+{
+    bool by_wall = strcmp(text_at(diff, "measure"), "wall-time") == 0;
+    json_t *rows = json_array();
+    EACH_JSON (function, json_object_get(diff, "functions")) {
+        json_t *row = json_copy(function);
+        if (by_wall)
+            json_object_update(row, json_object_get(function, "wall"));
+        if (diff_has_time(row))
+            json_array_append(rows, row);
+        json_decref(row);
+    }
+    print_list(diff_largest_first(rows), page, top, "Functions",
+               by_wall ? "own wall time, largest change first"
+                       : "own CPU time, largest change first");
+    json_decref(rows);
+}
+
 static void print_counters(const json_t *diff, struct page *page)
 {
     struct grid *grid = grid_create("<|>old|>new|>change");
@@ -177,8 +201,7 @@ void diff_print(const json_t *diff, struct page *page, size_t top)
     print_verdict(diff, page);
     print_setup(json_object_get(diff, "setup"), page);
     print_time(diff, page);
-    print_list(json_object_get(diff, "functions"), page, top, "Functions",
-               "own CPU time, largest change first");
+    print_functions(diff, page, top);
     print_list(json_object_get(diff, "mpi_sites"), page, top, "MPI sites", "largest change first");
     print_list(json_object_get(diff, "regions"), page, top, "Regions", "largest change first");
     print_counters(diff, page);

@@ -43,4 +43,5 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/study.c \
 	analysis/diagnose/study.h \
 	analysis/diagnose/transfer.c \
-	analysis/diagnose/transfer.h
+	analysis/diagnose/transfer.h \
+	analysis/diagnose/unaccounted.c

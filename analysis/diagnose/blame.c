@@ -11,6 +11,7 @@ static const double SAMPLE_DELAY_NS = 100e3;
 /* Where waits are shorter, a step's own samples decide whether it passes SAMPLE_DELAY_NS. The steps
  * that pass then have samples on the late side only, whatever was running. */
 static const double BRIEF_WAIT_NS = 400e3;
+static const double SHORTEST_SUSPENSION_NS = 10e6;
 /* A rank is late if its work is within this part of the range from the top. */
 static const double LATE_BAND = 0.3;
 
@@ -25,6 +26,7 @@ struct inquiry {
     const struct panel *panel;
     const int64_t *site;
     double wait;
+    double excused;       /* waiting for ranks that were suspended, which is another finding's */
     double direct;        /* the waiting that the late ranks' extra work accounts for */
     double sampled_gap;   /* that extra work, where the samples of both sides are known */
     double log_wait;      /* the logarithm of each direct wait, times the wait */
@@ -82,6 +84,7 @@ static struct rank_share *share_of(struct inquiry *inquiry, int rank)
 /* What the late ranks of an instance have in common. */
 struct late_side {
     double count, work, sampled;
+    double suspended; /* the most of any, over the run, beyond the others */
     bool has_samples; /* none were lost */
     bool interrupted; /* each took a sample */
     double caused, factor;
@@ -92,6 +95,11 @@ static void add_waiter(struct inquiry *inquiry, const struct meeting *meeting,
 {
     double wait = wait_of(inquiry, meeting, &entry->part);
     double gap = late->work - (double)entry->part.work;
+    double excused = fmin(fmin(wait, late->suspended), late->work - late->sampled);
+    if (excused >= SHORTEST_SUSPENSION_NS) {
+        inquiry->excused += meeting->weight * excused;
+        return;
+    }
     inquiry->wait += meeting->weight * wait;
     if (wait < LEAST_WAIT_NS || gap < wait / 2 || is_late(meeting, entry))
         return;
@@ -119,6 +127,8 @@ static void examine(struct inquiry *inquiry, const struct meeting *meeting)
         if (is_late(meeting, entry)) {
             late.count++;
             late.work += (double)entry->part.work;
+            late.suspended = fmax(late.suspended, inquiry->study->rank[entry->rank].suspended -
+                                                      inquiry->study->suspended_together);
             late.has_samples &= entry->has_samples;
             late.sampled += fmax(cell_value(entry->part.sampled), 0);
             late.interrupted &= entry->part.sampled > 0;
@@ -291,6 +301,7 @@ bool blame_site(const struct study *study, const struct transfer *transfer,
     /* A delay that is passed on can cost each of the other ranks that much, and no more. */
     blame->cost =
         is_direct ? times->lost : fmin(times->lost, inquiry.direct * (study->run->ranks - 1));
+    blame->cost = fmin(blame->cost, fmax(times->lost - inquiry.excused, 0));
     double delay = fmin(times->worst_lost, blame->cost) /
                    (blame->rotates ? fmax((double)blame->late.count - 1, 1) : 1);
     bool found = blame->late.count && (is_direct || sets_pace) && explain(&inquiry, delay, blame);

@@ -98,7 +98,7 @@ static struct table *tabulate_efficiencies(const struct study *study)
     struct table *table = TABLE_CREATE(DERIVED_EFFICIENCIES, "POP efficiencies", columns);
     struct usefulness whole = run_usefulness(study);
     /* One rank of several would be perfectly balanced with itself. */
-    if (whole.ranks < 2 && study->run->ranks > 1) {
+    if ((whole.ranks < 2 && study->run->ranks > 1) || mpi_was_bypassed(study)) {
         append_efficiency(table, 0, (struct usefulness){0});
         return table;
     }
@@ -169,7 +169,9 @@ static struct table *tabulate_finding_ranks(const struct study *study)
 static int find_all(struct study *study, const struct transfer *transfer)
 {
     int error = find_deadlocks(study);
+    find_suspensions(study);
     if (study->run_time >= LEAST_RUN_NS) {
+        find_unmeasured_time(study);
         find_slow_hosts(study);
         find_lateness(study, transfer);
         find_polling(study);

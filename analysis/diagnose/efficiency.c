@@ -89,12 +89,27 @@ static int visit_threads(const struct table *threads, int rank, void *user)
     if (in_mpi < 0 || !facts->measured || time <= 0 || was_left_out(study, facts))
         return 0;
     times->measured = true;
-    times->useful = fmax(time - in_mpi, 0);
+    struct profile_foreign_time foreign =
+        profile_foreign_time(study->profile, rank, (int)times->thread);
+    times->bypassed = (double)foreign.bypassed;
+    times->useful =
+        fmax(time - in_mpi - times->suspended - times->bypassed - (double)foreign.own, 0);
     /* Ranks that were cut off flushed last at different moments, which is no imbalance. */
     if (strcmp(facts->state, "finished") != 0)
-        times->useful =
-            fmax(times->useful - open_call_time(study, rank), 0) * study->run_time / time;
+        times->useful = fmax(times->useful - open_call_time(study, rank), 0) * study->run_time /
+                        fmax(time - study->suspended_together, 1);
     return 0;
+}
+
+static void read_suspensions(struct study *study)
+{
+    double least = INFINITY;
+    EACH_ROW (row, profile_table(study->profile, "core/process")) {
+        double suspended = fmax(row_value(row, "suspended"), 0);
+        study->rank[row_cell(row, "rank")].suspended = suspended;
+        least = fmin(least, suspended);
+    }
+    study->suspended_together = isinf(least) ? 0 : least;
 }
 
 void measure_ranks(struct study *study)
@@ -106,6 +121,8 @@ void measure_ranks(struct study *study)
         if (run->rank[rank].measured)
             study->run_time = fmax(study->run_time, measured_time(&run->rank[rank]));
     }
+    read_suspensions(study);
+    study->run_time = fmax(study->run_time - study->suspended_together, 0);
     study->rank_time = study->run_time * run->ranks_measured;
     profile_each_rank(study->profile, "core/threads", visit_threads, study);
 }

@@ -1,9 +1,9 @@
 /* Names what a rank was running from the last samples in its log. */
 #include "diagnose/hang_parts.h"
-#include "diagnose/libraries.h"
 #include "present/units.h"
 #include "store/memory.h"
 #include "store/row.h"
+#include "symbols/runtimes.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@ static const struct profile_frame *own_frame(const struct profile_code *code, in
         const struct profile_location *location = &code->locations[code->stacks[stack].location];
         enum profile_function_kind kind = code->functions[location->frames[0].function].kind;
         if ((kind == PROFILE_NAMED || kind == PROFILE_UNNAMED) && location->module &&
-            !is_common_library(&code->modules[location->module]))
+            !library_is_common(code->modules[location->module].name))
             return &location->frames[0];
     }
     return NULL;

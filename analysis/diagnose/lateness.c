@@ -146,8 +146,8 @@ static const char *why_text(const struct blame *blame)
     const char *they = blame->rotates ? "The late one" : one ? "It" : "They";
     const char *s = one ? "s" : "";
     if (blame->off_cpu)
-        return memory_format("%s spend%s the extra time asleep or in the kernel: look for I/O, "
-                             "sleeps and page faults there, and share them out or overlap them.",
+        return memory_format("%s spend%s the extra time asleep or in the kernel: 'instr report "
+                             "--event wall-time' shows in what. Share that out, or overlap it.",
                              they, s);
     if (!blame->culprit.function)
         return memory_format("%s compute%s for longer, but too few samples show in what: raise the "

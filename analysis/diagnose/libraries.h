@@ -4,10 +4,7 @@
 
 #include "profile/profile.h"
 
-/* A language's runtime, MPI, instr, or a common numerical library. */
-bool is_common_library(const struct profile_module *module);
-
-/* Whether it has a name, and comes from neither such a library nor a system header. */
+/* Whether it has a name, and comes from neither a common library nor a system header. */
 bool is_users(const struct profile_code *code, const struct profile_function *function);
 
 #endif

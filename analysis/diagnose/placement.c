@@ -328,8 +328,8 @@ void find_bad_placement(struct study *study)
 
 void name_pinning_in_findings(struct study *study)
 {
-    for (struct finding *finding = study->findings;
-         finding < study->findings + study->finding_count; finding++) {
+    for (size_t number = 0; number < study->finding_count; number++) {
+        struct finding *finding = &study->findings[number];
         const char *policy = NULL;
         for (size_t i = 0; i < finding->rank_count && !policy; i++) {
             const struct rank_times *rank = &study->rank[finding->ranks[i]];

@@ -17,6 +17,8 @@ struct rank_times {
     double useful;    /* outside MPI */
     double blocked;   /* asleep, or in the kernel */
     double preempted; /* ready to run, but without a CPU; NAN if unknown */
+    double suspended; /* which is not part of `useful`; nor is the next */
+    double bypassed;  /* in MPI calls that went past instr */
     bool has_clocks;
     const char *pinned_by; /* INSTR_PIN, if that moved it; else NULL */
     bool lacks_cpus;
@@ -37,8 +39,9 @@ struct study {
     const struct profile_run *run;
     const struct profile_code *code;
 
-    double run_time;  /* of the longest rank */
+    double run_time;  /* of the longest rank, less the time for which all were suspended */
     double rank_time; /* that, times the measured ranks: what costs are compared with */
+    double suspended_together;
     struct rank_times *rank;
     struct keyset listeners; /* rank, thread: helpers that sit in MPI while the main thread works */
     struct groups sites;     /* struct site_times, by function and site */
@@ -74,6 +77,9 @@ double cpu_share_of(const struct study *study, const struct rank_list *list);
  * processes taking their CPU look the same, so that must be ruled out. */
 bool was_off_cpu(const struct study *study, const struct rank_list *late, double delay);
 
+/* Whether so much of MPI went past instr that the time outside it is not known. */
+bool mpi_was_bypassed(const struct study *study);
+
 /* Adds a finding, with a copy of `ranks`. `site` is a function and site, or NULL; the finding's
  * source line is the site's unless it has its own. */
 void study_add_finding(struct study *study, struct finding finding, const struct rank_list *ranks,
@@ -93,6 +99,8 @@ int64_t cell_of_time(double time);
 /* The steps that add findings, in the order in which they run: each leaves out what an earlier one
  * has explained. */
 int find_deadlocks(struct study *study);
+void find_suspensions(struct study *study);
+void find_unmeasured_time(struct study *study);
 void find_slow_hosts(struct study *study);
 struct transfer;
 void find_lateness(struct study *study, const struct transfer *transfer);

@@ -47,4 +47,7 @@ json_t *html_tables(const struct html_source *source);
 /* A spread as a short list; null for NULL, or if no rank counts. */
 json_t *html_spread(const struct spread *spread);
 
+/* Adds `elsewhere_s` to a split of time: the rare parts that are neither compute nor known MPI. */
+void html_put_elsewhere(json_t *split);
+
 #endif

@@ -64,6 +64,8 @@ static json_t *gather_data(const struct html_source *source, int rank)
                                             "locality", "counters",   "metrics", "overhead", NULL};
     for (const char *const *name = unchanged; *name; name++)
         json_object_set(data, *name, report_get(source->report, *name));
+    json_put(data, "time", json_copy(json_object_get(data, "time")));
+    html_put_elsewhere(json_object_get(data, "time"));
     return data;
 }
 
@@ -117,9 +119,21 @@ static void write_page(const json_t *data, FILE *output)
     fputs(rest, output);
 }
 
+/* The page opens with the first. */
+static void put_default_first(struct html_source *source)
+{
+    struct measure *items = source->measures.items, first = measure_default(source->report);
+    for (size_t i = 1; i < source->measures.count; i++)
+        if (strcmp(items[i].name, first.name) == 0) {
+            memmove(items + 1, items, i * sizeof *items);
+            items[0] = first;
+        }
+}
+
 void html_write(struct report *report, int rank, FILE *output)
 {
     struct html_source source = {report, report->profile, report->run, measures_of(report)};
+    put_default_first(&source);
     html_arrange_ranks(&source, rank);
     json_t *data = gather_data(&source, rank);
     add_calls(data, &source);

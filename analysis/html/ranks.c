@@ -87,10 +87,18 @@ void html_arrange_ranks(struct html_source *source, int chosen_rank)
     keyset_clear(&order);
 }
 
+void html_put_elsewhere(json_t *split)
+{
+    json_put(split, "elsewhere_s",
+             json_figure(fmax(number_at(split, "suspended_s"), 0) +
+                         fmax(number_at(split, "instr_s"), 0) +
+                         fmax(number_at(split, "bypassed_mpi_s"), 0)));
+}
+
 /* Seconds, summed over a group's ranks; NAN until one has measured it. */
 struct group {
     int measured;
-    double compute, most_compute, mpi, wait, unsplit, open;
+    double compute, most_compute, mpi, wait, unsplit, open, elsewhere;
 };
 
 struct rank_lists {
@@ -115,6 +123,7 @@ static void add_to_group(struct group *group, const json_t *rank)
     group->compute += compute;
     group->most_compute = fmax(group->most_compute, compute);
     group->open += number_at(rank, "open_calls_s");
+    group->elsewhere += number_at(rank, "elsewhere_s");
     add_figure(&group->mpi, number_at(rank, "mpi_s"));
     add_figure(&group->wait, number_at(rank, "wait_s"));
     group->unsplit += fmax(0, number_at(rank, "unsplit_s"));
@@ -141,10 +150,11 @@ static json_t *brief_call(json_t *call)
 static void take_rank(json_t *row, void *user)
 {
     static const char *const shown[] = {
-        "rank",   "host",      "cpus",         "state",   "wall_s",    "compute_s", "mpi_s",
-        "wait_s", "unsplit_s", "open_calls_s", "samples", "open_call", NULL};
+        "rank",   "host",      "cpus",         "state",       "wall_s",  "compute_s", "mpi_s",
+        "wait_s", "unsplit_s", "open_calls_s", "elsewhere_s", "samples", "open_call", NULL};
     struct rank_lists *lists = user;
     int rank = (int)number_at(row, "rank");
+    html_put_elsewhere(row);
     add_to_group(&lists->groups[rank / lists->source->group_size], row);
     if (lists->listed[rank]) {
         json_put(row, "open_call", brief_call(json_object_get(row, "open_call")));
@@ -162,15 +172,15 @@ static json_t *group_json(const struct html_source *source, const struct group *
 {
     int left = source->run->ranks - first;
     int last = first + (left < source->group_size ? left : source->group_size) - 1;
-    return JSON_OBJECT({"first", json_integer(first)}, {"last", json_integer(last)},
-                       {"measured", json_integer(group->measured)},
-                       {"firstHost", json_text(source->run->rank[first].host)},
-                       {"lastHost", json_text(source->run->rank[last].host)},
-                       {"compute_s", json_figure(group->compute)},
-                       {"most_compute_s", json_figure(group->most_compute)},
-                       {"mpi_s", json_figure(group->mpi)}, {"wait_s", json_figure(group->wait)},
-                       {"unsplit_s", json_figure(group->unsplit)},
-                       {"open_calls_s", json_figure(group->open)});
+    return JSON_OBJECT(
+        {"first", json_integer(first)}, {"last", json_integer(last)},
+        {"measured", json_integer(group->measured)},
+        {"firstHost", json_text(source->run->rank[first].host)},
+        {"lastHost", json_text(source->run->rank[last].host)},
+        {"compute_s", json_figure(group->compute)},
+        {"most_compute_s", json_figure(group->most_compute)}, {"mpi_s", json_figure(group->mpi)},
+        {"wait_s", json_figure(group->wait)}, {"unsplit_s", json_figure(group->unsplit)},
+        {"open_calls_s", json_figure(group->open)}, {"elsewhere_s", json_figure(group->elsewhere)});
 }
 
 json_t *html_ranks(const struct html_source *source)

@@ -91,19 +91,24 @@ static json_t *hot_lines(struct quotes *quotes, const struct html_source *source
         return list;
     const struct profile_costs *costs = source->measures.items[0].costs;
     const struct profile_function *functions = profile_code(source->profile)->functions;
-    for (size_t i = 0; i < costs->line_count; i++) {
-        const struct profile_frame *at = &costs->lines[i].at;
+    size_t count;
+    struct profile_line *lines = profile_lines(source->profile, costs, &count);
+    for (size_t i = 0, calls = 0; i < count; i++) {
+        const struct profile_frame *at = &lines[i].at;
         if (at->line <= 0 || !*at->file)
             continue;
-        if (json_array_size(list) < MOST_HOT_LINES)
+        if (json_array_size(list) < MOST_HOT_LINES ||
+            (lines[i].total > costs->total / 100 && calls++ < MOST_HOT_LINES))
             quote_around(quotes, at->file, at->line);
         else if (keyset_find(&quotes->lines, (int64_t[]){string_id(at->file), at->line}) < 0)
             continue;
         json_array_append_new(
-            list, JSON_OBJECT({"function", brief_name(functions[at->function].name)},
-                              {"file", json_text(at->file)}, {"line", json_integer(at->line)},
-                              {"self", json_cell(costs->lines[i].self)}));
+            list,
+            JSON_OBJECT({"function", brief_name(functions[at->function].name)},
+                        {"file", json_text(at->file)}, {"line", json_integer(at->line)},
+                        {"self", json_cell(lines[i].self)}, {"total", json_cell(lines[i].total)}));
     }
+    free(lines);
     return list;
 }
 

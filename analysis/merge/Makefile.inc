@@ -12,6 +12,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/merge/forked_crew.c \
 	analysis/merge/identify.c \
 	analysis/merge/identify.h \
+	analysis/merge/idle.c \
+	analysis/merge/idle.h \
 	analysis/merge/ledger.c \
 	analysis/merge/ledger.h \
 	analysis/merge/markers.h \

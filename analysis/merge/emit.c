@@ -32,6 +32,7 @@ struct emitter {
     size_t stretch_count;
     rollup *rollup; /* NULL if there are no samples */
     ledger *rolled[ROLLUP_LEDGERS];
+    struct rank_samples samples; /* of the present rank */
 };
 
 static bool send_chunk(size_t first_row, const uint8_t *bytes, size_t size, void *user)
@@ -126,7 +127,9 @@ static bool emit_table(struct emitter *self, const struct table *given, int64_t 
     if (stretch->ledger)
         ledger_add(stretch->ledger, rows, rank);
     if (strcmp(rows->name, SAMPLED_TABLE) == 0)
-        rollup_add(self->rollup, rows, rank, self->rolled);
+        self->samples.sampled = rows;
+    if (strcmp(rows->name, BLOCKED_TABLE) == 0)
+        self->samples.blocked = rows;
     return chunker_add(&stretch->chunker, rows);
 }
 
@@ -144,8 +147,12 @@ static bool emit_ranks(struct emitter *self)
         }
         struct rank_data data = {0};
         rank_tables_unpack(&data, &spooled);
+        self->samples = (struct rank_samples){
+            .time_event = time_event_of(rank_data_find(&data, "sampler/events"))};
         for (size_t i = 0; done && i < data.table_count; i++)
             done = emit_table(self, data.tables[i], data.rank);
+        if (done && self->samples.sampled)
+            rollup_add(self->rollup, &self->samples, data.rank, self->rolled);
         rank_data_clear(&data);
         done = done && worker_progress(worker);
     }

@@ -3,6 +3,7 @@
 #include "merge/tables.h"
 #include "merge/translate.h"
 #include "store/memory.h"
+#include "store/row.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ static const instr_column activity_columns[] = {
     {"start", INSTR_TIMESTAMP, INSTR_LAST, 0, "ns", "of the slice, since the rank's start"},
     {"end", INSTR_TIMESTAMP, INSTR_LAST, 0, "ns", "of the slice"},
     {"compute", INSTR_DURATION, INSTR_SUM, 0, "ns", "sampled CPU time outside MPI, all threads"},
-    {"mpi", INSTR_DURATION, INSTR_SUM, 0, "ns", "sampled CPU time inside MPI calls"},
+    {"mpi", INSTR_DURATION, INSTR_SUM, 0, "ns", "sampled time inside MPI calls, blocked too"},
 };
 enum { SLICE_COMPUTE = 2, SLICE_MPI };
 
@@ -31,44 +32,53 @@ static size_t clamp(size_t value, size_t low, size_t high)
     return value < low ? low : value > high ? high : value;
 }
 
-static int64_t time_event(const struct table *events)
-{
-    ptrdiff_t row = table_find(events, table_column(events, "is_time"), 1);
-    return row < 0 ? 0 : table_cell(events, row, table_column(events, "event"));
-}
-
 static int64_t to_cell(double value)
 {
     return value < 0x1p62 ? (int64_t)value : INT64_C(1) << 62;
 }
 
-/* Binned before the log is thinned further, so it is as fine as the rank file allows. */
+/* `only` is the event, or 0 for blocked time, which counts only inside MPI. */
+static void add_to_slices(struct table *slices, double width, const struct table *log, int64_t only)
+{
+    int time = table_column(log, "time"), event = table_column(log, "event");
+    int weight = table_column(log, "weight"), call = table_column(log, "mpi_function");
+    for (size_t row = 0; row < table_rows(log); row++) {
+        bool in_mpi = table_cell(log, row, call) > 0;
+        if ((only ? table_cell(log, row, event) != only : !in_mpi) ||
+            table_cell(log, row, time) < 0 || table_cell(log, row, weight) < 0)
+            continue;
+        /* A long system call or wait is sampled at its end, and may span several slices. */
+        double end = (double)table_cell(log, row, time),
+               length = (double)table_cell(log, row, weight);
+        size_t at = clamp(to_cell(end / width), 0, slices->row_count - 1);
+        for (double part; length > 0; length -= part, end -= part, at--) {
+            part = at ? fmin(length, floor(fmax(end - width * (double)at, 0))) : length;
+            cell_add(table_row(slices, at) + (in_mpi ? SLICE_MPI : SLICE_COMPUTE),
+                     to_cell(ldexp(part, log->kept_level)));
+        }
+    }
+}
+
+/* Binned before the logs are thinned further, so it is as fine as the rank file allows. */
 static void add_activity(struct rank_data *data, size_t rank_count)
 {
     const struct table *samples = rank_data_find(data, "sampler/samples");
-    int64_t clock = time_event(rank_data_find(data, "sampler/events"));
-    int time = table_column(samples, "time"), event = table_column(samples, "event");
-    int weight = table_column(samples, "weight"), call = table_column(samples, "mpi_function");
-    if (!clock || time < 0 || weight < 0 || !samples->row_count || data->wall_ns <= 0)
+    const struct table *looks = rank_data_find(data, "sampler/blocked_samples");
+    int64_t clock = time_event_of(rank_data_find(data, "sampler/events"));
+    size_t rows = table_rows(samples) + table_rows(looks);
+    if (!clock || !rows || data->wall_ns <= 0)
         return;
-    size_t count = clamp(samples->row_count / SAMPLES_A_SLICE, 1,
+    size_t count = clamp(rows / SAMPLES_A_SLICE, 1,
                          clamp(ACTIVITY_ROWS / rank_count, FEWEST_SLICES, MOST_SLICES));
-    double width = (double)data->wall_ns / (double)count, scale = ldexp(1, samples->kept_level);
+    double width = (double)data->wall_ns / (double)count;
     struct table *slices = TABLE_CREATE(
         "profile/activity", "Each rank's run in slices, estimated from samples", activity_columns);
     slices->flags = INSTR_LOG_TABLE;
     for (size_t i = 0; i < count; i++)
         table_append(slices, (int64_t[]){to_cell(width * (double)i),
                                          to_cell(width * (double)(i + 1)), 0, 0});
-    for (size_t row = 0; row < samples->row_count; row++) {
-        const int64_t *cells = table_row(samples, row);
-        if (table_cell(samples, row, event) != clock || cells[time] < 0 || cells[weight] < 0)
-            continue;
-        int64_t *slice =
-            table_row(slices, clamp(to_cell((double)cells[time] / width), 0, count - 1));
-        slice += table_cell(samples, row, call) > 0 ? SLICE_MPI : SLICE_COMPUTE;
-        *slice = cell_merge(INSTR_SUM, *slice, to_cell((double)cells[weight] * scale));
-    }
+    add_to_slices(slices, width, samples, clock);
+    add_to_slices(slices, width, looks, 0);
     rank_data_add(data, slices);
 }
 
@@ -122,8 +132,10 @@ static void drop_if_unsampled(struct rank_data *data)
 {
     const struct table *events = rank_data_find(data, "sampler/events");
     int available = table_column(events, "available");
-    if (available >= 0 && table_find(events, available, true) < 0)
-        table_destroy(rank_data_take(data, SAMPLED_TABLE));
+    if (available < 0 || table_find(events, available, true) >= 0)
+        return;
+    table_destroy(rank_data_take(data, SAMPLED_TABLE));
+    table_destroy(rank_data_take(data, BLOCKED_TABLE));
 }
 
 static bool is_wanted(const struct table *table, const char *const *only)

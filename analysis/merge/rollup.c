@@ -112,19 +112,36 @@ static void roll_up(rollup *self)
     }
 }
 
-void rollup_add(rollup *self, const struct table *samples, int64_t rank,
+/* Adds a column to the nodes' own cost: under each row's event, or under `as` for the rows of
+ * `only`, which is 0 for a table without events. */
+static void add_column(rollup *self, const struct table *rows, const char *name, int64_t only,
+                       int64_t as)
+{
+    int event = typed_column(rows, "event", INSTR_STRING), wait = table_column(rows, "wait");
+    int stack = typed_column(rows, "stack", INSTR_STACK), value = table_column(rows, name);
+    int64_t idle = string_id(WAIT_IDLE);
+    for (size_t row = 0; stack >= 0 && (as || event >= 0) && row < rows->row_count; row++) {
+        int64_t cost = table_cell(rows, row, value), own = table_cell(rows, row, event);
+        if (cost <= 0 || (only && own != only) || table_cell(rows, row, wait) == idle)
+            continue;
+        int64_t node = table_cell(self->stacks, table_cell(rows, row, stack), STACKS_NODE);
+        cell_add(&node_row(self, as ? as : own, node)[SELF], cost);
+    }
+}
+
+void rollup_add(rollup *self, const struct rank_samples *samples, int64_t rank,
                 ledger *ledgers[ROLLUP_LEDGERS])
 {
-    int event = typed_column(samples, "event", INSTR_STRING);
-    int stack = typed_column(samples, "stack", INSTR_STACK),
-        weight = table_column(samples, "weight");
-    for (size_t row = 0; event >= 0 && stack >= 0 && row < samples->row_count; row++) {
-        const int64_t *cells = table_row(samples, row);
-        int64_t node = table_cell(self->stacks, cells[stack], STACKS_NODE);
-        if (table_cell(samples, row, weight) > 0)
-            cell_add(&node_row(self, cells[event], node)[SELF], cells[weight]);
+    add_column(self, samples->sampled, "weight", 0, 0);
+    size_t rows_of_events = self->sides[ROLLUP_NODES].rows->row_count;
+    if (samples->time_event && table_rows(samples->blocked) > 0) {
+        int64_t wall = string_id(WALL_TIME);
+        add_column(self, samples->sampled, "weight", samples->time_event, wall);
+        add_column(self, samples->sampled, "preempted_time", samples->time_event, wall);
+        add_column(self, samples->blocked, "time", 0, wall);
     }
     roll_up(self);
+    self->sides[ROLLUP_NODES].rows->row_count = rows_of_events;
     /* Where events alternate, an item has several rows, which the ledger adds up. */
     for (int i = 0; i < ROLLUP_LEDGERS; i++) {
         ledger_add(ledgers[i], self->sides[i].rows, rank);

@@ -15,8 +15,13 @@ void rollup_ledgers_create(ledger *ledgers[ROLLUP_LEDGERS], size_t first_turn);
 rollup *rollup_create(const struct table *stacks, const struct table *nodes);
 void rollup_destroy(rollup *self);
 
-/* Takes a rank's rows of sampler/profile, with final stack cells. */
-void rollup_add(rollup *self, const struct table *samples, int64_t rank,
+/* A rank's rows of SAMPLED_TABLE and of BLOCKED_TABLE, or NULL, with final stack cells. */
+struct rank_samples {
+    const struct table *sampled, *blocked;
+    int64_t time_event;
+};
+
+void rollup_add(rollup *self, const struct rank_samples *samples, int64_t rank,
                 ledger *ledgers[ROLLUP_LEDGERS]);
 
 #endif

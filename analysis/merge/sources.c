@@ -1,13 +1,15 @@
 #include "merge/sources.h"
 
 #include "merge/tables.h"
+#include "store/memory.h"
+#include "store/row.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LINES_A_TABLE = 500, CONTEXT = 3, LONGEST_LINE = 240, LARGEST_FILE = 64 << 20 };
+enum { LINES_A_TABLE = 1000, CONTEXT = 3, LONGEST_LINE = 240, LARGEST_FILE = 64 << 20 };
 
 enum { WANTED_FILE, WANTED_LINE, WANTED_BUILT, WANTED_COST };
 static const instr_column wanted_columns[] = {{"file", INSTR_STRING},
@@ -20,22 +22,6 @@ struct table *sources_wanted_create(void)
     return TABLE_CREATE("", "", wanted_columns);
 }
 
-static const int64_t *innermost_frame(const struct code *code, int64_t location)
-{
-    return table_row(code->frames, table_cell(code->locations, location, LOCATIONS_FIRST_FRAME));
-}
-
-/* A stack's innermost location in a module: for one inside MPI, the call. */
-static int64_t location_of_stack(const struct code *code, int64_t stack)
-{
-    for (; stack; stack = table_cell(code->stacks, stack, STACKS_PARENT)) {
-        int64_t location = table_cell(code->stacks, stack, STACKS_LOCATION);
-        if (table_cell(code->locations, location, LOCATIONS_MODULE))
-            return location;
-    }
-    return 0;
-}
-
 static int by_falling_cost(const void *left, const void *right)
 {
     const int64_t *a = left, *b = right;
@@ -45,23 +31,41 @@ static int by_falling_cost(const void *left, const void *right)
     return order ? order : (a[WANTED_LINE] > b[WANTED_LINE]) - (a[WANTED_LINE] < b[WANTED_LINE]);
 }
 
+static void want_location(struct table *lines, const struct code *code, int64_t location,
+                          int64_t cost)
+{
+    int64_t built = code->built_unix_ns[table_cell(code->locations, location, LOCATIONS_MODULE)];
+    int64_t first = table_cell(code->locations, location, LOCATIONS_FIRST_FRAME);
+    for (int64_t i = 0; i < table_cell(code->locations, location, LOCATIONS_FRAMES); i++) {
+        const int64_t *frame = table_row(code->frames, first + i);
+        if (frame[FRAMES_LINE] > 0 && *string_text(frame[FRAMES_FILE]) == '/')
+            table_append(lines, (int64_t[]){frame[FRAMES_FILE], frame[FRAMES_LINE], built, cost});
+    }
+}
+
+/* A line of a stack costs all that it calls. */
 static void want_column(struct table *wanted, const struct code *code, const struct table *totals,
                         size_t column)
 {
     int cost = table_column(totals, "samples");
     cost = cost < 0 ? table_column(totals, "time") : cost;
+    bool is_stack = totals->columns[column].type == INSTR_STACK;
+    const struct table *places = is_stack ? code->stacks : code->locations;
+    int64_t *costs = memory_array(places->row_count, sizeof *costs);
+    for (size_t row = 0; row < totals->row_count; row++)
+        cell_add(&costs[table_row(totals, row)[column]],
+                 table_cell(totals, row, cost) > 0 ? table_cell(totals, row, cost) : 1);
     struct table *lines = sources_wanted_create();
-    for (size_t row = 0; row < totals->row_count; row++) {
-        int64_t location = table_row(totals, row)[column];
-        if (totals->columns[column].type == INSTR_STACK)
-            location = location_of_stack(code, location);
-        const int64_t *frame = innermost_frame(code, location);
-        int64_t built =
-            code->built_unix_ns[table_cell(code->locations, location, LOCATIONS_MODULE)];
-        if (frame[FRAMES_LINE] > 0 && *string_text(frame[FRAMES_FILE]) == '/')
-            table_append(lines, (int64_t[]){frame[FRAMES_FILE], frame[FRAMES_LINE], built,
-                                            table_cell(totals, row, cost)});
+    for (size_t place = places->row_count; --place;) {
+        if (!costs[place])
+            continue;
+        want_location(lines, code,
+                      is_stack ? table_cell(places, place, STACKS_LOCATION) : (int64_t)place,
+                      costs[place]);
+        if (is_stack)
+            cell_add(&costs[table_cell(places, place, STACKS_PARENT)], costs[place]);
     }
+    free(costs);
     table_fold(lines);
     if (lines->row_count)
         qsort(lines->cells, lines->row_count, lines->column_count * sizeof(int64_t),

@@ -152,3 +152,9 @@ int typed_column(const struct table *table, const char *name, int type)
     int column = table_column(table, name);
     return column >= 0 && table->columns[column].type == type ? column : -1;
 }
+
+int64_t time_event_of(const struct table *events)
+{
+    ptrdiff_t row = table_find(events, table_column(events, "is_time"), 1);
+    return row < 0 ? 0 : table_cell(events, row, table_column(events, "event"));
+}

@@ -54,6 +54,13 @@ enum { SOURCES_FILE, SOURCES_LINE, SOURCES_TEXT };
 
 #define INDEX_PREFIX "index/"
 #define SAMPLED_TABLE "sampler/profile"
+#define BLOCKED_TABLE "sampler/blocked"
+
+/* The merge gives this `wait` to the rows of BLOCKED_TABLE in which a helper had nothing to do. */
+#define WAIT_IDLE "idle"
+
+/* The `event` of the rows of profile/functions that have preempted and blocked time too. */
+#define WALL_TIME "wall-time"
 
 /* FUNCTIONS_KIND, in the order of enum profile_function_kind. */
 enum { KIND_NAMED, KIND_UNNAMED, KIND_MPI, KIND_MARKER, KIND_COUNT };
@@ -72,5 +79,8 @@ void add_problem(struct table *problems, const char *kind, const char *subject, 
 
 /* The column of that name if it has that instr_column_type, else -1. */
 int typed_column(const struct table *table, const char *name, int type);
+
+/* The name of the event in sampler/events whose weights are CPU time, as a cell; or 0. */
+int64_t time_event_of(const struct table *events);
 
 #endif

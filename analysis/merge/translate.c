@@ -1,9 +1,11 @@
 #include "merge/translate.h"
 
+#include "merge/idle.h"
 #include "merge/markers.h"
 #include "merge/tables.h"
 #include "store/memory.h"
 #include "store/path.h"
+#include "symbols/runtimes.h"
 #include "unwind/unwind.h"
 
 #include <stdlib.h>
@@ -12,7 +14,7 @@
 /* Deeper than the unwinder goes; it also ends a cycle in a damaged file. */
 enum { MAX_DEPTH = 4096, NO_FRAME = -1 };
 
-enum owner { APPLICATION, MPI_LIBRARY, INSTR_ITSELF };
+enum owner { APPLICATION, COMMON_LIBRARY, MPI_LIBRARY, INSTR_ITSELF };
 
 struct module {
     int64_t number; /* in the paths */
@@ -42,7 +44,9 @@ static enum owner owner_of(const char *path)
     const char *name = path_base_name(path);
     if (strncmp(name, "libinstr.so", 11) == 0 || strncmp(name, "libinstr-mpi.so", 15) == 0)
         return INSTR_ITSELF;
-    return strncmp(name, "libmpi", 6) == 0 ? MPI_LIBRARY : APPLICATION;
+    return library_is_mpi(name)      ? MPI_LIBRARY
+           : library_is_common(name) ? COMMON_LIBRARY
+                                     : APPLICATION;
 }
 
 static void read_modules(struct translator *self, const struct table *table)
@@ -136,10 +140,13 @@ static int64_t marker(struct translator *self, const char *text)
 
 static int64_t location_of(struct translator *self, int64_t address)
 {
-    static const char *const markers[] = {
-        [INSTR_STACK_INCOMPLETE] = MARKER_INCOMPLETE, [INSTR_STACK_FOLDED] = MARKER_FOLDED,
-        [INSTR_STACK_NO_MODULE] = MARKER_UNKNOWN,     [INSTR_STACK_KERNEL] = MARKER_KERNEL,
-        [INSTR_STACK_UNSAMPLED] = MARKER_UNSAMPLED,   [INSTR_STACK_SEARCHED] = MARKER_SEARCHED};
+    static const char *const markers[] = {[INSTR_STACK_INCOMPLETE] = MARKER_INCOMPLETE,
+                                          [INSTR_STACK_FOLDED] = MARKER_FOLDED,
+                                          [INSTR_STACK_NO_MODULE] = MARKER_UNKNOWN,
+                                          [INSTR_STACK_KERNEL] = MARKER_KERNEL,
+                                          [INSTR_STACK_UNSAMPLED] = MARKER_UNSAMPLED,
+                                          [INSTR_STACK_SEARCHED] = MARKER_SEARCHED,
+                                          [INSTR_STACK_OWN] = MARKER_OWN};
     if (address == INSTR_FOLDED)
         return marker(self, STRING_FOLDED);
     if (address > 0 && (size_t)address < sizeof markers / sizeof *markers)
@@ -202,6 +209,16 @@ static int64_t stack_in_mpi(struct translator *self, int leaf, int64_t function)
     return stack;
 }
 
+/* The frame that entered instr, for a leaf that marks instr's own work. */
+static int instr_caller(const struct translator *self, int leaf)
+{
+    int caller = self->frames[leaf].parent;
+    for (int at = caller; at != NO_FRAME; at = self->frames[at].parent)
+        if (self->frames[at].owner == INSTR_ITSELF)
+            caller = self->frames[at].parent;
+    return caller;
+}
+
 static int64_t translate_stack(struct translator *self, int64_t cell, int64_t mpi_function)
 {
     bool is_none = cell == 0 || cell == INSTR_NOT_MEASURED;
@@ -213,6 +230,9 @@ static int64_t translate_stack(struct translator *self, int64_t cell, int64_t mp
     if (leaf == NO_FRAME)
         return paths_stack(self->paths, 0,
                            marker(self, cell == INSTR_FOLDED ? STRING_FOLDED : MARKER_INCOMPLETE));
+    if (self->frames[leaf].address == INSTR_STACK_OWN)
+        return paths_stack(self->paths, stack_of(self, instr_caller(self, leaf)),
+                           marker(self, MARKER_OWN));
     int64_t stack = stack_of(self, leaf);
     if (self->frames[leaf].owner == INSTR_ITSELF)
         return paths_stack(self->paths, stack, marker(self, MARKER_OWN));
@@ -240,6 +260,15 @@ static void translate_table(struct translator *self, struct table *table)
         table_fold(table);
 }
 
+static bool passes_through_program(int64_t cell, void *translator)
+{
+    const struct translator *self = translator;
+    for (int at = frame_of(self, cell); at != NO_FRAME; at = self->frames[at].parent)
+        if (self->frames[at].owner == APPLICATION && module_of(self, self->frames[at].address))
+            return true;
+    return false;
+}
+
 void translate_rank(struct rank_data *data, struct paths *paths, bool mpi_internals)
 {
     struct translator self = {paths, mpi_internals, {.width = 1}, {.width = 1}, {.width = 1}};
@@ -249,6 +278,7 @@ void translate_rank(struct rank_data *data, struct paths *paths, bool mpi_intern
     read_frames(&self, stacks);
     read_sites(&self, rank_data_find(data, "mpi/sites"));
     read_sites(&self, rank_data_find(data, "mpi/open_calls"));
+    idle_mark(data, passes_through_program, &self);
     for (size_t i = 0; i < data->table_count; i++)
         translate_table(&self, data->tables[i]);
     table_destroy(modules);

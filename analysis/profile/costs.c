@@ -9,7 +9,6 @@
 struct gathering {
     const struct profile_code *code;
     const struct profile_selection *selection;
-    const char *column;
     int64_t event;
     int64_t *stack_self;
     bool is_measured;
@@ -18,9 +17,23 @@ struct gathering {
 
 const char *profile_time_event(profile *self)
 {
-    const struct table *events = profile_totals(self, "sampler/events");
-    ptrdiff_t row = table_find(events, table_column(events, "is_time"), 1);
-    return row < 0 ? NULL : table_text(events, row, table_column(events, "event"));
+    int64_t event = time_event_of(profile_totals(self, "sampler/events"));
+    return event ? string_text(event) : NULL;
+}
+
+static const char *reason_in(profile *self, const char *column)
+{
+    return row_text(row_where(profile_totals(self, "sampler/events"), "is_time", 1), column);
+}
+
+const char *profile_kernel_reason(profile *self)
+{
+    return reason_in(self, "kernel_reason");
+}
+
+const char *profile_blocked_reason(profile *self)
+{
+    return reason_in(self, "blocked_reason");
 }
 
 static const struct profile_function *function_of_stack(const struct profile_code *code,
@@ -40,15 +53,18 @@ static bool is_where(const struct gathering *self, int64_t stack, int64_t mpi_fu
                                                   strcmp(function->name, MARKER_UNSAMPLED) == 0));
 }
 
-static void gather(struct gathering *self, const struct table *rows)
+static void gather(struct gathering *self, const struct table *rows, const char *column)
 {
     const struct profile_selection *selection = self->selection;
     int event = table_column(rows, "event"), stack = typed_column(rows, "stack", INSTR_STACK);
     int call = table_column(rows, "mpi_function");
     int thread = selection->thread == PROFILE_ALL ? -1 : table_column(rows, "thread");
-    int value = table_column(rows, self->column), samples = table_column(rows, "samples");
+    int value = table_column(rows, column), samples = table_column(rows, "samples");
+    int wait = selection->thread == PROFILE_ALL ? table_column(rows, "wait") : -1;
+    int64_t idle = string_id(WAIT_IDLE);
     for (size_t row = 0; stack >= 0 && row < table_rows(rows); row++) {
-        if (table_cell(rows, row, event) != self->event ||
+        if ((event >= 0 && table_cell(rows, row, event) != self->event) ||
+            table_cell(rows, row, wait) == idle ||
             (thread >= 0 && table_cell(rows, row, thread) != selection->thread))
             continue;
         if (table_cell(rows, row, value) == INSTR_NOT_MEASURED) {
@@ -82,23 +98,25 @@ static int fold_rank(const struct table *rows, int rank, void *user)
 }
 
 /* Reads every rank's rows, so the result is kept for the next thread, column or event. */
-static const struct table *samples_by_thread(profile *self)
+static const struct table *rows_by_thread(profile *self, const char *name)
 {
-    const struct table *schema = profile_schema(self, SAMPLED_TABLE);
-    if (!self->thread_samples && schema && table_key_count(schema)) {
-        self->thread_samples = table_create_like(schema);
-        struct folding folding = {{.width = table_key_count(schema) - 1}, self->thread_samples};
-        profile_each_rank(self, SAMPLED_TABLE, fold_rank, &folding);
+    const struct table *schema = profile_schema(self, name);
+    struct table **kept = &self->by_thread[strcmp(name, BLOCKED_TABLE) == 0];
+    if (!*kept && schema && table_key_count(schema)) {
+        *kept = table_create_like(schema);
+        struct folding folding = {{.width = table_key_count(schema) - 1}, *kept};
+        profile_each_rank(self, name, fold_rank, &folding);
         keyset_clear(&folding.keys);
     }
-    return self->thread_samples;
+    return *kept;
 }
 
 /* Whether a gap in the totals is a sum too large to store: the costliest path must not read 0. */
-static bool has_overflowed(const struct gathering *self, const struct summary *summary)
+static bool has_overflowed(const struct gathering *self, const struct summary *summary,
+                           const char *column)
 {
     const struct table *totals = summary ? summary->totals : NULL;
-    int value = table_column(totals, self->column), event = table_column(totals, "event");
+    int value = table_column(totals, column), event = table_column(totals, "event");
     for (size_t row = 0; value >= 0 && row < table_rows(totals); row++)
         if (table_cell(totals, row, event) == self->event &&
             table_cell(totals, row, value) == INSTR_NOT_MEASURED &&
@@ -127,65 +145,57 @@ static void lay_over_tree(struct profile_costs *costs, const struct profile_code
     costs->total = costs->node_total[0];
 }
 
-static int by_falling_cost(const void *left, const void *right)
+/* Adds the NULL-ended columns of a table. Returns whether any of that was measured. */
+static bool gather_table(profile *self, struct gathering *gathering, const char *name,
+                         const char *const *columns)
 {
-    const struct profile_line *a = left, *b = right;
-    if (a->self != b->self)
-        return a->self > b->self ? -1 : 1;
-    if (a->at.function != b->at.function)
-        return a->at.function < b->at.function ? -1 : 1;
-    return a->at.line != b->at.line ? a->at.line - b->at.line : strcmp(a->at.file, b->at.file);
+    const struct profile_selection *selection = gathering->selection;
+    struct table *of_rank =
+        selection->rank == PROFILE_ALL ? NULL : profile_rank_table(self, name, selection->rank);
+    bool is_total = selection->rank == PROFILE_ALL && selection->thread == PROFILE_ALL;
+    const struct table *rows = selection->rank != PROFILE_ALL ? of_rank
+                               : is_total                     ? profile_totals(self, name)
+                                                              : rows_by_thread(self, name);
+    gathering->is_measured = gathering->has_gaps = false;
+    for (const char *const *column = columns; *column; column++)
+        gather(gathering, rows, *column);
+    table_destroy(of_rank);
+    return gathering->is_measured &&
+           !(is_total && gathering->has_gaps &&
+             has_overflowed(gathering, profile_summary(self, name), *columns));
 }
 
-static void list_lines(struct profile_costs *costs, const struct profile_code *code)
+static bool gather_selection(profile *self, struct gathering *gathering)
 {
-    struct keyset known = {.width = 3};
-    size_t capacity = 0;
-    for (size_t stack = 1; stack < code->stack_count; stack++) {
-        if (!costs->stack_self[stack])
-            continue;
-        size_t parent = code->stacks[stack].parent;
-        bool is_call = function_of_stack(code, stack)->kind == PROFILE_MPI && parent;
-        const struct profile_frame *at =
-            code->locations[code->stacks[is_call ? parent : stack].location].frames;
-        size_t number = keyset_add(&known, (int64_t[]){at->function, at->line, (intptr_t)at->file});
-        costs->lines = memory_reserve(costs->lines, &capacity, known.count, sizeof *costs->lines);
-        if (number == costs->line_count)
-            costs->lines[costs->line_count++] = (struct profile_line){*at};
-        cell_add(&costs->lines[number].self, costs->stack_self[stack]);
-    }
-    if (costs->lines)
-        qsort(costs->lines, costs->line_count, sizeof *costs->lines, by_falling_cost);
-    keyset_clear(&known);
+    const char *column = gathering->selection->column ? gathering->selection->column : "weight";
+    bool is_wall = strcmp(column, PROFILE_WALL) == 0;
+    if (!gathering->event || (strcmp(column, "kernel_time") == 0 && *profile_kernel_reason(self)))
+        return false;
+    if (!is_wall && strcmp(column, PROFILE_BLOCKED) != 0)
+        return gather_table(self, gathering, SAMPLED_TABLE, (const char *const[]){column, NULL});
+    if (*profile_blocked_reason(self))
+        return false;
+    bool has_blocked =
+        gather_table(self, gathering, BLOCKED_TABLE, (const char *const[]){"time", NULL});
+    return is_wall ? profile_schema(self, BLOCKED_TABLE) &&
+                         gather_table(self, gathering, SAMPLED_TABLE,
+                                      (const char *const[]){"weight", "preempted_time", NULL})
+                   : has_blocked;
 }
 
 struct profile_costs *profile_costs(profile *self, const struct profile_selection *selection)
 {
     const struct profile_code *code = profile_code(self);
     struct gathering gathering = {
-        code, selection, selection->column ? selection->column : "weight",
-        string_id(selection->event ? selection->event : profile_time_event(self)),
+        code, selection, string_id(selection->event ? selection->event : profile_time_event(self)),
         memory_array(code->stack_count, sizeof(int64_t))};
-    if (selection->rank != PROFILE_ALL) {
-        struct table *rows = profile_rank_table(self, SAMPLED_TABLE, selection->rank);
-        gather(&gathering, rows);
-        table_destroy(rows);
-    } else if (selection->thread != PROFILE_ALL) {
-        gather(&gathering, samples_by_thread(self));
-    } else {
-        gather(&gathering, profile_totals(self, SAMPLED_TABLE));
-        if (gathering.is_measured && gathering.has_gaps)
-            gathering.is_measured =
-                !has_overflowed(&gathering, profile_summary(self, SAMPLED_TABLE));
-    }
-    if (!gathering.is_measured) {
+    if (!gather_selection(self, &gathering)) {
         free(gathering.stack_self);
         return NULL;
     }
     struct profile_costs *costs = memory_array(1, sizeof *costs);
     costs->stack_self = gathering.stack_self;
     lay_over_tree(costs, code);
-    list_lines(costs, code);
     if (costs->total != CELL_TOO_LARGE)
         return costs;
     profile_costs_destroy(costs);
@@ -201,6 +211,5 @@ void profile_costs_destroy(struct profile_costs *costs)
     free(costs->node_total);
     free(costs->function_self);
     free(costs->function_total);
-    free(costs->lines);
     free(costs);
 }

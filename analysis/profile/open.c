@@ -148,7 +148,9 @@ void profile_close(profile *self)
         return;
     profile_clear_shelves(self);
     profile_clear_code(self);
-    table_destroy(self->thread_samples);
+    table_destroy(self->by_thread[0]);
+    table_destroy(self->by_thread[1]);
+    free(self->node_owners);
     store_close(self->file);
     free(self->names);
     free(self->ranks);

@@ -25,7 +25,9 @@ struct profile {
     const char **names;
     struct profile_code code;
     struct table *sources;
-    struct table *thread_samples; /* sampler/profile over all ranks, its threads kept apart */
+    struct table *by_thread[2]; /* SAMPLED_TABLE and BLOCKED_TABLE over all ranks */
+    uint8_t *node_owners;       /* see foreign.c */
+    bool knows_foreign_time, has_own_time, has_bypassed_time;
 };
 
 /* Notes instr_last_error as the failure, unless `status` is 0 or says that the table is absent.

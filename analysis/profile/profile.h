@@ -74,7 +74,7 @@ const char *profile_info(profile *self, const char *key);
  * ADDRESS cells index profile_code.locations and STACK cells profile_code.stacks. Addresses on one
  * source line get the same cell, so a key may repeat within a rank: add such rows up. A per-node
  * table has the rows of one rank of each host. The merge adds:
- *   profile/activity  rank, start, end, compute, mpi: sampled CPU time in slices of a rank's run
+ *   profile/activity  rank, start, end, compute, mpi: sampled time in slices of a rank's run
  *   profile/problems  kind ("file" or "binary"), subject, reason: no rank column; read it whole
  */
 
@@ -187,19 +187,18 @@ const char *profile_source(profile *self, const char *file, int line);
 
 enum profile_where { PROFILE_ANYWHERE, PROFILE_OUTSIDE_MPI, PROFILE_INSIDE_MPI };
 
+/* Stand for a column. Both leave out what idle helpers wait, unless one thread is selected. */
+#define PROFILE_BLOCKED "blocked_time" /* from sampler/blocked */
+#define PROFILE_WALL "wall_time"       /* that, with the weights and the preempted time */
+
 struct profile_selection {
     const char *event;  /* NULL for profile_time_event */
-    const char *column; /* "weight" if NULL; or "samples", "counter:NAME" */
+    const char *column; /* "weight" if NULL; or "samples", "kernel_time", "counter:NAME"... */
     int rank, thread;   /* or PROFILE_ALL. One thread of all ranks reads every rank's rows. */
     enum profile_where where;
 };
 
 #define PROFILE_EVERYTHING ((struct profile_selection){.rank = PROFILE_ALL, .thread = PROFILE_ALL})
-
-struct profile_line {
-    struct profile_frame at;
-    int64_t self;
-};
 
 /* The arrays are indexed like those of profile_code. A function's total counts recursion once. */
 struct profile_costs {
@@ -207,8 +206,6 @@ struct profile_costs {
     int64_t *stack_self;
     int64_t *node_self, *node_total;
     int64_t *function_self, *function_total;
-    size_t line_count;
-    struct profile_line *lines; /* costliest first; an MPI call's samples go to the calling line */
 };
 
 /* The sampled event whose weights are CPU time, or NULL if there is none. */
@@ -217,6 +214,32 @@ const char *profile_time_event(profile *self);
 /* NULL if nothing of that event and column was measured there, or if its sum passes 2^63. */
 struct profile_costs *profile_costs(profile *self, const struct profile_selection *selection);
 void profile_costs_destroy(struct profile_costs *costs);
+
+/* Why the samples of CPU time have no callers for kernel time, or for blocked time; else "". */
+const char *profile_kernel_reason(profile *self);
+const char *profile_blocked_reason(profile *self);
+
+struct profile_line {
+    struct profile_frame at;
+    int64_t self;  /* an MPI call's samples go to the calling line */
+    int64_t total; /* with all that it calls, counting recursion once */
+};
+
+/* Every line that has a cost, by falling `self` and then `total`. The caller frees the array. */
+struct profile_line *profile_lines(profile *self, const struct profile_costs *costs, size_t *count);
+
+/* ---- Time outside MPI calls that samples show not to be the program's ---- */
+
+struct profile_foreign_time {
+    int64_t own;      /* instr's */
+    int64_t bypassed; /* in MPI calls that went past instr */
+};
+
+/* One thread's. A kind that has under 1% of the whole run's time is 0, as chance would blur it. */
+struct profile_foreign_time profile_foreign_time(profile *self, int rank, int thread);
+
+/* Of the costs of a selection, however little it is. */
+struct profile_foreign_time profile_foreign_part(profile *self, const struct profile_costs *costs);
 
 /* ---- Derived tables ---- */
 

@@ -1,6 +1,8 @@
 analysis_libanalysis_a_SOURCES += \
 	analysis/cli/reading.c \
 	analysis/cli/reading.h \
+	analysis/report/counter_shares.c \
+	analysis/report/counter_shares.h \
 	analysis/report/data/code.c \
 	analysis/report/data/counters.c \
 	analysis/report/data/data.h \

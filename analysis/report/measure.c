@@ -1,6 +1,8 @@
 #include "report/measure.h"
 
 #include "base/error.h"
+#include "merge/tables.h"
+#include "report/counter_shares.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
@@ -8,11 +10,17 @@
 
 #define SAMPLES "samples"
 
+/* Parts of wall time. Preemption lengthens all functions alike, so it takes more of that. */
+#define MUCH_BLOCKED 0.1
+#define LITTLE_CPU 0.6
+
 static struct measure of_event(struct report *report, struct row event)
 {
     const char *name = row_text(event, "event");
     return (struct measure){.name = name,
                             .unit = row_cell(event, "is_time") > 0 ? "ns" : "",
+                            .event = name,
+                            .column = "weight",
                             .costs = report_costs(report, name, "weight", PROFILE_ANYWHERE),
                             .samples = report_costs(report, name, "samples", PROFILE_ANYWHERE)};
 }
@@ -20,12 +28,44 @@ static struct measure of_event(struct report *report, struct row event)
 static struct measure of_counter(struct report *report, struct row counter)
 {
     const char *name = row_text(counter, "event");
-    return (struct measure){
-        .name = name,
-        .unit = row_text(counter, "unit"),
-        .is_counter = true,
-        .costs = report_counter_costs(report, name, PROFILE_ANYWHERE),
-        .samples = report_costs(report, report_main_event(report), "samples", PROFILE_ANYWHERE)};
+    struct counter_source source = counter_source(report, name, true);
+    return (struct measure){name,
+                            row_text(counter, "unit"),
+                            true,
+                            source.event,
+                            source.column,
+                            counter_costs(report, name),
+                            report_costs(report, source.event, "samples", PROFILE_ANYWHERE)};
+}
+
+static const struct kind_of_time {
+    const char *name, *column;
+} kinds_of_time[] = {
+    {WALL_TIME, PROFILE_WALL}, {"kernel-time", "kernel_time"}, {"blocked-time", PROFILE_BLOCKED}};
+
+static struct measure of_time(struct report *report, const struct kind_of_time *kind)
+{
+    return (struct measure){kind->name,
+                            "ns",
+                            false,
+                            profile_time_event(report->profile),
+                            kind->column,
+                            report_time_costs(report, kind->column, PROFILE_ANYWHERE),
+                            report_time_costs(report, "samples", PROFILE_ANYWHERE)};
+}
+
+struct measure measure_default(struct report *report)
+{
+    struct measure cpu = measure_named(report, NULL), wall = of_time(report, &kinds_of_time[0]);
+    if (!wall.costs || !cpu.costs)
+        return cpu;
+    const struct profile_costs *blocked =
+        report_time_costs(report, PROFILE_BLOCKED, PROFILE_ANYWHERE);
+    double whole = (double)wall.costs->total;
+    return (blocked && (double)blocked->total > MUCH_BLOCKED * whole) ||
+                   (double)cpu.costs->total < LITTLE_CPU * whole
+               ? wall
+               : cpu;
 }
 
 struct measure measure_named(struct report *report, const char *name)
@@ -57,7 +97,7 @@ struct measure *measure_counters(struct report *report, size_t *count)
     *count = 0;
     EACH_ROW (counter, report_totals(report, "counters/events")) {
         struct measure measure = of_counter(report, counter);
-        if (measure.costs)
+        if (measure.event)
             *APPEND(measures, *count) = measure;
     }
     return measures;
@@ -80,18 +120,24 @@ static void offer(struct measures *measures, struct measure measure)
 
 struct measures measures_of(struct report *report)
 {
+    enum { KINDS = sizeof kinds_of_time / sizeof *kinds_of_time };
     size_t event_count, counter_count;
     struct measure *events = measure_events(report, &event_count);
     struct measure *counters = measure_counters(report, &counter_count);
     struct measure main_event = measure_named(report, NULL);
-    struct measures measures = {memory_array(event_count + counter_count + 2, sizeof *events)};
+    struct measures measures = {
+        memory_array(event_count + counter_count + KINDS + 2, sizeof *events)};
     offer(&measures, main_event);
     for (size_t i = 0; i < event_count; i++)
         offer(&measures, events[i]);
+    for (size_t i = 0; i < KINDS; i++)
+        offer(&measures, of_time(report, &kinds_of_time[i]));
     for (size_t i = 0; i < counter_count; i++)
         offer(&measures, counters[i]);
     offer(&measures, (struct measure){.name = SAMPLES,
                                       .unit = "",
+                                      .event = main_event.event,
+                                      .column = SAMPLES,
                                       .costs = main_event.samples,
                                       .samples = main_event.samples});
     free(events);
@@ -99,11 +145,21 @@ struct measures measures_of(struct report *report)
     return measures;
 }
 
-const struct measure *measures_find(const struct measures *measures, const char *name)
+const struct measure *measures_find(struct report *report, const struct measures *measures,
+                                    const char *name)
 {
     const struct measure *found = named(measures, name);
-    if (found)
+    if (found || (found = named(measures, memory_format("%s-time", name))))
         return found;
+    EACH_ROW (counter, report_totals(report, "counters/events")) {
+        const char *next = counter_next_command(report, row_text(counter, "event"));
+        if (next && strcasecmp(row_text(counter, "event"), name) == 0) {
+            instr_fail(INSTR_EUNKNOWN,
+                       "samples of time cannot tell where %s belong in this run; use '%s'", name,
+                       next);
+            return NULL;
+        }
+    }
     const char *list = "";
     for (size_t i = 0; i < measures->count; i++)
         list = memory_format("%s%s%s", list, i ? ", " : "", measures->items[i].name);
@@ -115,13 +171,7 @@ const struct measure *measures_find(const struct measures *measures, const char 
 struct profile_costs *measure_of_rank(struct report *report, const struct measure *measure,
                                       int rank)
 {
-    struct profile_selection selection = {report_main_event(report), NULL, rank, PROFILE_ALL};
-    if (measure->is_counter)
-        selection.column = memory_format("counter:%s", measure->name);
-    else if (strcmp(measure->name, SAMPLES) == 0)
-        selection.column = SAMPLES;
-    else
-        selection.event = measure->name;
+    struct profile_selection selection = {measure->event, measure->column, rank, PROFILE_ALL};
     return profile_costs(report->profile, &selection);
 }
 

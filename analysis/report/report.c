@@ -23,7 +23,8 @@ struct report *report_create(profile *opened)
                               .run = profile_run(opened),
                               .rank = PROFILE_ALL,
                               .thread = PROFILE_ALL,
-                              .sections = must(json_object())};
+                              .sections = must(json_object()),
+                              .counter_verdicts = must(json_object())};
     return report;
 }
 
@@ -38,6 +39,7 @@ void report_destroy(struct report *report)
     free(report->summaries);
     free(report->costs);
     json_decref(report->sections);
+    json_decref(report->counter_verdicts);
     hang_destroy(report->hang);
     diagnosis_destroy(report->diagnosis);
     free(report);
@@ -163,11 +165,4 @@ const char *report_main_event(struct report *report)
         if (report_costs(report, row_text(row, "event"), "weight", PROFILE_ANYWHERE))
             return row_text(row, "event");
     return NULL;
-}
-
-const struct profile_costs *report_counter_costs(struct report *report, const char *counter,
-                                                 enum profile_where where)
-{
-    return report_costs(report, report_main_event(report), memory_format("counter:%s", counter),
-                        where);
 }

@@ -18,8 +18,9 @@ struct report {
     struct diagnosis *diagnosis;
     struct hang *hang;
     const char *failure;
-    double elapsed;   /* 0 until known */
-    json_t *sections; /* those that report_get has made */
+    double elapsed;           /* 0 until known */
+    json_t *sections;         /* those that report_get has made */
+    json_t *counter_verdicts; /* see counter_shares.c */
     struct kept_summary *summaries;
     struct kept_costs *costs;
     size_t summary_count, costs_count;
@@ -53,16 +54,13 @@ const struct spread *report_spread(const struct summary *summary, struct row row
 const struct profile_costs *report_costs(struct report *report, const char *event,
                                          const char *column, enum profile_where where);
 
-/* One column of the samples of CPU time, "weight" or "samples"; NULL if there are none. */
+/* One column of the samples of CPU time, such as "weight" or PROFILE_WALL; NULL if there are none.
+ */
 const struct profile_costs *report_time_costs(struct report *report, const char *column,
                                               enum profile_where where);
 
 /* The sampled event that code is ranked by: CPU time, else the first there is; or NULL. */
 const char *report_main_event(struct report *report);
-
-/* A counter's share of the samples, as costs. */
-const struct profile_costs *report_counter_costs(struct report *report, const char *counter,
-                                                 enum profile_where where);
 
 /* NULL on failure, which report_failure then names. */
 const struct diagnosis *report_diagnosis(struct report *report);

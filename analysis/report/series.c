@@ -34,6 +34,8 @@ static struct series describe(profile *run, const int64_t *key)
         series.description = schema->columns[index].description;
         series.is_rate = schema->columns[index].merge == INSTR_SUM;
     }
+    if (strcmp(table, "core/threads") == 0)
+        series.name = "mpi time";
     if (strcmp(table, "counters/totals") == 0) {
         const struct summary *events = profile_summary(run, "counters/events");
         series.name = item;

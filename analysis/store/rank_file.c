@@ -206,7 +206,7 @@ bool rank_data_is_same_process(const struct rank_data *a, const struct rank_data
            a->pid == b->pid && a->start_unix_ns == b->start_unix_ns;
 }
 
-static int store_all(const struct rank_data *data, store *file)
+static int store_all(const struct rank_data *data, store *file, table_completer complete_process)
 {
     int status = 0;
     for (const struct rank_field *field = rank_fields; status == 0 && field->name; field++) {
@@ -214,17 +214,23 @@ static int store_all(const struct rank_data *data, store *file)
         status = field->is_text ? store_put_text(file, field->name, *(const char *const *)value)
                                 : store_put_integer(file, field->name, *(const int64_t *)value);
     }
+    struct table *process = complete_process ? rank_data_find(data, "core/process") : NULL;
     for (size_t i = 0; status == 0 && i < data->table_count; i++)
-        status = store_write(file, "", data->tables[i]);
-    return status;
+        if (data->tables[i] != process)
+            status = store_write(file, "", data->tables[i]);
+    if (status < 0 || !process)
+        return status;
+    complete_process(process);
+    return store_write(file, "", process);
 }
 
-int rank_data_write(const struct rank_data *data, const char *path)
+int rank_data_write(const struct rank_data *data, const char *path,
+                    table_completer complete_process)
 {
     store *file;
     int status = store_create(path, STORE_RANK_FILE, &file);
     if (status == 0)
-        status = store_all(data, file);
+        status = store_all(data, file, complete_process);
     if (status == 0)
         return store_commit(file);
     store_close(file);

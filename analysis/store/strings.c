@@ -94,3 +94,11 @@ void strings_reset(void)
     free(pool.slots);
     memset(&pool, 0, sizeof pool);
 }
+
+bool string_starts_with_any(const char *text, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
+            return true;
+    return false;
+}

@@ -5,6 +5,7 @@
 
 #include "journal/reader.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,5 +24,8 @@ const char *string_keep(const char *text);
 
 /* Empties the pool, for a fuzzer between inputs. */
 void strings_reset(void);
+
+/* `prefixes` ends with NULL. */
+bool string_starts_with_any(const char *text, const char *const *prefixes);
 
 #endif

@@ -7,5 +7,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/symbols/names.h \
 	analysis/symbols/ranges.c \
 	analysis/symbols/ranges.h \
+	analysis/symbols/runtimes.c \
+	analysis/symbols/runtimes.h \
 	analysis/symbols/symbols.c \
 	analysis/symbols/symbols.h

@@ -33,7 +33,7 @@ static __thread bool is_asking __attribute__((tls_model("initial-exec")));
 static void *serve(void *thread)
 {
     self = thread;
-    instr_own_thread_name();
+    instr_own_thread_enter();
     bool is_first = !instr_fd_thread_first();
     self->has_own_table = instr_descriptors_detach(is_first ? STDERR_FILENO + 1 : 0);
     for (int fd = 0; self->has_own_table && fd < STDERR_FILENO; fd++)

@@ -1,5 +1,7 @@
 #include "base/futex.h"
 
+#include "base/read_clock.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
@@ -26,20 +28,13 @@ void instr_futex_raise(unsigned *counter)
     futex(counter, FUTEX_WAKE_PRIVATE, INT_MAX, NULL);
 }
 
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INSTR_SECOND + now.tv_nsec;
-}
-
 bool instr_futex_await(unsigned *counter, unsigned value, int64_t limit_ns)
 {
-    for (int64_t began = now_ns();;) {
+    for (int64_t began = instr_read_ns(CLOCK_MONOTONIC);;) {
         unsigned seen = instr_futex_read(counter);
         if ((int)(seen - value) >= 0)
             return true;
-        int64_t left = limit_ns - (now_ns() - began);
+        int64_t left = limit_ns - (instr_read_ns(CLOCK_MONOTONIC) - began);
         if (left <= 0)
             return false;
         struct timespec limit = {left / INSTR_SECOND, left % INSTR_SECOND};

@@ -1,14 +1,20 @@
 #include "base/own_thread.h"
 
+#include "base/read_clock.h"
 #include "base/seccomp.h"
 
 #include <instr/fp_state.h>
 #include <link.h>
 #include <signal.h>
 
-static __thread int depth, cancel_state;
+enum { MOST_OWN_THREADS = 64 };
+
+static __thread int depth __attribute__((tls_model("initial-exec")));
+static __thread int cancel_state;
 static __thread struct instr_fp_state programs_fp;
 static size_t tls_size;
+static clockid_t own_clocks[MOST_OWN_THREADS];
+static int own_count;
 
 void instr_own_work_begin(void)
 {
@@ -64,8 +70,23 @@ int instr_own_thread_create(pthread_t *thread, size_t stack_size, void *(*routin
     return error;
 }
 
-void instr_own_thread_name(void)
+void instr_own_thread_enter(void)
 {
     if (instr_seccomp_allows(INSTR_THREAD_NAMES))
         pthread_setname_np(pthread_self(), "instr");
+    clockid_t clock;
+    int index = __atomic_fetch_add(&own_count, 1, __ATOMIC_RELAXED);
+    if (index < MOST_OWN_THREADS && pthread_getcpuclockid(pthread_self(), &clock) == 0)
+        __atomic_store_n(&own_clocks[index], clock, __ATOMIC_RELAXED);
+}
+
+int64_t instr_own_threads_cpu_ns(void)
+{
+    int64_t sum = 0;
+    for (int i = 0; i < MOST_OWN_THREADS; i++) {
+        clockid_t clock = __atomic_load_n(&own_clocks[i], __ATOMIC_RELAXED);
+        int64_t used = clock ? instr_read_ns(clock) : 0;
+        sum += used > 0 ? used : 0;
+    }
+    return sum;
 }

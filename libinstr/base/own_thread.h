@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Bracket instr's own work on a thread, and nest. Meanwhile the thread cannot be cancelled, its
  * floating-point state is kept aside, threads that it makes are not measured, and the measurement
@@ -22,6 +23,9 @@ int instr_own_thread_create(pthread_t *thread, size_t stack_size, void *(*routin
                             void *argument);
 
 /* Such a thread calls it first. */
-void instr_own_thread_name(void);
+void instr_own_thread_enter(void);
+
+/* The CPU time of those that are alive. */
+int64_t instr_own_threads_cpu_ns(void);
 
 #endif

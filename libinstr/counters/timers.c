@@ -1,25 +1,20 @@
 /* Real and virtual time, in microseconds and in ticks of the processor's constant-rate clock. */
+#include "base/read_clock.h"
+
 #include <instr/counters.h>
 #include <time.h>
 
 #define CALIBRATION_NS 1000000
 #define RATE_SHIFT 32
 
-static int64_t nanoseconds(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-}
-
 int64_t instr_real_us(void)
 {
-    return nanoseconds(CLOCK_MONOTONIC) / 1000;
+    return instr_read_ns(CLOCK_MONOTONIC) / 1000;
 }
 
 int64_t instr_virtual_us(void)
 {
-    return nanoseconds(CLOCK_THREAD_CPUTIME_ID) / 1000;
+    return instr_read_ns(CLOCK_THREAD_CPUTIME_ID) / 1000;
 }
 
 int64_t instr_real_cycles(void)
@@ -31,7 +26,7 @@ int64_t instr_real_cycles(void)
     __asm__ volatile("isb\n\tmrs %0, cntvct_el0" : "=r"(ticks));
     return ticks;
 #else
-    return nanoseconds(CLOCK_MONOTONIC);
+    return instr_read_ns(CLOCK_MONOTONIC);
 #endif
 }
 
@@ -46,7 +41,7 @@ static struct moment read_both_clocks(void)
     int64_t tightest = INT64_MAX;
     for (int i = 0; i < 5; i++) {
         int64_t before = instr_real_cycles();
-        int64_t ns = nanoseconds(CLOCK_MONOTONIC);
+        int64_t ns = instr_read_ns(CLOCK_MONOTONIC);
         int64_t width = instr_real_cycles() - before;
         if (width < tightest) {
             tightest = width;
@@ -78,5 +73,5 @@ static double cycles_per_ns(void)
 int64_t instr_virtual_cycles(void)
 {
     double rate = cycles_per_ns();
-    return (int64_t)((double)nanoseconds(CLOCK_THREAD_CPUTIME_ID) * rate);
+    return (int64_t)((double)instr_read_ns(CLOCK_THREAD_CPUTIME_ID) * rate);
 }

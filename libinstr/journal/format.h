@@ -61,4 +61,8 @@ int64_t instr_frame_bounded(struct instr_frame *frame, int64_t low, int64_t high
 /* Points into the frame, with no terminator. */
 const char *instr_frame_text(struct instr_frame *frame, size_t *length);
 
+/* Set when the job runs `instr seal`. Its journal is complete before MPI has shut down, so the
+ * nanoseconds that MPI_Finalize took follow on standard input. */
+#define INSTR_FINALIZE_ON_INPUT "INSTR_SEAL_READS_FINALIZE"
+
 #endif

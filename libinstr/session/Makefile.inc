@@ -7,23 +7,25 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/session/core_options.h \
 	libinstr/session/cost.c \
 	libinstr/session/cost.h \
-	libinstr/base/descriptors.h \
 	libinstr/session/flusher.c \
 	libinstr/session/flusher.h \
 	libinstr/session/fortran.c \
-	libinstr/base/futex.h \
 	libinstr/session/host.c \
 	libinstr/session/host.h \
 	libinstr/session/logs.c \
 	libinstr/session/logs.h \
 	libinstr/session/memory.c \
 	libinstr/session/memory.h \
+	libinstr/session/monitor.c \
+	libinstr/session/monitor.h \
 	libinstr/session/notes.c \
 	libinstr/session/notes.h \
 	libinstr/session/output.c \
 	libinstr/session/output.h \
 	libinstr/session/plugins.c \
 	libinstr/session/plugins.h \
+	libinstr/session/process.c \
+	libinstr/session/process.h \
 	libinstr/session/recorder.c \
 	libinstr/session/recorder.h \
 	libinstr/session/region_tree.c \
@@ -41,6 +43,8 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/session/state.h \
 	libinstr/session/string_pool.c \
 	libinstr/session/string_pool.h \
+	libinstr/session/suspension.c \
+	libinstr/session/suspension.h \
 	libinstr/session/table.c \
 	libinstr/session/table.h \
 	libinstr/session/thread_life.c \

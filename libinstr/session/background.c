@@ -3,6 +3,7 @@
 #include "base/descriptors.h"
 #include "base/fd_thread.h"
 #include "base/futex.h"
+#include "session/monitor.h"
 #include "session/state.h"
 
 /* Plugins' hooks run on the deputy, and the program's exit handlers may. */
@@ -17,7 +18,7 @@ static unsigned worker_is_settled;
 
 static void *run_worker(void *unused)
 {
-    instr_own_thread_name();
+    instr_own_thread_enter();
     instr_descriptors_detach(0);
     the_work();
     __atomic_store_n(&work_is_done, true, __ATOMIC_RELEASE);
@@ -43,7 +44,7 @@ static void serve(void)
 
 static void *run_deputy(void *unused)
 {
-    instr_own_thread_name();
+    instr_own_thread_enter();
     instr_futex_await(&worker_is_settled, 1, INSTR_NEVER);
     if (is_alone) {
         the_work();
@@ -51,6 +52,7 @@ static void *run_deputy(void *unused)
         serve();
         pthread_join(worker, NULL);
     }
+    instr_monitor_stop();
     /* A process's last thread runs its exit handlers and empties its streams, which need the
      * program's descriptors. */
     instr_fd_threads_stop();
@@ -69,6 +71,7 @@ int instr_background_start(void (*work)(void), void (*on_alarm)(void))
     is_alone = instr_own_thread_create(&worker, WORKER_STACK, run_worker, NULL) != 0;
     /* Without it, files are opened in the program's table for a moment. */
     instr_fd_threads_start();
+    instr_monitor_start();
     instr_futex_raise(&worker_is_settled);
     return pthread_detach(deputy);
 }

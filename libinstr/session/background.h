@@ -1,8 +1,8 @@
 /* The threads that flush and end the measurement.
  *
  * The worker writes the files, with a table of descriptors of its own. Its deputy shares the
- * program's table, never waits for the disk, and runs the plugins' hooks. The first of the threads
- * in base/fd_thread.h starts and ends with them. */
+ * program's table, never waits for the disk, and runs the plugins' hooks. The monitor thread and
+ * the first of those in base/fd_thread.h start and end with them. */
 #ifndef INSTR_SESSION_BACKGROUND_H
 #define INSTR_SESSION_BACKGROUND_H
 

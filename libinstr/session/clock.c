@@ -1,18 +1,13 @@
 #include "session/clock.h"
 
+#include "base/read_clock.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 bool instr_layer_cycle_clock;
 struct instr_clock instr_clock;
-
-static int64_t read_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 /* The kernel lists the time-stamp counter only if it found it steady and alike on all CPUs. */
 static bool cycle_counter_is_sound(void)
@@ -36,10 +31,10 @@ static bool cycle_counter_is_sound(void)
 void instr_clock_start(void)
 {
     instr_layer_cycle_clock = cycle_counter_is_sound();
-    instr_clock.start_unix_ns = read_ns(CLOCK_REALTIME);
+    instr_clock.start_unix_ns = instr_read_ns(CLOCK_REALTIME);
     /* Being preempted between the two readings would skew the rate for good. */
     for (int attempt = 0; attempt < 8; attempt++) {
-        instr_clock.start_ns = read_ns(CLOCK_MONOTONIC);
+        instr_clock.start_ns = instr_read_ns(CLOCK_MONOTONIC);
         instr_clock.start_ticks = instr_ticks();
         if (instr_clock_elapsed_ns() < 2000)
             break;
@@ -49,7 +44,7 @@ void instr_clock_start(void)
 
 int64_t instr_clock_elapsed_ns(void)
 {
-    return read_ns(CLOCK_MONOTONIC) - instr_clock.start_ns;
+    return instr_read_ns(CLOCK_MONOTONIC) - instr_clock.start_ns;
 }
 
 void instr_clock_read(int64_t *ticks, int64_t *ns)

@@ -15,9 +15,9 @@ enum { MOST_UNTIMED_CALLS = 512, LONGEST_ENTRY_NS = 60 };
 
 static const instr_column columns[] = {
     {"part", INSTR_STRING, INSTR_KEY, 0, NULL,
-     "MPI calls, samples, regions, threads, flushes or start"},
+     "MPI calls, file calls, samples, regions, threads, flushes or start"},
     {"count", INSTR_INTEGER, INSTR_SUM, 0, NULL, "How many there were"},
-    {"time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "What they cost: an estimate for the first four"},
+    {"time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "What they cost: an estimate for the first five"},
 };
 
 static instr_table *table;
@@ -75,11 +75,17 @@ void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks)
     thread->call_to_time = calls + scattered % at_most(calls / 16 + 1, MOST_UNTIMED_CALLS);
 }
 
+void instr_cost_of_signal(struct instr_thread_slot *slot, uint64_t began)
+{
+    instr_work_add(&slot->work.sample_ticks, instr_clock_ticks_in(NS_PER_SIGNAL) +
+                                                 credible(instr_ticks() - began, LONGEST_SAMPLE_NS,
+                                                          &slot->timed_sample_ticks));
+}
+
 void instr_cost_of_sample(struct instr_thread_slot *slot, uint64_t began)
 {
     instr_work_add(&slot->work.samples, 1);
-    instr_work_add(&slot->work.sample_ticks,
-                   credible(instr_ticks() - began, LONGEST_SAMPLE_NS, &slot->timed_sample_ticks));
+    instr_cost_of_signal(slot, began);
 }
 
 void instr_cost_of_thread_change(uint64_t began)
@@ -113,19 +119,18 @@ void instr_cost_of_thread(struct instr_thread_slot *slot)
     int64_t regions = rise(&work->regions, &costed->regions);
     double rate = instr_clock_ticks_per_second();
     add("MPI calls", calls, ns_in(rise(&work->call_ticks, &costed->call_ticks), rate));
-    add("samples", samples,
-        samples * NS_PER_SIGNAL + ns_in(rise(&work->sample_ticks, &costed->sample_ticks), rate));
+    add("file calls", rise(&slot->layer.file_calls, &slot->costed_file_calls),
+        ns_in(rise(&slot->layer.file_call_ticks, &slot->costed_file_call_ticks), rate));
+    add("samples", samples, ns_in(rise(&work->sample_ticks, &costed->sample_ticks), rate));
     add("regions", regions,
         regions * NS_PER_REGION +
             ns_in(rise(&work->region_hook_ticks, &costed->region_hook_ticks), rate));
 }
 
-void instr_cost_of_background(int flushes)
+void instr_cost_of_background(void)
 {
-    static __thread int64_t costed_ns;
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    int64_t used_ns = used.tv_sec * INT64_C(1000000000) + used.tv_nsec;
-    add("flushes", flushes, used_ns - costed_ns);
+    static int64_t costed_ns;
+    int64_t used_ns = instr_own_threads_cpu_ns();
+    add("flushes", 1, used_ns - costed_ns);
     costed_ns = used_ns;
 }

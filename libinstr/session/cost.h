@@ -12,6 +12,7 @@ void instr_cost_started(void);
 
 /* On the sampled thread, when the work on a sample that was taken at `began` is done. */
 void instr_cost_of_sample(struct instr_thread_slot *slot, uint64_t began);
+void instr_cost_of_signal(struct instr_thread_slot *slot, uint64_t began); /* that took none */
 
 /* When the work at a thread's start or end is done; and to add all that. Under the session's lock.
  */
@@ -21,7 +22,7 @@ void instr_cost_of_threads(void);
 /* Adds what a thread has done since the last time. Under the session's lock. */
 void instr_cost_of_thread(struct instr_thread_slot *slot);
 
-/* Adds what the caller, one of instr's own threads, has used since the last time. */
-void instr_cost_of_background(int flushes);
+/* At each flush: adds what instr's own threads have used since the last. */
+void instr_cost_of_background(void);
 
 #endif

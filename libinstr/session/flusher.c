@@ -7,6 +7,7 @@
 #include "session/cost.h"
 #include "session/notes.h"
 #include "session/plugins.h"
+#include "session/process.h"
 #include "session/recorder.h"
 #include "session/sealer.h"
 #include "session/threads.h"
@@ -36,12 +37,11 @@ static void gather_here(void *unused)
 {
     (void)unused;
     instr_plugins_gather();
-    instr_cost_of_background(0);
 }
 
-static void gather(void)
+static void gather(bool was_measuring)
 {
-    instr_threads_gather();
+    instr_threads_gather(was_measuring);
     instr_fd_thread_run(instr_fd_thread_first(), gather_here, NULL);
 }
 
@@ -56,12 +56,11 @@ static void run_flush_hooks(void)
 {
     instr_session_lock();
     if (instr_phase() == INSTR_RUNNING) {
-        gather();
+        gather(!instr_clock_is_paused());
         read_clocks(&this_flush);
         instr_threads_flush();
         instr_placement_check_team(instr_threads_count_busy());
         instr_plugins_flush();
-        instr_cost_of_background(0);
     }
     instr_session_unlock();
 }
@@ -75,15 +74,16 @@ static void stop_measuring(void)
     if (instr_phase() == INSTR_RUNNING) {
         last_flush.state = __atomic_load_n(&ending, __ATOMIC_ACQUIRE);
         read_clocks(&last_flush);
+        bool was_measuring = !instr_clock_is_paused();
         instr_clock_pause(true);
-        instr_threads_set_idle(true);
-        gather();
+        if (was_measuring)
+            instr_threads_set_idle(true);
+        gather(was_measuring);
         instr_threads_flush();
         instr_placement_check_team(instr_threads_count_busy());
         instr_plugins_flush();
         instr_threads_stop();
         instr_plugins_stop();
-        instr_cost_of_background(0);
         instr_set_phase(INSTR_ENDED);
         instr_futex_raise_to(&progress, STOPPED);
     }
@@ -130,7 +130,7 @@ static int64_t first_interval(void)
 /* Returns whether the journal now holds everything. */
 static bool commit(const struct instr_flush *flush)
 {
-    instr_cost_of_background(1);
+    instr_cost_of_background();
     instr_timeline_record(flush == &last_flush);
     int error = instr_recorder_commit(flush);
     if (error && !write_error) {
@@ -157,11 +157,15 @@ static void finish(void)
 {
     instr_background_delegate(stop_measuring);
     bool written = commit(&last_flush);
-    instr_recorder_stop();
-    if (written) {
+    if (written)
         seal_failure = instr_sealer_run(output->journal);
-        instr_background_delegate(announce_results);
+    if (seal_failure && instr_sealer_await_release() > 0) {
+        instr_process_note_finalize(instr_sealer_await_release());
+        instr_recorder_commit(&last_flush);
     }
+    instr_recorder_stop();
+    if (written)
+        instr_background_delegate(announce_results);
     instr_futex_raise_to(&progress, SEALED);
 }
 
@@ -244,6 +248,8 @@ void instr_flusher_stop(const char *how)
 
 void instr_flusher_wait(void)
 {
-    if (__atomic_load_n(&ending, __ATOMIC_ACQUIRE))
-        await_progress(SEALED, INSTR_SEAL_SECONDS + PATIENCE_SECONDS);
+    if (!__atomic_load_n(&ending, __ATOMIC_ACQUIRE))
+        return;
+    instr_sealer_release(0);
+    await_progress(SEALED, INSTR_SEAL_SECONDS + PATIENCE_SECONDS);
 }

@@ -20,7 +20,7 @@ struct instr_plugin_context {
 
 struct instr_running {
     int count;
-    bool observes_regions;
+    int region_observer_count, region_observers[INSTR_MAX_PLUGINS]; /* indexes of `plugins` */
     const instr_plugin *plugins[INSTR_MAX_PLUGINS];
     void (*gathers[INSTR_MAX_PLUGINS])(void);
 };
@@ -46,5 +46,12 @@ void instr_plugins_thread_stop(struct instr_thread_slot *slot);
         if (instr_running.plugins[each_]->hook)                                                    \
     instr_running.plugins[each_]->hook(&(slot)->layer.info, (slot)->plugin_state[each_],           \
                                        ##__VA_ARGS__)
+
+/* The same for a region's hook, which is too frequent to ask every plugin. */
+#define INSTR_EACH_REGION_HOOK(hook, slot, region)                                                 \
+    for (const int *each_ = instr_running.region_observers;                                        \
+         each_ < instr_running.region_observers + instr_running.region_observer_count; each_++)    \
+        if (instr_running.plugins[*each_]->hook)                                                   \
+    instr_running.plugins[*each_]->hook(&(slot)->layer.info, (slot)->plugin_state[*each_], region)
 
 #endif

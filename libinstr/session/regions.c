@@ -122,12 +122,36 @@ static __attribute__((noinline)) void time_begin_hooks(struct instr_thread_slot 
                                                        const struct instr_region_node *node)
 {
     uint64_t start = instr_ticks();
-    INSTR_EACH_THREAD_HOOK(region_begin, slot, &node->region);
+    INSTR_EACH_REGION_HOOK(region_begin, slot, &node->region);
     uint64_t ticks = instr_ticks() - start, before = slot->regions->last_hook_ticks;
     slot->regions->last_hook_ticks = ticks;
     slot->regions->untimed_hooks = HOOKS_TIMED_EVERY - 1;
     instr_work_add(&slot->work.region_hook_ticks,
                    (ticks < before ? ticks : before) * 2 * HOOKS_TIMED_EVERY);
+}
+
+static inline void mark_own_code(struct instr_thread_slot *slot, bool is_own)
+{
+    __atomic_store_n(&slot->layer.in_own_code, is_own, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static inline void begin(struct instr_thread_slot *slot, const char *name)
+{
+    struct instr_regions *tree = slot->regions;
+    struct instr_region_node *node =
+        tree->folded_depth ? NULL : instr_region_tree_find(tree, name ? name : "");
+    if (!node)
+        return begin_folded(slot);
+    tree->innermost = node;
+    /* Plugins go first here and last at the end, which keeps their cost out of the region's time.
+     */
+    node->observed = instr_running.region_observer_count && !is_idle(slot);
+    if (node->observed && __builtin_expect(tree->untimed_hooks-- == 0, 0))
+        time_begin_hooks(slot, node);
+    else if (node->observed)
+        INSTR_EACH_REGION_HOOK(region_begin, slot, &node->region);
+    open_node(slot, node);
 }
 
 void instr_region_begin(const char *name)
@@ -137,20 +161,9 @@ void instr_region_begin(const char *name)
         unseen_depth++;
         return;
     }
-    struct instr_regions *tree = slot->regions;
-    struct instr_region_node *node =
-        tree->folded_depth ? NULL : instr_region_tree_find(tree, name ? name : "");
-    if (!node)
-        return begin_folded(slot);
-    tree->innermost = node;
-    /* Plugins go first here and last at the end, which keeps their cost out of the region's time.
-     */
-    node->observed = instr_running.observes_regions && !is_idle(slot);
-    if (node->observed && __builtin_expect(tree->untimed_hooks-- == 0, 0))
-        time_begin_hooks(slot, node);
-    else if (node->observed)
-        INSTR_EACH_THREAD_HOOK(region_begin, slot, &node->region);
-    open_node(slot, node);
+    mark_own_code(slot, true);
+    begin(slot, name);
+    mark_own_code(slot, false);
 }
 
 static inline void end_innermost(struct instr_thread_slot *slot)
@@ -159,7 +172,7 @@ static inline void end_innermost(struct instr_thread_slot *slot)
     close_node(slot, node);
     slot->regions->innermost = node->parent;
     if (node->observed && __atomic_load_n(&slot->plugins_ready, __ATOMIC_RELAXED))
-        INSTR_EACH_THREAD_HOOK(region_end, slot, &node->region);
+        INSTR_EACH_REGION_HOOK(region_end, slot, &node->region);
 }
 
 static __attribute__((noinline)) int end_mismatched(struct instr_thread_slot *slot,
@@ -189,13 +202,8 @@ static __attribute__((noinline)) int end_mismatched(struct instr_thread_slot *sl
     return INSTR_ESTATE;
 }
 
-int instr_region_end(const char *name)
+static inline int end(struct instr_thread_slot *slot, const char *name)
 {
-    struct instr_thread_slot *slot = calling_slot();
-    if (!slot) {
-        unseen_depth -= unseen_depth > 0;
-        return 0;
-    }
     struct instr_regions *tree = slot->regions;
     if (tree->folded_depth) {
         if (--tree->folded_depth == 0)
@@ -207,6 +215,19 @@ int instr_region_end(const char *name)
         return end_mismatched(slot, name);
     end_innermost(slot);
     return 0;
+}
+
+int instr_region_end(const char *name)
+{
+    struct instr_thread_slot *slot = calling_slot();
+    if (!slot) {
+        unseen_depth -= unseen_depth > 0;
+        return 0;
+    }
+    mark_own_code(slot, true);
+    int result = end(slot, name);
+    mark_own_code(slot, false);
+    return result;
 }
 
 void instr_regions_abandon(struct instr_thread_slot *slot)
@@ -221,15 +242,14 @@ void instr_regions_abandon(struct instr_thread_slot *slot)
 }
 
 static void publish_node(struct instr_thread_slot *slot, struct instr_region_node *node,
-                         int64_t active)
+                         int64_t active, int64_t mpi_ticks)
 {
     int64_t calls = instr_cell_get(&node->calls), mismatches = instr_cell_get(&node->mismatches);
     int64_t time = instr_cell_get(&node->time), mpi_time = instr_cell_get(&node->mpi_time);
     int64_t open_since = instr_cell_get(&node->open_since);
     if (open_since && active > open_since) {
         time += active - open_since;
-        mpi_time += (int64_t)__atomic_load_n(&slot->layer.mpi_ticks, __ATOMIC_RELAXED) -
-                    instr_cell_get(&node->mpi_before);
+        mpi_time += mpi_ticks - instr_cell_get(&node->mpi_before);
     }
     if (!calls && !time && !mismatches)
         return;
@@ -247,7 +267,7 @@ static void publish_node(struct instr_thread_slot *slot, struct instr_region_nod
     }
 }
 
-void instr_regions_publish(struct instr_thread_slot *slot)
+void instr_regions_publish(struct instr_thread_slot *slot, int64_t mpi_ticks)
 {
     struct instr_regions *tree = __atomic_load_n(&slot->regions, __ATOMIC_ACQUIRE);
     if (!tree)
@@ -255,5 +275,5 @@ void instr_regions_publish(struct instr_thread_slot *slot)
     int64_t active = (int64_t)instr_clock_active(instr_ticks());
     for (struct instr_region_node *node = __atomic_load_n(&tree->newest, __ATOMIC_ACQUIRE); node;
          node = node->older)
-        publish_node(slot, node, active);
+        publish_node(slot, node, active, mpi_ticks);
 }

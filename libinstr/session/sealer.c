@@ -4,14 +4,17 @@
 #include "base/heap.h"
 #include "base/install.h"
 #include "base/raw_file.h"
+#include "journal/format.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,13 +23,25 @@ enum outcome { SEALED, FAILED, NOT_STARTED, TOO_SLOW };
 
 static char command[PATH_MAX];
 static char *search_path;
-static char *environment[2]; /* no LD_PRELOAD, and nothing else of the application's */
+/* No LD_PRELOAD, and nothing else of the application's. */
+static char *environment[3] = {INSTR_FINALIZE_ON_INPUT "=1"};
+
+/* A shared mapping, since valgrind and qemu-user give the supervisor a copy of other memory. */
+static struct ending {
+    unsigned is_released; /* a futex */
+    int64_t finalize_ns;
+    pid_t process;
+} * ending;
 
 void instr_sealer_prepare(void)
 {
+    struct ending *page =
+        mmap(NULL, sizeof *ending, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED)
+        (ending = page)->process = getpid();
     const char *libraries = secure_getenv("LD_LIBRARY_PATH"), *programs = secure_getenv("PATH");
-    if (libraries && asprintf(&environment[0], "LD_LIBRARY_PATH=%s", libraries) < 0)
-        environment[0] = NULL;
+    if (libraries && asprintf(&environment[1], "LD_LIBRARY_PATH=%s", libraries) < 0)
+        environment[1] = NULL;
     search_path = programs ? strdup(programs) : NULL;
     snprintf(command, sizeof command, "%s/" LIB_TO_BIN "/instr", instr_install_libdir());
 }
@@ -43,12 +58,48 @@ static bool find_command(void)
     return true;
 }
 
-/* Holding the launcher's pipes or MPI's sockets would keep them open after the rank closes them. */
-static void close_descriptors(void)
+/* Holding the launcher's pipes or MPI's sockets would keep them open after the rank closes them.
+ * Returns where to write the command's input. */
+static int replace_descriptors(void)
 {
     instr_descriptors_close_from(0);
+    /* The command's input gets descriptor 0, and the other end 1 until it is moved. */
+    int ends[2], writer = -1;
+    if (syscall(SYS_pipe2, ends, 0) == 0) {
+        writer = (int)syscall(SYS_fcntl, ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        instr_raw_close(ends[1]);
+    }
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         instr_raw_open("/dev/null", O_RDWR);
+    return writer;
+}
+
+void instr_sealer_release(int64_t finalize_ns)
+{
+    if (!ending || __atomic_load_n(&ending->is_released, __ATOMIC_RELAXED))
+        return;
+    int saved_errno = errno;
+    __atomic_store_n(&ending->finalize_ns, finalize_ns, __ATOMIC_RELAXED);
+    __atomic_store_n(&ending->is_released, true, __ATOMIC_RELEASE);
+    syscall(SYS_futex, &ending->is_released, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    errno = saved_errno;
+}
+
+int64_t instr_sealer_await_release(void)
+{
+    while (ending && !__atomic_load_n(&ending->is_released, __ATOMIC_ACQUIRE) &&
+           (getpid() == ending->process || getppid() == ending->process))
+        syscall(SYS_futex, &ending->is_released, FUTEX_WAIT, 0, &(struct timespec){1}, NULL, 0);
+    return ending ? __atomic_load_n(&ending->finalize_ns, __ATOMIC_RELAXED) : 0;
+}
+
+static void pass_on_finalize(int writer)
+{
+    char text[32];
+    int64_t ns = instr_sealer_await_release();
+    if (ns > 0)
+        syscall(SYS_write, writer, text, snprintf(text, sizeof text, "%lld\n", (long long)ns));
+    instr_raw_close(writer);
 }
 
 static int execute(void *arguments)
@@ -62,12 +113,13 @@ static int execute(void *arguments)
 static int supervise(void *arguments)
 {
     static char stack[STACK_SIZE / 4] __attribute__((aligned(16)));
-    close_descriptors();
+    int writer = replace_descriptors();
     signal(SIGCHLD, SIG_DFL);
     pid_t sealer =
         clone(execute, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, arguments);
     if (sealer < 0)
         return NOT_STARTED;
+    pass_on_finalize(writer);
     sigset_t child_ended;
     sigemptyset(&child_ended);
     sigaddset(&child_ended, SIGCHLD);

@@ -11,7 +11,9 @@
 #include "session/memory.h"
 #include "session/notes.h"
 #include "session/plugins.h"
+#include "session/process.h"
 #include "session/regions.h"
+#include "session/sealer.h"
 #include "session/string_pool.h"
 #include "session/threads.h"
 #include "session/timeline.h"
@@ -62,7 +64,7 @@ static void set_paused(bool paused)
         return;
     instr_clock_pause(paused);
     instr_threads_set_idle(paused);
-    instr_threads_gather();
+    instr_threads_gather(paused);
     instr_plugins_pause(paused);
     instr_threads_pause(paused);
 }
@@ -83,7 +85,8 @@ static int prepare(const struct instr_layer_launch *launch, bool *starts_paused)
     describe_process(launch);
     const struct instr_settings *settings = NULL;
     if (instr_notes_start(launch->mpi_library) && instr_threads_declare() &&
-        instr_regions_declare() && instr_timeline_declare() && instr_cost_declare())
+        instr_regions_declare() && instr_timeline_declare() && instr_cost_declare() &&
+        instr_process_declare(launch->mpi_library ? launch->init_ns : INSTR_NOT_MEASURED))
         settings = instr_settings_create(note_complaint);
     if (!settings)
         return instr_fail(INSTR_ENOMEM, "out of memory");
@@ -122,6 +125,7 @@ static int start(const struct instr_layer_launch *launch)
     if (!error) {
         instr_clock_calibrate();
         instr_threads_start(end_with_process);
+        instr_process_update(false);
         set_paused(starts_paused);
         instr_cost_started();
     }
@@ -177,6 +181,12 @@ void instr_layer_wait(void)
         instr_flusher_wait();
 }
 
+void instr_layer_finalized(int64_t ns)
+{
+    if (can_ask_flusher())
+        instr_sealer_release(ns);
+}
+
 void instr_layer_flush(void)
 {
     if (can_ask_flusher() && instr_phase() == INSTR_RUNNING)
@@ -219,6 +229,7 @@ static void forget_in_child(void)
 
 static __attribute__((constructor)) void register_hooks(void)
 {
+    instr_process_note_start();
     pthread_atfork(NULL, NULL, forget_in_child);
     instr_layer_thread_began(INSTR_THREAD_APPLICATION);
 }

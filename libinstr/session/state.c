@@ -12,6 +12,14 @@ void instr_session_lock(void)
     holds_lock = true;
 }
 
+bool instr_session_try_lock(void)
+{
+    if (pthread_mutex_trylock(&lock) != 0)
+        return false;
+    instr_own_work_begin();
+    return holds_lock = true;
+}
+
 void instr_session_unlock(void)
 {
     holds_lock = false;

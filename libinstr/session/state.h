@@ -34,6 +34,7 @@ static inline void instr_set_phase(enum instr_phase phase)
  * it as it starts and ends, perhaps while a library's constructor waits for that thread, so its
  * holder must never need the loader's lock. */
 void instr_session_lock(void);
+bool instr_session_try_lock(void);
 void instr_session_unlock(void);
 void instr_session_reset_lock(void); /* in a forked child */
 
@@ -58,7 +59,7 @@ struct instr_thread_slot {
     bool plugins_ready; /* between the last thread_start and the first thread_stop */
     void *table_state[INSTR_MAX_TABLES]; /* this thread's rows, or its buffer for a log */
     struct instr_work work, costed;      /* `costed` is the part that core/cost has */
-    uint64_t costed_calls;
+    uint64_t costed_calls, costed_file_calls, costed_file_call_ticks;
     uint64_t timed_calls, timed_call_ticks; /* the calls that `work` covers; the latest's cost */
     uint64_t timed_sample_ticks;            /* the latest sample's cost */
     bool alive;

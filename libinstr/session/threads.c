@@ -7,11 +7,13 @@
 #include "session/cost.h"
 #include "session/memory.h"
 #include "session/plugins.h"
+#include "session/process.h"
 #include "session/regions.h"
 #include "session/rows.h"
 #include "session/string_pool.h"
+#include "session/suspension.h"
 
-enum { KIND, TID, NAME, THREADS, TIME, MPI_TIME };
+enum { KIND, TID, NAME, THREADS, TIME, MPI_TIME, IN_MPI };
 
 static const instr_column columns[] = {
     {"kind", INSTR_STRING, INSTR_LAST, 0, NULL, "main, application, or mpi for MPI's own"},
@@ -21,12 +23,15 @@ static const instr_column columns[] = {
      "Threads that had this index, one after another"},
     {"time", INSTR_DURATION, INSTR_SUM, 0, NULL, "Time alive while measuring"},
     {"mpi_time", INSTR_DURATION, INSTR_SUM, 0, NULL, "Time in MPI calls that have returned"},
+    {"in_mpi", INSTR_DURATION, INSTR_SUM, INSTR_TIMELINE, "ns",
+     "Time in MPI calls, the open one too"},
 };
 
 static struct instr_thread_slot *slots, **slots_end = &slots;
 static int slot_count, alive_count;
 static instr_table *table;
-static int64_t running_since_ns; /* the start, or the end of the latest pause */
+static int64_t running_since_ns;             /* the start, or the end of the latest pause */
+static uint64_t running_since, paused_since; /* the same in ticks, and when the clock stopped */
 
 static int64_t *row_of(struct instr_thread_slot *slot)
 {
@@ -73,6 +78,8 @@ struct instr_thread_slot *instr_threads_add(instr_thread info, struct instr_stac
     slot->layer.inside_mpi = 0;
     slot->layer.call.function = 0;
     __atomic_store_n(&slot->layer.idle, instr_clock_is_paused(), __ATOMIC_RELAXED);
+    slot->layer.in_own_code = false;
+    slot->layer.long_call = instr_clock_ticks_in(INSTR_SHORTEST_SUSPENSION_NS);
     slot->stack = stack;
     if (created_ns >= running_since_ns && !instr_clock_is_paused()) {
         instr_usage_begin_new(&slot->usage, created_ns);
@@ -105,15 +112,31 @@ static void note_name(struct instr_thread_slot *slot)
         instr_cell_set(&row_of(slot)[NAME], instr_string(name));
 }
 
+/* Returns those of the calls that have returned. The thread may leave its call meanwhile. */
+static int64_t read_mpi_ticks(const struct instr_layer_thread *thread, int64_t *open)
+{
+    uint64_t returned = __atomic_load_n(&thread->mpi_ticks, __ATOMIC_ACQUIRE);
+    bool is_open = __atomic_load_n(&thread->call.function, __ATOMIC_ACQUIRE);
+    uint64_t start = __atomic_load_n(&thread->call.start, __ATOMIC_ACQUIRE);
+    is_open &= __atomic_load_n(&thread->call.end, __ATOMIC_ACQUIRE) <= start &&
+               start >= running_since && (!instr_clock_is_paused() || start < paused_since);
+    uint64_t until = instr_clock_is_paused() ? paused_since : instr_ticks();
+    *open = is_open ? (int64_t)(until - start - instr_layer_suspended_since(start)) : 0;
+    *open = *open > 0 ? *open : 0;
+    return (int64_t)returned;
+}
+
 static void account(struct instr_thread_slot *slot)
 {
     int64_t *row = row_of(slot);
     uint64_t active = instr_clock_active(instr_ticks());
     instr_cell_add(&row[TIME], (int64_t)(active - slot->counted_until));
     slot->counted_until = active;
-    instr_cell_set(&row[MPI_TIME],
-                   (int64_t)__atomic_load_n(&slot->layer.mpi_ticks, __ATOMIC_RELAXED));
-    instr_regions_publish(slot);
+    int64_t open, returned = read_mpi_ticks(&slot->layer, &open);
+    instr_cell_set(&row[MPI_TIME], returned);
+    instr_cell_set(&row[IN_MPI],
+                   instr_session.process.uses_mpi ? returned + open : INSTR_NOT_MEASURED);
+    instr_regions_publish(slot, returned + open);
 }
 
 static void end_measuring(struct instr_thread_slot *slot)
@@ -145,15 +168,15 @@ bool instr_threads_declare(void)
 
 void instr_threads_set_idle(bool idle)
 {
+    *(idle ? &paused_since : &running_since) = instr_ticks();
     for (struct instr_thread_slot *slot = slots; slot; slot = slot->next)
         if (slot->alive)
             __atomic_store_n(&slot->layer.idle, idle, __ATOMIC_RELAXED);
 }
 
-static void gather_here(void *unused)
+static void gather_here(void *was_measuring)
 {
     static uint64_t readings;
-    (void)unused;
     /* Names rarely change. */
     bool with_name = __builtin_popcountll(readings++) == 1 || instr_clock_is_paused();
     for (struct instr_thread_slot *slot = slots; slot; slot = slot->next) {
@@ -163,11 +186,28 @@ static void gather_here(void *unused)
         if (with_name)
             note_name(slot);
     }
+    instr_process_update(*(bool *)was_measuring);
 }
 
-void instr_threads_gather(void)
+void instr_threads_gather(bool was_measuring)
 {
-    instr_fd_thread_run(instr_fd_thread_first(), gather_here, NULL);
+    instr_fd_thread_run(instr_fd_thread_first(), gather_here, &was_measuring);
+}
+
+static void add_living_children(void *unused)
+{
+    (void)unused;
+    for (const struct instr_thread_slot *slot = slots; slot; slot = slot->next)
+        if (slot->alive)
+            instr_process_add_living_children(slot->layer.info.tid);
+}
+
+int64_t instr_threads_cpu_ns(void)
+{
+    int64_t sum = 0;
+    for (const struct instr_thread_slot *slot = slots; slot; slot = slot->next)
+        sum += slot->usage.total.of[INSTR_CPU_NS] > 0 ? slot->usage.total.of[INSTR_CPU_NS] : 0;
+    return sum;
 }
 
 void instr_threads_pause(bool paused)
@@ -192,6 +232,7 @@ void instr_threads_flush(void)
 
 void instr_threads_stop(void)
 {
+    instr_fd_thread_run(instr_fd_thread_first(), add_living_children, NULL);
     for (struct instr_thread_slot *slot = slots; slot; slot = slot->next)
         if (slot->alive)
             end_measuring(slot);

@@ -17,7 +17,10 @@ int instr_threads_remove(struct instr_thread_slot *slot);
 void instr_threads_set_idle(bool idle);
 
 /* Brings their usage up to date, and stops or starts it as the clock is paused or not. */
-void instr_threads_gather(void);
+void instr_threads_gather(bool was_measuring);
+
+/* Of all that were measured, as last read. */
+int64_t instr_threads_cpu_ns(void);
 
 /* Runs the thread_pause hooks. */
 void instr_threads_pause(bool paused);

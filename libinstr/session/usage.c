@@ -1,9 +1,11 @@
 #include "session/usage.h"
 
 #include "base/fd_thread.h"
+#include "base/read_clock.h"
 #include "base/seccomp.h"
 #include "common/cpu_clocks.h"
 #include "common/read_file.h"
+#include "session/suspension.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -12,17 +14,13 @@
  * the last reading. If it has not slept, they add only its migrations. */
 enum { SLEEPER_NS = 1000000, RUNNER_NS = 10000000 };
 
-static int64_t read_ns(clockid_t clock)
-{
-    struct timespec time;
-    return clock_gettime(clock, &time) == 0 ? time.tv_sec * INT64_C(1000000000) + time.tv_nsec
-                                            : INSTR_NOT_MEASURED;
-}
+/* Less time off a CPU is not worth a file, to learn what kind it was. */
+enum { NOTABLE_GAP_NS = 200000 };
 
 static void read_ticked(int tid, int64_t *now)
 {
-    now[INSTR_TICKED_NS] = read_ns(cpu_clock_of(tid, CPU_CLOCK_TICKED));
-    now[INSTR_TICKED_USER_NS] = read_ns(cpu_clock_of(tid, CPU_CLOCK_TICKED_USER));
+    now[INSTR_TICKED_NS] = instr_read_ns(cpu_clock_of(tid, CPU_CLOCK_TICKED));
+    now[INSTR_TICKED_USER_NS] = instr_read_ns(cpu_clock_of(tid, CPU_CLOCK_TICKED_USER));
 }
 
 static void read_own(int64_t *now)
@@ -30,7 +28,7 @@ static void read_own(int64_t *now)
     struct rusage usage;
     bool known =
         instr_seccomp_allows(INSTR_RESOURCE_USAGE) && getrusage(RUSAGE_THREAD, &usage) == 0;
-    now[INSTR_CPU_NS] = read_ns(CLOCK_THREAD_CPUTIME_ID);
+    now[INSTR_CPU_NS] = instr_read_ns(CLOCK_THREAD_CPUTIME_ID);
     now[INSTR_MINOR_FAULTS] = known ? usage.ru_minflt : INSTR_NOT_MEASURED;
     now[INSTR_MAJOR_FAULTS] = known ? usage.ru_majflt : INSTR_NOT_MEASURED;
     now[INSTR_VOLUNTARY_SWITCHES] = known ? usage.ru_nvcsw : INSTR_NOT_MEASURED;
@@ -44,15 +42,6 @@ static const char *task_file(int tid, const char *name)
     char path[64];
     snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid, name);
     return read_text(path, text, sizeof text) ? text : "";
-}
-
-/* Counted from 1, as in proc(5). The second is the thread's name, in parentheses. */
-static int64_t stat_field(const char *stat, int number)
-{
-    const char *at = strrchr(stat, ')');
-    for (int field = 2; at && field < number; field++)
-        at = strchr(at + 1, ' ');
-    return at ? parse_number(at, NULL) : INSTR_NOT_MEASURED;
 }
 
 static void read_counts(int tid, int64_t *now)
@@ -70,16 +59,28 @@ struct scheduling {
     int64_t *now;
 };
 
+static void read_queueing(int tid, int64_t *now)
+{
+    const char *text = task_file(tid, "schedstat");
+    /* A kernel that keeps no such statistics writes three zeros. */
+    if (strcmp(text, "0 0 0") == 0)
+        return;
+    now[INSTR_QUEUED_NS] = parse_number(text + strcspn(text, " "), &text);
+    now[INSTR_TIMESLICES] = parse_number(text, NULL);
+}
+
 static void read_scheduling(void *pointer)
 {
     const struct scheduling *request = pointer;
-    const char *text = task_file(request->tid, "schedstat");
-    /* A kernel that keeps no such statistics writes three zeros. */
-    request->now[INSTR_QUEUED_NS] = strcmp(text, "0 0 0") == 0
-                                        ? INSTR_NOT_MEASURED
-                                        : parse_number(text + strcspn(text, " "), NULL);
+    read_queueing(request->tid, request->now);
     request->now[INSTR_MIGRATIONS] =
         number_after(task_file(request->tid, "sched"), "se.nr_migrations");
+}
+
+static void read_wall(int64_t *now)
+{
+    now[INSTR_SUSPENDED_NS] = instr_suspended_ns();
+    now[INSTR_WALL_NS] = instr_read_ns(CLOCK_MONOTONIC);
 }
 
 /* The items that this kernel has ever given. */
@@ -122,18 +123,24 @@ void instr_usage_begin_new(struct instr_usage_meter *meter, int64_t created_ns)
 {
     struct instr_usage none = nothing_read();
     add(meter, none.of);
-    meter->last = (struct instr_usage){.of[INSTR_WALL_NS] = created_ns};
+    int64_t suspended = instr_suspended_ns();
+    meter->last = (struct instr_usage){.of[INSTR_WALL_NS] = created_ns,
+                                       .of[INSTR_SUSPENDED_NS] = suspended > 0 ? suspended : 0};
+    meter->cpu_at_counts = 0;
+    meter->off_cpu_at_queueing = created_ns;
     run_from_last(meter, true);
 }
 
 void instr_usage_update(struct instr_usage_meter *meter, int tid, bool run)
 {
     struct instr_usage now = nothing_read();
-    now.of[INSTR_CPU_NS] = read_ns(cpu_clock_of(tid, CPU_CLOCK_EXACT));
+    now.of[INSTR_CPU_NS] = instr_read_ns(cpu_clock_of(tid, CPU_CLOCK_EXACT));
     if (now.of[INSTR_CPU_NS] == INSTR_NOT_MEASURED)
         return run_from_last(meter, false); /* the thread is gone */
-    now.of[INSTR_WALL_NS] = read_ns(CLOCK_MONOTONIC);
-    if (now.of[INSTR_CPU_NS] != meter->last.of[INSTR_CPU_NS]) {
+    read_wall(now.of);
+    if (now.of[INSTR_CPU_NS] != meter->cpu_at_counts) {
+        meter->cpu_at_counts = now.of[INSTR_CPU_NS];
+        meter->off_cpu_at_queueing = now.of[INSTR_WALL_NS] - now.of[INSTR_CPU_NS];
         read_ticked(tid, now.of);
         read_counts(tid, now.of);
         read_scheduling(&(struct scheduling){tid, now.of});
@@ -142,15 +149,31 @@ void instr_usage_update(struct instr_usage_meter *meter, int tid, bool run)
     run_from_last(meter, run);
 }
 
+void instr_usage_update_times(struct instr_usage_meter *meter, int tid)
+{
+    struct instr_usage now = nothing_read();
+    now.of[INSTR_CPU_NS] = instr_read_ns(cpu_clock_of(tid, CPU_CLOCK_EXACT));
+    if (now.of[INSTR_CPU_NS] == INSTR_NOT_MEASURED)
+        return;
+    read_wall(now.of);
+    int64_t off_cpu = now.of[INSTR_WALL_NS] - now.of[INSTR_CPU_NS];
+    if (now.of[INSTR_CPU_NS] != meter->last.of[INSTR_CPU_NS] &&
+        off_cpu - meter->off_cpu_at_queueing > NOTABLE_GAP_NS) {
+        meter->off_cpu_at_queueing = off_cpu;
+        read_queueing(tid, now.of);
+    }
+    add(meter, now.of);
+}
+
 void instr_usage_end_own(struct instr_usage_meter *meter, int tid)
 {
     struct instr_usage now = nothing_read();
     const int64_t *last = meter->last.of;
     read_own(now.of);
     read_ticked(tid, now.of);
-    now.of[INSTR_WALL_NS] = read_ns(CLOCK_MONOTONIC);
-    int64_t lived = now.of[INSTR_WALL_NS] - last[INSTR_WALL_NS];
-    int64_t off_cpu = lived - (now.of[INSTR_CPU_NS] - last[INSTR_CPU_NS]);
+    read_wall(now.of);
+    int64_t off_cpu = now.of[INSTR_WALL_NS] - now.of[INSTR_CPU_NS] - meter->off_cpu_at_queueing;
+    int64_t lived = off_cpu + now.of[INSTR_CPU_NS] - meter->cpu_at_counts;
     bool slept = now.of[INSTR_VOLUNTARY_SWITCHES] != last[INSTR_VOLUNTARY_SWITCHES];
     if (meter->running && lived >= (slept ? SLEEPER_NS : RUNNER_NS))
         instr_fd_thread_run(instr_fd_thread_first(), read_scheduling,
@@ -159,7 +182,7 @@ void instr_usage_end_own(struct instr_usage_meter *meter, int tid)
         now.of[INSTR_QUEUED_NS] = last[INSTR_QUEUED_NS] + off_cpu;
     add(meter, now.of);
     run_from_last(meter, false);
-    meter->last.of[INSTR_CPU_NS] = INSTR_NOT_MEASURED;
+    meter->cpu_at_counts = INSTR_NOT_MEASURED;
 }
 
 void instr_usage_read_live(const struct instr_usage_meter *meter, struct instr_usage *usage)

@@ -10,6 +10,8 @@ struct instr_usage_meter {
     struct instr_usage total;
     struct instr_usage last;          /* the present thread's own readings */
     int64_t offset[INSTR_LIVE_ITEMS]; /* from those to the totals, while it runs */
+    int64_t cpu_at_counts;            /* its CPU time when every item was last read */
+    int64_t off_cpu_at_queueing;      /* the time less that, when INSTR_QUEUED_NS was */
     bool running;
 };
 
@@ -19,6 +21,9 @@ void instr_usage_begin_new(struct instr_usage_meter *meter, int64_t created_ns);
 /* Adds what has passed since the last update, if it was running, and leaves it running or not. It
  * reads files, so call it on an fd thread. */
 void instr_usage_update(struct instr_usage_meter *meter, int tid, bool run);
+
+/* Only the times, for a meter that runs. On the monitor thread. */
+void instr_usage_update_times(struct instr_usage_meter *meter, int tid);
 
 /* The last update, on the thread itself. A short life is spared the files. */
 void instr_usage_end_own(struct instr_usage_meter *meter, int tid);

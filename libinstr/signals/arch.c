@@ -1,6 +1,10 @@
 #include "signals/arch.h"
 
+#include "unwind/memory.h"
+
 #include <errno.h>
+#include <fcntl.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -45,6 +49,49 @@ uintptr_t instr_context_sp(const ucontext_t *context)
     return context->uc_mcontext.gregs[REG_RSP];
 }
 
+/* The `syscall` instruction leaves its return address in rcx. */
+static bool follows_system_call(const greg_t *registers)
+{
+    return registers[REG_RCX] == registers[REG_RIP];
+}
+
+/* A fault sets the resume flag, and so does an interrupt within a `rep` instruction. */
+enum instr_origin instr_context_origin(const ucontext_t *context)
+{
+    enum { RESUME_FLAG = 1 << 16 };
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return follows_system_call(registers)     ? INSTR_FROM_KERNEL
+           : registers[REG_EFL] & RESUME_FLAG ? INSTR_FROM_EITHER
+                                              : INSTR_FROM_USER;
+}
+
+bool instr_context_has_eintr(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return registers[REG_RAX] == -EINTR && follows_system_call(registers);
+}
+
+/* The call's number is gone, but no other waits on a ring's descriptor. */
+bool instr_context_left_io_uring(ucontext_t *context, bool restarts)
+{
+    static const char ring[] = "anon_inode:[io_uring]";
+    greg_t *registers = context->uc_mcontext.gregs;
+    char link[48] = "/proc/thread-self/fd/", target[sizeof ring];
+    char *digit = link + strlen(link);
+    for (unsigned rest = registers[REG_RDI]; rest >= 10; rest /= 10)
+        digit++;
+    for (unsigned rest = registers[REG_RDI]; *digit != '/'; rest /= 10)
+        *digit-- = (char)('0' + rest % 10);
+    if (syscall(SYS_readlinkat, AT_FDCWD, link, target, sizeof target) != sizeof ring - 1 ||
+        memcmp(target, ring, sizeof ring - 1) != 0)
+        return false;
+    if (restarts) {
+        registers[REG_RAX] = SYS_io_uring_enter;
+        registers[REG_RIP] -= 2;
+    }
+    return true;
+}
+
 void instr_context_finish_restart(ucontext_t *context, instr_mask mask)
 {
     greg_t *registers = context->uc_mcontext.gregs;
@@ -77,9 +124,31 @@ uintptr_t instr_context_sp(const ucontext_t *context)
     return context->uc_mcontext.sp;
 }
 
+static const uint32_t svc = 0xd4000001;
+
+enum instr_origin instr_context_origin(const ucontext_t *context)
+{
+    uint32_t before;
+    return instr_peek(&before, context->uc_mcontext.pc - sizeof before, sizeof before) &&
+                   before == svc
+               ? INSTR_FROM_KERNEL
+               : INSTR_FROM_EITHER;
+}
+
+bool instr_context_has_eintr(const ucontext_t *context)
+{
+    return (int64_t)context->uc_mcontext.regs[0] == -EINTR;
+}
+
+/* The result has taken the place of the first argument. */
+bool instr_context_left_io_uring(ucontext_t *context, bool restarts)
+{
+    (void)restarts;
+    return context->uc_mcontext.regs[8] == SYS_io_uring_enter;
+}
+
 void instr_context_finish_restart(ucontext_t *context, instr_mask mask)
 {
-    const uint32_t svc = 0xd4000001;
     mcontext_t *machine = &context->uc_mcontext;
     if (machine->regs[8] == SYS_restart_syscall && *(const uint32_t *)machine->pc == svc) {
         machine->regs[0] = restart(mask);
@@ -98,6 +167,24 @@ void instr_call_on_stack(void *argument, void (*function)(void *), void *top)
 uintptr_t instr_context_sp(const ucontext_t *context)
 {
     return (uintptr_t)context;
+}
+
+enum instr_origin instr_context_origin(const ucontext_t *context)
+{
+    (void)context;
+    return INSTR_FROM_EITHER;
+}
+
+bool instr_context_has_eintr(const ucontext_t *context)
+{
+    (void)context;
+    return false;
+}
+
+bool instr_context_left_io_uring(ucontext_t *context, bool restarts)
+{
+    (void)context, (void)restarts;
+    return false;
 }
 
 void instr_context_finish_restart(ucontext_t *context, instr_mask mask)

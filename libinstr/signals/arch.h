@@ -27,6 +27,17 @@ void instr_call_on_stack(void *argument, void (*function)(void *), void *top);
 /* Where the interrupted thread's stack pointer was. */
 uintptr_t instr_context_sp(const ucontext_t *context);
 
+/* Where the thread was just before the signal, as far as its registers tell. */
+enum instr_origin { INSTR_FROM_USER, INSTR_FROM_KERNEL, INSTR_FROM_EITHER };
+enum instr_origin instr_context_origin(const ucontext_t *context);
+
+/* Whether a system call may just have failed with EINTR. */
+bool instr_context_has_eintr(const ucontext_t *context);
+
+/* For such a context: whether the call was io_uring_enter. It is made again, where the registers
+ * still allow that and `restarts` is set. */
+bool instr_context_left_io_uring(ucontext_t *context, bool restarts);
+
 /* A sleep that was woken for nothing, as by a stop or an ignored signal, goes back to user mode to
  * call restart_syscall. The return from a handler makes that call fail with EINTR. So if the thread
  * was about to make it, this does, with the signals of `mask` blocked, and passes the result on. */

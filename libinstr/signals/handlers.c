@@ -1,5 +1,6 @@
 #include "signals/handlers.h"
 
+#include "signals/interruptions.h"
 #include "signals/stack.h"
 
 #include <errno.h>
@@ -78,8 +79,9 @@ static __attribute__((noinline)) void relay(int number, siginfo_t *info, void *c
     uintptr_t meaning = __atomic_load_n(&meanings[index], __ATOMIC_RELAXED);
     handler programs = (handler)(meaning & ADDRESS_BITS);
     if (interrupts_sample(context) && !is_fault(number, info))
-        put_off(number, info, context, meaning & HAD_RESETHAND ? stub : NULL);
-    else if (meaning & HAD_ONSTACK)
+        return put_off(number, info, context, meaning & HAD_RESETHAND ? stub : NULL);
+    instr_interruptions_note_handler();
+    if (meaning & HAD_ONSTACK)
         instr_signal_stack_call_handler(programs, number, info, context);
     else
         programs(number, info, context);
@@ -164,4 +166,17 @@ int instr_handlers_set(instr_sigaction_function set_action, int number,
     if (result == 0 && old)
         unwrap(old);
     return result;
+}
+
+bool instr_handlers_are_all_guarded(void)
+{
+    instr_sigaction_function get_action = __atomic_load_n(&kernel_action, __ATOMIC_RELAXED);
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (number != INSTR_SAMPLE_SIGNAL &&
+            (get_action ?: sigaction)(number, NULL, &action) == 0 &&
+            instr_action_is_function(&action) && !meaning_of(&action))
+            return false;
+    }
+    return true;
 }

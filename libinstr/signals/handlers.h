@@ -18,6 +18,9 @@ instr_mask instr_handlers_sample_mask(void);
 int instr_handlers_set(instr_sigaction_function set_action, int number,
                        const struct sigaction *action, struct sigaction *old);
 
+/* False if some handler has no stub, and so could run unnoticed. */
+bool instr_handlers_are_all_guarded(void);
+
 static inline bool instr_action_is_function(const struct sigaction *action)
 {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;

@@ -3,6 +3,7 @@
 #include "base/seccomp.h"
 #include "counters/signals.h"
 #include "signals/handlers.h"
+#include "signals/interruptions.h"
 #include "signals/stack.h"
 
 #include <errno.h>
@@ -33,6 +34,7 @@ __attribute__((noinline)) static void call_program(int number, siginfo_t *info, 
     struct sigaction action = *__atomic_load_n(&programs_action, __ATOMIC_ACQUIRE);
     if (!instr_action_is_function(&action))
         return instr_context_finish_restart(context, instr_mask_of_set(&context->uc_sigmask));
+    instr_interruptions_note_handler();
     if (action.sa_flags & SA_RESETHAND)
         set_programs_action(&(struct sigaction){.sa_handler = SIG_DFL});
     instr_mask_swap(instr_mask_of_set(&action.sa_mask) | instr_mask_of_set(&context->uc_sigmask) |
@@ -61,6 +63,7 @@ static void take_sample(void *pointer)
         timer_callback(overrun < INT32_MAX ? overrun + 1 : INT32_MAX, arrival->context);
     else
         instr_listeners_call(arrival->info, arrival->context);
+    instr_interruptions_note_sample(arrival->context);
     errno = saved_errno;
 }
 

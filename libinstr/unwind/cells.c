@@ -76,6 +76,17 @@ __attribute__((noinline)) int64_t instr_unwind_stack(struct instr_stack_bounds *
     return node;
 }
 
+int64_t instr_unwind_blocked_stack(struct instr_stack_bounds *bounds, uintptr_t sp, uintptr_t pc)
+{
+    struct workspace *workspace = claim_workspace(bounds);
+    if (!workspace)
+        return instr_tree_child(0, INSTR_STACK_INCOMPLETE, false);
+    instr_walk_blocked(bounds, sp, pc, &workspace->frames);
+    uint32_t node = add_path(workspace, 0);
+    __atomic_store_n(&workspace->busy, false, __ATOMIC_RELEASE);
+    return node;
+}
+
 int64_t instr_unwind_address(uintptr_t instruction)
 {
     if (!instruction)

@@ -33,18 +33,40 @@ static int indirect_call_length(const uint8_t *code)
     return 2 + indexed + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
 }
 
-static bool is_plt_entry(const uint8_t *code)
+enum { PLT_ENTRY_BYTES = 12, DIRECT_CALL_BYTES = 5 };
+
+/* The address of the pointer that a PLT entry jumps through; 0 if this code is none. */
+static uintptr_t plt_slot(const uint8_t *code, uintptr_t address)
 {
     static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
-    code += memcmp(code, endbr64, sizeof endbr64) == 0 ? sizeof endbr64 : 0;
-    code += code[0] == 0xf2; /* bnd */
-    return code[0] == 0xff && code[1] == 0x25;
+    size_t at = memcmp(code, endbr64, sizeof endbr64) == 0 ? sizeof endbr64 : 0;
+    at += code[at] == 0xf2; /* bnd */
+    int32_t distance;
+    memcpy(&distance, code + at + 2, sizeof distance);
+    return code[at] == 0xff && code[at + 1] == 0x25 ? address + at + 6 + distance : 0;
+}
+
+uintptr_t instr_code_call_target(uintptr_t address)
+{
+    uint8_t code[DIRECT_CALL_BYTES + 1], entry[PLT_ENTRY_BYTES];
+    int32_t distance;
+    if (!instr_peek(code, address - sizeof code, sizeof code))
+        return 0;
+    memcpy(&distance, code + sizeof code - sizeof distance, sizeof distance);
+    uintptr_t target = address + distance, slot = 0;
+    if (code[0] == 0xff && code[1] == 0x15) /* as with -fno-plt */
+        slot = target;
+    else if (code[1] != 0xe8 || !instr_peek(entry, target, sizeof entry))
+        return 0;
+    else
+        slot = plt_slot(entry, target);
+    return !slot || instr_peek(&target, slot, sizeof target) ? target : 0;
 }
 
 bool instr_code_follows_call(uintptr_t address, uintptr_t *callee)
 {
-    enum { LONGEST = 7, DIRECT = 5 };
-    uint8_t code[LONGEST + 1] = {0}, target[8];
+    enum { LONGEST = 7, DIRECT = DIRECT_CALL_BYTES };
+    uint8_t code[LONGEST + 1] = {0}, target[PLT_ENTRY_BYTES];
     *callee = 0;
     /* A call at the very start of a mapping has nothing readable before it. */
     if (!instr_peek(code, address - LONGEST, LONGEST) &&
@@ -53,7 +75,7 @@ bool instr_code_follows_call(uintptr_t address, uintptr_t *callee)
     int32_t distance;
     memcpy(&distance, code + LONGEST - sizeof distance, sizeof distance);
     if (code[LONGEST - DIRECT] == 0xe8 && instr_peek(target, address + distance, sizeof target)) {
-        *callee = is_plt_entry(target) ? 0 : address + distance;
+        *callee = plt_slot(target, address + distance) ? 0 : address + distance;
         return true;
     }
     for (int length = 2; length <= LONGEST; length++)
@@ -73,22 +95,46 @@ bool instr_code_follows_call(uintptr_t address, uintptr_t *callee)
 /* mov x8, #139; svc #0 */
 static const uint32_t sigreturn_code[] = {0xd2801168, 0xd4000001};
 
-static bool is_plt_entry(const uint32_t *code)
+enum { PLT_ENTRY_WORDS = 3 };
+
+/* The address of the pointer that a PLT entry jumps through; 0 if this code is none. */
+static uintptr_t plt_slot(const uint32_t *code, uintptr_t address)
 {
-    code += code[0] == 0xd503245f;               /* bti c */
-    return (code[0] & 0x9f00001f) == 0x90000010; /* adrp x16 */
+    size_t at = code[0] == 0xd503245f;         /* bti c */
+    if ((code[at] & 0x9f00001f) != 0x90000010) /* adrp x16, and then ldr x17 */
+        return 0;
+    int64_t pages = (int64_t)((int32_t)(code[at] << 8) >> 13) * 4 + (code[at] >> 29 & 3);
+    return ((address + at * sizeof *code) & -(uintptr_t)4096) + pages * 4096 +
+           (code[at + 1] >> 10 & 0xfff) * sizeof address;
+}
+
+/* What a `bl` at `address` names; 0 for another instruction. */
+static uintptr_t named_by(uint32_t code, uintptr_t address)
+{
+    return (code & 0xfc000000) == 0x94000000 ? address + ((int32_t)(code << 6) >> 4) : 0;
+}
+
+uintptr_t instr_code_call_target(uintptr_t address)
+{
+    uint32_t code, entry[PLT_ENTRY_WORDS];
+    if (!instr_peek(&code, address - sizeof code, sizeof code))
+        return 0;
+    uintptr_t target = named_by(code, address - sizeof code);
+    uintptr_t slot =
+        target && instr_peek(entry, target, sizeof entry) ? plt_slot(entry, target) : 0;
+    return !slot || instr_peek(&target, slot, sizeof target) ? target : 0;
 }
 
 bool instr_code_follows_call(uintptr_t address, uintptr_t *callee)
 {
-    uint32_t code, target[2];
+    uint32_t code, target[PLT_ENTRY_WORDS];
     *callee = 0;
     if (address % sizeof code || !instr_peek(&code, address - sizeof code, sizeof code))
         return false;
-    if ((code & 0xfc000000) != 0x94000000)        /* bl */
+    uintptr_t named = named_by(code, address - sizeof code);
+    if (!named)
         return (code & 0xfefff000) == 0xd63f0000; /* blr, with or without authentication */
-    uintptr_t named = address - sizeof code + ((int32_t)(code << 6) >> 4);
-    if (instr_peek(target, named, sizeof target) && !is_plt_entry(target))
+    if (instr_peek(target, named, sizeof target) && !plt_slot(target, named))
         *callee = named;
     return true;
 }
@@ -151,6 +197,12 @@ bool instr_code_follows_call(uintptr_t address, uintptr_t *callee)
     (void)address;
     *callee = 0;
     return false;
+}
+
+uintptr_t instr_code_call_target(uintptr_t address)
+{
+    (void)address;
+    return 0;
 }
 
 #endif

@@ -85,4 +85,7 @@ bool instr_code_returns_from_signal(uintptr_t address);
  * it goes through a pointer or the PLT. */
 bool instr_code_follows_call(uintptr_t address, uintptr_t *callee);
 
+/* The function that such a call reaches, through the PLT too; 0 if that depends on a register. */
+uintptr_t instr_code_call_target(uintptr_t address);
+
 #endif

@@ -74,15 +74,25 @@ static void check_return_address(uintptr_t address, struct instr_rule *rule)
     rule->callee = callee ? (int32_t)(callee - address) : 0;
 }
 
+static struct instr_span tables_of(const struct instr_module *module, bool is_running)
+{
+    return (struct instr_span){module->image.tables_low, module->image.tables_high,
+                               .mapped = module->permanent || is_running};
+}
+
+uintptr_t instr_rule_function_start(const struct instr_rule *rule, uintptr_t address)
+{
+    struct instr_span tables = tables_of(rule->module, false);
+    struct instr_cfi_entry entry;
+    return instr_cfi_find(&tables, rule->module->image.frame_header, address, &entry) ? entry.start
+                                                                                      : address;
+}
+
 __attribute__((noinline)) static void work_out(uintptr_t address, enum instr_address_kind kind,
                                                struct instr_rule *rule)
 {
     const struct instr_image *image = &rule->module->image;
-    struct instr_span tables = {
-        .low = image->tables_low,
-        .high = image->tables_high,
-        .mapped = rule->module->permanent || kind == INSTR_ADDRESS_RUNNING,
-    };
+    struct instr_span tables = tables_of(rule->module, kind == INSTR_ADDRESS_RUNNING);
     bool returns = kind == INSTR_ADDRESS_RETURN;
     rule->kind = instr_cfi_describe(&tables, image->frame_header, address - returns, &rule->layout);
     if (rule->kind == INSTR_FRAME_UNDESCRIBED && instr_code_returns_from_signal(address))

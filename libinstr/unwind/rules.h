@@ -31,4 +31,7 @@ void instr_rule_prefetch(uintptr_t return_address);
 bool instr_rule_for(struct instr_rule_lookup *lookup, uintptr_t address,
                     enum instr_address_kind kind, struct instr_rule *rule);
 
+/* Where the function starts that has this address and rule. Not cached. */
+uintptr_t instr_rule_function_start(const struct instr_rule *rule, uintptr_t address);
+
 #endif

@@ -83,6 +83,15 @@ void instr_tree_start(void)
     folded_root = instr_tree_child(0, INSTR_STACK_FOLDED, false);
 }
 
+uint32_t instr_tree_common(uint32_t a, uint32_t b)
+{
+    while (a != b) {
+        uint32_t *later = a > b ? &a : &b;
+        *later = nodes[*later].parent;
+    }
+    return a;
+}
+
 uint32_t instr_tree_last(void)
 {
     return __atomic_load_n(&last_id, __ATOMIC_RELAXED);

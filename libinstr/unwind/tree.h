@@ -24,6 +24,9 @@ uint32_t instr_tree_child(uint32_t parent, int64_t address, bool is_leaf);
  * lines keep their own time. When even those run out, that root itself. */
 uint32_t instr_tree_folded(int64_t leaf);
 
+/* The innermost node that two paths share; 0 if none. */
+uint32_t instr_tree_common(uint32_t a, uint32_t b);
+
 /* Ids run from 1 to this, and a parent's is below its children's. */
 uint32_t instr_tree_last(void);
 

@@ -16,6 +16,7 @@ enum instr_stack_marker {
     INSTR_STACK_KERNEL = 4,     /* the root INSTR_KERNEL_STACK */
     INSTR_STACK_UNSAMPLED = 5,  /* the root INSTR_UNSAMPLED_STACK */
     INSTR_STACK_SEARCHED = 6,   /* above a leaf with no unwind information: frames may be missing */
+    INSTR_STACK_OWN = 7,        /* a leaf: instr's own work, with all that it has called */
 };
 
 struct instr_stack_bounds {
@@ -40,6 +41,10 @@ struct instr_stack_bounds instr_unwind_bounds_of(pthread_t thread);
 /* instr_host.address and instr_host.stack. */
 int64_t instr_unwind_address(uintptr_t instruction);
 int64_t instr_unwind_stack(struct instr_stack_bounds *bounds, const void *context);
+
+/* The stack of another thread, which is blocked in the kernel. It may wake meanwhile, which makes
+ * the result wrong, but it must not end. */
+int64_t instr_unwind_blocked_stack(struct instr_stack_bounds *bounds, uintptr_t sp, uintptr_t pc);
 
 /* Brings the two tables up to date with every cell handed out so far. Never on two threads at once.
  */

@@ -10,6 +10,8 @@
 #define MAX_SEARCH_BYTES_ELSEWHERE 1024
 #define MAX_TRIES 48
 #define SAVED_REGISTER_BYTES 128
+#define MAX_FRAME_BYTES (1 << 20)
+#define ASKED_BYTES 8192
 
 struct walk {
     struct instr_registers registers;
@@ -18,6 +20,7 @@ struct walk {
     struct instr_stack_reader stack;
     struct instr_frames *frames;
     int steps, repeats, tries;
+    bool lacks_registers; /* it began with only the stack pointer */
 };
 
 /* Leaves room for the last marker. */
@@ -79,12 +82,12 @@ static inline uint32_t restore(struct walk *walk, int slot, int number, uintptr_
     return (uint32_t)evaluate(walk, place, cfa, value) << number;
 }
 
-static bool leave_ordinary_frame(struct walk *walk)
+static inline bool leave_frame_at(struct walk *walk, uintptr_t cfa)
 {
     struct instr_registers *registers = &walk->registers;
-    uintptr_t cfa, link, fp, base;
+    uintptr_t link, fp, base;
     /* A stack pointer that does not rise means wrong information, or a switch of stacks. */
-    if (!evaluate(walk, walk->rule.layout.cfa, 0, &cfa) || cfa < registers->value[INSTR_REG_SP] ||
+    if (cfa < registers->value[INSTR_REG_SP] ||
         !evaluate(walk, walk->rule.layout.saved[INSTR_SAVED_LINK], cfa, &link))
         return false;
     link = instr_plain_address(link);
@@ -111,18 +114,35 @@ static bool leave_signal_frame(struct walk *walk)
     return enter(walk, INSTR_ADDRESS_INSTRUCTION);
 }
 
+static bool search_for_frame_end(struct walk *walk);
+static bool search_for_frame_record(struct walk *walk, uintptr_t cfa);
+
+static bool is_in_unknown_register(const struct walk *walk, struct instr_cfi_place place)
+{
+    return place.kind >= INSTR_PLACE_VALUE && place.base < INSTR_REGISTERS &&
+           !(walk->registers.known >> place.base & 1);
+}
+
 /* Goes from the current frame to the outermost, and says whether it got there. */
 static bool finish(struct walk *walk)
 {
     while (walk->steps < MAX_STEPS && walk->rule.kind != INSTR_FRAME_UNDESCRIBED) {
+        const struct instr_frame_layout *layout = &walk->rule.layout;
+        uintptr_t cfa;
         walk->steps += walk->stack.direct_size ? 1 : STEPS_ELSEWHERE;
         if (walk->rule.kind == INSTR_FRAME_SIGNAL) {
             /* Earlier samples leave whole signal frames behind, which would fool a search. */
             if (walk->tries || !leave_signal_frame(walk))
                 return false;
-        } else if (walk->rule.layout.saved[INSTR_SAVED_LINK].kind == INSTR_PLACE_UNDEFINED) {
+        } else if (layout->saved[INSTR_SAVED_LINK].kind == INSTR_PLACE_UNDEFINED) {
             return true;
-        } else if (!leave_ordinary_frame(walk)) {
+        } else if (!evaluate(walk, layout->cfa, 0, &cfa)) {
+            return walk->lacks_registers && is_in_unknown_register(walk, layout->cfa) &&
+                   search_for_frame_end(walk);
+        } else if (!INSTR_CALL_PUSHES && walk->lacks_registers &&
+                   is_in_unknown_register(walk, layout->saved[INSTR_SAVED_LINK])) {
+            return search_for_frame_record(walk, cfa);
+        } else if (!leave_frame_at(walk, cfa)) {
             return false;
         }
     }
@@ -212,22 +232,124 @@ static bool search_for_caller(struct walk *walk, const struct instr_registers *l
     return false;
 }
 
-void instr_walk(struct instr_stack_bounds *bounds, const struct instr_registers *start,
-                struct instr_frames *frames)
+/* ---- Frames of a thread whose registers are not known ---- */
+
+/* A library is recorded only when a stack first passes through it. Asking the loader costs more, so
+ * that is done for the nearer words. */
+static bool may_be_code(const struct walk *walk, uintptr_t word, uintptr_t distance)
 {
-    struct walk walk = {
-        .registers = *start, .lookup.epoch = instr_modules_epoch(), .frames = frames};
+    return instr_module_known_at(word) || (distance < ASKED_BYTES && word > ASKED_BYTES &&
+                                           instr_module_at(word, walk->lookup.epoch));
+}
+
+/* Undoes a failed try, which still counts towards the limits. */
+static void go_back(struct walk *walk, const struct walk *before, size_t count)
+{
+    int steps = walk->steps, tries = walk->tries;
+    *walk = *before;
+    walk->steps = steps;
+    walk->tries = tries;
+    walk->frames->count = count;
+}
+
+static bool try_frame_end(struct walk *walk, uintptr_t cfa, bool is_certain)
+{
+    const struct walk before = *walk;
+    size_t count = walk->frames->count;
+    walk->tries++;
+    if ((is_certain || add_cell(walk, INSTR_STACK_SEARCHED)) && leave_frame_at(walk, cfa) &&
+        finish(walk) && ended_at_root(walk))
+        return true;
+    go_back(walk, &before, count);
+    return false;
+}
+
+/* For a frame that is addressed by its frame pointer. Its variables may hold return addresses from
+ * earlier calls, so one that follows a call of this very function is preferred to the nearest. */
+static bool search_for_frame_end(struct walk *walk)
+{
+    const struct instr_cfi_place saved = walk->rule.layout.saved[INSTR_SAVED_LINK];
+    uintptr_t sp = walk->registers.value[INSTR_REG_SP], link;
+    uintptr_t function = instr_rule_function_start(&walk->rule, walk->registers.pc - 1);
+    uintptr_t reach = walk->stack.direct_size ? MAX_FRAME_BYTES : MAX_SEARCH_BYTES_ELSEWHERE;
+    for (int needs_call = 1; needs_call >= 0; needs_call--) {
+        int candidates = 0;
+        for (uintptr_t cfa = sp - saved.offset;
+             cfa - sp < reach && candidates < MAX_TRIES && walk->tries < MAX_TRIES &&
+             evaluate(walk, saved, cfa, &link);
+             cfa += sizeof sp) {
+            link = instr_plain_address(link);
+            if (!may_be_code(walk, link, cfa - sp))
+                continue;
+            candidates++;
+            if ((!needs_call || instr_code_call_target(link) == function) &&
+                try_frame_end(walk, cfa, needs_call || cfa - sp <= SAVED_REGISTER_BYTES))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* For a leaf whose return address is only in a register. That loses its caller, but the caller's
+ * frame record leads on. A frame pointer points at its own saved copy. */
+static bool search_for_frame_record(struct walk *walk, uintptr_t cfa)
+{
+    const struct walk before = *walk;
+    size_t count = walk->frames->count;
+    for (uintptr_t at = cfa, fp, link;
+         at - cfa < MAX_SEARCH_BYTES_ELSEWHERE && walk->tries < MAX_TRIES &&
+         instr_stack_read(&walk->stack, at, &fp) &&
+         instr_stack_read(&walk->stack, at + sizeof at, &link);
+         at += sizeof at) {
+        if (fp <= at || !may_be_code(walk, instr_plain_address(link), at - cfa))
+            continue;
+        walk->tries++;
+        walk->registers.pc = instr_plain_address(link);
+        instr_registers_set(&walk->registers, INSTR_REG_SP, at);
+        instr_registers_set(&walk->registers, INSTR_REG_FP, fp);
+        if (add_cell(walk, INSTR_STACK_SEARCHED) && enter(walk, INSTR_ADDRESS_RETURN) &&
+            leave_frame_at(walk, fp - walk->rule.layout.saved[INSTR_SAVED_FP].offset) &&
+            finish(walk) && ended_at_root(walk))
+            return true;
+        go_back(walk, &before, count);
+    }
+    return false;
+}
+
+static void walk_from(struct instr_stack_bounds *bounds, const struct instr_registers *start,
+                      struct instr_frames *frames, bool is_own_thread)
+{
+    struct walk walk = {.registers = *start,
+                        .lookup.epoch = instr_modules_epoch(),
+                        .frames = frames,
+                        .lacks_registers = !is_own_thread};
     for (size_t i = 0; i < frames->hint_count; i++) {
         instr_rule_prefetch(frames->hints[i].return_address);
         __builtin_prefetch((const void *)(frames->hints[i].sp - sizeof(uintptr_t)));
     }
     frames->count = frames->hint_count = 0;
     instr_stack_reader_start(&walk.stack, bounds, start->value[INSTR_REG_SP]);
-    bool complete = enter(&walk, INSTR_ADDRESS_RUNNING) && INSTR_CAN_UNWIND &&
-                    (walk.rule.kind == INSTR_FRAME_UNDESCRIBED ? search_for_caller(&walk, start)
-                                                               : finish(&walk));
+    bool complete =
+        enter(&walk, is_own_thread ? INSTR_ADDRESS_RUNNING : INSTR_ADDRESS_INSTRUCTION) &&
+        INSTR_CAN_UNWIND &&
+        (walk.rule.kind == INSTR_FRAME_UNDESCRIBED ? search_for_caller(&walk, start)
+                                                   : finish(&walk));
     if (complete)
         ended_at_root(&walk);
     else
         frames->cells[frames->count++] = INSTR_STACK_INCOMPLETE;
+}
+
+void instr_walk(struct instr_stack_bounds *bounds, const struct instr_registers *start,
+                struct instr_frames *frames)
+{
+    walk_from(bounds, start, frames, true);
+}
+
+void instr_walk_blocked(struct instr_stack_bounds *bounds, uintptr_t sp, uintptr_t pc,
+                        struct instr_frames *frames)
+{
+    struct instr_registers start = {pc};
+    instr_registers_set(&start, INSTR_REG_SP, sp);
+    walk_from(bounds, &start, frames, false);
 }

@@ -10,4 +10,6 @@ mpi_libinstr_mpi_la_SOURCES += \
 	mpi/interpose/ompt.c \
 	mpi/interpose/services.h \
 	mpi/interpose/signals.c \
+	mpi/interpose/signals.h \
+	mpi/interpose/sleeps.c \
 	mpi/interpose/threads.c

@@ -1,13 +1,11 @@
 /* Lets the sampler keep its signal away from the program's handlers, alternate stacks and
  * waits for signals. */
+#include "interpose/signals.h"
 #include "interpose/next.h"
 
 #include <errno.h>
 #include <instr/layer.h>
 #include <instr/signal_service.h>
-#include <poll.h>
-#include <sys/epoll.h>
-#include <sys/select.h>
 
 static instr_sigaction_function diverted_to;
 
@@ -63,8 +61,7 @@ EXPORTED(int, sigaltstack, (const stack_t *stack, stack_t *old))
     return (instr_layer_sigaltstack ? instr_layer_sigaltstack : next_sigaltstack())(stack, old);
 }
 
-/* Whether SIGURG is only a sample to the program: its own would be ignored. */
-static bool has_no_use_for_samples(void)
+bool instr_program_ignores_samples(void)
 {
     instr_sigaction_function stand_in = __atomic_load_n(&diverted_to, __ATOMIC_ACQUIRE);
     struct sigaction programs;
@@ -76,7 +73,7 @@ HIDDEN_FUNCTION(int, sigpending, (sigset_t *))
 EXPORTED(int, sigpending, (sigset_t * set))
 {
     int result = next_sigpending()(set);
-    if (result == 0 && has_no_use_for_samples())
+    if (result == 0 && instr_program_ignores_samples())
         sigdelset(set, INSTR_SAMPLE_SIGNAL);
     return result;
 }
@@ -92,38 +89,21 @@ static const sigset_t *without_samples(const sigset_t *set, sigset_t *copy)
     return copy;
 }
 
-/* A sample that fell due while the signal was blocked must not end a wait that unblocks it. */
-static const sigset_t *blocking_samples(const sigset_t *mask, sigset_t *copy)
-{
-    if (!mask || !has_no_use_for_samples())
-        return mask;
-    *copy = *mask;
-    sigaddset(copy, INSTR_SAMPLE_SIGNAL);
-    return copy;
-}
-
 /* Passes the call on with its parameter `set` adjusted. An old C library may lack it. */
-#define WAITS(adjusted, name, parameters, arguments)                                               \
+#define WAITS(name, parameters, arguments)                                                         \
     HIDDEN_FUNCTION(int, name, parameters)                                                         \
     EXPORTED(int, name, parameters)                                                                \
     {                                                                                              \
         sigset_t copy;                                                                             \
-        set = adjusted(set, &copy);                                                                \
+        set = without_samples(set, &copy);                                                         \
         return next_##name() ? next_##name() arguments : (errno = ENOSYS, -1);                     \
     }
 
 /* clang-format off */
-WAITS(without_samples, sigwait, (const sigset_t *set, int *number), (set, number))
-WAITS(without_samples, sigwaitinfo, (const sigset_t *set, siginfo_t *info), (set, info))
-WAITS(without_samples, sigtimedwait, (const sigset_t *set, siginfo_t *info, const struct timespec *limit), (set, info, limit))
-WAITS(without_samples, signalfd, (int fd, const sigset_t *set, int flags), (fd, set, flags))
-
-WAITS(blocking_samples, sigsuspend, (const sigset_t *set), (set))
-WAITS(blocking_samples, ppoll, (struct pollfd *fds, nfds_t count, const struct timespec *limit, const sigset_t *set), (fds, count, limit, set))
-WAITS(blocking_samples, __ppoll_chk, (struct pollfd *fds, nfds_t count, const struct timespec *limit, const sigset_t *set, size_t room), (fds, count, limit, set, room))
-WAITS(blocking_samples, pselect, (int count, fd_set *in, fd_set *out, fd_set *odd, const struct timespec *limit, const sigset_t *set), (count, in, out, odd, limit, set))
-WAITS(blocking_samples, epoll_pwait, (int fd, struct epoll_event *events, int room, int limit, const sigset_t *set), (fd, events, room, limit, set))
-WAITS(blocking_samples, epoll_pwait2, (int fd, struct epoll_event *events, int room, const struct timespec *limit, const sigset_t *set), (fd, events, room, limit, set))
+WAITS(sigwait, (const sigset_t *set, int *number), (set, number))
+WAITS(sigwaitinfo, (const sigset_t *set, siginfo_t *info), (set, info))
+WAITS(sigtimedwait, (const sigset_t *set, siginfo_t *info, const struct timespec *limit), (set, info, limit))
+WAITS(signalfd, (int fd, const sigset_t *set, int flags), (fd, set, flags))
 /* clang-format on */
 
 __attribute__((constructor)) static void offer_service(void)

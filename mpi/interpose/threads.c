@@ -18,3 +18,21 @@ INSTR_API int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
         return create(thread, attributes, routine, argument);
     return instr_layer_create_thread(create, thread, attributes, routine, argument);
 }
+
+/* The C library makes a C11 thread without calling pthread_create. Its routine returns an int,
+ * which passes through ours in the same register. */
+HIDDEN_FUNCTION(int, thrd_create, (pthread_t *, thread_routine, void *))
+
+static int create_c11_thread(pthread_t *thread, const pthread_attr_t *attributes,
+                             thread_routine routine, void *argument)
+{
+    (void)attributes;
+    return next_thrd_create()(thread, routine, argument);
+}
+
+EXPORTED(int, thrd_create, (pthread_t * thread, thread_routine routine, void *argument))
+{
+    if (!instr_layer_create_thread)
+        return create_c11_thread(thread, NULL, routine, argument);
+    return instr_layer_create_thread(create_c11_thread, thread, NULL, routine, argument);
+}

@@ -51,4 +51,13 @@ static inline int64_t number_after(const char *text, const char *label)
     return at ? parse_number(at + 1, NULL) : INSTR_NOT_MEASURED;
 }
 
+/* Of a `stat` file, counted from 1 as in proc(5). The second is a name, in parentheses. */
+static inline int64_t stat_field(const char *stat, int number)
+{
+    const char *at = strrchr(stat, ')');
+    for (int field = 2; at && field < number; field++)
+        at = strchr(at + 1, ' ');
+    return at ? parse_number(at, NULL) : INSTR_NOT_MEASURED;
+}
+
 #endif

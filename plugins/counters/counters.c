@@ -268,7 +268,7 @@ static void region_begin(const instr_thread *info, void *state, const instr_regi
         for (size_t i = 0; i < values; i++)
             thread->region_starts[i] = INSTR_NOT_MEASURED;
     }
-    instr_sources_read(&thread->sources, false, &thread->region_starts[region->depth * count]);
+    instr_sources_read(&thread->sources, NULL, &thread->region_starts[region->depth * count]);
 }
 
 static void region_end(const instr_thread *info, void *state, const instr_region *region)
@@ -277,7 +277,7 @@ static void region_end(const instr_thread *info, void *state, const instr_region
     if (!thread->region_starts)
         return;
     int64_t now[INSTR_SET_MAX_EVENTS];
-    instr_sources_read(&thread->sources, false, now);
+    instr_sources_read(&thread->sources, NULL, now);
     const int64_t *start = &thread->region_starts[region->depth * thread->sources.count];
     for (int i = 0; i < thread->sources.count; i++) {
         int64_t *row =
@@ -291,11 +291,12 @@ static void region_end(const instr_thread *info, void *state, const instr_region
 
 /* ---- The service ---- */
 
-static void read_for_service(const instr_thread *info, int64_t *values)
+static void read_for_service(const instr_thread *info, const struct instr_usage *usage,
+                             int64_t *values)
 {
     struct counted_thread *thread = host->thread_state(host, info);
     int64_t all[INSTR_SET_MAX_EVENTS];
-    instr_sources_read(&thread->sources, true, all);
+    instr_sources_read(&thread->sources, usage, all);
     for (int i = 0; i < service.count; i++)
         values[i] = all[service_events[i]];
 }

@@ -3,7 +3,7 @@
 #ifndef INSTR_PLUGINS_COUNTERS_SERVICE_H
 #define INSTR_PLUGINS_COUNTERS_SERVICE_H
 
-#include <instr/plugin.h>
+#include <instr/gather.h>
 
 #define INSTR_COUNTERS_SERVICE "counters-1"
 #define INSTR_COUNTERS_SERVICE_MAX 32
@@ -17,8 +17,8 @@ struct instr_counters_service {
 
     /* Writes the calling thread's `count` running totals, which start at 0 with the thread and
      * stand still in a pause. A total that is not known is INSTR_NOT_MEASURED; a multiplexed one is
-     * an estimate, which may step back. Keeps errno. (handler) */
-    void (*read)(const instr_thread *thread, int64_t *totals);
+     * an estimate, which may step back. `usage` is its live_usage. Keeps errno. (handler) */
+    void (*read)(const instr_thread *thread, const struct instr_usage *usage, int64_t *totals);
 };
 
 #endif

@@ -132,7 +132,8 @@ int instr_sources_read_details(struct count_sources *sources, enum count_source 
     return result;
 }
 
-void instr_sources_read(struct count_sources *sources, bool in_handler, int64_t *values)
+void instr_sources_read(struct count_sources *sources, const struct instr_usage *of_sample,
+                        int64_t *values)
 {
     int64_t of_sets[FROM_USAGE][INSTR_SET_MAX_EVENTS];
     int positions[FROM_USAGE] = {0};
@@ -142,16 +143,16 @@ void instr_sources_read(struct count_sources *sources, bool in_handler, int64_t 
     for (int source = 0; source < FROM_USAGE; source++) {
         instr_set *set = __atomic_load_n(&sources->sets[source], __ATOMIC_SEQ_CST);
         known[source] =
-            set && (in_handler ? instr_set_read_perf : instr_set_read)(set, of_sets[source]) == 0;
+            set && (of_sample ? instr_set_read_perf : instr_set_read)(set, of_sets[source]) == 0;
     }
-    if (instr_sources_include(sources, FROM_USAGE))
+    if (!of_sample && instr_sources_include(sources, FROM_USAGE))
         kernel->live_usage(sources->thread, &usage);
     __atomic_sub_fetch(&sources->readers, 1, __ATOMIC_SEQ_CST);
     for (int i = 0; i < sources->count; i++) {
         enum count_source source = selection->events[i].source;
-        values[i] = source == FROM_USAGE
-                        ? sum_of_items(sources, &usage, selection->events[i].usage_items)
-                    : known[source] ? of_sets[source][positions[source]++]
-                                    : INSTR_NOT_MEASURED;
+        values[i] = source == FROM_USAGE ? sum_of_items(sources, of_sample ?: &usage,
+                                                        selection->events[i].usage_items)
+                    : known[source]      ? of_sets[source][positions[source]++]
+                                         : INSTR_NOT_MEASURED;
     }
 }

@@ -34,7 +34,9 @@ void instr_sources_close(struct count_sources *sources);
 int instr_sources_read_details(struct count_sources *sources, enum count_source source,
                                instr_reading *readings);
 
-/* On the thread itself. In a handler it leaves out what would take a plugin or another thread. */
-void instr_sources_read(struct count_sources *sources, bool in_handler, int64_t *values);
+/* On the thread itself. A sample passes its live_usage, and is spared what would take a plugin or
+ * another thread; others pass NULL. */
+void instr_sources_read(struct count_sources *sources, const struct instr_usage *of_sample,
+                        int64_t *values);
 
 #endif

@@ -12,7 +12,7 @@ static const instr_column site_columns[] = {
     {"function", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "the MPI function, by its C name"},
     {"site", INSTR_ADDRESS, INSTR_KEY, 0, NULL, "where it was called"},
     {"calls", INSTR_INTEGER, INSTR_SUM, 0, NULL, "calls that returned"},
-    {"time", INSTR_DURATION, INSTR_SUM, INSTR_TIMELINE, "ns", "time inside them"},
+    {"time", INSTR_DURATION, INSTR_SUM, 0, "ns", "time inside them"},
     {"min_time", INSTR_DURATION, INSTR_MIN, 0, "ns", "the shortest call"},
     {"max_time", INSTR_DURATION, INSTR_MAX, 0, "ns", "the longest call"},
     {"bytes_sent", INSTR_INTEGER, INSTR_SUM, INSTR_TIMELINE, "bytes", "sent or written"},

@@ -73,8 +73,6 @@ static void read_usage(bool counts)
     add_change(&process_readings, SYSTEM_TIME, nanoseconds(usage.ru_stime), counts);
     add_change(&process_readings, MINOR_FAULTS, usage.ru_minflt, counts);
     add_change(&process_readings, MAJOR_FAULTS, usage.ru_majflt, counts);
-    add_change(&process_readings, VOLUNTARY_SWITCHES, usage.ru_nvcsw, counts);
-    add_change(&process_readings, INVOLUNTARY_SWITCHES, usage.ru_nivcsw, counts);
 }
 
 /* Not from getrusage, whose peak may be that of the launcher, before exec. */
@@ -90,9 +88,12 @@ static void read_memory(void)
     }
 }
 
+/* Of the measured threads, as instr's own switch often. */
 static void add_scheduling(const instr_thread *thread, struct readings *last, bool counts)
 {
     const struct instr_usage *usage = kernel->usage(thread);
+    add_change(last, VOLUNTARY_SWITCHES, usage->of[INSTR_VOLUNTARY_SWITCHES], counts);
+    add_change(last, INVOLUNTARY_SWITCHES, usage->of[INSTR_INVOLUNTARY_SWITCHES], counts);
     add_change(last, RUN_QUEUE_DELAY, usage->of[INSTR_QUEUED_NS], counts);
     add_change(last, MIGRATIONS, usage->of[INSTR_MIGRATIONS], counts);
 }

@@ -1,21 +1,24 @@
-/* Where a thread's time went, from the kernel's clocks. */
+/* Where a thread's time went, from the kernel's clocks, and how samples are kept to that. */
 #ifndef INSTR_PLUGINS_SAMPLER_CLOCKS_H
 #define INSTR_PLUGINS_SAMPLER_CLOCKS_H
 
 #include <instr/gather.h>
 
-#define LONGEST_TICK_NS INT64_C(10000000)
-
 /* In nanoseconds. */
 struct time_split {
     int64_t user, kernel, blocked;
-    int64_t preempted; /* or INSTR_NOT_MEASURED, and then it is part of `blocked` */
+    int64_t preempted, suspended; /* or INSTR_NOT_MEASURED, and then part of `blocked` */
 };
 
 struct time_split instr_clocks_split(const struct instr_usage *usage);
 
-/* Shares out the CPU time that samples, of total weight `sampled`, do not stand for: `kernel` is
- * the kernel's part, and `user` what the sampler must have missed, if that is beyond chance. */
-struct time_split instr_clocks_unsampled(struct time_split split, int64_t sampled, int64_t period);
+/* The time that no sample stands for, given what they do stand for. CPU time counts as `kernel`
+ * only where samples cannot see into the kernel. */
+struct time_split instr_clocks_unsampled(struct time_split split, struct time_split sampled,
+                                         bool sees_kernel);
+
+/* The weight of a sample on the tick, which nominally stands for `nominal`. `unweighed` is the CPU
+ * time that no sample stands for yet. */
+int64_t instr_clocks_weigh(int64_t nominal, int64_t unweighed, int64_t period);
 
 #endif

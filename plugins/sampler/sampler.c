@@ -1,10 +1,10 @@
 /* The sampler plugin: chooses a source for each event, and runs it on every thread. */
-#include "sampler/tables.h"
-#include "sampler/tick.h"
-#include "sampler/trigger.h"
+#include "sampler/blocked.h"
+#include "sampler/cpu_time.h"
 #include "signals/sample_signal.h"
 
 #include <instr/gather.h>
+#include <instr/signal_service.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -13,15 +13,15 @@
 
 /* Unsampled time is worth a warning from this much, if it is also a tenth of a thread's. */
 #define NOTABLE_LOSS_NS 100000000
-
-enum source { SOURCE_NONE, SOURCE_COUNTER, SOURCE_TIMER, SOURCE_TICK };
+#define NEGLIGIBLE_NS 5000000
 
 /* All that belongs to a thread index. Never freed, since a late signal may still use it. */
 struct sampled_thread {
     struct sampled_thread *next;
     const instr_thread *thread;
     bool alive;
-    struct tick_choice tick;
+    struct cpu_sampler cpu;
+    struct blocked_sampler blocked;
     int64_t missed_time;
     struct {
         struct trigger trigger;
@@ -32,8 +32,8 @@ struct sampled_thread {
 
 static const instr_host *host;
 static struct sample_request request;
-static enum source sources[SAMPLER_MAX_EVENTS];
-static int time_event = -1;
+static bool is_available[SAMPLER_MAX_EVENTS];
+static int time_event = -1; /* if CPU time is sampled */
 static const struct instr_gather_service *kernel;
 static struct sampled_thread *threads;
 static bool paused, signal_lost;
@@ -51,10 +51,12 @@ static void on_overflow(const instr_overflow *overflow, void *user)
 {
     struct sample_stream *stream = user;
     int64_t period = stream->event->period;
+    if (!host->measuring())
+        return;
     /* A signal that stands for several periods comes from a timer, or met another one. */
-    if (host->measuring())
-        instr_stream_take_sample(stream, period + overflow->excess[0] / period * period,
-                                 overflow->context);
+    struct sample sample = {overflow->context, {period + overflow->excess[0] / period * period}};
+    kernel->live_usage(stream->thread, &sample.usage);
+    instr_stream_take_sample(stream, &sample);
 }
 
 static void on_timer(int expiries, void *context)
@@ -64,11 +66,8 @@ static void on_timer(int expiries, void *context)
         return;
     struct sampled_thread **state = host->thread_state(host, thread);
     struct sampled_thread *sampled = __atomic_load_n(state, __ATOMIC_ACQUIRE);
-    if (!sampled)
-        return;
-    int64_t weight = instr_trigger_weigh_expiry(&sampled->events[time_event].trigger,
-                                                request.events[time_event].period, expiries);
-    instr_stream_take_sample(&sampled->events[time_event].stream, weight, context);
+    if (sampled && sampled->cpu.stream)
+        instr_cpu_time_on_timer(&sampled->cpu, expiries, context);
 }
 
 static void keep_period_safe(struct sampled_event *event, int64_t shortest)
@@ -82,38 +81,21 @@ static void keep_period_safe(struct sampled_event *event, int64_t shortest)
     event->period = shortest;
 }
 
-static enum source give_up(const struct sampled_event *event, const char *reason)
+static bool give_up(const struct sampled_event *event, const char *reason)
 {
     instr_sampler_record_event(event, NULL, reason);
     instr_sampler_record_lost(event, INSTR_NOT_MEASURED);
     host->log(host, INSTR_LOG_WARNING, "INSTR_SAMPLE: no samples of %s: %s", event->name, reason);
-    return SOURCE_NONE;
+    return false;
 }
 
-static enum source choose_time_source(struct sampled_event *event)
+static bool choose_source(struct sampled_event *event)
 {
-    event->counts_samples = true;
-    struct trigger trial = {0};
-    bool has_timers = instr_trigger_open_timer(&trial, event, (int)syscall(SYS_gettid));
-    instr_trigger_close(&trial);
-    if (has_timers && instr_tick_can_serve(event)) {
-        instr_sampler_record_event(event, "tick", NULL);
-        return SOURCE_TICK;
+    if (event->is_time) {
+        const char *refusal =
+            instr_cpu_time_start(host, event, host->service(INSTR_SIGNAL_SERVICE));
+        return !refusal || give_up(event, refusal);
     }
-    bool has_perf = !instr_trigger_open_counter(&trial, kernel, event, (int)syscall(SYS_gettid),
-                                                on_overflow, NULL);
-    if (!has_perf && !has_timers)
-        return give_up(event, instr_last_error());
-    instr_sampler_record_event(event, has_perf ? "perf" : "timer",
-                               has_perf ? NULL : instr_last_error());
-    instr_trigger_close(&trial);
-    return has_perf ? SOURCE_COUNTER : SOURCE_TIMER;
-}
-
-static enum source choose_source(struct sampled_event *event)
-{
-    if (event->is_time)
-        return choose_time_source(event);
     instr_event_info info = {.size = sizeof info};
     int64_t shortest;
     if (instr_trigger_examine(event, &info, &shortest) != 0)
@@ -129,23 +111,47 @@ static enum source choose_source(struct sampled_event *event)
         return give_up(event, instr_last_error());
     instr_trigger_close(&trial);
     instr_sampler_record_event(event, info.can_interrupt ? "perf" : "timer", NULL);
-    return SOURCE_COUNTER;
+    return true;
 }
 
 static void choose_sources(void)
 {
-    bool any = false;
+    bool any = false, time_was_asked = false;
     for (int i = 0; i < request.count; i++) {
-        sources[i] = choose_source(&request.events[i]);
-        time_event = request.events[i].is_time ? i : time_event;
-        any |= sources[i] != SOURCE_NONE;
+        any |= is_available[i] = choose_source(&request.events[i]);
+        time_was_asked |= request.events[i].is_time;
+        time_event = request.events[i].is_time && is_available[i] ? i : time_event;
     }
     /* A profile of CPU time is better than none. */
-    if (!any && time_event < 0 &&
-        instr_sample_request_parse(&request, DEFAULT_REQUEST, NULL, 0) == 0) {
+    if (!any && !time_was_asked &&
+        instr_sample_request_parse(&request, DEFAULT_REQUEST, NULL, 0) == 0 &&
+        (is_available[0] = choose_source(&request.events[0])))
         time_event = 0;
-        sources[0] = choose_source(&request.events[0]);
+}
+
+static int64_t look_at_threads(int64_t now)
+{
+    int64_t due = INT64_MAX;
+    int others = 0;
+    instr_blocked_begin_round();
+    for (const struct sampled_thread *sampled = threads; sampled; sampled = sampled->next)
+        others += sampled->alive ? instr_blocked_cost(&sampled->blocked) : 0;
+    for (struct sampled_thread *sampled = threads; sampled; sampled = sampled->next) {
+        if (!sampled->alive)
+            continue;
+        if (instr_blocked_look(&sampled->blocked, now, others) && !signal_lost)
+            instr_cpu_time_review(&sampled->cpu);
+        due = sampled->blocked.due < due ? sampled->blocked.due : due;
     }
+    return due;
+}
+
+static void start_looking(void)
+{
+    instr_blocked_start(host, &request.events[time_event]);
+    if (!kernel->monitor(look_at_threads))
+        instr_sampler_record_reason(&request.events[time_event], REASON_FOR_BLOCKED,
+                                    "instr was refused a thread with descriptors of its own");
 }
 
 static int start(const instr_host *the_host)
@@ -163,6 +169,8 @@ static int start(const instr_host *the_host)
     if (refusal)
         return host->fail(host, "%s", refusal);
     choose_sources();
+    if (time_event >= 0)
+        start_looking();
     return 0;
 }
 
@@ -172,28 +180,22 @@ static void stop(void)
         instr_sample_signal_release();
 }
 
-/* Returns NULL, or why it failed. Time falls back on a timer. */
+/* Returns NULL, or why it failed. */
 static const char *open_trigger(struct sampled_thread *sampled, int i)
 {
-    const struct sampled_event *event = &request.events[i];
     struct trigger *trigger = &sampled->events[i].trigger;
-    int tid = sampled->thread->tid;
-    bool tries_counter =
-        sources[i] == SOURCE_COUNTER || (sources[i] == SOURCE_TICK && !sampled->tick.uses_tick);
-    if (tries_counter && instr_trigger_open_counter(trigger, kernel, event, tid, on_overflow,
-                                                    &sampled->events[i].stream) == 0)
-        return NULL;
-    if (!event->is_time)
-        return instr_last_error();
-    return instr_trigger_open_timer(trigger, event, tid)
+    struct sample_stream *stream = &sampled->events[i].stream;
+    if (i == time_event)
+        return instr_cpu_time_open(&sampled->cpu, stream, trigger);
+    return instr_trigger_open_counter(trigger, kernel, &request.events[i], sampled->thread->tid,
+                                      on_overflow, stream) == 0
                ? NULL
-               : "no CPU timer can be made; raise `ulimit -i`";
+               : instr_last_error();
 }
 
 static void start_trigger(struct sampled_thread *sampled, int i)
 {
-    const char *failure =
-        sources[i] == SOURCE_NONE || signal_lost ? NULL : open_trigger(sampled, i);
+    const char *failure = !is_available[i] || signal_lost ? NULL : open_trigger(sampled, i);
     if (failure && is_first_loss())
         host->log(host, INSTR_LOG_WARNING, "some threads have no samples of %s: %s",
                   request.events[i].name, failure);
@@ -221,11 +223,12 @@ static void thread_start(const instr_thread *thread, void *state)
         return;
     sampled->thread = thread;
     sampled->alive = true;
-    instr_tick_guess(&sampled->tick, host, thread, kernel->usage(thread));
     for (int i = 0; i < request.count; i++) {
         sampled->events[i].counted_before = sampled->events[i].counted;
         instr_stream_begin(&sampled->events[i].stream, thread, &request.events[i]);
     }
+    if (time_event >= 0)
+        instr_blocked_begin(&sampled->blocked, &sampled->events[time_event].stream);
     __atomic_store_n((struct sampled_thread **)state, sampled, __ATOMIC_RELEASE);
     for (int i = 0; i < request.count; i++)
         start_trigger(sampled, i);
@@ -246,16 +249,23 @@ static void account_for_time(struct sampled_thread *sampled)
     if (time_event < 0)
         return;
     struct sample_stream *stream = &sampled->events[time_event].stream;
+    instr_blocked_settle(&sampled->blocked);
     struct time_split unsampled =
-        instr_clocks_unsampled(split, instr_cell_get(&stream->weight), stream->event->period);
+        instr_clocks_unsampled(split, instr_stream_sum(stream), sampled->cpu.sees_kernel);
+    /* What the last period leaves over is no gap in the samples. */
+    if (unsampled.user <= NEGLIGIBLE_NS)
+        unsampled.user = 0;
+    if (unsampled.blocked + unsampled.preempted <= NEGLIGIBLE_NS / 2)
+        unsampled.blocked = unsampled.preempted = 0;
     instr_stream_record_unsampled(stream, unsampled);
-    sampled->missed_time = unsampled.user;
-    if (unsampled.user > NOTABLE_LOSS_NS && unsampled.user > split.user / 10 && !signal_lost &&
-        is_first_loss())
+    /* Less is what chance leaves over, between ticks and samples. */
+    bool is_notable = unsampled.user > NOTABLE_LOSS_NS && unsampled.user > split.user / 10;
+    sampled->missed_time = is_notable ? unsampled.user : 0;
+    if (is_notable && !signal_lost && is_first_loss())
         host->log(
             host, INSTR_LOG_WARNING,
-            "some CPU time has no samples, and is shown as [unsampled]: threads block SIGURG "
-            "(leave it unblocked), or end within one period (raise the rate in INSTR_SAMPLE)");
+            "some CPU time has no samples, and is shown as [unsampled]; if threads block SIGURG, "
+            "leave it unblocked");
 }
 
 static void take_stock(struct sampled_thread *sampled)
@@ -268,18 +278,12 @@ static void take_stock(struct sampled_thread *sampled)
 static void thread_flush(const instr_thread *thread, void *state)
 {
     struct sampled_thread *sampled = *(struct sampled_thread **)state;
+    (void)thread;
     if (!sampled)
         return;
     take_stock(sampled);
-    if (time_event >= 0 && sources[time_event] == SOURCE_TICK && host->measuring() &&
-        instr_tick_reconsider(&sampled->tick, kernel->usage(thread))) {
-        /* The old one goes on meanwhile, as a host's first perf event takes long to open. */
-        struct trigger *trigger = &sampled->events[time_event].trigger, old = *trigger;
-        trigger->set = NULL;
-        trigger->has_timer = false;
-        start_trigger(sampled, time_event);
-        instr_trigger_close(&old);
-    }
+    if (time_event >= 0 && !signal_lost && host->measuring())
+        instr_cpu_time_review(&sampled->cpu);
 }
 
 static void close_triggers(struct sampled_thread *sampled)
@@ -302,9 +306,14 @@ static void thread_stop(const instr_thread *thread, void *state)
 static void pause_all(int now_paused)
 {
     paused = now_paused;
-    for (struct sampled_thread *sampled = threads; sampled; sampled = sampled->next)
+    for (struct sampled_thread *sampled = threads; sampled; sampled = sampled->next) {
+        if (sampled->alive && sampled->cpu.stream && !paused)
+            instr_cpu_time_resume(&sampled->cpu);
+        if (sampled->alive && time_event >= 0 && paused)
+            instr_blocked_pause(&sampled->blocked);
         for (int i = 0; sampled->alive && i < request.count; i++)
             instr_trigger_run(&sampled->events[i].trigger, !paused);
+    }
 }
 
 static int64_t count_lost(int i)
@@ -313,7 +322,7 @@ static int64_t count_lost(int i)
     for (struct sampled_thread *sampled = threads; sampled; sampled = sampled->next) {
         int64_t missed = i == time_event ? sampled->missed_time
                                          : sampled->events[i].counted -
-                                               instr_cell_get(&sampled->events[i].stream.weight);
+                                               instr_cell_get(&sampled->events[i].stream.sum.user);
         lost += missed > 0 ? missed / request.events[i].period : 0;
     }
     return lost;
@@ -322,7 +331,7 @@ static int64_t count_lost(int i)
 static void flush(void)
 {
     for (int i = 0; i < request.count; i++)
-        if (sources[i] != SOURCE_NONE)
+        if (is_available[i])
             instr_sampler_record_lost(&request.events[i], count_lost(i));
     if (request.count == 0 || signal_lost || instr_sample_signal_is_intact())
         return;

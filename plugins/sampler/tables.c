@@ -1,11 +1,15 @@
 #include "sampler/tables.h"
 
+#include "unwind/tree.h"
+#include "unwind/unwind.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define PROFILE_ROWS 24000
 #define SAMPLE_ROWS 16384
+#define BLOCKED_ROWS 4096
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static const instr_column event_columns[] = {
@@ -14,16 +18,36 @@ static const instr_column event_columns[] = {
     {"period", INSTR_INTEGER, INSTR_LAST, 0, NULL, "Nanoseconds or events between samples"},
     {"source", INSTR_STRING, INSTR_LAST, 0, NULL, "tick, perf or timer"},
     {"available", INSTR_INTEGER, INSTR_LAST, 0, NULL, "0 if it could not be sampled"},
-    {"reason", INSTR_STRING, INSTR_LAST, 0, NULL, "Why not, or why by a timer"},
+    {"reason", INSTR_STRING, INSTR_LAST, 0, NULL, "Why not, or why not by perf_event"},
     {"lost", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Samples that were due and were not taken"},
+    {"kernel_reason", INSTR_STRING, INSTR_LAST, 0, NULL, "Why kernel time has no callers"},
+    {"blocked_reason", INSTR_STRING, INSTR_LAST, 0, NULL, "Why blocked time has none"},
 };
-enum { EVENT_LOST = 6 };
+enum { EVENT_REASON = 5, EVENT_LOST, EVENT_KERNEL_REASON, EVENT_BLOCKED_REASON };
 
 static const instr_column clock_columns[] = {
     {"user_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time in user mode"},
     {"kernel_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time in the kernel"},
     {"blocked_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "Asleep, or waiting for I/O or a lock"},
     {"preempted_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "Ready to run, and waiting for a CPU"},
+    {"suspended_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "The whole process was stopped"},
+};
+
+static const instr_column blocked_columns[] = {
+    {"mpi_function", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "The open MPI call, if any"},
+    {"wait", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "sleep, event, lock, io or fault"},
+    {"stack", INSTR_STACK, INSTR_KEY, 0, NULL, "The call path"},
+    {"samples", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Looks that found the thread blocked there"},
+    {"time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "The time that they stand for"},
+};
+enum { BLOCKED_SAMPLES = 3, BLOCKED_TIME };
+
+static const instr_column look_columns[] = {
+    {"time", INSTR_TIMESTAMP, INSTR_LAST, 0, "ns", "When it was taken"},
+    {"stack", INSTR_STACK, INSTR_LAST, 0, NULL, "The call path"},
+    {"mpi_function", INSTR_STRING, INSTR_LAST, 0, NULL, "The open MPI call, if any"},
+    {"wait", INSTR_STRING, INSTR_LAST, 0, NULL, "As in sampler/blocked"},
+    {"weight", INSTR_INTEGER, INSTR_LAST, 0, "ns", "The time that it stands for"},
 };
 
 /* These two gain a column for each counter. */
@@ -33,8 +57,10 @@ static const instr_column profile_columns[] = {
     {"stack", INSTR_STACK, INSTR_KEY, 0, NULL, "The call path"},
     {"samples", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Samples taken there"},
     {"weight", INSTR_INTEGER, INSTR_SUM, 0, NULL, "The nanoseconds or events that they stand for"},
+    {"kernel_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "The part of that in the kernel"},
+    {"preempted_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "Besides that, waiting for a CPU"},
 };
-enum { PROFILE_SAMPLES = 3, PROFILE_WEIGHT, PROFILE_COUNTERS };
+enum { PROFILE_SAMPLES = 3, PROFILE_WEIGHT, PROFILE_KERNEL, PROFILE_PREEMPTED, PROFILE_COUNTERS };
 
 static const instr_column sample_columns[] = {
     {"time", INSTR_TIMESTAMP, INSTR_LAST, 0, "ns", "When it was taken"},
@@ -47,7 +73,10 @@ static const instr_column sample_columns[] = {
 enum { SAMPLE_COUNTERS = COUNT_OF(sample_columns) };
 
 static const instr_host *host;
-static instr_table *event_table, *clock_table, *profile_table, *sample_log;
+static instr_table *event_table, *clock_table, *profile_table, *sample_log, *blocked_table,
+    *look_log;
+static const struct instr_gather_service *kernel;
+static int64_t wait_names[WAIT_KINDS];
 static const struct instr_counters_service *counters;
 static int counter_count;
 
@@ -84,6 +113,9 @@ int instr_sampler_declare_tables(const instr_host *the_host)
 {
     host = the_host;
     counters = host->service(INSTR_COUNTERS_SERVICE);
+    kernel = host->service(INSTR_GATHER_SERVICE);
+    for (int kind = 0; kind < WAIT_KINDS; kind++)
+        wait_names[kind] = host->string(instr_wait_kind_names[kind]);
     counter_count = counters ? counters->count : 0;
     event_table = host->table(
         host, &(instr_table_spec){INSTR_TABLE_OF(event_columns), .scope = INSTR_PER_RANK,
@@ -100,7 +132,17 @@ int instr_sampler_declare_tables(const instr_host *the_host)
         (instr_table_spec){INSTR_TABLE_OF(sample_columns), .name = "samples",
                            .description = "Single samples, thinned in a long run",
                            .flags = INSTR_LOG_TABLE, .version = 1, .max_rows = SAMPLE_ROWS});
-    bool declared = event_table && clock_table && profile_table && sample_log;
+    blocked_table =
+        host->table(host, &(instr_table_spec){INSTR_TABLE_OF(blocked_columns), .name = "blocked",
+                                              .description = "Blocked time, summed by call path",
+                                              .version = 1, .max_rows = BLOCKED_ROWS});
+    look_log = host->table(
+        host,
+        &(instr_table_spec){INSTR_TABLE_OF(look_columns), .name = "blocked_samples",
+                            .description = "Single looks at threads that call MPI, thinned",
+                            .flags = INSTR_LOG_TABLE, .version = 1, .max_rows = BLOCKED_ROWS});
+    bool declared =
+        event_table && clock_table && profile_table && sample_log && blocked_table && look_log;
     return declared && name_mpi_functions() ? 0 : INSTR_ENOMEM;
 }
 
@@ -113,6 +155,8 @@ void instr_sampler_record_event(const struct sampled_event *event, const char *s
                        source ? host->string(source) : 0,
                        source != NULL,
                        reason ? host->string(reason) : 0,
+                       0,
+                       0,
                        0};
     host->record(event_table, NULL, cells);
 }
@@ -123,6 +167,16 @@ void instr_sampler_record_lost(const struct sampled_event *event, int64_t lost)
     instr_cell_set(&host->row(event_table, NULL, &name)[EVENT_LOST], lost);
 }
 
+void instr_sampler_record_reason(const struct sampled_event *event, enum reason_kind kind,
+                                 const char *reason)
+{
+    static const int columns[] = {EVENT_REASON, EVENT_KERNEL_REASON, EVENT_BLOCKED_REASON};
+    int64_t name = host->string(event->name),
+            *cell = &host->row(event_table, NULL, &name)[columns[kind]];
+    if (reason && instr_cell_get(cell) <= 0)
+        instr_cell_set(cell, host->string(reason));
+}
+
 void instr_sampler_record_clocks(const instr_thread *thread, struct time_split split)
 {
     const int64_t no_key = 0;
@@ -131,6 +185,7 @@ void instr_sampler_record_clocks(const instr_thread *thread, struct time_split s
     instr_cell_set(&row[1], split.kernel);
     instr_cell_set(&row[2], split.blocked);
     instr_cell_set(&row[3], split.preempted);
+    instr_cell_set(&row[4], split.suspended);
 }
 
 /* Made beforehand, as the flush may not look rows up while the thread's handler does. */
@@ -147,7 +202,7 @@ void instr_stream_begin(struct sample_stream *stream, const instr_thread *thread
 {
     stream->thread = thread;
     stream->event = event;
-    stream->passed_over = 0;
+    stream->passed_over = (struct time_split){0};
     memset(stream->charged, 0, sizeof stream->charged);
     if (stream->name)
         return;
@@ -155,21 +210,73 @@ void instr_stream_begin(struct sample_stream *stream, const instr_thread *thread
     if (event->is_time) {
         stream->kernel_row = make_pathless_row(stream, INSTR_KERNEL_STACK);
         stream->unsampled_row = make_pathless_row(stream, INSTR_UNSAMPLED_STACK);
+        stream->unsampled_blocked_row = instr_stream_blocked_row(
+            stream, &(struct blocked_place){.stack = INSTR_UNSAMPLED_STACK});
     }
+}
+
+struct time_split instr_stream_sum(const struct sample_stream *stream)
+{
+    const struct time_split *sum = &stream->sum;
+    return (struct time_split){instr_cell_get(&sum->user), instr_cell_get(&sum->kernel),
+                               sum->blocked, instr_cell_get(&sum->preempted)};
 }
 
 void instr_stream_record_unsampled(struct sample_stream *stream, struct time_split unsampled)
 {
     instr_cell_set(&stream->kernel_row[PROFILE_WEIGHT], unsampled.kernel);
+    instr_cell_set(&stream->kernel_row[PROFILE_KERNEL], unsampled.kernel);
     instr_cell_set(&stream->unsampled_row[PROFILE_WEIGHT], unsampled.user);
+    instr_cell_set(&stream->unsampled_row[PROFILE_PREEMPTED], unsampled.preempted);
+    instr_cell_set(&stream->unsampled_blocked_row[BLOCKED_TIME], unsampled.blocked);
 }
 
+static int64_t mpi_name(int function)
+{
+    return function < mpi_name_count ? mpi_names[function] : 0;
+}
+
+/* Each stream of each rank is thinned in its own way. */
+static int level_in(const struct sample_stream *stream, uint64_t number)
+{
+    return instr_level_of(number ^ (uint64_t)host->process->rank << 44 ^
+                          (uint64_t)stream->thread->index << 34);
+}
+
+/* ---- Blocked time ---- */
+
+int64_t *instr_stream_blocked_row(struct sample_stream *stream, const struct blocked_place *place)
+{
+    return host->row(
+        blocked_table, stream->thread,
+        (int64_t[]){mpi_name(place->mpi_function), wait_names[place->kind], place->stack});
+}
+
+void instr_stream_add_blocked(struct sample_stream *stream, int64_t *row, int64_t time)
+{
+    instr_cell_add(&row[BLOCKED_TIME], time);
+    stream->sum.blocked += time;
+}
+
+void instr_stream_log_blocked(struct sample_stream *stream, int64_t *row,
+                              const struct blocked_place *place, int64_t time)
+{
+    instr_cell_add(&row[BLOCKED_SAMPLES], 1);
+    if (stream->thread->index == 0 || place->mpi_function)
+        host->append(look_log, stream->thread, level_in(stream, stream->looks++),
+                     (int64_t[]){(int64_t)host->ticks(), place->stack,
+                                 mpi_name(place->mpi_function), wait_names[place->kind], time});
+}
+
+/* ---- In the handler ---- */
+
 /* Returns how many there are. */
-static int read_changes(struct sample_stream *stream, int64_t *changes)
+static int read_changes(struct sample_stream *stream, const struct instr_usage *usage,
+                        int64_t *changes)
 {
     int count = counter_count;
     if (count)
-        counters->read(stream->thread, changes);
+        counters->read(stream->thread, usage, changes);
     for (int i = 0; i < count; i++) {
         if (changes[i] == INSTR_NOT_MEASURED)
             continue;
@@ -181,11 +288,13 @@ static int read_changes(struct sample_stream *stream, int64_t *changes)
 }
 
 /* A counter stays unmeasured in a row until one of the row's samples knows it. */
-static void add_to_profile(int64_t *row, int64_t weight, const int64_t *changes, int count)
+static void add_to_profile(int64_t *row, struct time_split time, const int64_t *changes, int count)
 {
     bool is_new = instr_cell_get(&row[PROFILE_SAMPLES]) == 0;
     instr_cell_add(&row[PROFILE_SAMPLES], 1);
-    instr_cell_add(&row[PROFILE_WEIGHT], weight);
+    instr_cell_add(&row[PROFILE_WEIGHT], time.user + time.kernel);
+    instr_cell_add(&row[PROFILE_KERNEL], time.kernel);
+    instr_cell_add(&row[PROFILE_PREEMPTED], time.preempted);
     for (int i = 0; i < count; i++) {
         int64_t *cell = &row[PROFILE_COUNTERS + i];
         if (is_new || instr_cell_get(cell) == INSTR_NOT_MEASURED)
@@ -195,43 +304,73 @@ static void add_to_profile(int64_t *row, int64_t weight, const int64_t *changes,
     }
 }
 
-static void record_sample(struct sample_stream *stream, uint64_t now, int64_t weight,
-                          const void *context)
+static void add_time(struct time_split *sum, struct time_split time)
 {
+    instr_cell_add(&sum->user, time.user);
+    instr_cell_add(&sum->kernel, time.kernel);
+    instr_cell_add(&sum->preempted, time.preempted);
+}
+
+static int64_t record_sample(struct sample_stream *stream, uint64_t now, const struct sample *taken)
+{
+    /* Neighbours stay together in the log, as only they tell where a counter's change was made. */
+    enum { NEIGHBOURS = 4 };
     const instr_thread *thread = stream->thread;
-    instr_cell_add(&stream->weight, weight);
+    struct time_split time = stream->passed_over;
     int64_t cells[SAMPLE_COUNTERS + INSTR_COUNTERS_SERVICE_MAX];
-    int count = read_changes(stream, &cells[SAMPLE_COUNTERS]);
-    instr_sample sample = {sizeof sample, stream->event->is_time,       now,
-                           stream->name,  host->stack(thread, context), weight};
+    int count = read_changes(stream, &taken->usage, &cells[SAMPLE_COUNTERS]);
+    int64_t stack = host->stack(thread, taken->context);
+    instr_sample sample = {sizeof sample, stream->event->is_time, now, stream->name,
+                           stack,         time.user + time.kernel};
     const instr_mpi_call *call = host->mpi_call(thread);
-    int64_t function = call->function < mpi_name_count ? mpi_names[call->function] : 0;
+    int64_t function = mpi_name(call->function);
+    if (kernel->is_in_own_code(thread)) {
+        sample.stack = instr_tree_child((uint32_t)stack, INSTR_STACK_OWN, true)
+                           ?: instr_tree_folded(INSTR_STACK_OWN);
+        function = 0;
+    }
 
     int64_t keys[] = {sample.event, function, sample.stack};
-    add_to_profile(host->row(profile_table, thread, keys), weight, &cells[SAMPLE_COUNTERS], count);
+    add_to_profile(host->row(profile_table, thread, keys), time, &cells[SAMPLE_COUNTERS], count);
     int64_t logged[] = {(int64_t)sample.time,    sample.event, sample.stack, function,
-                        (int64_t)call->sequence, weight};
+                        (int64_t)call->sequence, sample.weight};
     memcpy(cells, logged, sizeof logged);
-    /* Each stream of each rank is thinned in its own way. */
-    uint64_t salt = (uint64_t)host->process->rank << 44 ^ (uint64_t)thread->index << 34;
-    host->append(sample_log, thread, instr_level_of(stream->taken++ ^ salt), cells);
+    host->append(sample_log, thread, level_in(stream, stream->taken++ / NEIGHBOURS), cells);
     host->publish_sample(thread, &sample);
+    return stack;
 }
 
 /* A very deep stack or a slow plugin can make a sample outlast the period. The next would then be
  * due at once, for ever, so the program first gets as much time as the sample took. */
-void instr_stream_take_sample(struct sample_stream *stream, int64_t weight, const void *context)
+static void rest_after(struct sample_stream *stream, uint64_t began)
 {
-    uint64_t began = host->ticks();
-    stream->passed_over += weight;
-    if (began < stream->rests_until)
-        return;
-    record_sample(stream, began, stream->passed_over, context);
-    stream->passed_over = 0;
     if (!stream->event->counts_samples)
         return;
     /* One long sample alone has only lost its CPU meanwhile. */
     uint64_t ended = host->ticks(), took = ended > began ? ended - began : 0;
     stream->rests_until = ended + (took < stream->took ? took : stream->took);
     stream->took = took;
+}
+
+int64_t instr_stream_take_sample(struct sample_stream *stream, const struct sample *sample)
+{
+    uint64_t began = host->ticks();
+    add_time(&stream->passed_over, sample->time);
+    if (began < stream->rests_until)
+        return 0;
+    add_time(&stream->sum, stream->passed_over);
+    int64_t stack = record_sample(stream, began, sample);
+    stream->passed_over = (struct time_split){0};
+    rest_after(stream, began);
+    return stack;
+}
+
+int64_t instr_stream_look(struct sample_stream *stream, const void *context)
+{
+    uint64_t began = host->ticks();
+    if (began < stream->rests_until)
+        return 0;
+    int64_t stack = host->stack(stream->thread, context);
+    kernel->count_signal(stream->thread, began);
+    return stack;
 }

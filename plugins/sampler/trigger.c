@@ -1,15 +1,9 @@
 #include "sampler/trigger.h"
 
 #include "base/seccomp.h"
-#include "common/cpu_clocks.h"
-#include "sampler/clocks.h"
 #include "signals/sample_signal.h"
 
 #include <instr/signal_service.h>
-#include <stdlib.h>
-#include <sys/resource.h>
-
-#define UNMEASURED_EXPIRIES 7
 
 /* Only user mode: a signal that is raised in the kernel makes sleeps and polls fail with EINTR. */
 static int open_set(instr_set **set, const struct sampled_event *event, int tid)
@@ -56,26 +50,27 @@ int instr_trigger_open_counter(struct trigger *trigger, const struct instr_gathe
     return event->from_plugin ? open_counter(&opening) : kernel->open_apart(open_counter, &opening);
 }
 
-bool instr_trigger_open_timer(struct trigger *trigger, const struct sampled_event *event, int tid)
+static struct timespec timespec_of(int64_t ns)
+{
+    return (struct timespec){ns / 1000000000, ns % 1000000000};
+}
+
+bool instr_trigger_open_timer(struct trigger *trigger, clockid_t clock, int tid, int64_t first_ns,
+                              int64_t period_ns)
 {
     struct sigevent notice = instr_sample_signal_timer_event(tid);
-    struct timespec period = {event->period / 1000000000, event->period % 1000000000};
-    trigger->schedule = (struct itimerspec){period, period};
-    trigger->has_timer =
-        instr_seccomp_allows(INSTR_CPU_TIMERS) &&
-        timer_create(cpu_clock_of(tid, CPU_CLOCK_TICKED_USER), &notice, &trigger->timer) == 0;
+    trigger->schedule = (struct itimerspec){timespec_of(period_ns), timespec_of(first_ns)};
+    trigger->has_timer = instr_seccomp_allows(INSTR_CPU_TIMERS) &&
+                         timer_create(clock, &notice, &trigger->timer) == 0;
     return trigger->has_timer;
 }
 
-void instr_trigger_run(struct trigger *trigger, bool run)
+/* It goes on where it stopped, or spells shorter than a period would never be sampled. */
+void instr_trigger_run_timer(struct trigger *trigger, bool run)
 {
-    if (trigger->set)
-        (run ? instr_set_start : instr_set_stop)(trigger->set);
+    struct itimerspec before;
     if (!trigger->has_timer)
         return;
-    /* It goes on where it stopped, or spells shorter than a period would never be sampled. */
-    struct itimerspec before;
-    __atomic_store_n(&trigger->restarted, true, __ATOMIC_RELAXED);
     if (run)
         timer_settime(trigger->timer, 0, &trigger->schedule, NULL);
     else if (timer_settime(trigger->timer, 0, &(struct itimerspec){0}, &before) == 0 &&
@@ -83,47 +78,30 @@ void instr_trigger_run(struct trigger *trigger, bool run)
         trigger->schedule.it_value = before.it_value;
 }
 
-void instr_trigger_close(struct trigger *trigger)
+void instr_trigger_run(struct trigger *trigger, bool run)
+{
+    if (trigger->set)
+        (run ? instr_set_start : instr_set_stop)(trigger->set);
+    instr_trigger_run_timer(trigger, run);
+}
+
+void instr_trigger_close_counter(struct trigger *trigger)
 {
     instr_set_destroy(trigger->set);
     trigger->set = NULL;
+}
+
+void instr_trigger_close_timer(struct trigger *trigger)
+{
     if (trigger->has_timer)
         timer_delete(trigger->timer);
     trigger->has_timer = false;
 }
 
-static int64_t measure_expiry(struct trigger *trigger, int64_t period, int expiries)
+void instr_trigger_close(struct trigger *trigger)
 {
-    struct rusage usage = {0};
-    if (instr_seccomp_allows(INSTR_RESOURCE_USAGE))
-        getrusage(RUSAGE_THREAD, &usage);
-    int64_t now = usage.ru_utime.tv_sec * INT64_C(1000000000) + usage.ru_utime.tv_usec * 1000;
-    int64_t used = now - trigger->user_time;
-    bool restarted = __atomic_exchange_n(&trigger->restarted, false, __ATOMIC_RELAXED);
-    /* More than two ticks late, it was blocked, and that time was spent somewhere else. */
-    bool was_blocked = expiries > 1 + 2 * LONGEST_TICK_NS / period;
-    if (was_blocked || restarted || now == 0) {
-        trigger->user_time = now;
-        trigger->unmeasured = 0;
-        return was_blocked ? period : period * expiries;
-    }
-    /* What earlier samples were given too much is taken from this one and the next. */
-    int64_t weight = used > 0 ? used : 0;
-    trigger->user_time += weight;
-    trigger->unmeasured = llabs(used - period) < period / 4 ? UNMEASURED_EXPIRIES : 0;
-    return weight;
-}
-
-/* The timer's clock counts whole ticks, which on a busy CPU are far from the time really used.
- * While the two agree, most samples are spared the system call. */
-int64_t instr_trigger_weigh_expiry(struct trigger *trigger, int64_t period, int expiries)
-{
-    if (expiries > 1 || trigger->unmeasured == 0 ||
-        __atomic_load_n(&trigger->restarted, __ATOMIC_RELAXED))
-        return measure_expiry(trigger, period, expiries);
-    trigger->unmeasured--;
-    trigger->user_time += period;
-    return period;
+    instr_trigger_close_counter(trigger);
+    instr_trigger_close_timer(trigger);
 }
 
 bool instr_trigger_is_unknown(const struct sampled_event *event)

@@ -8,29 +8,27 @@
 #include <instr/gather.h>
 #include <time.h>
 
-/* Starts zeroed, which is closed. It has a set or a timer. */
+/* Starts zeroed, which is closed. It may have a set, a timer, or both. */
 struct trigger {
     instr_set *set;
     bool has_timer;
     timer_t timer;
     struct itimerspec schedule;
-    bool restarted;    /* since its last expiry */
-    int64_t user_time; /* the thread's, at that expiry */
-    int unmeasured;    /* further expiries that may be taken for one period each */
 };
 
 /* Both leave it stopped. The first returns an instr_error, with instr_last_error. */
 int instr_trigger_open_counter(struct trigger *trigger, const struct instr_gather_service *kernel,
                                const struct sampled_event *event, int tid,
                                instr_overflow_handler handler, void *user);
-bool instr_trigger_open_timer(struct trigger *trigger, const struct sampled_event *event, int tid);
+bool instr_trigger_open_timer(struct trigger *trigger, clockid_t clock, int tid, int64_t first_ns,
+                              int64_t period_ns);
 
 /* The rest accept a closed trigger. */
 void instr_trigger_run(struct trigger *trigger, bool run);
+void instr_trigger_run_timer(struct trigger *trigger, bool run);
 void instr_trigger_close(struct trigger *trigger);
-
-/* The CPU time that a timer's signal stands for. On its thread, in the handler. */
-int64_t instr_trigger_weigh_expiry(struct trigger *trigger, int64_t period, int expiries);
+void instr_trigger_close_counter(struct trigger *trigger);
+void instr_trigger_close_timer(struct trigger *trigger);
 
 /* Whether no event has that name. instr_last_error then gives the nearest one. */
 bool instr_trigger_is_unknown(const struct sampled_event *event);

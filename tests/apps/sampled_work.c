@@ -155,35 +155,14 @@ static void endless_paths(void)
         branch_out(50, random() << 20 ^ random());
 }
 
-static void print_timer_count(void)
-{
-    int count = 0;
-    char line[80];
-    FILE *timers = fopen("/proc/self/timers", "r");
-    REQUIRE(timers);
-    while (fgets(line, sizeof line, timers))
-        count += strncmp(line, "ID:", 3) == 0;
-    fclose(timers);
-    printf("%d\n", count);
-}
-
-/* Prints the timers after each phase, and before the last the least share of a CPU that it got. */
 static void busy_and_dozing(void)
 {
-    double start = wall_seconds();
-    twice_as_long(0.4);
-    double first = wall_seconds() - start;
-    print_timer_count();
-    for (int i = 0; i < 50; i++) {
+    twice_as_long(0.6);
+    for (int i = 0; i < 100; i++) {
         half_as_long(0.002);
         nanosleep(&(struct timespec){0, 6000000}, NULL);
     }
-    print_timer_count();
-    start = wall_seconds();
-    twice_as_long(0.4);
-    double last = wall_seconds() - start;
-    printf("%f\n", 0.4 / (first > last ? first : last));
-    print_timer_count();
+    twice_as_long(0.6);
 }
 
 /* Work that is counted in steps, as samples use up the thread's time too. */

@@ -2,6 +2,8 @@
  * the gap that it leaves between two readings of the clock. Prints a line of nanoseconds for each
  * round: for the empty handler, for the kernel's tick alone, and for instr. Run it on one rank,
  * sampled at 250 Hz. */
+#include "session/state.h"
+
 #include <instr/counters.h>
 #include <mpi.h>
 #include <signal.h>
@@ -13,6 +15,7 @@
 enum { ROUNDS = 150, SAMPLES = 15, PERIOD_NS = 4000000 };
 
 static bool wants_bare_ticks;
+static volatile uint64_t empty_signals;
 
 static int64_t read_clock(clockid_t clock)
 {
@@ -32,23 +35,18 @@ static int ascending(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-/* A signal leaves its frame on the stack, which tells it from the kernel's tick and from other
- * interrupts. Looks well below the loop's own calls. */
-static bool wipe_signal_frame(volatile long *frame)
+/* Tells a signal from the kernel's tick and from other interrupts. */
+static uint64_t signals_so_far(void)
 {
-    long seen = 0;
-    for (volatile long *word = frame - 512; word < frame - 64; word++) {
-        seen |= *word;
-        *word = 0;
-    }
-    return seen;
+    const struct instr_thread_slot *slot = (const struct instr_thread_slot *)instr_layer_self;
+    return empty_signals + __atomic_load_n(&slot->work.samples, __ATOMIC_RELAXED);
 }
 
 /* The median cost of some samples. */
 __attribute__((noinline)) static int64_t watch_clock(void)
 {
     static int64_t gaps[SAMPLES];
-    wipe_signal_frame(__builtin_frame_address(0));
+    uint64_t signals = signals_so_far();
     int count = 0;
     for (int64_t last = now(), next; count < SAMPLES; last = next) {
         int64_t tick = wants_bare_ticks ? read_clock(CLOCK_MONOTONIC_COARSE) : 0;
@@ -56,8 +54,9 @@ __attribute__((noinline)) static int64_t watch_clock(void)
         if (next - last < 1000)
             continue;
         if (wants_bare_ticks ? read_clock(CLOCK_MONOTONIC_COARSE) != tick
-                             : wipe_signal_frame(__builtin_frame_address(0)))
+                             : signals_so_far() != signals)
             gaps[count++] = next - last;
+        signals = signals_so_far();
         next = now();
     }
     qsort(gaps, SAMPLES, sizeof *gaps, ascending);
@@ -84,6 +83,7 @@ FRAME(descend, first)
 static void do_nothing(int signal)
 {
     (void)signal;
+    empty_signals++;
 }
 
 static void never_called(const instr_overflow *overflow, void *user)

@@ -27,6 +27,7 @@ def print_costs(job, rounds):
 def main():
     with Installation() as installation:
         program = installation.build(SOURCE / "tests/bench/sample_cost.c",
+                                     f"-I{SOURCE}/libinstr", f"-I{SOURCE}/libinstr/include",
                                      *installation.libinstr_flags)
         for request in REQUESTS:
             with Job(installation) as job:

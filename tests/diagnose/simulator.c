@@ -382,7 +382,7 @@ static void run_rank(const struct scenario *scenario, int rank, const char *path
     add_placement(&data, scenario, rank);
     for (size_t i = 0; scenario->tamper && i < data.table_count; i++)
         scenario->tamper(data.tables[i]);
-    check(rank_data_write(&data, path));
+    check(rank_data_write(&data, path, NULL));
     rank_data_clear(&data);
 }
 

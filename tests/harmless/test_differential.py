@@ -42,6 +42,7 @@ RUNS = [
     *each("harmless/state.c", "errno floating-point dlerror loader library-list process "
           "closed-stderr redirected-stderr scratch descriptors lowest-descriptor", ranks=1),
     Run("harmless/team.c", "50", flags=("-fopenmp",)),
+    *each("harmless/waits.c", "own-handler interrupted ring", ranks=1),
     Run("machine_info.c", ranks=0),
     Run("many_paths.c", ranks=1),
     Run("merge/named.c", flags=("-DMPI_RUN",)),
@@ -73,6 +74,10 @@ RUNS = [
     Run("session/wander.c", "2 0.2", ranks=1, varies=True),
     Run("side_by_side.c", "naps"),
     Run("viewed.c"),
+    *each("wall/elsewhere.c", "window children c11 timer-thread", ranks=1),
+    Run("wall/faults.c", "calls", ranks=1),
+    Run("wall/phases.c", "2 20", ranks=1, varies=True),
+    Run("wall/rhythms.c", "sleepy 1000 0.2", ranks=1, varies=True),
 ]
 
 ELSEWHERE = {"harmless/translated.c", "mpi/late_loader.c", "mpi/ring.py", "mpi/sessions.c",

@@ -66,3 +66,11 @@ def test_gprof_still_sees_the_program(job):
     job.mpirun(program, "two-to-one", ranks=1)
     _, _, seconds, *_, name = job.run("gprof", "-b", "-p", program).stdout.splitlines()[5].split()
     assert name == "twice_as_long" and float(seconds) > 0.3
+
+
+def test_waits_outlast_stops_that_meet_a_sample(job):
+    """Not under a launcher, which may take a stopped rank for a failed one."""
+    done = job.run(job.build("harmless/waits.c"), "stops",
+                   env={"LD_PRELOAD": job.installation.preload})
+    assert done.stdout == "done\n"
+    assert sum(row["kernel_time"] for row in job.rows("sampler/profile") if row["samples"]) > 0

@@ -114,7 +114,7 @@ static void write_rank(const char *path, int rank)
     ROW(table, 0, event, string_id("MPI_Send"), 2, 10 << rank, 1, 1, half / 2);
     ROW(table, 1, event, 0, 1, 100 << rank, 1, 1, 1);
     ROW(table, 1, event, 0, 4, 1000 << rank, 0, INSTR_NOT_MEASURED, INSTR_NOT_MEASURED);
-    assert_int_equal(rank_data_write(&data, path), 0);
+    assert_int_equal(rank_data_write(&data, path, NULL), 0);
     rank_data_clear(&data);
 }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from harness import BUILD, SOURCE
 
 HERE = Path(__file__).resolve().parent
+APPS = SOURCE / "tests/apps"
 WORK = BUILD / "arm64"
 FILES = WORK / "files"  # at the same path in the guest, so that the host finds the symbols
 TRIPLET = "aarch64-linux-gnu"
@@ -76,10 +77,14 @@ class Guest:
         for name in EXAMPLES:
             self.compile(SOURCE / f"docs/examples/{name}.c", f"-L{FILES}", "-linstr")
         self.compile(HERE / "two_to_one.c", *self.mpi_flags)
+        alone = ["-D_GNU_SOURCE", "-DWITHOUT_MPI", f"-I{APPS}", f"-L{FILES}", "-linstr"]
+        self.compile(APPS / "wall/phases.c", *alone)
+        self.compile(APPS / "wall/phases.c", *alone, "-O0", name="phases_O0")
+        self.compile(APPS / "harmless/waits.c", *alone)
 
-    def compile(self, source, *flags):
+    def compile(self, source, *flags, name=None):
         run(*self.compiler, "-g", "-O2", f"-I{SOURCE}/libinstr/include", source, *flags,
-            "-o", FILES / source.stem)
+            "-o", FILES / (name or source.stem))
 
     def needed_libraries(self, programs):
         found = set()

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pmu.guest import EXAMPLES, UNIT_TESTS, Guest
+from wall.timed import assert_phases, assert_states_add_up, timers_in
 
 
 @pytest.fixture(scope="module")
@@ -84,3 +85,14 @@ def test_mpi_samples_on_cycles_have_whole_stacks(mpi_run):
         whole = sum(count for stack, count in cycles.items()
                     if re.fullmatch(f"_start;.*;main;step;{function};spin", stack))
         assert whole == pytest.approx(2 * 2 * instructions, rel=0.1)  # 2 ranks, 2 cycles each
+
+
+@pytest.mark.parametrize("program", ["phases", "phases_O0"])
+def test_each_phase_has_its_own_time(steps, mpi_run, program):
+    report = mpi_run.report(program)
+    assert_phases(report, timers_in(output_of(steps, program)))
+    assert_states_add_up(report)
+
+
+def test_waits_outlast_stops(steps):
+    assert "done" in output_of(steps, "waits")

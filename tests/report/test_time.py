@@ -36,7 +36,7 @@ def test_threads_that_are_in_mpi_at_once(job):
 
 @statistical
 def test_sleep_is_blocked_time_and_slows_no_function(job):
-    report = run(job, "naps")
+    report = run(job, "naps", INSTR_SAMPLE="250Hz,page-faults@1")
     time, work = report["time"], only(report["functions"], name="work")
     assert time["blocked_s"] == approx(2 * 0.4, rel=0.15) or time["preempted_s"] is None
     assert work["metrics"]["seconds"] == approx(work["self_s"] / 2, rel=0.15)

@@ -27,6 +27,11 @@ tests_fuzz_sample_request_SOURCES = tests/fuzz/sample_request.c
 tests_fuzz_sample_request_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_fuzz_sample_request_LDADD = libinstr/libcore.la
 
+FUZZERS += tests/fuzz/blocked_call
+tests_fuzz_blocked_call_SOURCES = tests/fuzz/blocked_call.c
+tests_fuzz_blocked_call_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_fuzz_blocked_call_LDADD = libinstr/libcore.la
+
 .PHONY: bench-sample check-stacks soak-storm
 BENCHMARKS += bench-sample
 bench-sample: stage

@@ -8,7 +8,7 @@ from pathlib import Path
 CLOCK_MONOTONIC_COARSE = 6
 NOT_MEASURED = -2**63
 MARKERS = {1: "[incomplete]", 2: "[folded]", 3: "[no module]", 4: "[kernel]", 5: "[unsampled]",
-           6: "[searched]"}
+           6: "[searched]", 7: "[instr]"}
 
 Frame = namedtuple("Frame", "function path")
 

@@ -48,18 +48,12 @@ def test_a_timer_above_the_tick_rate_still_weighs_the_true_time(job):
 
 
 @statistical
-def test_a_thread_rides_the_tick_only_while_it_keeps_its_cpu(job):
+def test_weights_stay_right_as_a_thread_changes_its_source(job):
     require_tick()
-    if not os.path.exists("/proc/self/timers"):
-        pytest.skip("this kernel does not list a process's timers")
-    lines = play(job, "sampled_work.c", "busy-and-dozing", mpi=False, INSTR_SAMPLE="",
-                 INSTR_FLUSH="110ms")
-    assert lines[1] == "0"
-    if float(lines[2]) > 0.95:
-        assert lines[0] == lines[3] == "1"
+    play(job, "sampled_work.c", "busy-and-dozing", mpi=False, INSTR_SAMPLE="")
     samples = Samples(job)
-    assert samples.seconds("twice_as_long") == approx(0.8, rel=0.1)
-    assert samples.seconds("half_as_long") == approx(0.1, rel=0.4)
+    assert samples.seconds("twice_as_long") == approx(1.2, rel=0.1)
+    assert samples.seconds("half_as_long") == approx(0.2, rel=0.3)
 
 
 def test_page_faults_give_the_exact_samples(job):
@@ -102,8 +96,8 @@ def test_several_events_and_the_counters_that_ride_on_them(job):
 def test_kernel_and_blocked_time_neither_vanish_nor_land_on_a_bystander(job, source):
     samples = work(job, "system-calls", source=source)
     assert samples.seconds("between_system_calls") == approx(0.2, abs=0.05)
-    assert samples.seconds("[kernel]") == approx(0.4, abs=0.07)
-    assert samples.seconds("[unsampled]") == 0
+    assert sum(row["kernel_time"] for row in samples.rows) == approx(0.4e9, abs=0.07e9)
+    assert samples.seconds("[kernel]") == 0 and samples.seconds("[unsampled]") < 0.03
     clocks, = samples.table("sampler/clocks")
     assert clocks["kernel_time"] == approx(0.4e9, abs=0.07e9)
     assert clocks["user_time"] + clocks["kernel_time"] == approx(0.6e9, rel=0.1)

@@ -1,6 +1,7 @@
 /* The sampler's setting, and its sharing out of CPU time. */
 #include "sampler/clocks.h"
 #include "sampler/request.h"
+#include "sampler/wait_kind.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -70,21 +71,49 @@ static void bad_requests_name_the_cure(void **state)
     }
 }
 
-static void assert_unsampled(struct time_split split, int64_t sampled, int64_t user, int64_t kernel)
+static void assert_split(struct time_split split, struct time_split expected)
 {
-    struct time_split unsampled = instr_clocks_unsampled(split, sampled, 4 * MS);
-    assert_int_equal(unsampled.user, user);
-    assert_int_equal(unsampled.kernel, kernel);
+    assert_memory_equal(&split, &expected, sizeof split);
 }
 
-static void only_a_gap_beyond_chance_counts_as_missed(void **state)
+static void samples_and_the_rest_add_up(void **state)
 {
     (void)state;
-    assert_unsampled((struct time_split){1000 * MS, 0}, 996 * MS, 0, 0);
-    assert_unsampled((struct time_split){1000 * MS, 0}, 1004 * MS, 0, 0);
-    assert_unsampled((struct time_split){1000 * MS, 1000 * MS}, 900 * MS, 0, 1000 * MS);
-    assert_unsampled((struct time_split){1000 * MS, 1000 * MS}, 1100 * MS, 0, 900 * MS);
-    assert_unsampled((struct time_split){1000 * MS, 20 * MS}, 400 * MS, 600 * MS, 20 * MS);
+    const struct time_split clocks = {1000, 500, 300, 200};
+    assert_split(instr_clocks_unsampled(clocks, (struct time_split){900, 500, 250, 180}, true),
+                 (struct time_split){100, 0, 50, 20});
+    assert_split(instr_clocks_unsampled(clocks, (struct time_split){900}, false),
+                 (struct time_split){100, 500, 300, 200});
+    assert_split(instr_clocks_unsampled(clocks, (struct time_split){1100, 0, 200, 300}, false),
+                 (struct time_split){0, 400, 0, 0});
+}
+
+static void weights_follow_the_clock_without_passing_it(void **state)
+{
+    (void)state;
+    for (int64_t used = 2 * MS; used <= 7 * MS; used += MS) {
+        int64_t unweighed = 0;
+        for (int i = 0; i < 1000; i++) {
+            unweighed += used;
+            unweighed -= instr_clocks_weigh(4 * MS, unweighed, 4 * MS);
+            assert_in_range(unweighed, 0, 40 * MS);
+        }
+    }
+    assert_int_equal(instr_clocks_weigh(4 * MS, 11 * MS, 4 * MS), 4 * MS);
+}
+
+static void what_the_kernel_says_of_a_blocked_thread(void **state)
+{
+    (void)state;
+    struct blocked_call call;
+    assert_true(instr_blocked_call_parse("202 0x10 0x80 0x2 0x0 0x0 0x5 0x7ffc 0x7f01", &call));
+    assert_true(call.number == 202 && call.arguments[5] == 5 && call.sp == 0x7ffc &&
+                call.pc == 0x7f01);
+    assert_true(instr_blocked_call_parse("-1 0x7ffc 0x7f01", &call));
+    assert_int_equal(instr_wait_kind_of(&call, 0), WAIT_FAULT);
+    static const char *const others[] = {"running", "", "-1 0x0 0x0", "7 0x1 0x2 0x7ffc 0x7f01"};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        assert_false(instr_blocked_call_parse(others[i], &call));
 }
 
 int main(void)
@@ -92,7 +121,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(good_requests),
         cmocka_unit_test(bad_requests_name_the_cure),
-        cmocka_unit_test(only_a_gap_beyond_chance_counts_as_missed),
+        cmocka_unit_test(samples_and_the_rest_add_up),
+        cmocka_unit_test(weights_follow_the_clock_without_passing_it),
+        cmocka_unit_test(what_the_kernel_says_of_a_blocked_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

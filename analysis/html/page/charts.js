@@ -56,7 +56,7 @@ function spreadBar(spread, scale, format) {
  * @param {Split} split
  * @returns {Part[]}
  */
-function timeParts({ compute_s, mpi_s, wait_s, unsplit_s, open_calls_s }) {
+function timeParts({ compute_s, mpi_s, wait_s, unsplit_s, open_calls_s, elsewhere_s }) {
   const parts = [{ name: "Compute", colour: "compute", value: compute_s ?? 0, isEstimate: false }];
   if (mpi_s !== null && wait_s !== null) {
     const value = Math.max(0, mpi_s - wait_s - (unsplit_s ?? 0));
@@ -83,6 +83,13 @@ function timeParts({ compute_s, mpi_s, wait_s, unsplit_s, open_calls_s }) {
       colour: "boundary",
       value: open_calls_s,
       isEstimate: false,
+    });
+  if (elsewhere_s)
+    parts.push({
+      name: "Suspended, in instr, or unmeasured MPI",
+      colour: "boundary",
+      value: elsewhere_s,
+      isEstimate: true,
     });
   return parts;
 }

@@ -32,7 +32,7 @@
 
 /**
  * @typedef {{compute_s: Figure, mpi_s: Figure, wait_s: Figure, unsplit_s: Figure,
- *   open_calls_s: Figure}} Split
+ *   open_calls_s: Figure, elsewhere_s?: Figure}} Split
  */
 
 /**
@@ -49,6 +49,7 @@
  * @property {Figure} wait_s
  * @property {Figure} unsplit_s
  * @property {number} open_calls_s
+ * @property {number} elsewhere_s
  */
 
 /**
@@ -62,6 +63,7 @@
  * @property {Figure} mpi_s
  * @property {Figure} wait_s
  * @property {Figure} open_calls_s
+ * @property {Figure} elsewhere_s suspended, in instr, or in MPI calls that went past it
  * @property {Figure} unsplit_s
  * @property {Figure} samples
  * @property {[call: string, peer: Figure, file: string | null, line: Figure,
@@ -152,6 +154,7 @@
  * @property {boolean} [estimated]
  * @property {string | null} [reason] why it has no value
  * @property {string} [formula]
+ * @property {string | null} [next] the command that shows it by function, if that is withheld
  * @property {{min: number, mean: number, max: number, min_rank: number, max_rank: number}
  *   | null} [spread]
  */
@@ -168,7 +171,8 @@
  * @property {number} groupSize
  * @property {Finding[]} findings
  * @property {Efficiency} efficiency
- * @property {Split & {wait_instances: Figure}} time
+ * @property {Split & Record<"wait_instances" | "before_init_s" | "finalize_s" | "children_cpu_s" |
+ *   "unmeasured_cpu_s", Figure>} time
  * @property {({thread: Figure, kind: string, name: string | null} &
  *   Record<"threads" | "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s" | "preempted_s",
  *   Figure>)[]} threads
@@ -194,8 +198,8 @@
  * @property {Excerpt<Calls & {name: string | null, size: Figure, members: string | null}>}
  *   communicators
  * @property {Excerpt<Site>} sites
- * @property {{hot: {function: string | null, file: string, line: number, self: number}[],
- *   text: [file: string, lines: [line: number, text: string][]][]}} lines
+ * @property {{hot: {function: string | null, file: string, line: number, self: number,
+ *   total: number}[], text: [file: string, lines: [line: number, text: string][]][]}} lines
  * @property {Table[]} tables
  */
 

@@ -1,4 +1,5 @@
 #include "events/formula.h"
+#include "report/counter_shares.h"
 #include "report/data/data.h"
 
 #include <string.h>
@@ -30,14 +31,15 @@ static json_t *evaluate_sampled(struct report *report, const char *formula, json
     return value;
 }
 
-/* Samples cover only the part of the run that was spent on a CPU. */
+/* Samples cover only the part of the run that was spent on a CPU, which the busiest thread tells.
+ */
 double data_sampled_seconds(struct report *report, int64_t cpu_time)
 {
     const struct profile_costs *all = report_time_costs(report, "weight", PROFILE_ANYWHERE);
-    const json_t *time = report_get(report, "time");
-    double on_cpu = ratio_of(number_at(time, "user_s") + number_at(time, "kernel_s"),
-                             number_at(time, "total_s"));
-    return all ? report_elapsed(report) * on_cpu *
+    double busiest = NAN;
+    EACH_JSON (thread, report_get(report, "threads"))
+        busiest = fmax(busiest, number_at(thread, "user_s") + number_at(thread, "kernel_s"));
+    return all ? busiest / report_rank_count(report) *
                      ratio_of(cell_value(cpu_time), cell_value(all->total))
                : NAN;
 }
@@ -65,7 +67,7 @@ static void append_at(json_t *rows, json_t *row, struct row listed)
 
 static json_t *sampled_share(struct report *report, const char *counter, enum profile_where where)
 {
-    const struct profile_costs *costs = report_counter_costs(report, counter, where);
+    const struct profile_costs *costs = counter_part(report, counter, where);
     return costs ? json_cell(costs->total) : json_null();
 }
 
@@ -84,6 +86,7 @@ static json_t *counter_row(struct report *report, struct row event)
                        {"reason", json_text_or_null(reason)},
                        {"outside_mpi", sampled_share(report, name, PROFILE_OUTSIDE_MPI)},
                        {"inside_mpi", sampled_share(report, name, PROFILE_INSIDE_MPI)},
+                       {"next", json_text_or_null(counter_next_command(report, name) ?: "")},
                        {"spread", data_spread(report_spread(totals, total, "value"), false)});
 }
 

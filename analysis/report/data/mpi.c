@@ -10,15 +10,54 @@ static void put_calls(json_t *object, struct row row)
     json_put(object, "bytes_received", json_cell(row_cell(row, "bytes_received")));
 }
 
-/* A call that never returned has a row, but nothing in it yet. */
+/* mpi/sites for the part shown, with a further column "open": the time of calls that have not
+ * returned, which "time" then includes. Rows keep their places. Free it with table_destroy. */
+static struct table *sites_with_open_calls(struct report *report)
+{
+    const struct table *sites = report_totals(report, "mpi/sites");
+    int function = table_column(sites, "function"), site = table_column(sites, "site");
+    int time = table_column(sites, "time");
+    if (function < 0 || site < 0 || time < 0)
+        return NULL;
+    struct table *all = table_create_like(sites);
+    int open = table_add_column(all, &(instr_column){"open", INSTR_DURATION, INSTR_SUM});
+    struct keyset places = {.width = 2};
+    for (size_t row = 0; row < sites->row_count; row++) {
+        int64_t *cells =
+            memcpy(table_add_rows(all, 1), table_row(sites, row), open * sizeof *cells);
+        cells[open] = 0;
+        keyset_add(&places, (int64_t[]){cells[function], cells[site]});
+    }
+    EACH_ROW (call,
+              report->run->complete ? NULL : profile_table(report->profile, "mpi/open_calls")) {
+        if (!*row_text(call, "function") ||
+            !report_shows(report, row_cell(call, "rank"), row_cell(call, "thread")))
+            continue;
+        int64_t place[] = {row_cell(call, "function"), row_cell(call, "site")};
+        size_t row = keyset_add(&places, place);
+        if (row == all->row_count) {
+            int64_t *cells = table_add_rows(all, 1);
+            for (size_t i = 0; i < all->column_count; i++)
+                cells[i] = all->columns[i].merge == INSTR_SUM ? 0 : INSTR_NOT_MEASURED;
+            cells[function] = place[0];
+            cells[site] = place[1];
+        }
+        cell_add(&table_row(all, row)[time], row_cell(call, "duration"));
+        cell_add(&table_row(all, row)[open], row_cell(call, "duration"));
+    }
+    keyset_clear(&places);
+    return all;
+}
+
+/* A site may have a row before anything is in it. */
 static bool was_called(struct row row)
 {
-    return row_cell(row, "calls") > 0;
+    return row_cell(row, "calls") > 0 || row_cell(row, "open") > 0;
 }
 
 json_t *data_mpi(struct report *report)
 {
-    const struct table *sites = report_totals(report, "mpi/sites");
+    struct table *sites = sites_with_open_calls(report);
     json_t *rows = json_array();
     if (!sites)
         return rows;
@@ -36,9 +75,11 @@ json_t *data_mpi(struct report *report)
             continue;
         json_t *row = JSON_OBJECT({"function", json_text(row_text(sum, "function"))});
         put_calls(row, sum);
+        json_put(row, "open_s", json_seconds(row_cell(sum, "open")));
         json_array_append_new(rows, row);
     }
     table_destroy(sums);
+    table_destroy(sites);
     return data_sort(rows, "time_s");
 }
 
@@ -62,20 +103,25 @@ json_t *data_mpi_sites(struct report *report)
 {
     const struct summary *sites = report_summary(report, "mpi/sites");
     json_t *rows = json_array();
-    EACH_ROW (site, sites ? sites->totals : NULL) {
+    struct table *all = sites_with_open_calls(report);
+    EACH_ROW (site, all) {
         if (!was_called(site))
             continue;
         json_t *row = site_row(report, site);
         struct waiting waiting = site_waiting(report, site);
         put_calls(row, site);
+        json_put(row, "open_s", json_seconds(row_cell(site, "open")));
         json_put(row, "wait_s", json_seconds(waiting.ns));
         json_put(row, "wait_instances", json_cell(waiting.instances));
         json_put(row, "unsplit_s", json_seconds(waiting_unsplit(waiting, row_cell(site, "time"))));
         json_put(row, "shortest_s", json_seconds(row_cell(site, "min_time")));
         json_put(row, "longest_s", json_seconds(row_cell(site, "max_time")));
-        json_put(row, "spread", data_spread(report_spread(sites, site, "time"), true));
+        bool has_returned = site.index < sites->totals->row_count;
+        json_put(row, "spread",
+                 data_spread(has_returned ? report_spread(sites, site, "time") : NULL, true));
         json_array_append_new(rows, row);
     }
+    table_destroy(all);
     return data_sort(rows, "time_s");
 }
 

@@ -114,12 +114,34 @@ static void note_sampling(struct notes *notes)
             note(notes, "timer_sampling", name, INSTR_NOT_MEASURED,
                  "%s was sampled by a timer, which fires at most once a kernel tick%s%s", name,
                  *reason ? ": " : ".", reason);
+        else if (*reason && strcmp(row_text(row, "source"), "tick") == 0)
+            note(notes, "timer_sampling", name, INSTR_NOT_MEASURED,
+                 "%s was sampled on the kernel's tick alone, which can mislead in a program that "
+                 "is paced by a clock: %s",
+                 name, reason);
         if (lost > 0)
             note(notes, "lost_samples", name, lost, "%s %s sample%s lost.", units_exact(lost).text,
                  name, lost == 1 ? " was" : "s were");
         if (event.samples && !event.is_counter)
             note_stacks(notes, &event);
     }
+}
+
+static void note_pathless_time(struct notes *notes)
+{
+    const char *kernel = profile_kernel_reason(notes->report->profile);
+    const char *blocked = profile_blocked_reason(notes->report->profile);
+    const json_t *time = report_get(notes->report, "time");
+    if (*kernel)
+        note(notes, "pathless_time", "kernel", INSTR_NOT_MEASURED,
+             "Time in the kernel has no callers, and is under " MARKER_KERNEL ": %s.", kernel);
+    if (*blocked)
+        note(notes, "pathless_time", "blocked", INSTR_NOT_MEASURED,
+             "Blocked time has no callers, so code is shown by CPU time only: %s.", blocked);
+    if (number_at(time, "bypassed_mpi_s") > 0)
+        note(notes, "bypassed_mpi", NULL, INSTR_NOT_MEASURED,
+             "Samples show about %s in MPI calls that went past instr; no list of calls has them.",
+             units_seconds(number_at(time, "bypassed_mpi_s")).text);
 }
 
 /* A reason with the event's own name taken out, so that it reads the same for others. */
@@ -159,7 +181,8 @@ static void note_counters(struct notes *notes)
         double ranks = number_at(json_object_get(counter, "spread"), "ranks");
         if (json_is_true(json_object_get(counter, "estimated")))
             note(notes, "estimated_event", name, INSTR_NOT_MEASURED,
-                 "%s is an estimate: it took turns with other events on the hardware's counters.",
+                 "%s is an estimate: it was counted for part of the time, as it took turns with "
+                 "other events, or as threads were too short to count each.",
                  name);
         if (ranks < shown && strcmp(text_at(counter, "scope"), "node") != 0)
             note(notes, "partial_event", name, (int64_t)ranks,
@@ -229,6 +252,7 @@ json_t *data_quality(struct report *report)
     note_problems(&notes);
     note_ranks(&notes);
     note_sampling(&notes);
+    note_pathless_time(&notes);
     note_mpi(&notes);
     note_counters(&notes);
     note_regions(&notes);

@@ -4,10 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum clock { TOTAL, IN_MPI, IN_OPEN_CALL, USER, KERNEL, BLOCKED, PREEMPTED, CLOCK_COUNT };
+enum clock {
+    TOTAL,
+    IN_MPI,
+    IN_OPEN_CALL,
+    USER,
+    KERNEL,
+    BLOCKED,
+    PREEMPTED,
+    SUSPENDED,
+    OWN,
+    BYPASSED,
+    CLOCK_COUNT
+};
 
 struct thread_times {
-    int64_t index, kind, name, count;
+    int64_t rank, index, kind, name, count;
     int64_t ns[CLOCK_COUNT];
 };
 
@@ -48,6 +60,7 @@ static void read_lives(struct report *report, struct threads *threads, const str
             continue;
         struct thread_times *times = APPEND(threads->times, threads->count);
         *times = no_times();
+        times->rank = key[0];
         times->index = key[1];
         times->kind = row_cell(row, "kind");
         times->name = row_cell(row, "name");
@@ -67,6 +80,7 @@ static void read_clocks(const struct threads *threads, const struct table *rows)
         times->ns[KERNEL] = row_cell(row, "kernel_time");
         times->ns[BLOCKED] = row_cell(row, "blocked_time");
         times->ns[PREEMPTED] = row_cell(row, "preempted_time");
+        times->ns[SUSPENDED] = row_cell(row, "suspended_time");
     }
 }
 
@@ -100,13 +114,14 @@ static void put_clocks(json_t *row, const struct thread_times *times)
     json_put(row, "kernel_s", json_seconds(times->ns[KERNEL]));
     json_put(row, "blocked_s", json_seconds(times->ns[BLOCKED]));
     json_put(row, "preempted_s", json_seconds(times->ns[PREEMPTED]));
+    json_put(row, "suspended_s", json_seconds(times->ns[SUSPENDED]));
 }
 
 static json_t *thread_group(const struct thread_times *times)
 {
-    json_t *row = JSON_OBJECT({"threads", json_cell(times->count)},
-                              {"time_s", json_seconds(times->ns[TOTAL])},
-                              {"mpi_s", json_seconds(times->ns[IN_MPI])});
+    json_t *row = JSON_OBJECT(
+        {"threads", json_cell(times->count)}, {"time_s", json_seconds(times->ns[TOTAL])},
+        {"mpi_s", json_seconds(cell_merge(INSTR_SUM, times->ns[IN_MPI], times->ns[IN_OPEN_CALL]))});
     put_clocks(row, times);
     return row;
 }
@@ -151,14 +166,20 @@ struct roles {
 };
 
 /* Releases the threads. */
-static struct roles sum_by_role(const struct report *report, struct threads threads)
+static struct roles sum_by_role(struct report *report, struct threads threads)
 {
     struct roles roles = {no_times(), no_times(), no_times()};
     for (size_t i = 0; i < threads.count; i++) {
-        const struct thread_times *times = &threads.times[i];
+        struct thread_times *times = &threads.times[i];
         const char *kind = string_text(times->kind);
         bool is_caller = strcmp(kind, "main") == 0 || times->ns[IN_MPI] > 0 ||
                          times->ns[IN_OPEN_CALL] > 0 || report->thread != PROFILE_ALL;
+        if (is_caller && profile_time_event(report->profile)) {
+            struct profile_foreign_time foreign =
+                profile_foreign_time(report->profile, (int)times->rank, (int)times->index);
+            times->ns[OWN] = foreign.own;
+            times->ns[BYPASSED] = foreign.bypassed;
+        }
         add_times(is_caller             ? &roles.callers
                   : strcmp(kind, "mpi") ? &roles.workers
                                         : &roles.progress,
@@ -179,12 +200,18 @@ static void put_split(json_t *row, const struct thread_times *times, struct wait
     double total = cell_seconds(times->ns[TOTAL]), mpi = cell_seconds(times->ns[IN_MPI]);
     double open = isnan(total) ? NAN : fmax(cell_seconds(times->ns[IN_OPEN_CALL]), 0);
     double unsplit = cell_seconds(waiting_unsplit(waiting, times->ns[IN_MPI]));
-    json_put(row, "compute_s", at_least_0(total - mpi - open));
+    double elsewhere = fmax(cell_seconds(times->ns[SUSPENDED]), 0) +
+                       fmax(cell_seconds(times->ns[OWN]), 0) +
+                       fmax(cell_seconds(times->ns[BYPASSED]), 0);
+    json_put(row, "compute_s", at_least_0(total - mpi - open - elsewhere));
     json_put(row, "mpi_s", json_seconds(times->ns[IN_MPI]));
     json_put(row, "transfer_s", at_least_0(mpi - unsplit - cell_seconds(waiting.ns)));
     json_put(row, "wait_s", json_seconds(waiting.ns));
     json_put(row, "unsplit_s", json_figure(unsplit));
     json_put(row, "open_calls_s", json_figure(open));
+    json_put(row, "bypassed_mpi_s", json_seconds(times->ns[BYPASSED]));
+    json_put(row, "instr_s", json_seconds(times->ns[OWN]));
+    json_put(row, "suspended_s", json_seconds(times->ns[SUSPENDED]));
 }
 
 void data_put_rank_split(struct report *report, json_t *row, int rank)
@@ -194,6 +221,9 @@ void data_put_rank_split(struct report *report, json_t *row, int rank)
         report->run->complete ? NULL : profile_rank_table(report->profile, "mpi/open_calls", rank);
     struct threads threads = {.keys = {.width = 2}};
     read_lives(report, &threads, lives);
+    struct table *clocks = profile_rank_table(report->profile, "sampler/clocks", rank);
+    read_clocks(&threads, clocks);
+    table_destroy(clocks);
     read_open_calls(&threads, calls);
     struct roles roles = sum_by_role(report, threads);
     put_split(row, &roles.callers, waiting_of(report, rank));
@@ -210,11 +240,29 @@ json_t *data_time(struct report *report)
     put_split(section, &roles.callers, waiting);
     json_put(section, "wait_instances", json_cell(waiting.instances));
     put_clocks(section, &roles.callers);
+    struct row process = row_first(report_totals(report, "core/process"));
+    static const char *const outside[] = {"before_init",  "init",           "finalize",
+                                          "children_cpu", "unmeasured_cpu", NULL};
+    for (const char *const *name = outside; *name; name++)
+        json_put(section, memory_format("%s_s", *name), json_seconds(row_cell(process, *name)));
     json_put(section, "other_threads",
              roles.workers.count ? thread_group(&roles.workers) : json_null());
     json_put(section, "mpi_threads",
              roles.progress.count ? thread_group(&roles.progress) : json_null());
     return section;
+}
+
+static void add_part(json_t *parts, const char *name, int64_t count, int64_t time)
+{
+    json_array_append_new(parts, JSON_OBJECT({"part", json_text(name)}, {"count", json_cell(count)},
+                                             {"time_s", json_seconds(time)}));
+}
+
+static int64_t own_part(struct report *report, const char *column)
+{
+    return profile_foreign_part(report->profile,
+                                report_time_costs(report, column, PROFILE_ANYWHERE))
+        .own;
 }
 
 json_t *data_overhead(struct report *report)
@@ -223,12 +271,19 @@ json_t *data_overhead(struct report *report)
     if (table_rows(costs) == 0)
         return json_null();
     json_t *parts = json_array();
-    int64_t sum = INSTR_NOT_MEASURED;
+    int64_t sum = INSTR_NOT_MEASURED, visible = 0;
     EACH_ROW (row, costs) {
+        static const char *const unsampled[] = {"samples", "flushes", "start", NULL};
         cell_add(&sum, row_cell(row, "time"));
-        json_array_append_new(parts, JSON_OBJECT({"part", json_text(row_text(row, "part"))},
-                                                 {"count", json_cell(row_cell(row, "count"))},
-                                                 {"time_s", json_seconds(row_cell(row, "time"))}));
+        if (!string_starts_with_any(row_text(row, "part"), unsampled))
+            cell_add(&visible, row_cell(row, "time"));
+        add_part(parts, row_text(row, "part"), row_cell(row, "count"), row_cell(row, "time"));
+    }
+    /* The estimate is never below what the samples show. */
+    int64_t sampled = own_part(report, "weight");
+    if (sampled > visible && visible >= 0) {
+        cell_add(&sum, sampled - visible);
+        add_part(parts, "more that samples show", own_part(report, "samples"), sampled - visible);
     }
     int64_t whole = INSTR_NOT_MEASURED; /* with its pauses, in which flushes go on */
     for (int rank = 0; rank < report->run->ranks; rank++)

@@ -18,6 +18,13 @@ static struct figure figure_in(const json_t *definition, double value)
     return figure;
 }
 
+static void add_figure(struct grid *grid, const json_t *definition, double value, bool is_sampled)
+{
+    bool is_estimate = is_sampled || json_is_true(json_object_get(definition, "estimated"));
+    grid_cell(grid, STYLE_PLAIN, "%s%s", is_estimate && !isnan(value) ? "~" : "",
+              figure_in(definition, value).text);
+}
+
 static void add_totals(const struct text *text, struct grid *grid, const json_t *definitions)
 {
     static const char *const parts[] = {"outside_mpi", "inside_mpi"};
@@ -28,9 +35,7 @@ static void add_totals(const struct text *text, struct grid *grid, const json_t 
             continue;
         grid_cell(grid, json_object_get(row, "formula") ? STYLE_STRONG : STYLE_PLAIN, "%s",
                   text_at(row, "name"));
-        grid_cell(grid, STYLE_PLAIN, "%s%s",
-                  json_is_true(json_object_get(row, "estimated")) ? "~" : "",
-                  figure_in(row, value).text);
+        add_figure(grid, row, value, false);
         for (int i = 0; i < 2; i++) {
             double part = number_at(row, parts[i]);
             grid_text(grid, uses_mpi && !isnan(part)
@@ -39,8 +44,11 @@ static void add_totals(const struct text *text, struct grid *grid, const json_t 
         }
         const json_t *spread = json_object_get(row, "spread");
         bool varies = number_at(spread, "ranks") > 1;
-        grid_text(grid, varies ? figure_in(row, number_at(spread, "min")).text : "");
-        grid_text(grid, varies ? figure_in(row, number_at(spread, "max")).text : "");
+        for (const char *const *end = (const char *const[]){"min", "max", NULL}; *end; end++)
+            if (varies)
+                add_figure(grid, row, number_at(spread, *end), false);
+            else
+                grid_text(grid, "");
         grid_cell(grid, STYLE_FAINT, "%s",
                   number_at(spread, "max") > number_at(spread, "min")
                       ? memory_format("%.0f", number_at(spread, "max_rank"))
@@ -60,6 +68,19 @@ static void print_unavailable(struct text *text)
     if (names)
         page_note(&text->page, "Unavailable: %s.", names);
     free(names);
+}
+
+static void print_withheld(struct text *text)
+{
+    char *commands = NULL;
+    EACH_JSON (counter, report_get(text->report, "counters"))
+        if (*text_at(counter, "next") && number_at(counter, "value") > 0)
+            must_append(&commands, "%s%s: %s", commands ? "; for " : "", text_at(counter, "name"),
+                        text_at(counter, "next"));
+    if (commands)
+        page_note(&text->page,
+                  "Samples of time cannot tell which functions these belong to. For %s.", commands);
+    free(commands);
 }
 
 /* The metrics and counters that have a value in any of the rows. Metrics say more, so on the first
@@ -106,8 +127,8 @@ static void print_by_row(struct text *text, const char *title, const json_t *row
                             : units_seconds(number_at(row, seconds)).text);
         EACH_JSON (column, columns) {
             const char *kind = json_object_get(column, "formula") ? "metrics" : "counters";
-            grid_figure(grid, figure_in(column, number_at(json_object_get(row, kind),
-                                                          text_at(column, "name"))));
+            add_figure(grid, column, number_at(json_object_get(row, kind), text_at(column, "name")),
+                       is_function);
         }
     }
     grid_print(grid, &text->page);
@@ -137,6 +158,7 @@ void text_counters(struct text *text)
     add_totals(text, grid, report_get(text->report, "counters"));
     grid_print(grid, &text->page);
     print_unavailable(text);
+    print_withheld(text);
     bool has_metrics = false;
     EACH_JSON (metric, report_get(text->report, "metrics"))
         has_metrics |= !isnan(number_at(metric, "outside_mpi"));

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "diagnose/libraries.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,9 +40,11 @@ void text_functions(struct text *text)
     const struct profile_code *code = profile_code(text->report->profile);
     const struct profile_costs *costs = measure.costs;
     const struct spread **spreads = measure_spreads(text->report, &measure);
+    struct text_states states = text_states_of(text, &measure);
     size_t count;
     uint32_t *order = measure_order(costs->function_self, code->function_count, &count);
-    struct grid *grid = grid_create(">self|>share|<|>total|>rank min|>max|>on|@function|<in");
+    struct grid *grid =
+        grid_create(">self|>share|<|>kernel|>blocked|>total|>rank min|>max|>on|@function|<in");
     for (size_t i = 0; i < count && i < text_limit(text, FUNCTIONS_SHOWN); i++) {
         const struct profile_function *function = &code->functions[order[i]];
         double self = (double)costs->function_self[order[i]], share = ratio_of(self, costs->total);
@@ -49,6 +52,8 @@ void text_functions(struct text *text)
             break;
         grid_figure(grid, units_value(self, measure.unit));
         text_share(text, grid, share, BAR_WIDTH);
+        text_part(grid, &measure, states.kernel ? states.kernel->function_self[order[i]] : 0);
+        text_part(grid, &measure, states.blocked ? states.blocked->function_self[order[i]] : 0);
         grid_figure(grid, units_percent(ratio_of(costs->function_total[order[i]], costs->total)));
         add_spread(grid, spreads[order[i]], measure.unit);
         grid_function(grid, text_function_style(function), "", function->name);
@@ -59,36 +64,62 @@ void text_functions(struct text *text)
     free(spreads);
 }
 
+static int by_falling_total(const void *left, const void *right)
+{
+    const struct profile_line *a = left, *b = right;
+    if (a->total != b->total)
+        return a->total > b->total ? -1 : 1;
+    return (a->at.line > b->at.line) - (a->at.line < b->at.line);
+}
+
+/* Lists those with a cost of their own, or else the program's lines whose cost is mostly that of
+ * their callees. */
+static void print_lines(struct text *text, const struct measure *measure,
+                        const struct profile_line *lines, size_t line_count, bool of_calls)
+{
+    profile *source = text->report->profile;
+    const struct profile_code *code = profile_code(source);
+    struct grid *grid = grid_create(">self|>share|>total|<line|@function|<source");
+    size_t count = 0;
+    for (const struct profile_line *line = lines; line < lines + line_count; line++) {
+        const struct profile_function *function = &code->functions[line->at.function];
+        bool is_listed =
+            of_calls ? line->self < line->total / 2 && is_users(code, function) : line->self > 0;
+        if (line->at.line <= 0 || !is_listed || count++ >= text_limit(text, 0))
+            continue;
+        const char *quoted = profile_source(source, line->at.file, line->at.line);
+        grid_text(grid, of_calls ? "" : units_value((double)line->self, measure->unit).text);
+        text_part(grid, measure, of_calls ? 0 : line->self);
+        grid_figure(grid, units_percent(ratio_of(line->total, measure->costs->total)));
+        grid_cell(grid, STYLE_PLAIN, "%s:%d", name_of_file(line->at.file), line->at.line);
+        grid_function(grid, STYLE_PLAIN, "", function->name);
+        grid_cell(grid, STYLE_FAINT, "%s", quoted ? quoted + strspn(quoted, " \t") : "");
+    }
+    if (of_calls && count > 0)
+        page_heading(&text->page, "Costliest calls",
+                     "the program's lines, with all that they call");
+    text_finish_list(text, grid, count, "--lines");
+}
+
 void text_lines(struct text *text)
 {
     struct measure measure;
     if (!text_start_code(text, "Hottest source lines", &measure))
         return;
-    profile *source = text->report->profile;
-    const struct profile_costs *costs = measure.costs;
-    struct grid *grid = grid_create(">self|>share|<line|@function|<source");
-    size_t count = 0;
+    size_t count;
+    struct profile_line *lines = profile_lines(text->report->profile, measure.costs, &count);
+    print_lines(text, &measure, lines, count, false);
     int64_t located = 0;
-    for (size_t i = 0; i < costs->line_count; i++) {
-        const struct profile_line *line = &costs->lines[i];
-        if (line->at.line <= 0 || line->self <= 0)
-            continue;
-        located += line->self;
-        if (count++ >= text_limit(text, 0))
-            continue;
-        const char *code = profile_source(source, line->at.file, line->at.line);
-        grid_figure(grid, units_value((double)line->self, measure.unit));
-        grid_figure(grid, units_percent(ratio_of(line->self, costs->total)));
-        grid_cell(grid, STYLE_PLAIN, "%s:%d", name_of_file(line->at.file), line->at.line);
-        grid_function(grid, STYLE_PLAIN, "",
-                      profile_code(source)->functions[line->at.function].name);
-        grid_cell(grid, STYLE_FAINT, "%s", code ? code + strspn(code, " \t") : "");
-    }
-    text_finish_list(text, grid, count, "--lines");
-    double unlocated = ratio_of(costs->total - located, costs->total);
+    for (size_t i = 0; i < count; i++)
+        located += lines[i].at.line > 0 ? lines[i].self : 0;
+    double unlocated = ratio_of(measure.costs->total - located, measure.costs->total);
     if (unlocated >= SMALLEST_SHARE)
         page_note(&text->page, "%s is in code with no line information; -g gives it.",
                   units_percent(unlocated).text);
+    if (lines)
+        qsort(lines, count, sizeof *lines, by_falling_total);
+    print_lines(text, &measure, lines, count, true);
+    free(lines);
 }
 
 /* Higher is closer: the whole name, then its last parts, then any part; 0 for no match. */

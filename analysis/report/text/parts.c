@@ -79,7 +79,7 @@ enum style text_function_style(const struct profile_function *function)
 
 struct measure text_measure(struct text *text)
 {
-    return text->measure ? *text->measure : measure_named(text->report, NULL);
+    return text->measure ? *text->measure : measure_default(text->report);
 }
 
 bool text_start_code(struct text *text, const char *title, struct measure *measure)
@@ -89,9 +89,34 @@ bool text_start_code(struct text *text, const char *title, struct measure *measu
         text_nothing(text, title, "There are no samples. INSTR_SAMPLE sets how they are taken.");
         return false;
     }
+    const char *total = string_keep(units_value((double)measure->costs->total, measure->unit).text);
     int64_t samples = measure->samples->total;
-    page_heading(&text->page, title, "%s: %s in %s sample%s", measure->name,
-                 units_value((double)measure->costs->total, measure->unit).text,
-                 units_exact(samples).text, plural(samples));
+    if (strcmp(measure->column, PROFILE_WALL) == 0 || strcmp(measure->column, PROFILE_BLOCKED) == 0)
+        page_heading(&text->page, title, "%s: %s, sampled%s", measure->name, total,
+                     text->report->thread == PROFILE_ALL ? "; without idle threads" : "");
+    else
+        page_heading(&text->page, title, "%s: %s in %s sample%s", measure->name, total,
+                     units_exact(samples).text, plural(samples));
     return true;
+}
+
+static const struct profile_costs *if_notable(struct text *text, const struct measure *measure,
+                                              const char *column)
+{
+    const struct profile_costs *costs = report_time_costs(text->report, column, PROFILE_ANYWHERE);
+    return costs && costs->total > measure->costs->total / 50 ? costs : NULL;
+}
+
+struct text_states text_states_of(struct text *text, const struct measure *measure)
+{
+    bool is_wall = strcmp(measure->column, PROFILE_WALL) == 0;
+    bool is_cpu = measure_is_time(measure) && strcmp(measure->column, "weight") == 0;
+    return (struct text_states){is_wall || is_cpu ? if_notable(text, measure, "kernel_time") : NULL,
+                                is_wall ? if_notable(text, measure, PROFILE_BLOCKED) : NULL};
+}
+
+void text_part(struct grid *grid, const struct measure *measure, int64_t part)
+{
+    double share = ratio_of((double)part, (double)measure->costs->total);
+    grid_text(grid, share >= 0.0005 ? units_percent(share).text : "");
 }

@@ -14,7 +14,7 @@ struct text {
     bool detailed;                 /* the part was asked for by name */
     size_t top;                    /* rows in a list; 0 for each list's default */
     double min_share;              /* of the smallest branch of a tree; NAN for the default */
-    const struct measure *measure; /* by which code is weighed; NULL for report_main_event */
+    const struct measure *measure; /* by which code is weighed; NULL for measure_default */
 };
 
 /* ---- parts.c ---- */
@@ -48,6 +48,15 @@ struct measure text_measure(struct text *text);
 
 /* Starts a part about code, and gives its measure; false if there are no samples to show. */
 bool text_start_code(struct text *text, const char *title, struct measure *measure);
+
+/* The kernel and blocked time within a measure of CPU or wall time. Each is NULL unless notable. */
+struct text_states {
+    const struct profile_costs *kernel, *blocked;
+};
+struct text_states text_states_of(struct text *text, const struct measure *measure);
+
+/* A cell with a share of the measure; empty for next to nothing. */
+void text_part(struct grid *grid, const struct measure *measure, int64_t part);
 
 /* ---- The parts ---- */
 

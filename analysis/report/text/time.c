@@ -28,7 +28,8 @@ static void print_split(struct text *text, const json_t *time)
 {
     struct grid *grid = grid_create("<|>|>|<|~");
     bool uses_mpi = report_uses_mpi(text->report);
-    add_part(text, grid, "compute", "compute_s", false, uses_mpi ? "all time outside MPI" : "");
+    add_part(text, grid, "compute", "compute_s", false,
+             uses_mpi ? "the program's time outside MPI" : "");
     if (!isnan(number_at(time, "wait_s"))) {
         add_part(text, grid, "MPI transfer", "transfer_s", true, "");
         add_part(text, grid, "MPI waiting", "wait_s", true,
@@ -42,6 +43,13 @@ static void print_split(struct text *text, const json_t *time)
     }
     if (number_at(time, "open_calls_s") > 0)
         add_part(text, grid, "MPI, still open", "open_calls_s", false, "calls that did not return");
+    if (number_at(time, "bypassed_mpi_s") > 0)
+        add_part(text, grid, "MPI, unmeasured", "bypassed_mpi_s", true,
+                 "calls that went past instr");
+    if (number_at(time, "instr_s") > 0)
+        add_part(text, grid, "instr", "instr_s", true, "its own work, between MPI calls");
+    if (number_at(time, "suspended_s") > 0)
+        add_part(text, grid, "suspended", "suspended_s", false, "the process was stopped");
     if (!isnan(number_at(time, "kernel_s"))) {
         add_part(text, grid, "of all that: kernel", "kernel_s", false, "system calls, page faults");
         add_part(text, grid, "             blocked", "blocked_s", false,
@@ -61,6 +69,30 @@ static void print_other_threads(struct text *text, const json_t *group, const ch
     if (count > 0 && busy > 0.005 * number_at(report_get(text->report, "time"), "total_s"))
         page_note(&text->page, "Besides, %s %s%s used %s of CPU time (--threads).",
                   units_count(count).text, kind, plural(count), units_seconds(busy).text);
+}
+
+static void print_other_cpu(struct text *text, const char *member, const char *whose)
+{
+    const json_t *time = report_get(text->report, "time");
+    if (number_at(time, member) > 0.005 * number_at(time, "total_s") + 0.002)
+        page_note(&text->page, "Besides, %s used %s of CPU time, which has no call paths.", whose,
+                  units_seconds(number_at(time, member)).text);
+}
+
+static void print_window(struct text *text, const json_t *time)
+{
+    double before = number_at(time, "before_init_s"), finalize = number_at(time, "finalize_s");
+    if (isnan(before))
+        return;
+    if (isnan(number_at(time, "init_s")))
+        page_note(&text->page, "The program ran %s before the measurement.",
+                  units_seconds(before).text);
+    else
+        page_note(&text->page, "Ranks ran up to %s before MPI_Init, and spent up to %s in it%s.",
+                  units_seconds(before).text, units_seconds(number_at(time, "init_s")).text,
+                  isnan(finalize)
+                      ? ""
+                      : memory_format(" and %s in MPI_Finalize", units_seconds(finalize).text));
 }
 
 static void print_efficiency(struct text *text, const char *label, const char *member)
@@ -84,6 +116,9 @@ void text_time(struct text *text)
     print_split(text, time);
     print_other_threads(text, json_object_get(time, "other_threads"), "other thread");
     print_other_threads(text, json_object_get(time, "mpi_threads"), "MPI progress thread");
+    print_other_cpu(text, "unmeasured_cpu_s", "threads that were not measured");
+    print_other_cpu(text, "children_cpu_s", "child processes");
+    print_window(text, time);
     if (ranks < 2)
         return;
     print_efficiency(text, "  Parallel efficiency", "parallel");

@@ -22,11 +22,13 @@ struct branch {
     bool inlined;
     int64_t self, total;                /* `self` is not measured among callers */
     uint32_t parent, first, last, next; /* children come costliest first; 0 is none */
+    int64_t kernel, blocked;            /* parts of the total */
 };
 
 struct tree {
     struct text *text;
     struct measure measure;
+    struct text_states states;
     const struct profile_code *code;
     struct branch *branches; /* the first is the root */
     size_t count;
@@ -119,6 +121,8 @@ static void add_branches(struct tree *tree, uint32_t parent, size_t depth)
         double whole = (double)tree->measure.costs->total;
         grid_figure(tree->grid, units_value((double)branch->total, tree->measure.unit));
         text_share(tree->text, tree->grid, ratio_of(branch->total, whole), BAR_WIDTH);
+        text_part(tree->grid, &tree->measure, branch->kernel);
+        text_part(tree->grid, &tree->measure, branch->blocked);
         grid_text(tree->grid, branch->self > 0 ? units_percent(branch->self / whole).text : "");
         if (branch->inlined && !tree->joins_chains)
             must_append(&lead, "(inlined) ");
@@ -137,13 +141,20 @@ static void print_tree(struct tree *tree)
                                            : OVERVIEW_SHARE;
     tree->smallest = share * (double)tree->branches[0].total;
     size_t left_out = prune(tree, text->top ? text->top : text->detailed ? SIZE_MAX : PATHS_SHOWN);
-    tree->grid = grid_create(">total|>share|<|>self|@function");
+    tree->grid = grid_create(">total|>share|<|>kernel|>blocked|>self|@function");
     add_branches(tree, 0, 0);
     grid_print(tree->grid, &text->page);
     if (left_out > 0 && text->detailed)
         page_note(&text->page, "... and %s smaller branch%s (--all)",
                   units_exact((int64_t)left_out).text, left_out == 1 ? "" : "es");
     free(tree->branches);
+}
+
+static void add_costs(const struct tree *tree, struct branch *branch, size_t node)
+{
+    cell_add(&branch->total, tree->measure.costs->node_total[node]);
+    cell_add(&branch->kernel, tree->states.kernel ? tree->states.kernel->node_total[node] : 0);
+    cell_add(&branch->blocked, tree->states.blocked ? tree->states.blocked->node_total[node] : 0);
 }
 
 void text_tree(struct text *text)
@@ -153,28 +164,29 @@ void text_tree(struct text *text)
     if (!text_start_code(text, text->detailed ? "Call tree" : "Hottest call paths", &tree.measure))
         return;
     const struct profile_costs *costs = tree.measure.costs;
+    tree.states = text_states_of(text, &tree.measure);
     tree.count = tree.code->node_count;
     tree.branches = memory_array(tree.count, sizeof *tree.branches);
     for (size_t i = 1; i < tree.count; i++) {
         const struct profile_node *node = &tree.code->nodes[i];
-        tree.branches[i] = (struct branch){node->function, node->inlined, costs->node_self[i],
-                                           costs->node_total[i], node->parent};
+        tree.branches[i] =
+            (struct branch){node->function, node->inlined, costs->node_self[i], 0, node->parent};
+        add_costs(&tree, &tree.branches[i], i);
     }
     tree.branches[0].total = costs->total;
     print_tree(&tree);
 }
 
-static void add_callers(struct tree *tree, struct keyset *paths, uint32_t node)
+static void add_callers(struct tree *tree, struct keyset *paths, uint32_t callee)
 {
-    int64_t cost = tree->measure.costs->node_total[node];
-    cell_add(&tree->branches[0].total, cost);
-    for (uint32_t branch = 0; node; node = tree->code->nodes[node].parent) {
+    add_costs(tree, &tree->branches[0], callee);
+    for (uint32_t branch = 0, node = callee; node; node = tree->code->nodes[node].parent) {
         uint32_t parent = branch, function = tree->code->nodes[node].function;
         branch = 1 + (uint32_t)keyset_add(paths, (int64_t[]){parent, function});
         if (branch == tree->count)
             *APPEND(tree->branches, tree->count) =
                 (struct branch){.function = function, .self = INSTR_NOT_MEASURED, .parent = parent};
-        cell_add(&tree->branches[branch].total, cost);
+        add_costs(tree, &tree->branches[branch], callee);
         if (strcmp(tree->code->functions[function].name, "main") == 0)
             break;
     }
@@ -185,6 +197,7 @@ void text_callers(struct text *text, uint32_t function)
     struct tree tree = {text, .code = profile_code(text->report->profile)};
     if (!text_start_code(text, "Callers", &tree.measure))
         return;
+    tree.states = text_states_of(text, &tree.measure);
     struct keyset paths = {.width = 2};
     *APPEND(tree.branches, tree.count) = (struct branch){0};
     for (uint32_t i = 1; i < tree.code->node_count; i++)

@@ -21,8 +21,10 @@ enum instr_usage_item {
     INSTR_WALL_NS,
     INSTR_TICKED_NS, /* CPU time again, and its user part, in whole ticks of the kernel's */
     INSTR_TICKED_USER_NS,
-    INSTR_QUEUED_NS, /* ready to run, and waiting for a CPU */
+    INSTR_QUEUED_NS,  /* ready to run, and waiting for a CPU */
+    INSTR_TIMESLICES, /* times that it was given a CPU */
     INSTR_MIGRATIONS,
+    INSTR_SUSPENDED_NS, /* while the whole process was stopped */
     INSTR_USAGE_ITEMS,
     INSTR_LIVE_ITEMS = INSTR_WALL_NS
 };
@@ -48,6 +50,25 @@ struct instr_gather_service {
 
     /* The calling thread's first INSTR_LIVE_ITEMS, as of now. (handler) */
     void (*live_usage)(const instr_thread *thread, struct instr_usage *usage);
+
+    /* Whether the calling thread is doing instr's work rather than the program's. (handler) */
+    bool (*is_in_own_code)(const instr_thread *thread);
+
+    /* Adds a signal that published no sample to instr's own cost. (handler) */
+    void (*count_signal)(const instr_thread *thread, uint64_t began_ticks);
+
+    /* How much of the time since a reading of the host's ticks the process was suspended. */
+    uint64_t (*suspended_since)(uint64_t ticks);
+
+    /* During `start`: has the monitor thread call `round` while the measurement runs, as a serial
+     * hook that reads like `gather`. It is given the time on CLOCK_MONOTONIC, and returns when it
+     * is next due. False if there is no such thread. For one plugin. */
+    bool (*monitor)(int64_t (*round)(int64_t now_ns));
+
+    /* From `round`. The first brings only the times in `usage` up to date, which is cheap. The
+     * second gives the stack cell of a thread that is blocked at that place. */
+    void (*update_times)(const instr_thread *thread);
+    int64_t (*blocked_stack)(const instr_thread *thread, uintptr_t sp, uintptr_t pc);
 };
 
 /* During `start`; returns what that may return. */

@@ -53,11 +53,14 @@ struct instr_mpi_observer {
 struct instr_layer_thread {
     instr_thread info;
     bool idle;             /* paused or stopped; set by other threads, so load it atomically */
+    bool in_own_code;      /* in a region's call or an observer of file calls; for samples */
     uintptr_t inside_mpi;  /* the layer's depth guard: the open call's stack frame, or 0 */
     uint64_t mpi_ticks;    /* the layer adds each call's duration, for regions to subtract */
     void *layer_state;     /* the layer's own; passes to the thread that takes over this index */
     uint64_t layer_epoch;  /* the layer's own too: says whether fast wrappers may use that state */
     uint64_t call_to_time; /* the sequence number for the next instr_layer_time_call */
+    uint64_t long_call;    /* ticks from which a call may have been suspended */
+    uint64_t file_calls, file_call_ticks; /* what the layer has observed, and what that cost */
     instr_mpi_call call;
     struct instr_mpi_observer mpi_observers[INSTR_MAX_PLUGINS + 1]; /* ends with a NULL hook */
 };
@@ -97,6 +100,13 @@ INSTR_API void instr_layer_mpi_starting(bool starting);
 /* Notes the ticks that instr took after a call had returned, and chooses the next call to time. */
 INSTR_API void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks);
 
+/* How much of the time since a reading of ticks the process was suspended, as by SIGSTOP. */
+INSTR_LAYER_NEW uint64_t instr_layer_suspended_since(uint64_t ticks);
+
+/* A wait that has failed with EINTR must go on if only a sample ended it. Take the mark first. */
+INSTR_LAYER_NEW uint64_t instr_layer_signal_mark(void);
+INSTR_LAYER_NEW bool instr_layer_only_sampled_since(uint64_t mark);
+
 /* Brackets each dlclose. */
 INSTR_API void instr_layer_unloading(bool begins);
 
@@ -107,16 +117,21 @@ struct instr_layer_launch {
     const char *mpi_library;   /* NULL in a run without MPI */
     const char *const *function_names; /* by instr_mpi_call.function; [0] is "" */
     int function_count;
-    bool spawned; /* by MPI_Comm_spawn, so it inherited its parent's INSTR_RUN_ID */
+    bool spawned;    /* by MPI_Comm_spawn, so it inherited its parent's INSTR_RUN_ID */
+    int64_t init_ns; /* what MPI's start took */
 };
 
 /* Starts the process's one measurement. On failure it has warned, and the job runs unmeasured. */
 INSTR_API int instr_layer_start(const struct instr_layer_launch *launch);
 
-/* Ends it, if it runs: `how` is "finished", "aborted" or "exited". The rank file is written in the
- * background until instr_layer_wait, which has a time limit. The end of the process does both. */
+/* Ends it, if it runs: `how` is "finished", "aborted" or "exited". The rank file is begun in the
+ * background, and completed in instr_layer_wait, which has a time limit. The end of the process
+ * does both. */
 INSTR_API void instr_layer_stop(const char *how);
 INSTR_API void instr_layer_wait(void);
+
+/* Between those two: how long MPI took to end. */
+INSTR_LAYER_NEW void instr_layer_finalized(int64_t ns);
 
 INSTR_API void instr_layer_pause(bool paused);
 /* Returns once the tables are in the journal, or after a time limit. */

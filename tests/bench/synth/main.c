@@ -35,7 +35,7 @@ static int write_share(const struct synthetic_run *run, const char *top, int fir
         struct rank_data data;
         rank_generate(run, rank, &data);
         const char *path = memory_format("%s/rank-%05d.h5", folder_of(run, top, rank), rank);
-        int status = rank_data_write(&data, path);
+        int status = rank_data_write(&data, path, NULL);
         rank_data_clear(&data);
         if (status < 0) {
             fprintf(stderr, "synth-run: %s\n", instr_last_error());

@@ -51,7 +51,10 @@ function functionMetricColumns() {
   const telling = data.metrics.filter(({ name }) =>
     data.calls.metrics.some(([, values]) => values[name] !== null),
   );
-  return counterColumns(telling, (row, name) => metrics.get(row.func.fullName)?.[name]);
+  return counterColumns(
+    telling.map(metric => ({ ...metric, estimated: true })),
+    (row, name) => metrics.get(row.func.fullName)?.[name],
+  );
 }
 
 /** @param {URLSearchParams} settings */

@@ -114,6 +114,19 @@ function efficiencyCard() {
   );
 }
 
+function timeBesides() {
+  /** @type {[Figure, string][]} */
+  const parts = [
+    [data.time.before_init_s, "before the measurement"],
+    [data.time.finalize_s, "in MPI_Finalize"],
+    [data.time.children_cpu_s, "of CPU time in child processes"],
+    [data.time.unmeasured_cpu_s, "of CPU time in unmeasured threads"],
+  ];
+  const notable = parts.filter(([seconds]) => (ratio(seconds, data.run.wall_s) ?? 0) > 0.01);
+  const phrases = notable.map(([seconds, what]) => `${formatSeconds(seconds)} ${what}`);
+  return phrases.length > 0 ? ` Besides: ${phrases.join(", ")}.` : "";
+}
+
 function timeSplitCard() {
   const parts = timeParts(data.time);
   const whole = sum(parts.map(part => part.value)) ?? 0;
@@ -123,7 +136,7 @@ function timeSplitCard() {
     : "";
   return card(
     "Where the time went",
-    `Summed over ranks. Compute is all time outside MPI.${basis}`,
+    `Summed over ranks. Compute is the program's time outside MPI.${basis}${timeBesides()}`,
     el(
       "div",
       { class: "split" },

@@ -35,7 +35,12 @@ function rankColumns() {
       cell: rank => stackedBar(rankParts(rank), longest),
     },
     figureColumn("Run time", rank => rank.wall_s, formatSeconds),
-    figureColumn("In MPI", rank => rank.mpi_s, formatSeconds, "Summed over its threads"),
+    figureColumn(
+      "In MPI",
+      rank => sum([rank.mpi_s, rank.open_calls_s]),
+      formatSeconds,
+      "Summed over its threads",
+    ),
     figureColumn("Waiting", rank => rank.wait_s, formatEstimate),
     figureColumn("Samples", rank => rank.samples, formatCount),
     ...counterColumns(

@@ -25,6 +25,8 @@ function countersCard() {
     figure("Inside MPI", "inside_mpi", "From the samples"),
     { title: "Notes", style: "prose", value: counterNote },
   ];
+  if (data.counters.some(counter => counter.next))
+    columns.push({ title: "To see it by function", style: "code", value: row => row.next ?? "" });
   const rows = [...data.counters, ...data.metrics.filter(metric => metric.value !== null)];
   return (
     rows.length > 0 && card("Counters", "Summed over ranks and threads.", dataTable(columns, rows))

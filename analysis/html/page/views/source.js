@@ -32,7 +32,7 @@ function listingCard(file, line) {
   );
   return card(
     formatPlace(file, line),
-    file,
+    `${file}. A line's share includes all that it calls.`,
     el(
       "div",
       { class: "scroller" },
@@ -40,7 +40,7 @@ function listingCard(file, line) {
         "table",
         { class: "listing" },
         linesAround(text, line).map(number => {
-          const share = ratio(sum((costs.get(number) ?? []).map(hot => hot.self)), total);
+          const share = ratio(sum((costs.get(number) ?? []).map(hot => hot.total)), total);
           return el(
             "tr",
             { class: number === line && "marked" },
@@ -93,6 +93,12 @@ function drawSourceView(settings) {
       "Share",
       row => ratio(row.self, measure.total),
       () => "compute",
+    ),
+    figureColumn(
+      "Total",
+      row => row.total,
+      value => formatValue(value, measure.unit),
+      "With all that it calls",
     ),
   ];
   return [

@@ -177,7 +177,7 @@ function shadedRanksMap(parts, settings) {
 /** @param {URLSearchParams} settings */
 function activityCard(settings) {
   if (!data.activity) return noSamplesCard();
-  const parts = timeParts({ ...data.time, open_calls_s: 0 });
+  const parts = timeParts({ ...data.time, open_calls_s: 0, elsewhere_s: 0 });
   const waitNote =
     parts.length > 2
       ? " MPI time is split by each rank's share of waiting over the whole run."

@@ -1,0 +1,19 @@
+#include "symbols/runtimes.h"
+
+#include "store/strings.h"
+
+bool library_is_mpi(const char *name)
+{
+    return string_starts_with_any(name, (const char *const[]){"libmpi", NULL});
+}
+
+bool library_is_common(const char *name)
+{
+    static const char *const libraries[] = {
+        "libc.",     "libc-",    "libm.",    "libm-",      "libmvec",     "libstdc++",
+        "libc++",    "libgcc",   "libgomp",  "libomp",     "libiomp",     "libgfort",
+        "libifcore", "libimf",   "libsvml",  "libpthread", "libmpi.",     "libmpi_",
+        "libmpich",  "libopen-", "libinstr", "libblas",    "libopenblas", "liblapack",
+        "libmkl",    "libfftw",  "ld-",      "linux-vdso", "[vdso]",      NULL};
+    return string_starts_with_any(name, libraries);
+}

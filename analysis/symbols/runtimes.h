@@ -1,0 +1,12 @@
+/* Libraries that are known by their file names, such as "libc.so.6". */
+#ifndef INSTR_SYMBOLS_RUNTIMES_H
+#define INSTR_SYMBOLS_RUNTIMES_H
+
+#include <stdbool.h>
+
+bool library_is_mpi(const char *name);
+
+/* A language's runtime, MPI, instr, or a common numerical library. */
+bool library_is_common(const char *name);
+
+#endif

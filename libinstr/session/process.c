@@ -1,0 +1,100 @@
+#include "session/process.h"
+
+#include "base/read_clock.h"
+#include "base/seccomp.h"
+#include "common/read_file.h"
+#include "session/clock.h"
+#include "session/rows.h"
+#include "session/suspension.h"
+#include "session/threads.h"
+
+#include <sys/resource.h>
+
+enum { BEFORE_INIT, INIT, FINALIZE, SUSPENDED, CHILDREN_CPU, UNMEASURED_CPU, COLUMN_COUNT };
+
+static const instr_column columns[COLUMN_COUNT] = {
+    {"before_init", INSTR_INTEGER, INSTR_MAX, 0, "ns", "From the program's start to MPI_Init"},
+    {"init", INSTR_INTEGER, INSTR_MAX, 0, "ns", "In MPI_Init"},
+    {"finalize", INSTR_INTEGER, INSTR_MAX, 0, "ns", "In MPI_Finalize"},
+    {"suspended", INSTR_INTEGER, INSTR_MAX, 0, "ns", "Stopped or frozen, while measuring"},
+    {"children_cpu", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time of child processes"},
+    {"unmeasured_cpu", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time of no measured thread"},
+};
+
+static int64_t *row;
+static int64_t started_ns;
+
+static int64_t children_cpu(void)
+{
+    struct rusage usage;
+    if (getrusage(RUSAGE_CHILDREN, &usage) != 0)
+        return 0;
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * INT64_C(1000000000) +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+}
+
+void instr_process_note_start(void)
+{
+    /* The CPU time so far is the loader's. */
+    started_ns = instr_read_ns(CLOCK_MONOTONIC) - instr_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+bool instr_process_declare(int64_t init_ns)
+{
+    instr_table *table = instr_table_declare(
+        "core", &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_RANK,
+                                    .name = "process", .version = 1,
+                                    .description = "Time outside the measurement or its threads"});
+    if (!table)
+        return false;
+    row = instr_rows_find(table, NULL, NULL);
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        instr_cell_set(&row[column], INSTR_NOT_MEASURED);
+    if (started_ns)
+        instr_cell_set(&row[BEFORE_INIT],
+                       instr_clock.start_ns - started_ns - (init_ns > 0 ? init_ns : 0));
+    instr_cell_set(&row[INIT], init_ns);
+    return true;
+}
+
+/* Adds a total's rise to `sum`, which may step back between readings but is never shown to. */
+static void add_rise(int column, int64_t now, bool counts)
+{
+    static int64_t last[COLUMN_COUNT], sum[COLUMN_COUNT];
+    if (now == INSTR_NOT_MEASURED)
+        return;
+    sum[column] += counts ? now - last[column] : 0;
+    last[column] = now;
+    instr_cell_set(&row[column], sum[column] > 0 ? sum[column] : 0);
+}
+
+void instr_process_update(bool counts)
+{
+    int64_t known = instr_threads_cpu_ns() + instr_own_threads_cpu_ns();
+    add_rise(UNMEASURED_CPU, instr_read_ns(CLOCK_PROCESS_CPUTIME_ID) - known, counts);
+    add_rise(SUSPENDED, instr_suspended_ns(), counts);
+    if (instr_seccomp_allows(INSTR_RESOURCE_USAGE))
+        instr_cell_set(&row[CHILDREN_CPU], children_cpu());
+}
+
+void instr_process_add_living_children(int tid)
+{
+    enum { UTIME_FIELD = 14, CSTIME_FIELD = 17 };
+    char path[64], children[1024], stat[512];
+    snprintf(path, sizeof path, "/proc/self/task/%d/children", tid);
+    if (instr_cell_get(&row[CHILDREN_CPU]) < 0 || !read_text(path, children, sizeof children))
+        return;
+    int64_t pid, ns_per_tick = 1000000000 / sysconf(_SC_CLK_TCK);
+    for (const char *at = children; (pid = parse_number(at, &at)) > 0;) {
+        snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+        read_text(path, stat, sizeof stat);
+        for (int field = UTIME_FIELD; field <= CSTIME_FIELD && stat_field(stat, field) >= 0;
+             field++)
+            instr_cell_add(&row[CHILDREN_CPU], stat_field(stat, field) * ns_per_tick);
+    }
+}
+
+void instr_process_note_finalize(int64_t ns)
+{
+    instr_cell_set(&row[FINALIZE], ns);
+}

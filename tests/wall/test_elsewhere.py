@@ -1,0 +1,110 @@
+"""Time outside the measurement, outside its threads, or that is not the program's."""
+import os
+import signal
+import time
+
+import pytest
+from pytest import approx
+
+from harness import statistical
+from wall.timed import assert_states_add_up, functions_of
+
+
+def program(job):
+    return job.build("wall/elsewhere.c", "-Wl,--as-needed", *job.installation.libinstr_flags)
+
+
+def play(job, scenario, ranks=1, **how):
+    job.mpirun(program(job), scenario, ranks=ranks, **how)
+    return job.report()
+
+
+def kinds_of(report):
+    return [finding["kind"] for finding in report["findings"]]
+
+
+def test_the_time_around_the_measurement(job):
+    report = play(job, "window", ranks=2)
+    assert 0.4 <= report["time"]["before_init_s"] < 1.5
+    assert 0.3 <= report["time"]["finalize_s"] < 1.5
+    assert functions_of(report)["write_out"]["total_s"] == approx(0.6, rel=0.15)
+    assert [(row["function"], row["calls"]) for row in report["mpi"]] == [("MPI_Barrier", 2)]
+    assert report["time"]["bypassed_mpi_s"] == 0 and len(job.rank_files()) == 2
+    assert "before MPI_Init" in job.instr("report").stdout
+
+
+def test_children_count_whether_or_not_they_were_waited_for(job):
+    assert play(job, "children")["time"]["children_cpu_s"] == approx(0.4, abs=0.04)
+    assert "child processes used" in job.instr("report").stdout
+
+
+def test_a_c11_thread_is_measured(job):
+    report = play(job, "c11")
+    assert functions_of(report)["run_c11_thread"]["total_s"] == approx(0.3, rel=0.15)
+    assert report["time"]["unmeasured_cpu_s"] < 0.01
+
+
+def test_a_thread_that_is_missed_is_not_passed_over(job):
+    report = play(job, "timer-thread")
+    assert report["time"]["unmeasured_cpu_s"] == approx(0.3, abs=0.02)
+    assert "unmeasured" in kinds_of(report)
+
+
+def test_mpi_calls_that_go_past_instr(job):
+    report = play(job, "bypass", ranks=2)
+    assert "unmeasured" in kinds_of(report) and report["efficiency"]["parallel"] is None
+    cpu = report["time"]["user_s"] + report["time"]["kernel_s"]
+    assert report["time"]["bypassed_mpi_s"] > 0.8 * cpu
+    assert all(rank["bypassed_mpi_s"] > 0 for rank in report["ranks"])
+
+
+def test_a_local_call_does_not_go_past_it(job):
+    report = play(job, "clock")
+    assert report["time"]["bypassed_mpi_s"] == 0 and "unmeasured" not in kinds_of(report)
+
+
+@pytest.mark.parametrize("scenario, part", [("regions", "regions"), ("bytes", "file calls")])
+def test_instrs_own_time_is_never_the_programs(job, scenario, part):
+    report = play(job, scenario, env={"INSTR_PLUGINS": "io"})
+    sampled, split = functions_of(report)["[instr]"]["self_s"], report["time"]
+    assert sampled > 0.15 * split["user_s"]
+    assert report["overhead"]["time_s"] >= sampled == approx(split["instr_s"])
+    assert split["compute_s"] + split["mpi_s"] + sampled == approx(split["total_s"], abs=0.01)
+    estimate, = (row["time_s"] for row in report["overhead"]["parts"] if row["part"] == part)
+    assert estimate > sampled / 4
+
+
+@statistical
+@pytest.mark.parametrize("stopped", [[0, 1], [1]])
+def test_a_suspension_is_its_own_state(job, stopped):
+    process = job.start(*job.mpi_command(program(job), "steps"))
+    pids = dict(map(int, process.stdout.readline().split()) for _ in range(2))
+    for number, pause in (signal.SIGSTOP, 0.3), (signal.SIGCONT, 1):
+        time.sleep(pause)
+        for rank in stopped:
+            os.kill(pids[rank], number)
+    job.finish(process)
+    report = job.report()
+    assert_states_add_up(report)
+    for rank in report["ranks"]:
+        assert rank["suspended_s"] == approx(rank["rank"] in stopped, abs=0.06)
+        assert rank["compute_s"] == approx(0.5, abs=0.2)
+        assert rank["mpi_s"] == approx(0.5 if rank["rank"] in stopped else 1.5, abs=0.25)
+    first = report["findings"][0]
+    assert (first["kind"], first["ranks"], first["function"]) == ("suspended", stopped, None)
+    assert all((finding["cost_s"] or 0) < 1.3 for finding in report["findings"][1:])
+    assert report["time"]["blocked_s"] < 0.2
+
+
+def test_an_open_call_is_mpi_time_everywhere(job):
+    report = play(job, "deadlock", ranks=2, status=None, env={"INSTR_FLUSH": "100ms"})
+    whole = report["time"]["total_s"]
+    assert report["time"]["open_calls_s"] > 0.9 * whole
+    assert report["threads"][0]["mpi_s"] > 0.9 * whole
+    assert report["regions"][0]["mpi_s"] > 0.9 * whole
+    for section in "mpi", "mpi_sites":
+        row, = report[section]
+        assert (row["function"], row["calls"]) == ("MPI_Recv", 0)
+        assert row["time_s"] == row["open_s"] > 0.9 * whole
+    steps = [row for row in job.report("--table", "core/timeline") if row["column"] == "in_mpi"]
+    assert steps[-1]["value"] / 1e9 > 0.9 * steps[-1]["time_s"]
