@@ -11,7 +11,6 @@ struct listing {
     const struct profile_code *code;
     struct keyset known;
     struct profile_line *lines;
-    size_t capacity;
     size_t *line_of_frame; /* a number in `lines`, plus 1 */
     size_t *counted_for;   /* for each line, the last stack whose cost its total has */
 };
@@ -35,7 +34,6 @@ static size_t line_at(struct listing *self, const struct profile_frame *at)
         return *line - 1;
     size_t number =
         keyset_add(&self->known, (int64_t[]){at->function, at->line, (intptr_t)at->file});
-    self->lines = memory_reserve(self->lines, &self->capacity, known + 1, sizeof *self->lines);
     if (number == known)
         self->lines[number] = (struct profile_line){*at};
     *line = number + 1;
@@ -66,14 +64,14 @@ struct profile_line *profile_lines(profile *self, const struct profile_costs *co
 {
     const struct profile_code *code = profile_code(self);
     struct listing listing = {code, .known = {.width = 3},
+                              .lines = memory_array(code->frame_count, sizeof *listing.lines),
                               .line_of_frame = memory_array(code->frame_count, sizeof(size_t)),
                               .counted_for = memory_array(code->frame_count, sizeof(size_t))};
     for (size_t stack = 1; costs && stack < code->stack_count; stack++)
         if (costs->stack_self[stack])
             add_stack(&listing, stack, costs->stack_self[stack]);
     *count = listing.known.count;
-    if (listing.lines)
-        qsort(listing.lines, *count, sizeof *listing.lines, by_falling_cost);
+    qsort(listing.lines, *count, sizeof *listing.lines, by_falling_cost);
     keyset_clear(&listing.known);
     free(listing.line_of_frame);
     free(listing.counted_for);

@@ -30,7 +30,7 @@ static inline struct wait begin(bool is_timed)
 
 static bool goes_on(struct wait *wait, bool was_interrupted)
 {
-    if (!was_interrupted || !instr_layer_only_sampled_since ||
+    if (!was_interrupted || !instr_layer_signal_mark || !instr_layer_only_sampled_since ||
         !instr_layer_only_sampled_since(wait->mark))
         return false;
     wait->mark = instr_layer_signal_mark();

@@ -13,7 +13,8 @@ from pathlib import Path
 from harness import Installation, Job
 
 CASE = Path("/usr/share/doc/openfoam-examples/examples/incompressible/simpleFoam/pitzDaily")
-DECOMPOSITION = """FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }
+DECOMPOSITION = """
+FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }
 numberOfSubdomains 2; method simple; coeffs { n (2 1 1); }
 """
 HOW = {"privileged": True, "env": {"WM_PROJECT_DIR": "/usr/share/openfoam"}}

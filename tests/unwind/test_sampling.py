@@ -1,5 +1,4 @@
 """Profiles with known answers."""
-import os
 import shutil
 import subprocess
 

@@ -104,7 +104,7 @@ class TestViews:
 
 
 @statistical
-@pytest.mark.parametrize("rhythm", ["paced 1000 2", "paced 4000 2", "late 2000 5", 
+@pytest.mark.parametrize("rhythm", ["paced 1000 2", "paced 4000 2", "late 2000 5",
                                     "sleepy 1000 3", "sleepy 7900 3", "threads 4300 2"])
 def test_no_rhythm_biases_the_profile(job, rhythm):
     done = job.mpirun(job.build("wall/rhythms.c"), *rhythm.split(), ranks=1)

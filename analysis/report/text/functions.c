@@ -116,8 +116,7 @@ void text_lines(struct text *text)
     if (unlocated >= SMALLEST_SHARE)
         page_note(&text->page, "%s is in code with no line information; -g gives it.",
                   units_percent(unlocated).text);
-    if (lines)
-        qsort(lines, count, sizeof *lines, by_falling_total);
+    qsort(lines, count, sizeof *lines, by_falling_total);
     print_lines(text, &measure, lines, count, true);
     free(lines);
 }
