@@ -279,16 +279,17 @@ static int control(const invocation *call, void *next)
 int instr_mpi_steer(invocation *call, void *next)
 {
     /* MPICH's Fortran functions call the C ones, and other tools may call anything. */
-    static INSTR_FAST_TLS bool steering;
+    static INSTR_FAST_TLS bool is_within[2];
     enum instr_mpi_family family = call->entry->family;
     if (family == FAMILY_ABORT)
         return abort_mpi(call, next);
-    if (steering)
+    bool *steering = &is_within[family == FAMILY_PCONTROL]; /* which a callback may call */
+    if (*steering)
         return forward(call, next);
-    steering = true;
+    *steering = true;
     int error = family == FAMILY_PCONTROL                                ? control(call, next)
                 : family == FAMILY_INIT || family == FAMILY_SESSION_INIT ? start_mpi(call, next)
                                                                          : end_mpi(call, next);
-    steering = false;
+    *steering = false;
     return error;
 }

@@ -32,12 +32,16 @@ struct sealing {
     size_t sealed, running, failed;
 };
 
-static void read_finalize(struct table *process)
+static int read_finalize(struct table *process)
 {
     int column = table_column(process, "finalize");
     char line[32];
-    if (fgets(line, sizeof line, stdin) && column >= 0 && process->row_count > 0)
-        table_row(process, 0)[column] = strtoll(line, NULL, 10);
+    if (!fgets(line, sizeof line, stdin))
+        return instr_fail(INSTR_ESTATE, "the job is still in MPI_Finalize");
+    int64_t ns = strtoll(line, NULL, 10);
+    if (ns > 0 && column >= 0 && process->row_count > 0)
+        table_row(process, 0)[column] = ns;
+    return 0;
 }
 
 /* Sees that the rank file holds all that the journal does. One that is there may hold more, as when

@@ -97,7 +97,7 @@ static int visit_threads(const struct table *threads, int rank, void *user)
     /* Ranks that were cut off flushed last at different moments, which is no imbalance. */
     if (strcmp(facts->state, "finished") != 0)
         times->useful = fmax(times->useful - open_call_time(study, rank), 0) * study->run_time /
-                        fmax(time - study->suspended_together, 1);
+                        fmax(time - times->suspended, 1);
     return 0;
 }
 
@@ -116,13 +116,13 @@ void measure_ranks(struct study *study)
 {
     const struct profile_run *run = study->run;
     study->rank = memory_array((size_t)run->ranks, sizeof *study->rank);
-    for (int rank = 0; rank < run->ranks; rank++) {
+    for (int rank = 0; rank < run->ranks; rank++)
         study->rank[rank] = (struct rank_times){.preempted = NAN, .busy_threads = 1};
-        if (run->rank[rank].measured)
-            study->run_time = fmax(study->run_time, measured_time(&run->rank[rank]));
-    }
     read_suspensions(study);
-    study->run_time = fmax(study->run_time - study->suspended_together, 0);
+    for (int rank = 0; rank < run->ranks; rank++)
+        if (run->rank[rank].measured)
+            study->run_time = fmax(study->run_time,
+                                   measured_time(&run->rank[rank]) - study->rank[rank].suspended);
     study->rank_time = study->run_time * run->ranks_measured;
     profile_each_rank(study->profile, "core/threads", visit_threads, study);
 }

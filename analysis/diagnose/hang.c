@@ -6,7 +6,8 @@
 
 const char *const hang_tables[] = {
     "core/info", "mpi/open_calls", "mpi/open_requests", "mpi/communicators",
-    "mpi/sites", "sampler/events", "sampler/samples",   NULL};
+    "mpi/sites", "sampler/events", "sampler/samples",   "sampler/blocked_samples",
+    NULL};
 
 static int compare_ranks(const void *first, const void *second)
 {

@@ -32,7 +32,8 @@ struct hang_activity {
     const char *function; /* NULL if there are none */
     const char *file;
     int line;
-    bool idle; /* they are old: it has used no CPU since */
+    bool idle;             /* they are old: it has used no CPU since */
+    bool is_blocked_there; /* and it was seen waiting in that function */
 };
 
 struct hang_rank {

@@ -24,11 +24,30 @@ static const struct profile_frame *own_frame(const struct profile_code *code, in
 }
 
 /* Samples in a call that is still open say where it waits, not what the rank does meanwhile. */
-static bool counts(struct row sample, int64_t event, const struct table *open_calls)
+static bool counts(struct row sample, const struct table *open_calls)
 {
     struct row open = row_where(open_calls, "thread", row_cell(sample, "thread"));
-    return row_cell(sample, "event") == event &&
-           (!*row_text(sample, "mpi_function") || !*row_text(open, "function"));
+    return !*row_text(sample, "mpi_function") || !*row_text(open, "function");
+}
+
+/* Where the rank was last seen blocked, if that was after `since`. */
+static const struct profile_frame *blocked_in(profile *source, int rank,
+                                              const struct table *open_calls, double since)
+{
+    struct table *looks = profile_rank_table(source, "sampler/blocked_samples", rank);
+    int64_t stack = 0, thread = INT64_MAX;
+    double latest = 0;
+    EACH_ROW (look, looks) {
+        double time = cell_value(row_cell(look, "time"));
+        if (!counts(look, open_calls) || time <= since || row_cell(look, "thread") > thread ||
+            (row_cell(look, "thread") == thread && time < latest))
+            continue;
+        latest = time;
+        thread = row_cell(look, "thread");
+        stack = row_cell(look, "stack");
+    }
+    table_destroy(looks);
+    return own_frame(profile_code(source), stack);
 }
 
 struct tally {
@@ -64,7 +83,7 @@ struct hang_activity hang_read_activity(profile *source, int rank)
     int64_t event = string_id(profile_time_event(source));
     double last = NAN, period = INFINITY;
     EACH_ROW (sample, log) {
-        if (!counts(sample, event, open_calls))
+        if (row_cell(sample, "event") != event || !counts(sample, open_calls))
             continue;
         table_append(samples, table_row(log, sample.index));
         last = fmax(last, cell_value(row_cell(sample, "time")));
@@ -73,11 +92,15 @@ struct hang_activity hang_read_activity(profile *source, int rank)
     double gap = fmax(HANG_PATIENCE_NS, ldexp(LONGEST_GAP_IN_SAMPLES * period, log->kept_level));
     const struct profile_code *code = profile_code(source);
     const struct profile_frame *frame = commonest_since(code, samples, last - gap / 2);
+    bool is_idle = !(cell_value(profile_run(source)->rank[rank].wall) - last <= gap);
+    const struct profile_frame *blocked =
+        is_idle ? blocked_in(source, rank, open_calls, last) : NULL;
+    frame = blocked ? blocked : frame;
     table_destroy(samples);
     table_destroy(open_calls);
     table_destroy(log);
     if (!frame)
         return (struct hang_activity){0};
     return (struct hang_activity){code->functions[frame->function].name, frame->file, frame->line,
-                                  cell_value(profile_run(source)->rank[rank].wall) - last > gap};
+                                  is_idle, blocked};
 }

@@ -161,8 +161,9 @@ static const char *doing(const struct story *story, int rank, bool with_line)
     const char *line = with_line && activity->line > 0
                            ? memory_format(" (%s:%d)", name_of_file(activity->file), activity->line)
                            : "";
-    return memory_format(activity->idle ? "used no CPU, asleep or blocked, after running %s%s"
-                                        : "kept running %s%s",
+    return memory_format(activity->is_blocked_there ? "used no CPU, asleep or blocked in %s%s"
+                         : activity->idle ? "used no CPU, asleep or blocked, after running %s%s"
+                                          : "kept running %s%s",
                          name_brief_kept(activity->function), line);
 }
 

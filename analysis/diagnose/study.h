@@ -39,7 +39,7 @@ struct study {
     const struct profile_run *run;
     const struct profile_code *code;
 
-    double run_time;  /* of the longest rank, less the time for which all were suspended */
+    double run_time;  /* of the longest rank, less the time for which it was suspended */
     double rank_time; /* that, times the measured ranks: what costs are compared with */
     double suspended_together;
     struct rank_times *rank;

@@ -1,5 +1,6 @@
 /* Chrome's trace JSON, which Perfetto reads: a process for each rank, in which each thread has a
- * track of regions and one for each sampled event, followed by the rank's counters. */
+ * track of regions, one for each sampled event and one of blocked time, followed by the rank's
+ * counters. */
 #include "export/export.h"
 #include "present/json.h"
 #include "report/series.h"
@@ -161,7 +162,7 @@ static uint32_t node_of(const struct writer *writer, const struct table *log, si
     return stack > 0 ? writer->code->stacks[stack].node : 0;
 }
 
-/* A sample stands for the CPU time before it. Where the thread did not run, a gap stays. */
+/* A sample stands for time before it. Where the thread did something else, a gap stays. */
 static void write_flame_chart(struct writer *writer, const struct table *log,
                               const struct item *items, size_t count)
 {
@@ -192,6 +193,13 @@ static void write_samples(struct writer *writer, const struct table *log, const 
     else
         for (const struct item *item = items; item < items + count; item++)
             write_frame(writer, 'i', item->time, node_of(writer, log, item->row));
+}
+
+static void write_looks(struct writer *writer, const struct table *log, const struct item *items,
+                        size_t count)
+{
+    begin_track(writer, log, items->thread, "blocked");
+    write_flame_chart(writer, log, items, count);
 }
 
 static void write_counter(struct writer *writer, const struct series *series, int64_t time,
@@ -238,6 +246,7 @@ static void write_rank(struct writer *writer, int number)
     write_counters(writer);
     write_tracks(writer, "core/region_events", "", "start", "duration", write_regions);
     write_tracks(writer, "sampler/samples", "event", "time", "weight", write_samples);
+    write_tracks(writer, "sampler/blocked_samples", "", "time", "weight", write_looks);
 }
 
 int export_perfetto(const struct export_request *request, FILE *output)

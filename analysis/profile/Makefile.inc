@@ -7,3 +7,9 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/profile/private.h \
 	analysis/profile/profile.h \
 	analysis/profile/tables.c
+
+BUILT_SOURCES += analysis/profile/local_functions.inc
+CLEANFILES += analysis/profile/local_functions.inc
+analysis/profile/local_functions.inc: mpi/functions.txt
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SED) -e '1,/^local:/d' -e '/^[^ ]/,$$d' -e 's/[^ ][^ ]*/"&",/g' \
+		$(top_srcdir)/mpi/functions.txt >$@.tmp && mv $@.tmp $@

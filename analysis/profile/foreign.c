@@ -4,34 +4,68 @@
 #include "store/row.h"
 #include "symbols/runtimes.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum owner { PROGRAM, INSTR_ITSELF, BYPASSED_MPI, OTHER_MPI };
 
 enum { LEAST_PERCENT = 1 };
 
-/* Local functions, such as MPI_Wtime and MPI_Pack, are left unwrapped on purpose. */
-static bool communicates(const char *name)
+/* "Send" for MPI_Send, PMPI_Send, pmpi_send_ and ompi_send_f; NULL for the library's insides. */
+static const char *standard_name(const char *symbol)
 {
-    static const char *const words[] = {
-        "send",  "recv", "wait",  "_test", "barrier", "bcast",      "reduce", "gather", "scatter",
-        "toall", "scan", "probe", "_win_", "_file_",  "accumulate", "_put",   NULL};
-    for (const char *const *word = words; *word; word++)
-        if (strcasestr(name, *word))
-            return !strcasestr(name, "reduce_local");
+    static const char *const patterns[] = {"MPI_*", "PMPI_*", "ompi_*_f", NULL};
+    for (const char *const *pattern = patterns; *pattern; pattern++) {
+        if (fnmatch(*pattern, symbol, FNM_CASEFOLD) != 0)
+            continue;
+        const char *name = strchr(symbol, '_') + 1;
+        static const char *const endings[] = {"_", "_", "_f", "_f08", "_f08ts", "_c", NULL};
+        size_t length = strlen(name);
+        for (const char *const *ending = endings; *ending; ending++)
+            if (length > strlen(*ending) &&
+                strncmp(name + length - strlen(*ending), *ending, strlen(*ending)) == 0)
+                length -= strlen(*ending);
+        return memory_format("%.*s", (int)length, name);
+    }
+    return NULL;
+}
+
+/* Local functions, such as MPI_Wtime and MPI_Pack, are left unwrapped on purpose. */
+static bool is_recorded_call(const char *symbol)
+{
+    static const char *const unrecorded[] = {
+#include "analysis/profile/local_functions.inc"
+        "Init", "Init_thread", "Finalize", "Session_init", "Session_finalize", "Pcontrol", NULL};
+    const char *name = standard_name(symbol);
+    for (const char *const *pattern = unrecorded; name && *pattern; pattern++)
+        if (fnmatch(*pattern, name, FNM_CASEFOLD) == 0)
+            return false;
+    return name;
+}
+
+/* By name where it is linked into the program. */
+static bool is_instr(const struct profile_function *function)
+{
+    static const char *const entries[] = {MARKER_OWN, "instr_wrap_", "instr_mpi_", "instr_region_",
+                                          NULL};
+    for (const char *const *entry = entries; *entry; entry++)
+        if (strncmp(function->name, *entry, strlen(*entry)) == 0)
+            return true;
     return false;
 }
 
 static enum owner owner_of(const struct profile_code *code, const struct profile_function *function,
                            enum owner of_caller)
 {
-    if (function->kind == PROFILE_MARKER && strcmp(function->name, MARKER_OWN) == 0)
+    bool is_mpi =
+        function->kind == PROFILE_MPI || library_is_mpi(code->modules[function->module].name);
+    if (is_instr(function))
         return INSTR_ITSELF;
-    if (of_caller != PROGRAM || function->kind == PROFILE_MPI)
-        return of_caller != PROGRAM ? of_caller : OTHER_MPI;
-    if (!library_is_mpi(code->modules[function->module].name))
-        return PROGRAM;
-    return communicates(function->name) ? BYPASSED_MPI : OTHER_MPI;
+    if (!is_mpi || of_caller == BYPASSED_MPI)
+        return of_caller;
+    return of_caller == PROGRAM && function->kind != PROFILE_MPI && is_recorded_call(function->name)
+               ? BYPASSED_MPI
+               : OTHER_MPI;
 }
 
 static const uint8_t *node_owners(profile *self)
@@ -58,8 +92,10 @@ struct profile_foreign_time profile_foreign_part(profile *self, const struct pro
 
 static struct profile_foreign_time foreign_time_of(profile *self, int rank, int thread)
 {
-    struct profile_selection selection = {.rank = rank, .thread = thread};
+    struct profile_selection selection = {.column = PROFILE_WALL, .rank = rank, .thread = thread};
     struct profile_costs *costs = profile_costs(self, &selection);
+    selection.column = NULL;
+    costs = costs ? costs : profile_costs(self, &selection);
     struct profile_foreign_time time = profile_foreign_part(self, costs);
     profile_costs_destroy(costs);
     return time;

@@ -120,6 +120,18 @@ static bool counts_switches(const char *counter)
     return strcasestr(counter, "switches") || strcasecmp(counter, "cs") == 0;
 }
 
+static bool covers(const struct profile_costs *costs, double total)
+{
+    return costs && !((double)costs->total < (1 - MOST_MISSING) * total);
+}
+
+static bool is_clock(struct report *report, const char *counter)
+{
+    struct row listed =
+        row_where(report_totals(report, "counters/events"), "event", string_id(counter));
+    return strcmp(row_text(listed, "unit"), "ns") == 0;
+}
+
 enum { SOUND_BY_FUNCTION = 1, SOUND_FOR_MPI = 2 };
 
 static int judge(struct report *report, const char *counter, const char *column)
@@ -127,7 +139,8 @@ static int judge(struct report *report, const char *counter, const char *column)
     const struct profile_costs *costs =
         report_costs(report, report_main_event(report), column, PROFILE_ANYWHERE);
     double total = total_of(report, counter);
-    if (!costs || (double)costs->total < (1 - MOST_MISSING) * total)
+    /* Samples of another event say nothing of what ran between them. */
+    if (!profile_time_event(report->profile) || !covers(costs, total))
         return 0;
     if (total == 0)
         return SOUND_BY_FUNCTION | SOUND_FOR_MPI;
@@ -143,16 +156,17 @@ static int judge(struct report *report, const char *counter, const char *column)
 
 struct counter_source counter_source(struct report *report, const char *counter, bool by_function)
 {
-    struct row listed =
-        row_where(report_totals(report, "counters/events"), "event", string_id(counter));
     const char *time = profile_time_event(report->profile), *main_event = report_main_event(report);
     const char *column = memory_format("counter:%s", counter);
     if (report_costs(report, counter, "weight", PROFILE_ANYWHERE))
         return (struct counter_source){counter, "weight"};
     if (!report_costs(report, main_event, column, PROFILE_ANYWHERE))
         return (struct counter_source){0};
-    if (time && strcmp(row_text(listed, "unit"), "ns") == 0)
-        return (struct counter_source){time, "weight"};
+    if (time && is_clock(report, counter)) {
+        bool is_whole = covers(report_time_costs(report, "weight", PROFILE_ANYWHERE),
+                               total_of(report, counter));
+        return (struct counter_source){time, is_whole || by_function ? "weight" : NULL};
+    }
     if (!json_object_get(report->counter_verdicts, column))
         json_object_set_new_nocheck(report->counter_verdicts, column,
                                     json_integer(judge(report, counter, column)));
@@ -194,6 +208,10 @@ const char *counter_next_command(struct report *report, const char *counter)
     if (source.column || !source.event)
         return NULL;
     if (counts_switches(counter))
-        return "instr report --event blocked-time";
+        return report_time_costs(report, PROFILE_BLOCKED, PROFILE_ANYWHERE)
+                   ? "instr report --event blocked-time"
+                   : "instr run --sample 250Hz";
+    if (is_clock(report, counter))
+        return "instr run --sample 250Hz";
     return memory_format("instr run --sample 250Hz,%s@%.0f", counter, period_for(report, counter));
 }

@@ -220,8 +220,8 @@ static int store_all(const struct rank_data *data, store *file, table_completer 
             status = store_write(file, "", data->tables[i]);
     if (status < 0 || !process)
         return status;
-    complete_process(process);
-    return store_write(file, "", process);
+    status = complete_process(process);
+    return status < 0 ? status : store_write(file, "", process);
 }
 
 int rank_data_write(const struct rank_data *data, const char *path,

@@ -38,8 +38,8 @@ int rank_data_peek(const char *path, struct rank_data *data);
 bool rank_data_is_same_process(const struct rank_data *a, const struct rank_data *b);
 
 /* Writes a rank file, which has its name only once it is whole and on disk. `complete_process`
- * may be NULL; it gets core/process when all else is written, and may take its time. */
-typedef void (*table_completer)(struct table *table);
+ * may be NULL; it gets core/process when all else is written, and may take its time or fail. */
+typedef int (*table_completer)(struct table *table);
 int rank_data_write(const struct rank_data *data, const char *path,
                     table_completer complete_process);
 

@@ -26,4 +26,5 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/base/sized.c \
 	libinstr/base/sized.h \
 	libinstr/base/text.c \
-	libinstr/base/text.h
+	libinstr/base/text.h \
+	libinstr/base/vfork.h

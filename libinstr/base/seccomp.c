@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/kernel.h"
 #include "base/raw_file.h"
+#include "base/vfork.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -83,7 +84,7 @@ static int try_calls(void *pointer)
 static void run_children(char *stack)
 {
     for (int next = 0; next < CALLS; next++) {
-        pid_t child = clone(try_calls, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK, &next);
+        pid_t child = instr_vfork(try_calls, stack + STACK_SIZE, 0, &next);
         int status = -1;
         if (child > 0 && waitpid(child, &status, __WCLONE) == child && status == 0)
             return;

@@ -8,6 +8,7 @@
 #include "session/suspension.h"
 #include "session/threads.h"
 
+#include <errno.h>
 #include <sys/resource.h>
 
 enum { BEFORE_INIT, INIT, FINALIZE, SUSPENDED, CHILDREN_CPU, UNMEASURED_CPU, COLUMN_COUNT };
@@ -22,21 +23,36 @@ static const instr_column columns[COLUMN_COUNT] = {
 };
 
 static int64_t *row;
-static int64_t started_ns;
+static int64_t started_ns, earlier_children_ns;
 
-static int64_t children_cpu(void)
+enum { UTIME_FIELD = 14, CUTIME_FIELD = 16, CSTIME_FIELD = 17 };
+
+/* The sum of a process's clocks, from `first_field` on. */
+static int64_t cpu_in_stat(const char *path, int first_field)
 {
-    struct rusage usage;
-    if (getrusage(RUSAGE_CHILDREN, &usage) != 0)
+    char stat[512];
+    int64_t ticks = 0;
+    if (!read_text(path, stat, sizeof stat))
         return 0;
-    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * INT64_C(1000000000) +
-           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+    for (int field = first_field; field <= CSTIME_FIELD && stat_field(stat, field) >= 0; field++)
+        ticks += stat_field(stat, field);
+    return ticks * (1000000000 / sysconf(_SC_CLK_TCK));
 }
 
 void instr_process_note_start(void)
 {
+    int saved_errno = errno;
+    /* A script that executes the program passes on the time of its own children. */
+    earlier_children_ns = cpu_in_stat("/proc/self/stat", CUTIME_FIELD);
+    errno = saved_errno;
     /* The CPU time so far is the loader's. */
     started_ns = instr_read_ns(CLOCK_MONOTONIC) - instr_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+void instr_process_forked(void)
+{
+    earlier_children_ns = 0;
+    started_ns = instr_read_ns(CLOCK_MONOTONIC);
 }
 
 bool instr_process_declare(int64_t init_ns)
@@ -68,29 +84,34 @@ static void add_rise(int column, int64_t now, bool counts)
     instr_cell_set(&row[column], sum[column] > 0 ? sum[column] : 0);
 }
 
+static int64_t ended_children_cpu(void)
+{
+    struct rusage usage;
+    if (!instr_seccomp_allows(INSTR_RESOURCE_USAGE) || getrusage(RUSAGE_CHILDREN, &usage) != 0)
+        return INSTR_NOT_MEASURED;
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * INT64_C(1000000000) +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000 - earlier_children_ns;
+}
+
 void instr_process_update(bool counts)
 {
     int64_t known = instr_threads_cpu_ns() + instr_own_threads_cpu_ns();
     add_rise(UNMEASURED_CPU, instr_read_ns(CLOCK_PROCESS_CPUTIME_ID) - known, counts);
     add_rise(SUSPENDED, instr_suspended_ns(), counts);
-    if (instr_seccomp_allows(INSTR_RESOURCE_USAGE))
-        instr_cell_set(&row[CHILDREN_CPU], children_cpu());
+    instr_cell_set(&row[CHILDREN_CPU], ended_children_cpu());
 }
 
 void instr_process_add_living_children(int tid)
 {
-    enum { UTIME_FIELD = 14, CSTIME_FIELD = 17 };
-    char path[64], children[1024], stat[512];
+    char path[64], children[1024];
     snprintf(path, sizeof path, "/proc/self/task/%d/children", tid);
     if (instr_cell_get(&row[CHILDREN_CPU]) < 0 || !read_text(path, children, sizeof children))
         return;
-    int64_t pid, ns_per_tick = 1000000000 / sysconf(_SC_CLK_TCK);
-    for (const char *at = children; (pid = parse_number(at, &at)) > 0;) {
+    int64_t pid;
+    /* A number that the buffer cut short has no space after it. */
+    for (const char *at = children; (pid = parse_number(at, &at)) > 0 && *at == ' ';) {
         snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
-        read_text(path, stat, sizeof stat);
-        for (int field = UTIME_FIELD; field <= CSTIME_FIELD && stat_field(stat, field) >= 0;
-             field++)
-            instr_cell_add(&row[CHILDREN_CPU], stat_field(stat, field) * ns_per_tick);
+        instr_cell_add(&row[CHILDREN_CPU], cpu_in_stat(path, UTIME_FIELD));
     }
 }
 

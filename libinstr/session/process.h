@@ -7,6 +7,7 @@
 
 /* When the library is loaded. */
 void instr_process_note_start(void);
+void instr_process_forked(void);
 
 /* `init_ns` is what MPI's start took, or INSTR_NOT_MEASURED. */
 bool instr_process_declare(int64_t init_ns);

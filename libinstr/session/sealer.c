@@ -4,12 +4,12 @@
 #include "base/heap.h"
 #include "base/install.h"
 #include "base/raw_file.h"
+#include "base/vfork.h"
 #include "journal/format.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,8 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STACK_SIZE = 128 << 10, CANNOT_EXECUTE = 127 };
-enum outcome { SEALED, FAILED, NOT_STARTED, TOO_SLOW };
+enum { STACK_SIZE = 128 << 10, CANNOT_EXECUTE = 127, RELEASE_WAIT_NS = 250000000 };
+enum outcome { SEALED, FAILED, NOT_STARTED, TOO_SLOW, POSTPONED };
 
 static char command[PATH_MAX];
 static char *search_path;
@@ -30,7 +30,6 @@ static char *environment[3] = {INSTR_FINALIZE_ON_INPUT "=1"};
 static struct ending {
     unsigned is_released; /* a futex */
     int64_t finalize_ns;
-    pid_t process;
 } * ending;
 
 void instr_sealer_prepare(void)
@@ -38,7 +37,7 @@ void instr_sealer_prepare(void)
     struct ending *page =
         mmap(NULL, sizeof *ending, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (page != MAP_FAILED)
-        (ending = page)->process = getpid();
+        ending = page;
     const char *libraries = secure_getenv("LD_LIBRARY_PATH"), *programs = secure_getenv("PATH");
     if (libraries && asprintf(&environment[1], "LD_LIBRARY_PATH=%s", libraries) < 0)
         environment[1] = NULL;
@@ -85,21 +84,32 @@ void instr_sealer_release(int64_t finalize_ns)
     errno = saved_errno;
 }
 
+static bool is_released_within(const struct timespec *limit)
+{
+    if (!ending)
+        return true;
+    syscall(SYS_futex, &ending->is_released, FUTEX_WAIT, 0, limit, NULL, 0);
+    return __atomic_load_n(&ending->is_released, __ATOMIC_ACQUIRE);
+}
+
 int64_t instr_sealer_await_release(void)
 {
-    while (ending && !__atomic_load_n(&ending->is_released, __ATOMIC_ACQUIRE) &&
-           (getpid() == ending->process || getppid() == ending->process))
-        syscall(SYS_futex, &ending->is_released, FUTEX_WAIT, 0, &(struct timespec){1}, NULL, 0);
+    while (!is_released_within(NULL))
+        continue;
     return ending ? __atomic_load_n(&ending->finalize_ns, __ATOMIC_RELAXED) : 0;
 }
 
-static void pass_on_finalize(int writer)
+/* Not for long: until the supervisor ends, a debugger cannot stop our thread, nor can setuid
+ * finish. The command gives up if it gets no number. */
+static bool pass_on_finalize(int writer)
 {
     char text[32];
-    int64_t ns = instr_sealer_await_release();
-    if (ns > 0)
-        syscall(SYS_write, writer, text, snprintf(text, sizeof text, "%lld\n", (long long)ns));
+    bool is_released = is_released_within(&(struct timespec){.tv_nsec = RELEASE_WAIT_NS});
+    if (is_released)
+        syscall(SYS_write, writer, text,
+                snprintf(text, sizeof text, "%lld\n", (long long)instr_sealer_await_release()));
     instr_raw_close(writer);
+    return is_released;
 }
 
 static int execute(void *arguments)
@@ -115,11 +125,10 @@ static int supervise(void *arguments)
     static char stack[STACK_SIZE / 4] __attribute__((aligned(16)));
     int writer = replace_descriptors();
     signal(SIGCHLD, SIG_DFL);
-    pid_t sealer =
-        clone(execute, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, arguments);
+    pid_t sealer = instr_vfork(execute, stack + sizeof stack, SIGCHLD, arguments);
     if (sealer < 0)
         return NOT_STARTED;
-    pass_on_finalize(writer);
+    bool is_released = pass_on_finalize(writer);
     sigset_t child_ended;
     sigemptyset(&child_ended);
     sigaddset(&child_ended, SIGCHLD);
@@ -133,7 +142,22 @@ static int supervise(void *arguments)
     }
     if (WIFEXITED(status) && WEXITSTATUS(status) == CANNOT_EXECUTE)
         return NOT_STARTED;
-    return status == 0 ? SEALED : FAILED;
+    return status == 0 ? SEALED : is_released ? FAILED : POSTPONED;
+}
+
+static enum outcome run_supervisor(const char *journal)
+{
+    char *stack = instr_pages_get(STACK_SIZE);
+    if (!stack)
+        return NOT_STARTED;
+    const char *arguments[] = {"instr", "seal", "--quiet", journal, NULL};
+    pid_t supervisor = instr_vfork(supervise, stack + STACK_SIZE, 0, arguments);
+    int status;
+    bool ran = supervisor > 0 && waitpid(supervisor, &status, __WCLONE) == supervisor;
+    instr_pages_put(stack, STACK_SIZE);
+    if (!ran)
+        return NOT_STARTED;
+    return WIFEXITED(status) && WEXITSTATUS(status) <= POSTPONED ? WEXITSTATUS(status) : FAILED;
 }
 
 const char *instr_sealer_run(const char *journal)
@@ -146,16 +170,8 @@ const char *instr_sealer_run(const char *journal)
     };
     if (!find_command())
         return "the 'instr' command is neither beside the library nor in PATH";
-    char *stack = instr_pages_get(STACK_SIZE);
-    if (!stack)
-        return reasons[NOT_STARTED];
-    const char *arguments[] = {"instr", "seal", "--quiet", journal, NULL};
-    pid_t supervisor = clone(supervise, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK, arguments);
-    int status;
-    bool ran = supervisor > 0 && waitpid(supervisor, &status, __WCLONE) == supervisor;
-    instr_pages_put(stack, STACK_SIZE);
-    if (!ran)
-        return reasons[NOT_STARTED];
-    return reasons[WIFEXITED(status) && WEXITSTATUS(status) <= TOO_SLOW ? WEXITSTATUS(status)
-                                                                        : FAILED];
+    enum outcome outcome;
+    while ((outcome = run_supervisor(journal)) == POSTPONED)
+        instr_sealer_await_release();
+    return reasons[outcome];
 }

@@ -11,7 +11,8 @@ enum { INSTR_SEAL_SECONDS = 60 };
 void instr_sealer_prepare(void);
 
 /* On a thread that blocks every signal. The command begins at once, but completes the rank file
- * only after the release. Returns NULL, or why there is no rank file. */
+ * only after the release; if that is late, it begins again then. Returns NULL, or why there is no
+ * rank file. */
 const char *instr_sealer_run(const char *journal);
 
 /* `finalize_ns` is what MPI_Finalize took, or 0. Only the first call counts. The second returns it.

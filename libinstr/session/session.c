@@ -225,6 +225,7 @@ static void forget_in_child(void)
     if (instr_phase() != INSTR_IDLE)
         instr_set_phase(INSTR_ENDED);
     instr_threads_forked();
+    instr_process_forked();
 }
 
 static __attribute__((constructor)) void register_hooks(void)

@@ -24,6 +24,7 @@ struct note {
 
     /* For one that came through pthread_create: */
     void *(*routine)(void *), *argument;
+    pthread_t created, *handle_out; /* the latter until it is given */
     int64_t created_ns;
     bool creator_is_done;
 };
@@ -142,6 +143,15 @@ void instr_layer_mpi_starting(bool starting)
 
 /* ---- Creation ---- */
 
+/* The program's variable is written once, before the thread's routine or its creator can go on. It
+ * is never read, since it may be shared or freed by then. Under the lock. */
+static void give_handle(struct note *note, pthread_t handle)
+{
+    if (note->handle_out)
+        *note->handle_out = handle;
+    note->handle_out = NULL;
+}
+
 static __attribute__((noinline)) void enter_thread(struct note *note)
 {
     if (note->info.kind == OWN_THREAD) {
@@ -152,6 +162,7 @@ static __attribute__((noinline)) void enter_thread(struct note *note)
     int saved_errno = errno;
     instr_session_lock();
     uint64_t began = instr_ticks();
+    give_handle(note, pthread_self());
     if (!note_caller(note)) {
         note->has_ended = true;
         if (note->creator_is_done)
@@ -188,16 +199,16 @@ static const pthread_attr_t *with_room(const pthread_attr_t *attributes, pthread
     return pthread_attr_setstacksize(copy, size + OWN_STACK) == 0 ? copy : attributes;
 }
 
-/* The creator asks for the stack, as that calls malloc. The lock keeps the thread from ending, and
- * from freeing `*thread` before it has begun. */
-static void find_stack(struct note *note, const pthread_t *thread)
+/* The creator asks for the stack, as that calls malloc. The lock keeps the thread from ending. */
+static void find_stack(struct note *note)
 {
     instr_session_lock();
     note->creator_is_done = true;
     if (note->has_ended) {
         instr_heap_put(note);
     } else {
-        note->stack = instr_unwind_bounds_of(note->self ? note->info.handle : *thread);
+        give_handle(note, note->created);
+        note->stack = instr_unwind_bounds_of(note->created);
         struct instr_thread_slot *slot = note->self ? (void *)*note->self : NULL;
         if (slot) {
             slot->stack.low = note->stack.low;
@@ -218,18 +229,20 @@ int instr_layer_create_thread(instr_thread_creator create, pthread_t *thread,
     *note = (struct note){.info.kind = kind,
                           .routine = routine,
                           .argument = argument,
+                          .handle_out = thread,
                           .created_ns = (int64_t)instr_monotonic_ticks()};
     /* Until it has company, the main thread can still get its stack when the measurement starts. */
     if (!has_created && own_note && kind != OWN_THREAD)
         instr_signal_stack_open();
     has_created = true;
     pthread_attr_t copy;
-    int result = create(thread, with_room(attributes, &copy), begin_thread, note);
+    int result = create(kind == OWN_THREAD ? thread : &note->created, with_room(attributes, &copy),
+                        begin_thread, note);
     int saved_errno = errno;
     if (result != 0)
         instr_heap_put(note);
     else if (kind != OWN_THREAD)
-        find_stack(note, thread);
+        find_stack(note);
     errno = saved_errno;
     return result;
 }

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static INSTR_FAST_TLS volatile uint32_t handlers_run, samples_at_eintr;
+static INSTR_FAST_TLS volatile uint32_t handlers_run, handlers_at_sample, samples_at_eintr;
 static bool saw_io_uring;
 
 void instr_interruptions_note_handler(void)
@@ -34,10 +34,14 @@ static bool has_pending_signal(void)
 
 void instr_interruptions_note_sample(ucontext_t *context)
 {
-    if (!instr_context_has_eintr(context))
+    if (!instr_context_has_eintr(context)) {
+        handlers_at_sample = handlers_run;
         return;
+    }
+    /* Samples that fell due in a handler of the program's come just as that one returns. */
+    bool follows_handler = handlers_run != handlers_at_sample;
     samples_at_eintr++;
-    if (instr_context_left_io_uring(context, !has_pending_signal()))
+    if (instr_context_left_io_uring(context, !follows_handler && !has_pending_signal()))
         instr_interruptions_note_io_uring();
 }
 

@@ -71,3 +71,21 @@ void instr_stack_reader_start(struct instr_stack_reader *reader, struct instr_st
     *reader = (struct instr_stack_reader){.bounds = bounds, .elsewhere.high = UINTPTR_MAX};
     instr_stack_reader_move(reader, sp);
 }
+
+void instr_stack_reader_use_copy(struct instr_stack_reader *reader, struct instr_stack_copy *copy)
+{
+    if (!reader->copy)
+        (reader->copy = copy)->start = 0;
+}
+
+bool instr_stack_copy_read(struct instr_stack_copy *copy, uintptr_t address, uintptr_t *word)
+{
+    uintptr_t start = address & -sizeof copy->words;
+    if (copy->start != start) {
+        copy->start = instr_peek(copy->words, start, sizeof copy->words) ? start : 0;
+        if (!copy->start)
+            return false;
+    }
+    *word = copy->words[(address - start) / sizeof *word];
+    return true;
+}

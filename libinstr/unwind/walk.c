@@ -1,7 +1,6 @@
 #include "unwind/walk.h"
 
 #include "unwind/rules.h"
-#include "unwind/stack.h"
 
 /* These bound the time that a sample can take. */
 #define MAX_STEPS 20000
@@ -217,6 +216,7 @@ static bool search_for_caller(struct walk *walk, const struct instr_registers *l
     uintptr_t sp = leaf->value[INSTR_REG_SP], reach = MAX_SEARCH_BYTES;
     if (!walk->stack.direct_size && reach > MAX_SEARCH_BYTES_ELSEWHERE)
         reach = MAX_SEARCH_BYTES_ELSEWHERE;
+    instr_stack_reader_use_copy(&walk->stack, &walk->frames->copy);
     uintptr_t stride = INSTR_CALL_PUSHES ? sizeof sp : 2 * sizeof sp;
     for (uintptr_t at = sp; at - sp < reach && walk->tries < MAX_TRIES; at += stride) {
         uintptr_t link;
@@ -329,6 +329,8 @@ static void walk_from(struct instr_stack_bounds *bounds, const struct instr_regi
     }
     frames->count = frames->hint_count = 0;
     instr_stack_reader_start(&walk.stack, bounds, start->value[INSTR_REG_SP]);
+    if (!is_own_thread)
+        instr_stack_reader_use_copy(&walk.stack, &frames->copy);
     bool complete =
         enter(&walk, is_own_thread ? INSTR_ADDRESS_RUNNING : INSTR_ADDRESS_INSTRUCTION) &&
         INSTR_CAN_UNWIND &&

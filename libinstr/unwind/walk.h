@@ -2,7 +2,7 @@
 #define INSTR_UNWIND_WALK_H
 
 #include "unwind/machine.h"
-#include "unwind/unwind.h"
+#include "unwind/stack.h"
 
 #define INSTR_MAX_FRAMES 512
 
@@ -20,6 +20,7 @@ struct instr_frames {
         uintptr_t return_address, sp;
     } hints[INSTR_HINTS];
     int64_t cells[INSTR_MAX_FRAMES]; /* address cells and markers, from the innermost outward */
+    struct instr_stack_copy copy;
 };
 
 /* Walks the calling thread's stack from `start`. If it does not reach a frame that is declared

@@ -48,9 +48,9 @@ static int64_t take_rise(int64_t *last, int64_t now)
 /* Time off a CPU since the last sample belongs to this one if the thread never slept. If it did,
  * only the run queue's account can tell, which is read a little later. */
 static int64_t take_preempted(struct cpu_sampler *self, const struct instr_usage *usage,
-                              bool is_restarted)
+                              int64_t now, bool is_restarted)
 {
-    int64_t off_cpu = instr_read_ns(CLOCK_MONOTONIC) - usage->of[INSTR_CPU_NS];
+    int64_t off_cpu = now - usage->of[INSTR_CPU_NS];
     int64_t gap = off_cpu - self->off_cpu, sleeps = usage->of[INSTR_VOLUNTARY_SWITCHES];
     bool slept = take_rise(&self->sleeps, sleeps > 0 ? sleeps : 0) != 0 || sleeps < 0;
     if (gap > 0 || is_restarted)
@@ -65,11 +65,14 @@ static int64_t take_preempted(struct cpu_sampler *self, const struct instr_usage
 static struct sample begin_sample(struct cpu_sampler *self, int64_t user_share, void *context)
 {
     struct sample sample = {.context = context};
+    /* First, so that a stop between the two readings is among the sleeps. */
+    int64_t now = instr_read_ns(CLOCK_MONOTONIC);
     kernel->live_usage(self->stream->thread, &sample.usage);
     int64_t used = take_rise(&self->cpu, sample.usage.of[INSTR_CPU_NS]);
     self->unweighed += used * user_share / 1024;
-    sample.time.preempted = take_preempted(
-        self, &sample.usage, __atomic_exchange_n(&self->is_restarted, false, __ATOMIC_RELAXED));
+    sample.time.preempted =
+        take_preempted(self, &sample.usage, now,
+                       __atomic_exchange_n(&self->is_restarted, false, __ATOMIC_RELAXED));
     return sample;
 }
 

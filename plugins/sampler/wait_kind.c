@@ -1,5 +1,7 @@
 #include "sampler/wait_kind.h"
 
+#include "common/read_file.h"
+
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <stdio.h>
@@ -22,20 +24,27 @@ bool instr_blocked_call_parse(const char *text, struct blocked_call *call)
     return end != text && call->sp && call->pc;
 }
 
-/* A mutex that has waiters holds 2, in the C library and its streams. */
+/* A lock that has waiters holds 2 in the C library and its streams, and 3 if a reader waits for a
+ * writer. Robust mutexes and GNU OpenMP's set the top bit beside a holder. */
 static bool is_lock(const struct blocked_call *call)
 {
-    int operation = (int)call->arguments[1] & FUTEX_CMD_MASK;
-    return operation == FUTEX_LOCK_PI || (operation == FUTEX_WAIT && (int)call->arguments[2] == 2);
+    enum { LOCK_PI2 = 13 };
+    int operation = (int)call->arguments[1] & FUTEX_CMD_MASK, value = (int)call->arguments[2];
+    return operation == FUTEX_LOCK_PI || operation == LOCK_PI2 ||
+           (operation == FUTEX_WAIT && (value == 2 || value < 0)) ||
+           (operation == FUTEX_WAIT_BITSET && (value == 2 || value == 3));
 }
 
-/* By its name, as asking a network file system could hang. */
+/* By its name and by where the thread waits, as asking a network file system could hang. */
 static bool is_file(int tid, int fd)
 {
-    char link[64], path[8] = "";
+    char link[64], path[8] = "", waits_in[64] = "";
     snprintf(link, sizeof link, "/proc/self/task/%d/fd/%d", tid, fd);
     syscall(SYS_readlinkat, AT_FDCWD, link, path, sizeof path - 1);
-    return *path == '/' && strncmp(path, "/dev/", strlen("/dev/")) != 0;
+    if (*path != '/' || strncmp(path, "/dev/", strlen("/dev/")) == 0)
+        return false;
+    snprintf(link, sizeof link, "/proc/self/task/%d/wchan", tid);
+    return !read_text(link, waits_in, sizeof waits_in) || !strstr(waits_in, "pipe");
 }
 
 enum wait_kind instr_wait_kind_of(const struct blocked_call *call, int tid)
@@ -60,6 +69,9 @@ enum wait_kind instr_wait_kind_of(const struct blocked_call *call, int tid)
 #endif
 #ifdef SYS_epoll_pwait2
     case SYS_epoll_pwait2:
+#endif
+#ifdef SYS_futex_waitv
+    case SYS_futex_waitv:
 #endif
     case SYS_ppoll:
     case SYS_pselect6:

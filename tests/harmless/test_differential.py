@@ -40,9 +40,11 @@ RUNS = [
     *each("harmless/stacks.c", "fibre fibre-on-early-thread fibre-on-late-thread early-alternate "
           "late-alternate alternate-on-early-thread disarming runtime overflow", ranks=1),
     *each("harmless/state.c", "errno floating-point dlerror loader library-list process "
-          "closed-stderr redirected-stderr scratch descriptors lowest-descriptor", ranks=1),
+          "closed-stderr redirected-stderr scratch descriptors lowest-descriptor "
+          "shared-handle", ranks=1),
     Run("harmless/team.c", "50", flags=("-fopenmp",)),
-    *each("harmless/waits.c", "own-handler interrupted ring", ranks=1),
+    *each("harmless/waits.c", "own-handler interrupted ring ring-interrupted guard-page",
+          ranks=1),
     Run("machine_info.c", ranks=0),
     Run("many_paths.c", ranks=1),
     Run("merge/named.c", flags=("-DMPI_RUN",)),

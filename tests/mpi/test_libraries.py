@@ -77,25 +77,31 @@ def build_static(job, source):
         pytest.skip("configured with --disable-static")
     flags = [{"-linstr-mpi": "-l:libinstr-mpi.a", "-linstr": "-l:libinstr.a"}.get(flag, flag)
              for flag in link_flags(job.installation, "--static")]
-    program = job.build(f"mpi/{source}", "-Wl,--as-needed", *flags)
+    program = job.build(source, "-Wl,--as-needed", *flags)
     assert "libinstr" not in output_of("objdump", "-p", program)
     return program
 
 
 @pytest.mark.parametrize("source", ["ring.c", "ring.f90"])
 def test_relinking_with_the_static_archive(job, source):
-    result = job.mpirun(build_static(job, source), preload=False,
+    result = job.mpirun(build_static(job, f"mpi/{source}"), preload=False,
                         env={"PATH": f"{job.installation.prefix}/bin:/usr/bin:/bin"})
     assert_ring(job, result)
     assert "hides" not in result.stderr
     assert {"counters", "sampler", "mpi"} <= {row["name"] for row in job.rows("core/plugins")}
 
 
+def test_time_in_the_static_archive_is_not_the_programs(job):
+    job.mpirun(build_static(job, "wall/elsewhere.c"), "probe", ranks=1, preload=False)
+    split = job.report()["time"]
+    assert split["instr_s"] > 2 * split["compute_s"]
+
+
 def test_the_static_archive_brings_every_interposed_function(job):
     def functions(*command):
         return {words[2] for words in map(str.split, output_of(*command).splitlines())
                 if len(words) == 3 and words[1] in "TW"}
-    program = build_static(job, "ring.c")
+    program = build_static(job, "mpi/ring.c")
     interposed = {name for name in functions("nm", "-D", job.installation.preload)
                   if not name.lower().startswith(("mpi", "instr_"))}
     # That one excuses a library that is loaded early, which an archive is not.
@@ -104,7 +110,7 @@ def test_the_static_archive_brings_every_interposed_function(job):
 
 
 def test_a_relinked_program_under_a_preload_is_measured_once(job):
-    result = job.mpirun(build_static(job, "ring.c"),
+    result = job.mpirun(build_static(job, "mpi/ring.c"),
                         env={"PATH": f"{job.installation.prefix}/bin:/usr/bin:/bin"})
     assert_ring(job, result)
 

@@ -97,7 +97,7 @@ def test_a_sleeping_rank_is_not_said_to_run(job):
     kill(job, process)
     [cause] = status["causes"]
     assert cause["text"].startswith(f"Rank 1 never entered MPI_Ibarrier at {at('asleep')}")
-    assert "asleep or blocked, after running prepare" in cause["text"]
+    assert "asleep or blocked in asleep (stuck.c:63)" in cause["text"]
 
 
 def test_collectives_out_of_order(job):

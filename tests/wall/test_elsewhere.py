@@ -33,6 +33,29 @@ def test_the_time_around_the_measurement(job):
     assert "before MPI_Init" in job.instr("report").stdout
 
 
+def test_a_long_wait_in_finalize_is_stated_and_leaves_only_rank_files(job):
+    assert play(job, "late", ranks=2)["time"]["finalize_s"] == approx(1, abs=0.3)
+    assert sorted(job.rank_files()[0].parent.iterdir()) == job.rank_files()
+
+
+def test_a_finalize_that_goes_past_instr_leaves_the_process_free(job):
+    report = play(job, "past-finalize")
+    assert report["run"]["complete"] and report["time"]["finalize_s"] is None
+
+
+def test_children_of_the_script_that_started_it_do_not_count(job):
+    job.mpirun("sh", "-c", 'timeout 0.3 yes >/dev/null; exec "$0" c11', program(job), ranks=1)
+    assert job.report()["time"]["children_cpu_s"] < 0.03
+
+
+def test_each_kind_of_lock_is_told_from_an_idle_wait(job):
+    play(job, "waiters")
+    longest = {row["thread"]: row["wait"]
+               for row in sorted(job.rows("sampler/blocked"), key=lambda row: row["time"])
+               if row["wait"]}
+    assert [longest[thread] for thread in sorted(longest)[-4:]] == ["lock"] * 3 + ["event"]
+
+
 def test_children_count_whether_or_not_they_were_waited_for(job):
     assert play(job, "children")["time"]["children_cpu_s"] == approx(0.4, abs=0.04)
     assert "child processes used" in job.instr("report").stdout
@@ -58,15 +81,20 @@ def test_mpi_calls_that_go_past_instr(job):
     assert all(rank["bypassed_mpi_s"] > 0 for rank in report["ranks"])
 
 
-def test_a_local_call_does_not_go_past_it(job):
-    report = play(job, "clock")
+def test_so_does_any_call_that_can_wait(job):
+    assert play(job, "bypass-wait", ranks=2)["time"]["bypassed_mpi_s"] > 0.25
+
+
+@pytest.mark.parametrize("scenario", ["clock", "question"])
+def test_a_local_call_does_not_go_past_it(job, scenario):
+    report = play(job, scenario)
     assert report["time"]["bypassed_mpi_s"] == 0 and "unmeasured" not in kinds_of(report)
 
 
 @pytest.mark.parametrize("scenario, part", [("regions", "regions"), ("bytes", "file calls")])
 def test_instrs_own_time_is_never_the_programs(job, scenario, part):
     report = play(job, scenario, env={"INSTR_PLUGINS": "io"})
-    sampled, split = functions_of(report)["[instr]"]["self_s"], report["time"]
+    sampled, split = functions_of(report)["[instr]"]["self_wall_s"], report["time"]
     assert sampled > 0.15 * split["user_s"]
     assert report["overhead"]["time_s"] >= sampled == approx(split["instr_s"])
     assert split["compute_s"] + split["mpi_s"] + sampled == approx(split["total_s"], abs=0.01)

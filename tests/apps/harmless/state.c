@@ -307,6 +307,28 @@ static void count_on_lowest_number(void)
     pthread_join(makers[1], NULL);
 }
 
+/* Stacks this large are unmapped when their threads end, and the handles with them. */
+static void *keep_detaching_threads(void *unused)
+{
+    static pthread_t shared;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, 64 << 20);
+    for (double end = wall_seconds() + 0.5; wall_seconds() < end; usleep(20))
+        pthread_create(&shared, &attributes, do_nothing, NULL);
+    return unused;
+}
+
+static void share_a_handle(void)
+{
+    pthread_t makers[4];
+    for (int i = 0; i < 4; i++)
+        pthread_create(&makers[i], NULL, keep_detaching_threads, NULL);
+    for (int i = 0; i < 4; i++)
+        pthread_join(makers[i], NULL);
+}
+
 static void print_address_space(void)
 {
     long pages;
@@ -338,6 +360,7 @@ int main(int argc, char **argv)
         {"scratch", compute, enter_scratch, remove_scratch},
         {"descriptors", open_files_beside_threads, limit_descriptors},
         {"lowest-descriptor", count_on_lowest_number},
+        {"shared-handle", share_a_handle},
         {"address-space", show_address_space},
         {NULL},
     };

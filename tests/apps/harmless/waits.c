@@ -6,6 +6,9 @@
 #include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -121,6 +124,51 @@ static void wait_on_a_ring(void)
                 errno != EINTR);
 }
 
+static void burn_in_handler(int number)
+{
+    (void)number;
+    burn(0.02);
+}
+
+/* The sample that falls due in the handler comes at the same place as the signal did. */
+static void be_interrupted_on_a_ring(void)
+{
+    struct io_uring_params parameters = {0};
+    struct __kernel_timespec limit = {5, 0};
+    struct io_uring_getevents_arg how = {.ts = (unsigned long)&limit};
+    struct sigaction action = {.sa_handler = burn_in_handler};
+    sigfillset(&action.sa_mask);
+    sigaction(SIGUSR1, &action, NULL);
+    long ring = syscall(SYS_io_uring_setup, 8, &parameters);
+    for (int i = 0; ring >= 0 && i < 3; i++) {
+        pid_t parent = getpid();
+        if (fork() == 0) {
+            usleep(200000);
+            _exit((int)syscall(SYS_tgkill, parent, parent, SIGUSR1));
+        }
+        REQUIRE(syscall(SYS_io_uring_enter, ring, 0, 1,
+                        IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG, &how, sizeof how) < 0 &&
+                errno != ETIME);
+        wait(NULL);
+    }
+}
+
+/* Its frame is addressed by the frame pointer, so another thread must search for its end. */
+static __attribute__((noinline)) void wait_below_a_guard_page(size_t page)
+{
+    char array[4 * page];
+    memset(array, 0, sizeof array);
+    char *guard = array + page - (uintptr_t)array % page;
+    REQUIRE(mprotect(guard, page, PROT_NONE) == 0);
+    syscall(SYS_nanosleep, &(struct timespec){0, 200000000}, NULL);
+    REQUIRE(mprotect(guard, page, PROT_READ | PROT_WRITE) == 0);
+}
+
+static void wait_with_a_guard_page(void)
+{
+    wait_below_a_guard_page((size_t)sysconf(_SC_PAGESIZE));
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -128,6 +176,8 @@ int main(int argc, char **argv)
         {"own-handler", unblock_only_to_wait},
         {"interrupted", be_interrupted},
         {"ring", wait_on_a_ring},
+        {"ring-interrupted", be_interrupted_on_a_ring},
+        {"guard-page", wait_with_a_guard_page},
         {NULL},
     };
     REQUIRE(argc == 2);

@@ -1,8 +1,11 @@
 /* Spends its time where a measurement is apt to miss it. Usage: elsewhere SCENARIO */
 #include "sampled.h"
 
+#include <fcntl.h>
 #include <instr/instr.h>
+#include <pthread.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <threads.h>
 #include <unistd.h>
@@ -88,6 +91,78 @@ static void bypass(void)
         PMPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
+static void bypass_and_wait(void)
+{
+    int rank;
+    MPI_Comm copy;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    solve(rank * 0.4);
+    PMPI_Comm_dup(MPI_COMM_WORLD, &copy);
+}
+
+static void ask_a_local_question(void)
+{
+    for (int i = 0, flag; i < 50000000; i++)
+        MPI_Comm_test_inter(MPI_COMM_WORLD, &flag);
+}
+
+static void probe(void)
+{
+    for (int i = 0, flag; i < 3000000; i++)
+        MPI_Iprobe(MPI_PROC_NULL, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
+}
+
+static void come_late_to_the_end(void)
+{
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    usleep(rank * 1000000);
+}
+
+/* Every thread must take part in a change of user. */
+static void finalize_past_instr(void)
+{
+    PMPI_Finalize();
+    alarm(10);
+    REQUIRE(seteuid(geteuid()) == 0);
+    exit(0);
+}
+
+static pthread_mutex_t timed_mutex = PTHREAD_MUTEX_INITIALIZER, robust_mutex;
+static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
+
+static void *wait_in_a_way(void *way)
+{
+    char byte;
+    solve(0.02);
+    if (strcmp(way, "timed") == 0)
+        pthread_mutex_timedlock(&timed_mutex, &(struct timespec){time(NULL) + 60});
+    else if (strcmp(way, "robust") == 0)
+        pthread_mutex_lock(&robust_mutex);
+    else if (strcmp(way, "rwlock") == 0)
+        pthread_rwlock_rdlock(&rwlock);
+    else
+        REQUIRE(mkfifo(way, 0600) == 0 && read(open(way, O_RDWR), &byte, 1) == 1);
+    return NULL;
+}
+
+static void leave_threads_waiting(void)
+{
+    static char *const ways[] = {"timed", "robust", "rwlock", "fifo"};
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&robust_mutex, &attributes);
+    pthread_mutex_lock(&robust_mutex);
+    pthread_mutex_lock(&timed_mutex);
+    pthread_rwlock_wrlock(&rwlock);
+    for (int i = 0; i < 4; i++) {
+        pthread_create(&(pthread_t){0}, NULL, wait_in_a_way, ways[i]);
+        usleep(150000);
+    }
+    usleep(300000);
+}
+
 static void watch_the_clock(void)
 {
     for (double end = MPI_Wtime() + 0.3; MPI_Wtime() < end;)
@@ -145,6 +220,12 @@ int main(int argc, char **argv)
         {"c11", start_c11_thread},
         {"timer-thread", work_in_a_timer},
         {"bypass", bypass},
+        {"bypass-wait", bypass_and_wait},
+        {"question", ask_a_local_question},
+        {"probe", probe},
+        {"late", come_late_to_the_end},
+        {"past-finalize", finalize_past_instr},
+        {"waiters", leave_threads_waiting},
         {"clock", watch_the_clock},
         {"regions", mark_tiny_regions},
         {"bytes", write_tiny_pieces},

@@ -42,7 +42,7 @@ function activityParts(row, slice) {
       unsplit_s: inSlice(groups[row].unsplit_s),
       open_calls_s: 0,
     }),
-    { name: "Not sampled", colour: "idle", value: Math.max(0, 1 - (compute + mpi) / 100) },
+    { name: "Off the CPU", colour: "idle", value: Math.max(0, 1 - (compute + mpi) / 100) },
   ];
 }
 
@@ -184,7 +184,7 @@ function activityCard(settings) {
       : "";
   const key = legend([
     ...partsLegend(parts),
-    ["var(--idle)", "Not sampled: blocked, off the CPU or in the kernel"],
+    ["var(--idle)", "Off the CPU: blocked outside MPI, preempted or suspended"],
     ["var(--hatch)", "Not measured"],
   ]);
   const wholeJob =
