@@ -84,7 +84,7 @@ static struct rank_share *share_of(struct inquiry *inquiry, int rank)
 /* What the late ranks of an instance have in common. */
 struct late_side {
     double count, work, sampled;
-    double suspended; /* the most of any, over the run, beyond the others */
+    double suspended; /* over the run, the most of any rank: it may have stood in its last call */
     bool has_samples; /* none were lost */
     bool interrupted; /* each took a sample */
     double caused, factor;
@@ -95,7 +95,8 @@ static void add_waiter(struct inquiry *inquiry, const struct meeting *meeting,
 {
     double wait = wait_of(inquiry, meeting, &entry->part);
     double gap = late->work - (double)entry->part.work;
-    double excused = fmin(fmin(wait, late->suspended), late->work - late->sampled);
+    double excused =
+        fmin(wait - late->sampled, late->suspended - inquiry->study->rank[entry->rank].suspended);
     if (excused >= SHORTEST_SUSPENSION_NS) {
         inquiry->excused += meeting->weight * excused;
         return;
@@ -124,11 +125,11 @@ static void examine(struct inquiry *inquiry, const struct meeting *meeting)
     const struct panel_part *entry, *end = meeting->parts + meeting->count;
     struct late_side late = {.has_samples = true, .interrupted = true};
     for (entry = meeting->parts; entry < end; entry++)
+        late.suspended = fmax(late.suspended, inquiry->study->rank[entry->rank].suspended);
+    for (entry = meeting->parts; entry < end; entry++)
         if (is_late(meeting, entry)) {
             late.count++;
             late.work += (double)entry->part.work;
-            late.suspended = fmax(late.suspended, inquiry->study->rank[entry->rank].suspended -
-                                                      inquiry->study->suspended_together);
             late.has_samples &= entry->has_samples;
             late.sampled += fmax(cell_value(entry->part.sampled), 0);
             late.interrupted &= entry->part.sampled > 0;
@@ -301,7 +302,10 @@ bool blame_site(const struct study *study, const struct transfer *transfer,
     /* A delay that is passed on can cost each of the other ranks that much, and no more. */
     blame->cost =
         is_direct ? times->lost : fmin(times->lost, inquiry.direct * (study->run->ranks - 1));
-    blame->cost = fmin(blame->cost, fmax(times->lost - inquiry.excused, 0));
+    blame->cost =
+        fmin(blame->cost, fmax(times->lost - fmin(inquiry.excused, study->most_suspended *
+                                                                       study->run->ranks_measured),
+                               0));
     double delay = fmin(times->worst_lost, blame->cost) /
                    (blame->rotates ? fmax((double)blame->late.count - 1, 1) : 1);
     bool found = blame->late.count && (is_direct || sets_pace) && explain(&inquiry, delay, blame);

@@ -103,13 +103,11 @@ static int visit_threads(const struct table *threads, int rank, void *user)
 
 static void read_suspensions(struct study *study)
 {
-    double least = INFINITY;
     EACH_ROW (row, profile_table(study->profile, "core/process")) {
         double suspended = fmax(row_value(row, "suspended"), 0);
         study->rank[row_cell(row, "rank")].suspended = suspended;
-        least = fmin(least, suspended);
+        study->most_suspended = fmax(study->most_suspended, suspended);
     }
-    study->suspended_together = isinf(least) ? 0 : least;
 }
 
 void measure_ranks(struct study *study)

@@ -41,7 +41,7 @@ struct study {
 
     double run_time;  /* of the longest rank, less the time for which it was suspended */
     double rank_time; /* that, times the measured ranks: what costs are compared with */
-    double suspended_together;
+    double most_suspended;
     struct rank_times *rank;
     struct keyset listeners; /* rank, thread: helpers that sit in MPI while the main thread works */
     struct groups sites;     /* struct site_times, by function and site */

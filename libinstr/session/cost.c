@@ -75,17 +75,22 @@ void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks)
     thread->call_to_time = calls + scattered % at_most(calls / 16 + 1, MOST_UNTIMED_CALLS);
 }
 
+static void add_signal(struct instr_thread_slot *slot, uint64_t began, uint64_t *latest)
+{
+    instr_work_add(&slot->work.sample_ticks,
+                   instr_clock_ticks_in(NS_PER_SIGNAL) +
+                       credible(instr_ticks() - began, LONGEST_SAMPLE_NS, latest));
+}
+
 void instr_cost_of_signal(struct instr_thread_slot *slot, uint64_t began)
 {
-    instr_work_add(&slot->work.sample_ticks, instr_clock_ticks_in(NS_PER_SIGNAL) +
-                                                 credible(instr_ticks() - began, LONGEST_SAMPLE_NS,
-                                                          &slot->timed_sample_ticks));
+    add_signal(slot, began, &(uint64_t){0});
 }
 
 void instr_cost_of_sample(struct instr_thread_slot *slot, uint64_t began)
 {
     instr_work_add(&slot->work.samples, 1);
-    instr_cost_of_signal(slot, began);
+    add_signal(slot, began, &slot->timed_sample_ticks);
 }
 
 void instr_cost_of_thread_change(uint64_t began)

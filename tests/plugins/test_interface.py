@@ -59,7 +59,8 @@ def test_slow_samples_show_in_the_estimate_of_instrs_cost(job):
     plugin = build_plugin(job, SOURCE / "tests/apps/plugins/dawdler.c")
     job.mpirun(job.build("sampled_work.c"), "two-to-one", ranks=1, env={"INSTR_PLUGINS": plugin})
     [samples] = [part for part in job.report()["overhead"]["parts"] if part["part"] == "samples"]
-    assert 1.8e-3 < samples["time_s"] / samples["count"] < 10e-3
+    taken = sum(row["samples"] for row in job.rows("sampler/profile"))
+    assert 1.8e-3 < samples["time_s"] / taken < 10e-3
 
 
 def test_a_plugin_built_with_the_first_released_header_works_whole(job):

@@ -66,8 +66,10 @@ class TestViews:
 
     def test_idle_helpers_show_only_on_request(self, run):
         assert "idling" not in functions_of(run.report())
-        last = run.report()["threads"][-1]
-        assert functions_of(run.report("--thread", last["thread"]))["idling"]["total_wall_s"] > 1
+        # One of the two may be the thread that holds the lock.
+        assert any(row["name"] == "idling" and row["total_wall_s"] > 1
+                   for thread in run.report()["threads"][-2:]
+                   for row in run.report("--thread", thread["thread"])["functions"])
 
     def test_the_first_screen_uses_wall_time(self, run):
         text = run.instr("report").stdout
