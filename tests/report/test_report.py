@@ -159,7 +159,10 @@ def test_failed_plugins_and_warnings_are_named(run, report):
 
 
 def test_instrs_own_cost_is_stated(run, report):
-    assert report["overhead"]["time_s"] == recorded(run, "core/cost", "time") / 1e9
+    parts = {part["part"]: part["time_s"] for part in report["overhead"]["parts"]}
+    assert report["overhead"]["time_s"] == approx(sum(parts.values()))
+    parts.pop("more that samples show", None)
+    assert sum(parts.values()) == approx(recorded(run, "core/cost", "time") / 1e9)
     assert "instr's own cost is about" in text(run)
 
 
