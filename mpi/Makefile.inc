@@ -10,6 +10,8 @@ mpi_libinstr_mpi_la_SOURCES = \
 	mpi/communicators.c \
 	mpi/communicators.h \
 	mpi/entry.h \
+	mpi/epochs.c \
+	mpi/epochs.h \
 	mpi/flush_service.c \
 	mpi/flush_service.h \
 	mpi/forward.h \
@@ -30,10 +32,15 @@ mpi_libinstr_mpi_la_SOURCES = \
 	mpi/messages.h \
 	mpi/modules.c \
 	mpi/modules.h \
+	mpi/neighbors.c \
+	mpi/neighbors.h \
+	mpi/numbering.c \
+	mpi/numbering.h \
 	mpi/objects.c \
 	mpi/objects.h \
 	mpi/other_tools.c \
 	mpi/other_tools.h \
+	mpi/records.h \
 	mpi/requests.h \
 	mpi/thread_state.c \
 	mpi/thread_state.h \

@@ -39,7 +39,7 @@ typedef void *(*handle_converter)(MPI_Fint);
 #ifdef OPEN_MPI
 
 struct instr_open_mpi instr_open_mpi;
-static handle_converter converters[HANDLE_SESSION + 1];
+static handle_converter converters[HANDLE_GROUP + 1];
 
 /* Where a request keeps the word that is 1 once it is complete; 0 if that is not known. */
 static size_t completion_offset;
@@ -69,13 +69,13 @@ static bool load_family(void)
         [HANDLE_COMM] = "PMPI_Comm_f2c",       [HANDLE_WIN] = "PMPI_Win_f2c",
         [HANDLE_FILE] = "PMPI_File_f2c",       [HANDLE_REQUEST] = "PMPI_Request_f2c",
         [HANDLE_MESSAGE] = "PMPI_Message_f2c", [HANDLE_TYPE] = "PMPI_Type_f2c",
-        [HANDLE_OP] = "PMPI_Op_f2c",
+        [HANDLE_OP] = "PMPI_Op_f2c",           [HANDLE_GROUP] = "PMPI_Group_f2c",
 #ifdef MPI_SESSION_NULL
         [HANDLE_SESSION] = "PMPI_Session_f2c",
 #endif
     };
     for (size_t kind = HANDLE_COMM; kind < sizeof names / sizeof names[0]; kind++)
-        converters[kind] = (handle_converter)instr_mpi_symbol(names[kind]);
+        converters[kind] = names[kind] ? (handle_converter)instr_mpi_symbol(names[kind]) : NULL;
     instr_open_mpi.request_f2c = (MPI_Request(*)(MPI_Fint))instr_mpi_symbol("PMPI_Request_f2c");
     MPI_Fint (*request_c2f)(MPI_Request) =
         (MPI_Fint(*)(MPI_Request))instr_mpi_symbol("PMPI_Request_c2f");

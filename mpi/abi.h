@@ -38,6 +38,7 @@ enum instr_mpi_handle_kind {
     HANDLE_TYPE,
     HANDLE_OP,
     HANDLE_SESSION,
+    HANDLE_GROUP,
 };
 
 /* The functions that the layer itself calls. All are local. */
@@ -48,7 +49,7 @@ enum instr_mpi_handle_kind {
     X(Comm_remote_group) X(Comm_remote_size) X(Comm_size) X(Comm_test_inter)                       \
     X(Dist_graph_neighbors) X(Dist_graph_neighbors_count) X(Graph_neighbors_count) X(Group_free)   \
     X(Group_incl) X(Group_rank) X(Group_size) X(Group_translate_ranks) X(Query_thread)             \
-    X(Topo_test) X(Type_size_x)
+    X(Graph_neighbors) X(Topo_test) X(Type_size_x)
 /* clang-format on */
 
 extern struct instr_pmpi {

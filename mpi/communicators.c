@@ -75,6 +75,10 @@ static void sweep(void)
         if (comm->freed && !comm->lasting && !comm->in_use) {
             instr_mpi_members_clear(&comm->peers);
             instr_mpi_members_clear(&comm->local);
+            instr_mpi_members_clear(&comm->origins);
+            instr_mpi_members_clear(&comm->targets);
+            instr_layer_release(comm->neighbors);
+            STORE(comm->neighbors, NULL);
             *link = comm->next;
             comm->next = spare;
             spare = comm;
@@ -115,16 +119,22 @@ void instr_communicators_visit(void (*visit)(const struct instr_mpi_comm_details
 {
     if (!lock_soon())
         return;
-    for (struct instr_communicator *comm = listed; comm; comm = comm->next)
+    for (struct instr_communicator *comm = listed; comm; comm = comm->next) {
+        const struct instr_mpi_neighbors *neighbors =
+            __atomic_load_n(&comm->neighbors, __ATOMIC_ACQUIRE);
         if (comm->lasting || !comm->freed || comm->note)
-            visit(&(struct instr_mpi_comm_details){.comm = &comm->info,
-                                                   .name = comm->name,
-                                                   .function = comm->function,
-                                                   .site = comm->site,
-                                                   .collectives = (int64_t)LOAD(comm->collectives),
-                                                   .lasting = comm->lasting,
-                                                   .freed = comm->freed,
-                                                   .note = &comm->note});
+            visit(&(struct instr_mpi_comm_details){
+                .comm = &comm->info,
+                .name = comm->name,
+                .function = comm->function,
+                .site = comm->site,
+                .collectives = (int64_t)LOAD(comm->collectives),
+                .lasting = comm->lasting,
+                .freed = comm->freed,
+                .neighbors = neighbors ? neighbors->ranks : NULL,
+                .neighbor_count = neighbors ? neighbors->sources + neighbors->destinations : 0,
+                .note = &comm->note});
+    }
     pthread_mutex_unlock(&lock);
 }
 

@@ -8,6 +8,13 @@
 
 #pragma GCC visibility push(hidden)
 
+/* World ranks in the order of the topology, or INSTR_MPI_NO_PEER: the sources, then the
+ * destinations. */
+struct instr_mpi_neighbors {
+    int sources, destinations;
+    int ranks[];
+};
+
 struct instr_communicator {
     instr_mpi_comm info;
     struct instr_mpi_members peers; /* those that its ranks name: the remote group, if it has one */
@@ -15,6 +22,9 @@ struct instr_communicator {
     uint64_t collectives;           /* entered so far */
     int function;                   /* that made it, or 0 */
     uintptr_t site;
+
+    struct instr_mpi_members origins, targets; /* of a window's latest epochs */
+    struct instr_mpi_neighbors *neighbors;     /* NULL until a neighbourhood collective */
 
     /* The registry's own, under its lock. */
     char name[MPI_MAX_OBJECT_NAME];

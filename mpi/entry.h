@@ -8,7 +8,8 @@ enum instr_mpi_family {
     FAMILY_PLAIN, /* moves no data */
 
     FAMILY_MESSAGE, /* sends, receives, or both */
-    FAMILY_MATCH,   /* matched probe */
+    FAMILY_PROBE,
+    FAMILY_MATCH, /* matched probe */
     FAMILY_MATCHED_RECEIVE,
 
     FAMILY_START,
@@ -30,6 +31,14 @@ enum instr_mpi_family {
     FAMILY_TRANSFER, /* one-sided access or file write, of the size that its arguments say */
     FAMILY_ATOMIC,   /* one-sided access to one element */
     FAMILY_READ,     /* file read, of the size that its status says */
+
+    FAMILY_FLUSH,
+    FAMILY_LOCK,
+    FAMILY_UNLOCK,
+    FAMILY_BEGIN_EXPOSURE,
+    FAMILY_END_EXPOSURE,
+    FAMILY_BEGIN_ACCESS,
+    FAMILY_END_ACCESS,
 
     FAMILY_DUPLICATE, /* makes a communicator, window or file with its parent's members */
     FAMILY_DERIVE,    /* all of the parent's members call it, and get other communicators */
@@ -60,6 +69,8 @@ enum instr_mpi_role {
     ROLE_IN_TYPES,
     ROLE_PARTITIONS,
     ROLE_OP,
+    ROLE_GROUP,
+    ROLE_LOCK_TYPE,
     ROLE_PEER, /* destination or target */
     ROLE_TAG,
     ROLE_SOURCE,
@@ -97,6 +108,7 @@ struct instr_mpi_entry {
     uint16_t index;    /* into instr_mpi_next */
     uint16_t function; /* into instr_mpi_function_names */
     uint8_t family, kind, binding, flags, arity;
+    uint8_t blocking_kind;   /* that of its blocking form */
     uint8_t object, made;    /* the handle kinds of ROLE_OBJECT or ROLE_FREED, and of ROLE_MADE */
     uint8_t position[ROLES]; /* from 1; 0 if the function has no such argument */
 };

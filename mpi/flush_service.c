@@ -9,6 +9,16 @@ struct listing {
     int room, count;
 };
 
+/* The slot has only the low half of the number. */
+static int64_t collective_of(const struct instr_mpi_slot *slot,
+                             const struct instr_communicator *comm)
+{
+    if (!comm || LOAD(slot->flags) & SLOT_PERSISTENT || !is_collective(LOAD(slot->operation)))
+        return 0;
+    uint64_t latest = LOAD(comm->collectives);
+    return (int64_t)(latest - (uint32_t)(latest - LOAD(slot->number)));
+}
+
 static void list_request(struct listing *listing, instr_word request, bool alone)
 {
     const struct instr_mpi_slot *slot =
@@ -23,10 +33,10 @@ static void list_request(struct listing *listing, instr_word request, bool alone
     listing->requests[listing->count - 1] = (struct instr_mpi_awaited){
         .comm = comm ? LOAD(comm->info.id) : 0,
         .site = LOAD(slot->site),
-        .collective = flags & SLOT_PERSISTENT ? 0 : (int64_t)LOAD(slot->collective),
+        .collective = collective_of(slot, comm),
         .function = LOAD(slot->function),
         .peer = LOAD(slot->peer),
-        .tag = LOAD(slot->tag),
+        .tag = is_collective(LOAD(slot->operation)) ? INSTR_MPI_NO_TAG : LOAD(slot->tag),
         .receives = flags & SLOT_RECEIVES,
         .surely_pending = alone || progress == PROGRESS_PENDING};
 }

@@ -128,6 +128,8 @@ struct instr_mpi_slot *instr_mpi_slot_move(struct instr_mpi_slot *slot, instr_wo
         STORE(moved->tag, slot->tag);
         STORE(moved->function, slot->function);
         STORE(moved->flags, slot->flags);
+        STORE(moved->operation, slot->operation);
+        STORE(moved->number, slot->number);
         moved->sent = slot->sent;
         moved->received = slot->received;
     }

@@ -15,7 +15,6 @@
 enum instr_mpi_slot_flags {
     SLOT_ACTIVE = 1,
     SLOT_PERSISTENT = 2,
-    SLOT_SENDS = 4,    /* a point-to-point message goes out */
     SLOT_RECEIVES = 8, /* something comes in, and is counted at completion */
     SLOT_SIZED = 16,   /* its size is `received`, as its status does not say */
     SLOT_FORTRAN = 32, /* `fortran_handle` is set */
@@ -26,16 +25,19 @@ struct instr_mpi_slot {
     struct instr_communicator *comm;
     uintptr_t site;
     union {
-        uint64_t collective; /* of a request that is not persistent */
-        int64_t sent;        /* at each start of one that is */
+        int64_t sent;    /* at each start of a persistent request */
+        uint64_t posted; /* of a receive, in ticks */
     };
     int64_t received;
     int32_t peer, tag;
-    uint16_t function, flags;
-    uint16_t fortran_handle;
-    bool is_displaced; /* counted in instr_mpi_displaced */
+    uint32_t number; /* as in instr_mpi_record; like `tag`, which a persistent collective has too */
     uint32_t generation;
+    uint16_t function, fortran_handle;
+    uint8_t flags, operation;
+    bool is_displaced; /* counted in instr_mpi_displaced */
 } __attribute__((aligned(64)));
+
+_Static_assert(sizeof(struct instr_mpi_slot) == 64, "a slot is one cache line");
 
 enum { SLOT_CLAIMED = 1, KEY_HANDLE_SHIFT = 5, FIRST_LEVEL_BITS = 9 };
 
@@ -57,6 +59,11 @@ extern bool instr_mpi_concurrent;
 ALWAYS_INLINE instr_word word_of_request(MPI_Request request)
 {
     return handle_is_pointer(HANDLE_REQUEST) ? (instr_word)request : (uint32_t)(instr_word)request;
+}
+
+ALWAYS_INLINE bool is_collective(int operation)
+{
+    return operation >= INSTR_OP_ALL_TO_ALL && operation <= INSTR_OP_COLLECTIVE;
 }
 
 /* Never 0. */

@@ -12,16 +12,22 @@ struct instr_mpi_invocation {
     const struct instr_mpi_entry *entry;
     instr_word *arguments;
     uintptr_t site;
-    bool is_fast; /* and so the clock is the cycle counter */
+    bool is_fast; /* and so the clock is the cycle counter, and no plugin has an mpi_call hook */
+    bool is_recorded;
     struct instr_layer_thread *thread;
     struct instr_mpi_thread *state;
 
-    /* What thread->call shows, or will when the call returns. */
+    uint64_t start, end;
+
+    /* The call's own operation, for its record. */
     struct instr_communicator *comm; /* or NULL */
     int peer, tag;
     uint64_t collective;
+    uint32_t number;
+    uint8_t operation, phases; /* INSTR_RECORD_POSTS, INSTR_RECORD_COMPLETES */
     int64_t sent, received;
-    int message_count, saved_count;
+
+    int saved_count;
     uint32_t generation; /* in which its requests were saved */
     bool has_many_comms;
 
@@ -155,15 +161,6 @@ ALWAYS_INLINE const instr_mpi_comm *comm_info(const struct instr_communicator *c
     return (const instr_mpi_comm *)comm; /* its first member, or NULL */
 }
 
-ALWAYS_INLINE void add_message(invocation *call, instr_mpi_message message)
-{
-    call->state->messages[call->message_count++] = message;
-    if (message.received)
-        call->received += message.bytes;
-    else
-        call->sent += message.bytes;
-}
-
 /* Whether its requests are not what C calls them. */
 ALWAYS_INLINE bool has_fortran_requests(const invocation *call)
 {
@@ -171,8 +168,8 @@ ALWAYS_INLINE bool has_fortran_requests(const invocation *call)
 }
 
 /* Remembers the request that the call made, as going to call->peer. */
-ALWAYS_INLINE void track_request(const invocation *call, unsigned flags, int64_t sent,
-                                 int64_t received)
+ALWAYS_INLINE void track_request(const invocation *call, int operation, unsigned flags,
+                                 int64_t sent, int64_t received)
 {
     instr_word request = handle_at(call, ROLE_REQUEST, HANDLE_REQUEST, 0);
     if (request_is_trivial(request))
@@ -184,7 +181,9 @@ ALWAYS_INLINE void track_request(const invocation *call, unsigned flags, int64_t
     STORE(slot->site, call->site);
     STORE(slot->function, call->entry->function);
     STORE(slot->peer, call->peer);
-    STORE(slot->tag, call->tag);
+    /* Its starts are counted apart from the communicator's other collectives. */
+    bool has_own_count = has_flag(call, ENTRY_PERSISTENT) && has_flag(call, ENTRY_NUMBERED);
+    STORE(slot->tag, has_own_count ? (int32_t)(call->collective & INT32_MAX) : call->tag);
     uint32_t handle = raw_handle_at(call, ROLE_REQUEST, HANDLE_REQUEST, 0);
     if (has_fortran_requests(call) && handle <= UINT16_MAX) {
         /* A start may swap a persistent request for another. */
@@ -193,7 +192,12 @@ ALWAYS_INLINE void track_request(const invocation *call, unsigned flags, int64_t
         STORE(instr_mpi_fortran_requests[handle], flags & SLOT_FORTRAN ? request : 0);
     }
     STORE(slot->flags, flags | (has_flag(call, ENTRY_PERSISTENT) ? SLOT_PERSISTENT : SLOT_ACTIVE));
-    STORE(slot->collective, has_flag(call, ENTRY_PERSISTENT) ? (uint64_t)sent : call->collective);
+    STORE(slot->operation, operation);
+    STORE(slot->number, has_flag(call, ENTRY_PERSISTENT) ? 0 : call->number);
+    if (has_flag(call, ENTRY_PERSISTENT))
+        slot->sent = sent;
+    else
+        slot->posted = call->start;
     if (has_flag(call, ENTRY_PERSISTENT) || flags & SLOT_SIZED)
         slot->received = received;
     slot_publish(slot, handle_key(HANDLE_REQUEST, request));

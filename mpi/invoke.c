@@ -26,19 +26,35 @@ static void *resolve(const struct instr_mpi_entry *entry)
     return next;
 }
 
-void instr_mpi_notify_the_rest(const struct instr_layer_thread *thread)
+void instr_mpi_show_record(struct instr_layer_thread *thread, const struct instr_communicator *comm,
+                           const instr_mpi_record *record)
 {
+    instr_mpi_call *shown = &thread->call;
+    bool is_call = record->flags & INSTR_RECORD_CALL;
+    bool is_read = !is_call && record->flags & INSTR_RECORD_COMPLETES && record->bytes_received;
+    bool received = record->operation == INSTR_OP_RECEIVE || is_read;
+    STORE(shown->bytes_sent, shown->bytes_sent + record->bytes_sent);
+    STORE(shown->bytes_received, shown->bytes_received + record->bytes_received);
+    if (received || (record->operation == INSTR_OP_SEND && record->flags & INSTR_RECORD_POSTS)) {
+        ((struct instr_mpi_thread *)thread->layer_state)->messages[shown->message_count] =
+            (instr_mpi_message){.comm = comm_info(comm),
+                                .site = record->site,
+                                .bytes = record->bytes_sent + record->bytes_received,
+                                .function = record->function,
+                                .peer = record->peer,
+                                .tag = record->tag,
+                                .received = received};
+        STORE(shown->message_count, shown->message_count + 1);
+    }
+    if (!is_call)
+        return;
     struct instr_fp_state programs = instr_fp_hold();
-    for (int i = INSTR_LEAST_OBSERVERS; thread->mpi_observers[i].observe; i++)
-        notify(thread, i);
+    for (const struct instr_mpi_observer *each = thread->mpi_observers; each->observe; each++)
+        each->observe(&thread->info, each->state, shown);
     instr_fp_restore(programs);
-}
-
-uint64_t instr_mpi_leave_out_suspension(struct instr_layer_thread *thread, uint64_t end)
-{
-    uint64_t start = thread->call.start + instr_layer_suspended_since(thread->call.start);
-    STORE(thread->call.start, start < end ? start : end);
-    return thread->call.start;
+    STORE(shown->bytes_sent, 0);
+    STORE(shown->bytes_received, 0);
+    STORE(shown->message_count, 0);
 }
 
 /* An error handler may leave a call by longjmp or an exception. A call from no deeper in the stack
@@ -117,6 +133,7 @@ int instr_mpi_invoke(const struct instr_mpi_entry *entry, instr_word *arguments,
     struct instr_layer_thread *thread = instr_layer_self;
     if (!thread)
         thread = instr_layer_adopt_thread();
-    return thread ? invoke_on(thread, &call, next, frame)
-                  : invoke_on_unmeasured_thread(&call, next, frame);
+    return thread && instr_layer_allocate_records(thread)
+               ? invoke_on(thread, &call, next, frame)
+               : invoke_on_unmeasured_thread(&call, next, frame);
 }

@@ -83,6 +83,7 @@ static bool start_measuring(const invocation *call, uint64_t entered_ns)
     if (!find_own_rank(&launch))
         return false;
     instr_mpi_launcher_describe(&launch, key);
+    instr_mpi_numbering_start(launch.ranks);
     instr_layer_provide(INSTR_MPI_SERVICE, &instr_mpi_flush_service);
     instr_provide_plugin_services();
     launch.init_ns = (int64_t)(instr_monotonic_ticks() - entered_ns);

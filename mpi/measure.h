@@ -3,6 +3,7 @@
 #ifndef INSTR_MPI_MEASURE_H
 #define INSTR_MPI_MEASURE_H
 
+#include "epochs.h"
 #include "forward.h"
 #include "objects.h"
 #include "requests.h"
@@ -58,40 +59,98 @@ ALWAYS_INLINE void before_call(invocation *call)
     address_call(call);
 }
 
-ALWAYS_INLINE void after_read(invocation *call)
+/* Between the two groups of an intercommunicator, no rule says who waits for whom. */
+ALWAYS_INLINE int kind_on(const struct instr_communicator *comm, int kind)
 {
-    if (has(call, ROLE_STATUS))
-        call->received = status_bytes(pointer_argument(call, ROLE_STATUS));
-    else
-        track_request(call, SLOT_RECEIVES, 0, 0);
+    bool has_rule = kind == INSTR_MPI_ALL_TO_ALL || kind == INSTR_MPI_ONE_TO_ALL ||
+                    kind == INSTR_MPI_ALL_TO_ONE;
+    return has_rule && (!comm || is_intercommunicator(comm)) ? INSTR_MPI_COLLECTIVE : kind;
+}
+
+/* For a call that is no message. */
+ALWAYS_INLINE int operation_of(const invocation *call)
+{
+    enum instr_mpi_family family = call->entry->family;
+    if (family == FAMILY_NEIGHBOR_ALLGATHER || family == FAMILY_NEIGHBOR_ALLTOALL)
+        return INSTR_OP_NEIGHBORS;
+    int kind = kind_on(call->comm, call->entry->blocking_kind);
+    if (has_flag(call, ENTRY_NUMBERED))
+        return kind == INSTR_MPI_ALL_TO_ALL   ? INSTR_OP_ALL_TO_ALL
+               : kind == INSTR_MPI_ONE_TO_ALL ? INSTR_OP_ONE_TO_ALL
+               : kind == INSTR_MPI_ALL_TO_ONE ? INSTR_OP_ALL_TO_ONE
+                                              : INSTR_OP_COLLECTIVE;
+    if (kind != INSTR_MPI_ONE_SIDED || family == FAMILY_PLAIN ||
+        (has(call, ROLE_PEER) && call->peer == INSTR_MPI_NO_PEER))
+        return INSTR_OP_NONE;
+    return family == FAMILY_FLUSH    ? INSTR_OP_FLUSH
+           : family == FAMILY_LOCK   ? INSTR_OP_LOCK
+           : family == FAMILY_UNLOCK ? INSTR_OP_UNLOCK
+                                     : INSTR_OP_ACCESS;
 }
 
 ALWAYS_INLINE void settle(invocation *call, struct instr_mpi_volume volume)
 {
+    int operation = operation_of(call);
+    call->number = (uint32_t)call->collective;
     if (has(call, ROLE_REQUEST))
-        track_request(call, 0, volume.sent, volume.received);
-    if (!has_flag(call, ENTRY_PERSISTENT)) {
-        call->sent = volume.sent;
-        call->received = volume.received;
-    }
+        track_request(call, operation, 0, volume.sent, volume.received);
+    if (has_flag(call, ENTRY_PERSISTENT))
+        return;
+    call->operation = operation;
+    call->phases = operation ? phases_of(call) : 0;
+    call->sent = volume.sent;
+    call->received = volume.received;
+}
+
+ALWAYS_INLINE void after_read(invocation *call)
+{
+    call->number = (uint32_t)call->collective;
+    call->operation = operation_of(call);
+    call->phases = call->operation ? phases_of(call) : 0;
+    if (has(call, ROLE_STATUS))
+        call->received = status_bytes(pointer_argument(call, ROLE_STATUS));
+    else
+        track_request(call, call->operation ?: INSTR_OP_RECEIVE, SLOT_RECEIVES, 0, 0);
+}
+
+/* Members that need share no parent can only be matched on what they have made. */
+ALWAYS_INLINE void after_making(invocation *call)
+{
+    const struct instr_communicator *made = instr_mpi_object_made(COPY_OF(call));
+    if (made && call->entry->family == FAMILY_ASSEMBLE)
+        add_operation(
+            call, made,
+            operation_of_call(call, INSTR_OP_COLLECTIVE, BOTH_PHASES, INSTR_MPI_NO_PEER, 0, 1));
 }
 
 ALWAYS_INLINE void after_success(invocation *call)
 {
     if (has(call, ROLE_MADE))
-        instr_mpi_object_made(COPY_OF(call));
+        after_making(call);
     switch (call->entry->family) {
     case FAMILY_PLAIN:
+    case FAMILY_FLUSH:
+    case FAMILY_LOCK:
+    case FAMILY_UNLOCK:
         settle(call, (struct instr_mpi_volume){0});
         break;
     case FAMILY_MESSAGE:
         after_message(call);
+        break;
+    case FAMILY_PROBE:
+        after_probe(call);
         break;
     case FAMILY_MATCH:
         after_match(call);
         break;
     case FAMILY_READ:
         after_read(call);
+        break;
+    case FAMILY_BEGIN_EXPOSURE:
+    case FAMILY_END_EXPOSURE:
+    case FAMILY_BEGIN_ACCESS:
+    case FAMILY_END_ACCESS:
+        instr_mpi_epoch_changed(COPY_OF(call));
         break;
     case FAMILY_RENAME:
         instr_mpi_object_renamed(COPY_OF(call));
@@ -122,6 +181,8 @@ ALWAYS_INLINE void after_call(invocation *call, int error)
         after_matched_receive(call, error);
         break;
     case FAMILY_FREE:
+        if (error == MPI_SUCCESS)
+            settle(call, (struct instr_mpi_volume){0});
         instr_mpi_object_after_free(COPY_OF(call), error);
         break;
     default:
@@ -130,20 +191,10 @@ ALWAYS_INLINE void after_call(invocation *call, int error)
     }
 }
 
-/* Between the two groups of an intercommunicator, no rule says who waits for whom. */
-ALWAYS_INLINE int kind_of(const invocation *call)
-{
-    int kind = call->entry->kind;
-    bool has_rule = kind == INSTR_MPI_ALL_TO_ALL || kind == INSTR_MPI_ONE_TO_ALL ||
-                    kind == INSTR_MPI_ALL_TO_ONE;
-    return has_rule && (!call->comm || is_intercommunicator(call->comm)) ? INSTR_MPI_COLLECTIVE
-                                                                         : kind;
-}
-
 ALWAYS_INLINE void show_address(const invocation *call)
 {
     instr_mpi_call *shown = &call->thread->call;
-    STORE(shown->kind, kind_of(call));
+    STORE(shown->kind, kind_on(call->comm, call->entry->kind));
     STORE(shown->peer, call->peer);
     STORE(shown->tag, call->tag);
     STORE(shown->comm, comm_info(call->comm));
@@ -156,12 +207,16 @@ ALWAYS_INLINE uint64_t read_clock(const invocation *call)
 }
 
 /* From here on the flush and the sampler see the thread as inside the call. */
-ALWAYS_INLINE void show_open(const invocation *call)
+ALWAYS_INLINE void show_open(invocation *call)
 {
     instr_mpi_call *shown = &call->thread->call;
     show_address(call);
     STORE(shown->site, call->site);
-    STORE(shown->start, read_clock(call));
+    call->start = read_clock(call);
+    if (call->is_recorded &&
+        UNLIKELY(call->start - shown->end >= LOAD(call->thread->long_interval)))
+        call->start = instr_layer_note_gap(call->thread, call->start);
+    STORE(shown->start, call->start);
     __atomic_store_n(&shown->function, call->entry->function, __ATOMIC_RELEASE);
 }
 
@@ -171,51 +226,41 @@ ALWAYS_INLINE void show_closed(struct instr_layer_thread *thread)
     __atomic_store_n(&thread->call.sequence, thread->call.sequence + 1, __ATOMIC_RELEASE);
 }
 
-/* Moves the call's start past any time in which the process was suspended, and returns it. */
-uint64_t instr_mpi_leave_out_suspension(struct instr_layer_thread *thread, uint64_t end)
-    __attribute__((visibility("hidden"), cold));
-
-ALWAYS_INLINE void stop_clock(const invocation *call)
+ALWAYS_INLINE void stop_clock(invocation *call)
 {
     struct instr_layer_thread *thread = call->thread;
     uint64_t end = read_clock(call), start = thread->call.start;
     /* The counters of two CPUs may differ by a few ticks. */
     end = end < start ? start : end;
-    if (UNLIKELY(end - start >= thread->long_call))
-        start = instr_mpi_leave_out_suspension(thread, end);
+    if (UNLIKELY(end - start >= LOAD(thread->long_interval) || end >= thread->next_path))
+        start = instr_layer_note_call(thread, end);
     STORE(thread->call.end, end);
     STORE(thread->mpi_ticks, thread->mpi_ticks + (end - start));
+    call->start = start;
+    call->end = end;
 }
 
-ALWAYS_INLINE void notify(const struct instr_layer_thread *thread, int index)
-{
-    const struct instr_mpi_observer *observer = &thread->mpi_observers[index];
-    observer->observe(&thread->info, observer->state, &thread->call);
-}
-
-void instr_mpi_notify_the_rest(const struct instr_layer_thread *thread)
-    __attribute__((visibility("hidden")));
-
-ALWAYS_INLINE void report_call(const invocation *call, int error)
+ALWAYS_INLINE void record_call(const invocation *call, int error)
 {
     struct instr_layer_thread *thread = call->thread;
-    instr_mpi_call *shown = &thread->call;
-    if (has(call, ROLE_SOURCE) && has(call, ROLE_STATUS)) {
-        STORE(shown->peer, call->peer);
-        STORE(shown->tag, call->tag);
+    if (!call->is_fast) {
+        STORE(thread->call.peer, call->peer);
+        STORE(thread->call.tag, call->tag);
+        STORE(thread->call.collective, call->collective);
+        STORE(thread->call.error, error);
     }
-    if (has_flag(call, ENTRY_NUMBERED))
-        STORE(shown->collective, call->collective);
-    STORE(shown->bytes_sent, call->sent);
-    STORE(shown->bytes_received, call->received);
-    STORE(shown->message_count, call->message_count);
-    STORE(shown->error, error);
-    /* The default plugins get a call instruction each, which the processor predicts better. */
-    _Static_assert(INSTR_LEAST_OBSERVERS == 2, "these are called untested");
-    notify(thread, 0);
-    notify(thread, 1);
-    if (UNLIKELY(thread->mpi_observers[INSTR_LEAST_OBSERVERS].observe))
-        instr_mpi_notify_the_rest(thread);
+    instr_mpi_record own =
+        operation_of_call(call, call->operation, call->phases | INSTR_RECORD_CALL, call->peer,
+                          call->tag, call->number);
+    own.end = call->end;
+    own.bytes_sent = call->sent;
+    own.bytes_received = call->received;
+    if (has(call, ROLE_LOCK_TYPE))
+        own.tag = error == MPI_SUCCESS && int_argument(call, ROLE_LOCK_TYPE) == MPI_LOCK_EXCLUSIVE;
+    instr_mpi_record *record = fill_record(call, call->comm, own);
+    if (UNLIKELY(thread->call.sequence >= thread->call_to_time))
+        instr_layer_time_call(thread, read_clock(call) - call->end);
+    instr_layer_commit(thread, record);
 }
 
 /* Keeps the books, and reports the call if `recorded`. Even in a pause it is shown as open, since a
@@ -224,6 +269,7 @@ ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool re
 {
     struct instr_layer_thread *thread = call->thread;
     STORE(thread->inside_mpi, frame);
+    call->is_recorded = recorded;
     call->peer = INSTR_MPI_NO_PEER;
     call->tag = INSTR_MPI_NO_TAG;
     before_call(call);
@@ -246,9 +292,7 @@ ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool re
     }
     after_call(call, error);
     if (recorded)
-        report_call(call, error);
-    if (recorded && UNLIKELY(thread->call.sequence >= thread->call_to_time))
-        instr_layer_time_call(thread, read_clock(call) - thread->call.end);
+        record_call(call, error);
     if (!has_flag(call, ENTRY_SILENT))
         show_closed(thread);
     STORE(thread->inside_mpi, 0);

@@ -3,20 +3,9 @@
 #ifndef INSTR_MPI_MESSAGES_H
 #define INSTR_MPI_MESSAGES_H
 
-#include "invocation.h"
 #include "launcher.h"
-
-ALWAYS_INLINE instr_mpi_message message_of(const invocation *call, int peer, int tag, int64_t bytes,
-                                           bool received)
-{
-    return (instr_mpi_message){.comm = comm_info(call->comm),
-                               .site = call->site,
-                               .bytes = bytes,
-                               .function = call->entry->function,
-                               .peer = peer,
-                               .tag = tag,
-                               .received = received};
-}
+#include "numbering.h"
+#include "records.h"
 
 ALWAYS_INLINE int matched_peer(const struct instr_communicator *comm, int peer,
                                const instr_mpi_status *status)
@@ -41,8 +30,11 @@ ALWAYS_INLINE void count_blocking_receive(invocation *call)
     if (call->peer == INSTR_MPI_NO_PEER)
         return;
     resolve_wildcards(call);
-    int64_t bytes = status_bytes(pointer_argument(call, ROLE_STATUS));
-    add_message(call, message_of(call, call->peer, call->tag, bytes, true));
+    if (call->entry->family != FAMILY_MATCHED_RECEIVE)
+        call->number = count_message(call->comm, call->peer, call->tag, INCOMING, 1);
+    call->operation = INSTR_OP_RECEIVE;
+    call->phases = BOTH_PHASES;
+    call->received = status_bytes(pointer_argument(call, ROLE_STATUS));
 }
 
 ALWAYS_INLINE int64_t message_bytes(const invocation *call, enum instr_mpi_role count,
@@ -65,42 +57,78 @@ ALWAYS_INLINE bool status_will_say_size(const invocation *call)
     return false;
 }
 
+/* A call that also receives has that as its own operation. */
+ALWAYS_INLINE void count_send(invocation *call, int peer, int64_t bytes)
+{
+    int tag = tag_argument(call, ROLE_TAG);
+    uint32_t number = count_message(call->comm, peer, tag, OUTGOING, 1);
+    if (has(call, ROLE_SOURCE)) {
+        instr_mpi_record send =
+            operation_of_call(call, INSTR_OP_SEND, phases_of(call), peer, tag, number);
+        send.bytes_sent = bytes;
+        add_operation(call, call->comm, send);
+        return;
+    }
+    call->operation = INSTR_OP_SEND;
+    call->phases = phases_of(call);
+    call->number = number;
+    call->sent = bytes;
+}
+
+ALWAYS_INLINE void track_receive(invocation *call)
+{
+    unsigned flags = SLOT_RECEIVES;
+    int64_t received = 0;
+    if (!status_will_say_size(call)) {
+        flags |= SLOT_SIZED;
+        received = has(call, ROLE_IN_COUNT) ? message_bytes(call, ROLE_IN_COUNT, ROLE_IN_TYPE)
+                                            : message_bytes(call, ROLE_COUNT, ROLE_TYPE);
+    }
+    if (!has_flag(call, ENTRY_PERSISTENT))
+        call->number = count_message(call->comm, call->peer, call->tag, INCOMING, 1);
+    track_request(call, INSTR_OP_RECEIVE, flags, 0, received);
+}
+
 ALWAYS_INLINE void after_message(invocation *call)
 {
-    unsigned flags = 0;
-    int64_t sent = 0, received = 0;
+    int64_t sent = 0;
+    bool sends = false;
     if (has(call, ROLE_PEER)) {
-        /* A call that also receives shows its source as the peer. */
         int peer = has(call, ROLE_SOURCE) ? world_rank(call->comm, int_argument(call, ROLE_PEER))
                                           : call->peer;
-        if (peer != INSTR_MPI_NO_PEER) {
-            flags = SLOT_SENDS;
-            sent = message_bytes(call, ROLE_COUNT, ROLE_TYPE);
-            if (!has_flag(call, ENTRY_PERSISTENT))
-                add_message(call,
-                            message_of(call, peer, tag_argument(call, ROLE_TAG), sent, false));
-        }
+        sends = peer != INSTR_MPI_NO_PEER;
+        sent = sends ? message_bytes(call, ROLE_COUNT, ROLE_TYPE) : 0;
+        if (sends && !has_flag(call, ENTRY_PERSISTENT))
+            count_send(call, peer, sent);
     }
-    if (has(call, ROLE_STATUS)) {
+    if (has(call, ROLE_STATUS))
         count_blocking_receive(call);
-    } else if (has(call, ROLE_REQUEST)) {
-        if (has(call, ROLE_SOURCE) && call->peer != INSTR_MPI_NO_PEER)
-            flags |= SLOT_RECEIVES;
-        if (flags & SLOT_RECEIVES && !status_will_say_size(call)) {
-            flags |= SLOT_SIZED;
-            received = has(call, ROLE_IN_COUNT) ? message_bytes(call, ROLE_IN_COUNT, ROLE_IN_TYPE)
-                                                : message_bytes(call, ROLE_COUNT, ROLE_TYPE);
-        }
-        track_request(call, flags, sent, received);
-    }
+    else if (has(call, ROLE_REQUEST) && has(call, ROLE_SOURCE) && call->peer != INSTR_MPI_NO_PEER)
+        track_receive(call);
+    else if (has(call, ROLE_REQUEST))
+        track_request(call, sends && !has(call, ROLE_SOURCE) ? INSTR_OP_SEND : INSTR_OP_NONE, 0,
+                      sent, 0);
+}
+
+/* Returns whether it found a message. */
+ALWAYS_INLINE bool after_probe(invocation *call)
+{
+    if (call->peer == INSTR_MPI_NO_PEER || (has(call, ROLE_FLAG) && !int_at(call, ROLE_FLAG, 0)))
+        return false;
+    resolve_wildcards(call);
+    call->operation = INSTR_OP_PROBE;
+    call->phases = INSTR_RECORD_COMPLETES;
+    call->number = call->entry->family == FAMILY_MATCH
+                       ? count_message(call->comm, call->peer, call->tag, INCOMING, 1)
+                       : next_incoming(call->comm, call->peer, call->tag);
+    return true;
 }
 
 /* The receive that follows is told neither communicator nor source, so remember them. */
 ALWAYS_INLINE void after_match(invocation *call)
 {
-    if (call->peer == INSTR_MPI_NO_PEER || (has(call, ROLE_FLAG) && !int_at(call, ROLE_FLAG, 0)))
+    if (!after_probe(call))
         return;
-    resolve_wildcards(call);
     instr_word key = handle_key(HANDLE_MESSAGE, handle_at(call, ROLE_MESSAGE, HANDLE_MESSAGE, 0));
     struct instr_mpi_slot *slot = slot_insert(key);
     if (!slot)
@@ -108,6 +136,7 @@ ALWAYS_INLINE void after_match(invocation *call)
     STORE(slot->comm, call->comm);
     STORE(slot->peer, call->peer);
     STORE(slot->tag, call->tag);
+    STORE(slot->number, call->number);
     STORE(slot->flags, 0);
     slot_publish(slot, key);
 }
@@ -123,6 +152,7 @@ ALWAYS_INLINE void before_matched_receive(invocation *call)
         call->comm = call->held->comm;
         call->peer = call->held->peer;
         call->tag = call->held->tag;
+        call->number = call->held->number;
     }
 }
 
@@ -137,7 +167,7 @@ ALWAYS_INLINE void after_matched_receive(invocation *call, int error)
     if (has(call, ROLE_STATUS))
         count_blocking_receive(call);
     else
-        track_request(call, SLOT_RECEIVES, 0, 0);
+        track_request(call, INSTR_OP_RECEIVE, SLOT_RECEIVES, 0, 0);
     slot_release(call->held);
 }
 

@@ -175,14 +175,14 @@ static uint64_t origin_of_assembly(const invocation *call)
     return instr_mpi_mix(call->comm->info.id, int_argument(call, ROLE_TAG));
 }
 
-void instr_mpi_object_made(const invocation *call)
+struct instr_communicator *instr_mpi_object_made(const invocation *call)
 {
     enum instr_mpi_handle_kind kind = call->entry->made;
     enum instr_mpi_family family = call->entry->family;
     instr_word handle = handle_at(call, ROLE_MADE, kind, 0);
     if ((kind == HANDLE_COMM && handle == word_of(MPI_COMM_NULL)) ||
         (family != FAMILY_ASSEMBLE && !call->comm))
-        return;
+        return NULL;
     struct instr_communicator draft = {.function = call->entry->function, .site = call->site};
     /* The result of MPI_Comm_idup must not be asked anything yet. */
     bool known = family == FAMILY_DUPLICATE ? copy_members(&draft, call->comm)
@@ -191,7 +191,7 @@ void instr_mpi_object_made(const invocation *call)
         draft.info.id = family == FAMILY_ASSEMBLE
                             ? id_from_members(&draft, origin_of_assembly(call))
                             : id_from_parent(&draft, call);
-    enter(&draft, known, kind, handle);
+    return enter(&draft, known, kind, handle);
 }
 
 void instr_mpi_object_renamed(const invocation *call)

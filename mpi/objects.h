@@ -17,7 +17,8 @@ struct instr_communicator *instr_mpi_object_find(const invocation *call);
  * wrapper saw. */
 struct instr_communicator *instr_mpi_object_adopt(const invocation *call);
 
-void instr_mpi_object_made(const invocation *call);
+/* NULL if this rank got none, or it cannot be followed. */
+struct instr_communicator *instr_mpi_object_made(const invocation *call);
 void instr_mpi_object_renamed(const invocation *call);
 
 /* Around a call that frees one; the first gives call->held. These need no thread. */

@@ -79,26 +79,36 @@ ALWAYS_INLINE void release_request(struct instr_mpi_slot *slot)
     slot_release(slot);
 }
 
-ALWAYS_INLINE instr_mpi_message message_in(const struct instr_mpi_slot *slot, int peer, int tag,
-                                           int64_t bytes, bool received)
+ALWAYS_INLINE instr_mpi_record operation_in(const struct instr_mpi_slot *slot, int phases)
 {
-    return (instr_mpi_message){.comm = comm_info(slot->comm),
-                               .site = slot->site,
-                               .bytes = bytes,
-                               .function = slot->function,
-                               .peer = peer,
-                               .tag = tag,
-                               .received = received};
+    return (instr_mpi_record){.site = slot->site,
+                              .peer = slot->peer,
+                              .tag = slot->tag,
+                              .number = slot->number,
+                              .function = slot->function,
+                              .operation = slot->operation,
+                              .flags = phases};
 }
 
 ALWAYS_INLINE void count_arrival(invocation *call, const struct instr_mpi_slot *slot,
                                  const instr_mpi_status *status)
 {
-    if (UNLIKELY(slot->flags & SLOT_SIZED))
-        add_message(call, message_in(slot, slot->peer, slot->tag, slot->received, true));
-    else if (LIKELY(!status_is_cancelled(status)) || slot->peer == INSTR_MPI_NO_PEER)
-        add_message(call, message_in(slot, matched_peer(slot->comm, slot->peer, status),
-                                     matched_tag(slot->tag, status), status_bytes(status), true));
+    instr_mpi_record arrival = operation_in(slot, INSTR_RECORD_COMPLETES);
+    arrival.start = slot->posted;
+    if (UNLIKELY(slot->flags & SLOT_SIZED)) {
+        arrival.bytes_received = slot->received;
+    } else if (UNLIKELY(status_is_cancelled(status)) && slot->peer != INSTR_MPI_NO_PEER) {
+        count_message(slot->comm, slot->peer, slot->tag, INCOMING, -1);
+        return;
+    } else {
+        arrival.bytes_received = status_bytes(status);
+        if (UNLIKELY(!arrival.number)) {
+            arrival.peer = matched_peer(slot->comm, slot->peer, status);
+            arrival.tag = matched_tag(slot->tag, status);
+            arrival.number = count_message(slot->comm, arrival.peer, arrival.tag, INCOMING, 1);
+        }
+    }
+    add_operation(call, slot->comm, arrival);
 }
 
 /* Request `index` is complete, and has the status at `position`. */
@@ -114,9 +124,13 @@ ALWAYS_INLINE void finish_request(invocation *call, int index, int position, int
     if (!slot)
         return;
     unsigned flags = slot->flags;
-    if (LIKELY((flags & (SLOT_RECEIVES | SLOT_ACTIVE)) == (SLOT_RECEIVES | SLOT_ACTIVE)) &&
-        (LIKELY(error == MPI_SUCCESS) || status->MPI_ERROR == MPI_SUCCESS))
-        count_arrival(call, slot, status);
+    if (LIKELY(flags & SLOT_ACTIVE) &&
+        (LIKELY(error == MPI_SUCCESS) || status->MPI_ERROR == MPI_SUCCESS)) {
+        if (flags & SLOT_RECEIVES)
+            count_arrival(call, slot, status);
+        else
+            add_operation(call, slot->comm, operation_in(slot, INSTR_RECORD_COMPLETES));
+    }
     if (UNLIKELY(flags & SLOT_PERSISTENT)) {
         STORE(slot->flags, flags & ~SLOT_ACTIVE);
         slot_restore(slot);
@@ -176,12 +190,18 @@ ALWAYS_INLINE void start_request(invocation *call, struct instr_mpi_slot *slot)
     STORE(slot->flags, slot->flags | SLOT_ACTIVE);
     STORE(slot->site, call->site);
     STORE(slot->function, call->entry->function);
-    if (slot->flags & SLOT_SENDS) {
-        add_message(call, message_in(slot, slot->peer, slot->tag, slot->sent, false));
-    } else if (!(slot->flags & SLOT_RECEIVES)) {
-        call->sent += slot->sent;
-        call->received += slot->received;
+    if (slot->flags & SLOT_RECEIVES) {
+        slot->posted = call->start;
+        STORE(slot->number, count_message(slot->comm, slot->peer, slot->tag, INCOMING, 1));
+        return;
     }
+    STORE(slot->number, slot->operation == INSTR_OP_SEND
+                            ? count_message(slot->comm, slot->peer, slot->tag, OUTGOING, 1)
+                            : slot->number + 1);
+    instr_mpi_record started = operation_in(slot, INSTR_RECORD_POSTS);
+    started.bytes_sent = slot->sent;
+    started.bytes_received = slot->received;
+    add_operation(call, slot->comm, started);
 }
 
 ALWAYS_INLINE void after_start(invocation *call, int error)

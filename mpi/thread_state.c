@@ -71,7 +71,7 @@ struct instr_mpi_thread *instr_mpi_thread_state(struct instr_layer_thread *threa
         memset(state->types, 0, sizeof state->types);
         state->epoch = epoch;
     }
-    thread->layer_epoch = instr_layer_cycle_clock ? epoch : 0;
+    thread->layer_epoch = instr_layer_cycle_clock && !thread->mpi_observers[0].observe ? epoch : 0;
     return state;
 }
 

@@ -48,7 +48,7 @@ static inline uint64_t forget_cached_handles(void)
 /* Never 0. */
 ALWAYS_INLINE instr_word cache_key(enum instr_mpi_handle_kind kind, instr_word raw)
 {
-    return raw * 8 + kind;
+    return raw * 16 + kind;
 }
 
 ALWAYS_INLINE struct instr_mpi_cached_type *cached_type(struct instr_mpi_thread *state,

@@ -1,5 +1,7 @@
 #include "volume.h"
 
+#include "neighbors.h"
+
 #include <stdlib.h>
 
 typedef struct instr_mpi_volume volume;
@@ -154,59 +156,16 @@ static void add_neighbour(const invocation *call, volume *total, int index, bool
         total->sent += block(call, &outgoing, index);
 }
 
-/* At an edge that does not wrap around, the neighbour is MPI_PROC_NULL. */
-static volume cartesian_neighbours(const invocation *call, MPI_Comm comm)
-{
-    volume total = {0};
-    int dimensions = 0;
-    instr_pmpi.Cartdim_get(comm, &dimensions);
-    for (int dimension = 0; dimension < dimensions; dimension++) {
-        int ranks[2] = {MPI_PROC_NULL, MPI_PROC_NULL};
-        instr_pmpi.Cart_shift(comm, dimension, 1, &ranks[0], &ranks[1]);
-        for (int end = 0; end < 2; end++)
-            if (ranks[end] != MPI_PROC_NULL)
-                add_neighbour(call, &total, 2 * dimension + end, true, true);
-    }
-    return total;
-}
-
-/* MPICH accepts MPI_PROC_NULL here too. */
-static volume listed_neighbours(const invocation *call, MPI_Comm comm)
-{
-    volume total = {0};
-    int sources = 0, destinations = 0, weighted, few[128];
-    instr_pmpi.Dist_graph_neighbors_count(comm, &sources, &destinations, &weighted);
-    size_t count = (size_t)sources + (size_t)destinations;
-    int *ranks = 2 * count <= sizeof few / sizeof *few ? few : malloc(2 * count * sizeof *ranks);
-    if (!ranks) {
-        instr_mpi_note_untracked(1);
-        return total;
-    }
-    int *from = ranks, *to = ranks + sources;
-    instr_pmpi.Dist_graph_neighbors(comm, sources, from, from + count, destinations, to,
-                                    to + count);
-    for (int i = 0; i < sources || i < destinations; i++)
-        add_neighbour(call, &total, i, i < destinations && to[i] != MPI_PROC_NULL,
-                      i < sources && from[i] != MPI_PROC_NULL);
-    if (ranks != few)
-        free(ranks);
-    return total;
-}
-
+/* A neighbour may be MPI_PROC_NULL, as at an edge that does not wrap around. */
 static volume neighbours(const invocation *call)
 {
-    MPI_Comm comm = comm_handle(call);
-    int topology = MPI_UNDEFINED, count = 0;
-    instr_pmpi.Topo_test(comm, &topology);
-    if (topology == MPI_CART)
-        return cartesian_neighbours(call, comm);
-    if (topology == MPI_DIST_GRAPH)
-        return listed_neighbours(call, comm);
-    if (topology == MPI_GRAPH)
-        instr_pmpi.Graph_neighbors_count(comm, shape_of(call).rank, &count);
     volume total = {0};
-    for (int i = 0; i < count; i++)
-        add_neighbour(call, &total, i, true, true);
+    const struct instr_mpi_neighbors *all =
+        call->comm ? instr_mpi_neighbors_of(call->comm, comm_handle(call)) : NULL;
+    for (int i = 0; all && (i < all->sources || i < all->destinations); i++)
+        add_neighbour(call, &total, i,
+                      i < all->destinations && all->ranks[all->sources + i] != INSTR_MPI_NO_PEER,
+                      i < all->sources && all->ranks[i] != INSTR_MPI_NO_PEER);
     return total;
 }
 

@@ -1,6 +1,8 @@
 libinstr_libcore_la_SOURCES += \
 	libinstr/session/background.c \
 	libinstr/session/background.h \
+	libinstr/session/call_notes.c \
+	libinstr/session/call_notes.h \
 	libinstr/session/clock.c \
 	libinstr/session/clock.h \
 	libinstr/session/core_options.c \
@@ -28,6 +30,8 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/session/process.h \
 	libinstr/session/recorder.c \
 	libinstr/session/recorder.h \
+	libinstr/session/records.c \
+	libinstr/session/records.h \
 	libinstr/session/region_tree.c \
 	libinstr/session/region_tree.h \
 	libinstr/session/regions.c \

@@ -31,11 +31,11 @@ static bool cycle_counter_is_sound(void)
 void instr_clock_start(void)
 {
     instr_layer_cycle_clock = cycle_counter_is_sound();
-    instr_clock.start_unix_ns = instr_read_ns(CLOCK_REALTIME);
-    /* Being preempted between the two readings would skew the rate for good. */
+    /* Being preempted between the readings would skew the rate for good. */
     for (int attempt = 0; attempt < 8; attempt++) {
         instr_clock.start_ns = instr_read_ns(CLOCK_MONOTONIC);
         instr_clock.start_ticks = instr_ticks();
+        instr_clock.start_unix_ns = instr_read_ns(CLOCK_REALTIME);
         if (instr_clock_elapsed_ns() < 2000)
             break;
     }

@@ -62,6 +62,10 @@ static uint64_t credible(uint64_t ticks, int64_t longest_ns, uint64_t *latest)
 void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks)
 {
     struct instr_thread_slot *slot = (struct instr_thread_slot *)thread;
+    if (slot->last_noted > thread->call.end) {
+        uint64_t counted = slot->last_noted - thread->call.end;
+        ticks -= at_most(counted, ticks);
+    }
     ticks = credible(ticks, LONGEST_CALL_NS, &slot->timed_call_ticks);
     /* The way into a call is not timed. It is half as long, and runs no plugins. */
     ticks += at_most(ticks / 2, instr_clock_ticks_in(LONGEST_ENTRY_NS));
@@ -73,6 +77,22 @@ void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks)
      * may stand for only a few. */
     uint64_t scattered = calls * 0x9e3779b97f4a7c15u >> 32;
     thread->call_to_time = calls + scattered % at_most(calls / 16 + 1, MOST_UNTIMED_CALLS);
+}
+
+void instr_cost_of_drain(struct instr_thread_slot *slot, uint64_t began)
+{
+    slot->last_noted = instr_ticks();
+    instr_work_add(&slot->work.call_ticks,
+                   credible(slot->last_noted - began, LONGEST_SAMPLE_NS, &slot->timed_drain_ticks));
+}
+
+uint64_t instr_cost_of_notes(struct instr_thread_slot *slot, uint64_t began)
+{
+    began = slot->last_noted > began ? slot->last_noted : began;
+    slot->last_noted = instr_ticks();
+    instr_work_add(&slot->work.call_ticks,
+                   at_most(slot->last_noted - began, instr_clock_ticks_in(LONGEST_SAMPLE_NS)));
+    return slot->last_noted;
 }
 
 static void add_signal(struct instr_thread_slot *slot, uint64_t began, uint64_t *latest)

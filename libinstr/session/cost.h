@@ -25,4 +25,9 @@ void instr_cost_of_thread(struct instr_thread_slot *slot);
 /* At each flush: adds what instr's own threads have used since the last. */
 void instr_cost_of_background(void);
 
+/* On the thread itself, after it has drained its MPI records or added notes to them. The second
+ * returns the present ticks. */
+void instr_cost_of_drain(struct instr_thread_slot *slot, uint64_t began);
+uint64_t instr_cost_of_notes(struct instr_thread_slot *slot, uint64_t began);
+
 #endif

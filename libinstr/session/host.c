@@ -139,6 +139,13 @@ static void publish_sample(const instr_thread *thread, const instr_sample *sampl
     instr_cost_of_sample(slot, sample->time);
 }
 
+static void publish_blocked_sample(const instr_thread *thread, const instr_sample *sample)
+{
+    struct instr_thread_slot *slot = instr_slot_of(thread);
+    if (__atomic_load_n(&slot->plugins_ready, __ATOMIC_ACQUIRE))
+        INSTR_EACH_THREAD_HOOK(blocked_sample, slot, sample);
+}
+
 static const void *find_service(const char *name)
 {
     for (int i = 0; i < service_count; i++)
@@ -197,4 +204,5 @@ const instr_host instr_host_services = {
     .service = find_service,
     .allocate = instr_heap_get,
     .release = instr_heap_put,
+    .publish_blocked_sample = publish_blocked_sample,
 };

@@ -6,6 +6,7 @@
 #include "session/host.h"
 #include "session/monitor.h"
 #include "session/notes.h"
+#include "session/records.h"
 #include "session/table.h"
 
 #include <string.h>
@@ -154,11 +155,6 @@ static size_t padded_state_size(int index)
     return (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
 }
 
-static void ignore_call(const instr_thread *thread, void *state, const instr_mpi_call *call)
-{
-    (void)thread, (void)state, (void)call;
-}
-
 bool instr_plugins_equip(struct instr_thread_slot *slot)
 {
     size_t total = 2 * (size_t)CACHE_LINE; /* from there on, the heap aligns */
@@ -173,8 +169,6 @@ bool instr_plugins_equip(struct instr_thread_slot *slot)
         if (instr_running.plugins[i]->mpi_call)
             *observer++ = (struct instr_mpi_observer){instr_running.plugins[i]->mpi_call, state};
     }
-    while (observer < slot->layer.mpi_observers + INSTR_LEAST_OBSERVERS)
-        observer++->observe = ignore_call;
     return true;
 }
 
@@ -189,7 +183,7 @@ void instr_plugins_thread_start(struct instr_thread_slot *slot)
 
 void instr_plugins_thread_stop(struct instr_thread_slot *slot)
 {
-    __atomic_store_n(&slot->plugins_ready, false, __ATOMIC_RELEASE);
+    instr_records_flush(slot, true);
     for (int i = instr_running.count - 1; i >= 0; i--)
         if (instr_running.plugins[i]->thread_stop)
             instr_running.plugins[i]->thread_stop(&slot->layer.info, slot->plugin_state[i]);

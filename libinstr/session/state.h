@@ -49,19 +49,31 @@ static inline void instr_work_add(uint64_t *total, uint64_t amount)
     __atomic_store_n(total, *total + amount, __ATOMIC_RELAXED);
 }
 
+/* See call_notes.c. */
+struct instr_call_notes {
+    uint64_t resumed, read_at; /* in ticks */
+    int64_t cpu_ns;            /* at that reading; 0 before the first */
+    long sleeps;
+    uint64_t sleepless; /* readings since one found that it had slept */
+    uint64_t paths, period_end;
+};
+
 /* A thread's index and all that goes with it. Never freed: the next thread takes it over. */
 struct instr_thread_slot {
     struct instr_layer_thread layer; /* first, so that an instr_thread leads to the rest */
     struct instr_stack_bounds stack;
     struct instr_usage_meter usage;
     struct instr_regions *regions;
+    struct instr_records *records; /* NULL until it calls MPI */
+    struct instr_call_notes notes;
     void *plugin_state[INSTR_MAX_PLUGINS];
     bool plugins_ready; /* between the last thread_start and the first thread_stop */
     void *table_state[INSTR_MAX_TABLES]; /* this thread's rows, or its buffer for a log */
     struct instr_work work, costed;      /* `costed` is the part that core/cost has */
     uint64_t costed_calls, costed_file_calls, costed_file_call_ticks;
     uint64_t timed_calls, timed_call_ticks; /* the calls that `work` covers; the latest's cost */
-    uint64_t timed_sample_ticks;            /* the latest sample's cost */
+    uint64_t timed_sample_ticks, timed_drain_ticks; /* the latest one's cost */
+    uint64_t last_noted; /* when notes or a drain last ended, whose cost is counted apart */
     bool alive;
     uint64_t counted_until; /* the active ticks up to which its time is in core/threads */
     struct instr_thread_slot *next;

@@ -3,15 +3,16 @@
 #include "base/fd_thread.h"
 #include "base/heap.h"
 #include "base/seccomp.h"
+#include "session/call_notes.h"
 #include "session/clock.h"
 #include "session/cost.h"
 #include "session/memory.h"
 #include "session/plugins.h"
 #include "session/process.h"
+#include "session/records.h"
 #include "session/regions.h"
 #include "session/rows.h"
 #include "session/string_pool.h"
-#include "session/suspension.h"
 
 enum { KIND, TID, NAME, THREADS, TIME, MPI_TIME, IN_MPI };
 
@@ -79,7 +80,7 @@ struct instr_thread_slot *instr_threads_add(instr_thread info, struct instr_stac
     slot->layer.call.function = 0;
     __atomic_store_n(&slot->layer.idle, instr_clock_is_paused(), __ATOMIC_RELAXED);
     slot->layer.in_own_code = false;
-    slot->layer.long_call = instr_clock_ticks_in(INSTR_SHORTEST_SUSPENSION_NS);
+    instr_call_notes_resume(slot);
     slot->stack = stack;
     if (created_ns >= running_since_ns && !instr_clock_is_paused()) {
         instr_usage_begin_new(&slot->usage, created_ns);
@@ -170,8 +171,11 @@ void instr_threads_set_idle(bool idle)
 {
     *(idle ? &paused_since : &running_since) = instr_ticks();
     for (struct instr_thread_slot *slot = slots; slot; slot = slot->next)
-        if (slot->alive)
+        if (slot->alive) {
+            if (!idle)
+                instr_call_notes_resume(slot);
             __atomic_store_n(&slot->layer.idle, idle, __ATOMIC_RELAXED);
+        }
 }
 
 static void gather_here(void *was_measuring)
@@ -224,6 +228,7 @@ void instr_threads_flush(void)
         instr_cost_of_thread(slot);
         if (!slot->alive)
             continue;
+        instr_records_flush(slot, false);
         INSTR_EACH_THREAD_HOOK(thread_flush, slot);
         account(slot);
     }

@@ -22,6 +22,7 @@ def _description(entry: Entry, index: int, function_ids: Dict[str, int]) -> str:
                f".function = {function_ids[entry.function]}",
                f".family = FAMILY_{entry.rule.family.upper()}",
                f".kind = INSTR_MPI_{entry.rule.kind.upper()}",
+               f".blocking_kind = INSTR_MPI_{entry.rule.blocking_kind.upper()}",
                f".binding = BINDING_{entry.binding.upper()}", f".flags = {flags}",
                f".arity = {len(entry.roles)}",
                *(f".{role} = HANDLE_{kind.upper()}" for role, kind in entry.objects.items()),

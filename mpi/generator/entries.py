@@ -18,8 +18,9 @@ ROLE_TYPES = {
     **dict.fromkeys(["request", "requests"], "MPI_Request"),
     **dict.fromkeys(["status", "statuses"], "MPI_Status"),
     **dict.fromkeys(["peer", "root", "source", "tag", "source_tag", "length", "partitions", "flag",
-                     "index", "indexes", "done", "level"], "int"),
+                     "index", "indexes", "done", "level", "lock_type"], "int"),
     "buffer": "void", "message": "MPI_Message", "op": "MPI_Op", "session": "MPI_Session",
+    "group": "MPI_Group",
 }
 
 COUNT_ROLES = {"count", "counts", "in_count", "in_counts"}

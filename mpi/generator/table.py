@@ -10,6 +10,7 @@ from typing import Dict, FrozenSet, List, Optional, Tuple
 class Rule:
     family: str
     kind: str
+    blocking_kind: str
     flags: FrozenSet[str]
     roles: Tuple[str, ...]
     hot: bool = False
@@ -49,7 +50,7 @@ class Table:
         if words == "local":
             return None
         family, kind, *flags = words.split()
-        return Rule(family, kind, frozenset(flags), tuple(roles.split()))
+        return Rule(family, kind, kind, frozenset(flags), tuple(roles.split()))
 
     def _add_with_forms(self, name: str, rule: Rule) -> None:
         plain = replace(rule, flags=rule.flags - {"forms"})

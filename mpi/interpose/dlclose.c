@@ -10,6 +10,8 @@ HIDDEN_FUNCTION(int, dlclose, (void *))
 EXPORTED(int, dlclose, (void *handle))
 {
     instr_mpi_keep_libraries();
+    if (instr_layer_drain_all)
+        instr_layer_drain_all();
     instr_layer_unloading(true);
     int result = next_dlclose()(handle);
     instr_layer_unloading(false);

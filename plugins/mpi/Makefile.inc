@@ -1,5 +1,4 @@
 libinstr_libcore_la_SOURCES += \
-	plugins/mpi/cells.h \
 	plugins/mpi/communicator_table.c \
 	plugins/mpi/communicator_table.h \
 	plugins/mpi/open_calls.c \

@@ -1,12 +1,12 @@
 #include "communicator_table.h"
 
-#include "cells.h"
+#include "common/mpi_cells.h"
 
 #include <stdio.h>
 #include <string.h>
 
 enum { MAX_ROWS = 2 * INSTR_MPI_LASTING_COMMUNICATORS, MEMBERS_SIZE = 2048 };
-enum { COMM, NAME, SIZE, COMM_RANK, MEMBERS, COLLECTIVES, FUNCTION, SITE };
+enum { COMM, NAME, SIZE, COMM_RANK, MEMBERS, COLLECTIVES, FUNCTION, SITE, NEIGHBORS };
 
 static const instr_column columns[] = {
     {"comm", INSTR_INTEGER, INSTR_KEY, 0, NULL,
@@ -18,6 +18,8 @@ static const instr_column columns[] = {
     {"collectives", INSTR_INTEGER, INSTR_LAST, 0, NULL, "how many this rank has entered"},
     {"function", INSTR_STRING, INSTR_LAST, 0, NULL, "the call that made it"},
     {"site", INSTR_ADDRESS, INSTR_LAST, 0, NULL, "where that was"},
+    {"neighbors", INSTR_STRING, INSTR_LAST, 0, NULL,
+     "this rank's in neighbourhood collectives, like members"},
 };
 
 static const instr_host *host;
@@ -63,15 +65,15 @@ static void write_ranges(char *text, const uint8_t *members, int end)
     }
 }
 
-/* Leaves out other worlds' processes. */
-static int64_t members_cell(const instr_mpi_comm *comm)
+/* The members, or else the neighbours. Leaves out other worlds' processes. */
+static int64_t ranks_cell(const struct instr_mpi_comm_details *details, bool of_neighbors)
 {
     int ranks = host->process->ranks;
     uint8_t *members = host->allocate(ranks / 8 + 1);
     if (!members)
         return host->string("...");
-    for (int i = 0; i < comm->size; i++) {
-        int rank = layer->member(comm, i);
+    for (int i = 0; i < (of_neighbors ? details->neighbor_count : details->comm->size); i++) {
+        int rank = of_neighbors ? details->neighbors[i] : layer->member(details->comm, i);
         if (rank >= 0 && rank < ranks)
             members[rank / 8] |= 1 << rank % 8;
     }
@@ -86,7 +88,8 @@ static int64_t *add_row(const struct instr_mpi_comm_details *details)
     int64_t *row = host->row(table, NULL, &details->comm->id);
     instr_cell_set(&row[SIZE], details->comm->size);
     instr_cell_set(&row[COMM_RANK], details->comm->rank);
-    instr_cell_set(&row[MEMBERS], members_cell(details->comm));
+    instr_cell_set(&row[MEMBERS], ranks_cell(details, false));
+    instr_cell_set(&row[NEIGHBORS], 0);
     instr_cell_set(&row[FUNCTION], function_cell(host, details->function));
     instr_cell_set(&row[SITE], site_cell(host, details->site));
     return row;
@@ -123,6 +126,8 @@ static void update_row(const struct instr_mpi_comm_details *details)
         return;
     instr_cell_set(&row[NAME], *details->name ? host->string(details->name) : 0);
     instr_cell_set(&row[COLLECTIVES], details->collectives);
+    if (details->neighbor_count && !instr_cell_get(&row[NEIGHBORS]))
+        instr_cell_set(&row[NEIGHBORS], ranks_cell(details, true));
 }
 
 void instr_mpi_communicator_table_update(void)

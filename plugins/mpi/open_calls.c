@@ -1,6 +1,6 @@
 #include "open_calls.h"
 
-#include "cells.h"
+#include "common/mpi_cells.h"
 
 #include <instr/gather.h>
 

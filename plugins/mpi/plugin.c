@@ -25,8 +25,6 @@ static int start(const instr_host *given)
 static void record_thread(const instr_thread *thread, void *opaque)
 {
     struct thread_state *state = opaque;
-    if (__atomic_load_n(&host->mpi_call(thread)->start, __ATOMIC_RELAXED))
-        instr_mpi_tallies_record(&state->tallies);
     instr_mpi_open_calls_record(thread, &state->request_slots_in_use);
 }
 
@@ -40,5 +38,5 @@ const instr_plugin instr_plugin_mpi = {
     .thread_stop = record_thread,
     .thread_flush = record_thread,
     .flush = instr_mpi_communicator_table_update,
-    .mpi_call = instr_mpi_tallies_count,
+    .mpi_records = instr_mpi_tallies_count,
 };

@@ -18,6 +18,8 @@ struct instr_mpi_comm_details {
     uintptr_t site;
     int64_t collectives; /* entered so far */
     bool lasting, freed;
+    const int *neighbors; /* world ranks, or negative; none before a neighbourhood collective */
+    int neighbor_count;
     void **note; /* the visitor's own, NULL at a communicator's first visit */
 };
 

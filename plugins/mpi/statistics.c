@@ -1,12 +1,12 @@
 #include "statistics.h"
 
-#include "cells.h"
 #include "service.h"
 
 enum { SITE_FUNCTION, SITE_SITE, SITE_CALLS, SITE_TIME, SITE_MIN, SITE_MAX, SITE_BYTES };
 enum { SIZE_FUNCTION, SIZE_SITE, SIZE_SIZE, SIZE_MESSAGES };
-enum { PEER_PEER, PEER_SENT, PEER_RECEIVED = PEER_SENT + 2 }; /* each is messages, then bytes */
-enum { COMM_COMM, COMM_CALLS, COMM_TIME, COMM_BYTES };        /* BYTES is sent, then received */
+/* Each is a count, then bytes. */
+enum { PEER_SENT = 1, PEER_RECEIVED = 3, PEER_PUT = 5, PEER_GOT = 7 };
+enum { COMM_COMM, COMM_CALLS, COMM_TIME, COMM_BYTES }; /* BYTES is sent, then received */
 
 static const instr_column site_columns[] = {
     {"function", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "the MPI function, by its C name"},
@@ -34,6 +34,20 @@ static const instr_column peer_columns[] = {
     {"bytes_sent", INSTR_INTEGER, INSTR_SUM, 0, "bytes", "their size"},
     {"messages_received", INSTR_INTEGER, INSTR_SUM, 0, NULL, "point-to-point messages from it"},
     {"bytes_received", INSTR_INTEGER, INSTR_SUM, 0, "bytes", "their size"},
+    {"puts", INSTR_INTEGER, INSTR_SUM, 0, NULL, "one-sided calls that took data to it"},
+    {"bytes_put", INSTR_INTEGER, INSTR_SUM, 0, "bytes", "their size"},
+    {"gets", INSTR_INTEGER, INSTR_SUM, 0, NULL, "one-sided calls that fetched data from it"},
+    {"bytes_got", INSTR_INTEGER, INSTR_SUM, 0, "bytes", "their size"},
+};
+
+static const instr_column path_columns[] = {
+    {"mpi_function", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "the MPI function"},
+    {"site", INSTR_ADDRESS, INSTR_KEY, 0, NULL, "where it was called"},
+    {"stack", INSTR_STACK, INSTR_KEY, 0, NULL, "the call path"},
+    {"length", INSTR_INTEGER, INSTR_KEY, 0, "ns", "a call's time, rounded down to a power of two"},
+    {"samples", INSTR_INTEGER, INSTR_SUM, 0, NULL, "calls whose path was taken"},
+    {"calls", INSTR_INTEGER, INSTR_SUM, 0, NULL, "the calls that they stand for"},
+    {"time", INSTR_DURATION, INSTR_SUM, 0, "ns", "the time that they stand for"},
 };
 
 static const instr_column comm_columns[] = {
@@ -45,7 +59,7 @@ static const instr_column comm_columns[] = {
 };
 
 static const instr_host *host;
-static instr_table *sites, *sizes, *traffic, *communicator_calls;
+static instr_table *sites, *sizes, *traffic, *communicator_calls, *paths;
 
 int instr_mpi_statistics_start(const instr_host *given)
 {
@@ -57,102 +71,92 @@ int instr_mpi_statistics_start(const instr_host *given)
                                                   .description = "Message sizes by call site",
                                                   .version = 1, .max_rows = 8192});
     traffic = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(peer_columns), .name = "traffic",
-                                                    .description = "Point-to-point traffic by peer",
-                                                    .version = 1, .max_rows = 16384});
+                                                    .description = "Traffic by peer", .version = 1,
+                                                    .max_rows = 16384});
     communicator_calls = host->table(
         host, &(instr_table_spec){INSTR_TABLE_OF(comm_columns), .name = "communicator_calls",
                                   .description = "MPI calls by communicator", .version = 1,
                                   .max_rows = INSTR_MPI_LASTING_COMMUNICATORS});
-    return sites && sizes && traffic && communicator_calls ? INSTR_OK : INSTR_ENOMEM;
-}
-
-/* Making a string cell takes a lock, and each new communicator brings every call site here again.
- */
-static int64_t remembered_function_cell(int function)
-{
-    static int64_t cells[1024];
-    if ((size_t)function >= sizeof cells / sizeof cells[0])
-        return function_cell(host, function);
-    if (!instr_cell_get(&cells[function]))
-        instr_cell_set(&cells[function], function_cell(host, function));
-    return instr_cell_get(&cells[function]);
+    paths = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(path_columns), .name = "paths",
+                                                  .description = "MPI calls by call path, sampled",
+                                                  .version = 1, .max_rows = 4096});
+    return sites && sizes && traffic && communicator_calls && paths ? INSTR_OK : INSTR_ENOMEM;
 }
 
 static struct instr_mpi_site_rows rows_of(const instr_thread *thread,
-                                          struct instr_mpi_recent_rows *recent, int function,
-                                          uintptr_t site, int64_t comm_id)
+                                          struct instr_mpi_recent_rows *recent,
+                                          const instr_mpi_record *record)
 {
-    uint64_t place = place_of(function, site);
+    uint64_t place = place_of(record);
     struct instr_mpi_site_rows *rows =
-        &recent->rows[hash_to_bits(place + comm_id, INSTR_MPI_RECENT_BITS)];
-    if (rows->place != place || rows->comm_id != comm_id) {
-        int64_t keys[] = {remembered_function_cell(function), site_cell(host, site)};
+        &recent->rows[hash_to_bits(place + record->comm, INSTR_MPI_RECENT_BITS)];
+    if (rows->place != place || rows->comm_id != record->comm) {
+        int64_t keys[] = {function_cell(host, record->function), site_cell(host, record->site)};
         *rows = (struct instr_mpi_site_rows){
-            place, comm_id, host->row(sites, thread, keys),
-            comm_id ? host->row(communicator_calls, thread, &comm_id) : NULL};
+            place, record->comm, host->row(sites, thread, keys),
+            record->comm ? host->row(communicator_calls, thread, &record->comm) : NULL};
     }
     return *rows;
 }
 
-static void find_message_cells(const instr_thread *thread, const int64_t *site_row,
-                               const instr_mpi_message *data, struct instr_mpi_cells *cells)
-{
-    int64_t lower_bound = data->bytes > 0 ? INT64_C(1) << (63 - __builtin_clzll(data->bytes)) : 0;
-    int64_t size_keys[] = {site_row[SITE_FUNCTION], site_row[SITE_SITE], lower_bound};
-    int64_t peer = data->peer;
-    cells->size_messages = &host->row(sizes, thread, size_keys)[SIZE_MESSAGES];
-    if (peer != INSTR_MPI_NO_PEER)
-        cells->traffic =
-            &host->row(traffic, thread, &peer)[data->received ? PEER_RECEIVED : PEER_SENT];
-}
-
 struct instr_mpi_cells instr_mpi_statistics_find(const instr_thread *thread,
                                                  struct instr_mpi_recent_rows *recent,
-                                                 const instr_mpi_call *call,
-                                                 const instr_mpi_message *data, bool only_bytes)
+                                                 const instr_mpi_record *record)
 {
-    struct instr_mpi_cells cells = {0};
-    struct instr_mpi_site_rows rows;
-    if (call) {
-        rows = rows_of(thread, recent, call->function, call->site, id_of(call->comm));
-        cells.site = rows.site;
-        cells.comm = rows.comm;
-    }
-    if (data) {
-        rows = rows_of(thread, recent, data->function, data->site, id_of(data->comm));
-        cells.site_bytes = &rows.site[SITE_BYTES + data->received];
-        cells.comm_bytes = rows.comm ? &rows.comm[COMM_BYTES + data->received] : NULL;
-        if (!only_bytes)
-            find_message_cells(thread, rows.site, data, &cells);
-    }
+    struct instr_mpi_site_rows rows = rows_of(thread, recent, record);
+    struct instr_mpi_cells cells = {rows.site, rows.comm,
+                                    .is_call = record->flags & INSTR_RECORD_CALL};
+    bool sends = record->operation == INSTR_OP_SEND && record->flags & INSTR_RECORD_POSTS;
+    bool receives = record->operation == INSTR_OP_RECEIVE;
+    int64_t size = record->bytes_sent ?: record->bytes_received, peer = record->peer;
+    if (!sends && !receives && !size)
+        return cells;
+    int64_t size_keys[] = {rows.site[SITE_FUNCTION], rows.site[SITE_SITE], bin_of(size)};
+    cells.size_messages = &host->row(sizes, thread, size_keys)[SIZE_MESSAGES];
+    bool accesses = record->operation == INSTR_OP_ACCESS;
+    if (peer == INSTR_MPI_NO_PEER || !(sends || receives || accesses))
+        return cells;
+    int64_t *row = host->row(traffic, thread, &peer);
+    if (sends || record->bytes_sent)
+        cells.traffic_out = &row[accesses ? PEER_PUT : PEER_SENT];
+    if (receives || record->bytes_received)
+        cells.traffic_in = &row[accesses ? PEER_GOT : PEER_RECEIVED];
     return cells;
 }
 
-/* The thread and the flush may both be adding. */
-static void add(int64_t *cells, int index, int64_t amount)
+static void add_pair(int64_t *cells, int index, int64_t first, int64_t second)
 {
-    if (cells)
-        __atomic_fetch_add(&cells[index], amount, __ATOMIC_RELAXED);
+    if (!cells)
+        return;
+    instr_cell_add(&cells[index], first);
+    instr_cell_add(&cells[index + 1], second);
 }
 
-void instr_mpi_statistics_add(const struct instr_mpi_cells *cells, struct instr_mpi_amounts amounts)
+void instr_mpi_statistics_add(const struct instr_mpi_cells *cells,
+                              const struct instr_mpi_amounts *amounts)
 {
-    add(cells->site, SITE_CALLS, amounts.count);
-    add(cells->site, SITE_TIME, amounts.time);
-    add(cells->comm, COMM_CALLS, amounts.count);
-    add(cells->comm, COMM_TIME, amounts.time);
-    add(cells->site_bytes, 0, amounts.bytes);
-    add(cells->comm_bytes, 0, amounts.bytes);
-    add(cells->size_messages, 0, amounts.count);
-    add(cells->traffic, 0, amounts.count);
-    add(cells->traffic, 1, amounts.bytes);
+    if (cells->is_call) {
+        add_pair(cells->site, SITE_CALLS, amounts->count, amounts->time);
+        add_pair(cells->comm, COMM_CALLS, amounts->count, amounts->time);
+        instr_cell_min(&cells->site[SITE_MIN], (int64_t)amounts->shortest);
+        instr_cell_max(&cells->site[SITE_MAX], (int64_t)amounts->longest);
+    }
+    add_pair(cells->site, SITE_BYTES, amounts->sent, amounts->received);
+    add_pair(cells->comm, COMM_BYTES, amounts->sent, amounts->received);
+    add_pair(cells->traffic_out, 0, amounts->count, amounts->sent);
+    add_pair(cells->traffic_in, 0, amounts->count, amounts->received);
+    if (cells->size_messages)
+        instr_cell_add(cells->size_messages, amounts->count);
 }
 
-void instr_mpi_statistics_widen(const struct instr_mpi_cells *cells, int64_t time,
-                                int64_t *shortest, int64_t *longest)
+void instr_mpi_statistics_add_path(const instr_thread *thread, const instr_mpi_record *note)
 {
-    instr_cell_min(&cells->site[SITE_MIN], time);
-    instr_cell_max(&cells->site[SITE_MAX], time);
-    *shortest = instr_cell_get(&cells->site[SITE_MIN]);
-    *longest = instr_cell_get(&cells->site[SITE_MAX]);
+    double ticks = (double)(note->end - note->start);
+    /* Rounded at random, so that fractions add up. */
+    int64_t calls = (note->weight + (int64_t)hash_to_bits(note->end, 10)) / INSTR_PATH_WEIGHT_ONE;
+    host->record(paths, thread,
+                 (int64_t[]){function_cell(host, note->function), site_cell(host, note->site),
+                             note->stack, bin_of((int64_t)(ticks * 1e9 / host->ticks_per_second())),
+                             1, calls,
+                             (int64_t)(ticks * (double)note->weight / INSTR_PATH_WEIGHT_ONE)});
 }

@@ -1,18 +1,21 @@
-/* Calls, time and bytes by call site, message size, peer and communicator. */
+/* Calls, time and bytes by call site, call path, message size, peer and communicator. */
 #ifndef INSTR_PLUGINS_MPI_STATISTICS_H
 #define INSTR_PLUGINS_MPI_STATISTICS_H
 
-#include <instr/plugin.h>
+#include "common/mpi_cells.h"
+
 #include <stdbool.h>
 
-/* The cells that calls or messages of one kind add to. What does not apply is NULL. */
+/* The cells that records of one kind add to. What does not apply is NULL. */
 struct instr_mpi_cells {
-    int64_t *site, *comm; /* a call's rows */
-    int64_t *site_bytes, *comm_bytes, *size_messages, *traffic;
+    int64_t *site, *comm; /* rows */
+    int64_t *size_messages, *traffic_out, *traffic_in;
+    bool is_call;
 };
 
 struct instr_mpi_amounts {
-    int64_t count, time, bytes;
+    int64_t count, time, sent, received;
+    uint64_t shortest, longest;
 };
 
 enum { INSTR_MPI_RECENT_BITS = 7 };
@@ -26,38 +29,15 @@ struct instr_mpi_recent_rows {
     } rows[1 << INSTR_MPI_RECENT_BITS];
 };
 
-/* Stands for a function and its call site, and is never 0. A call through a pointer may reach
- * several functions from one site. */
-static inline uint64_t place_of(int function, uintptr_t site)
-{
-    return site ^ (uint64_t)function << 52;
-}
-
-static inline int64_t id_of(const instr_mpi_comm *comm)
-{
-    return comm ? comm->id : 0;
-}
-
-static inline size_t hash_to_bits(uint64_t key, int bits)
-{
-    return (key * 0x9e3779b97f4a7c15u) >> (64 - bits);
-}
-
 int instr_mpi_statistics_start(const instr_host *host);
 
-/* On the thread itself. `call` or `data` may be NULL. Data counts for the call that posted it,
- * whichever call completes it, and as a message unless `only_bytes`. */
 struct instr_mpi_cells instr_mpi_statistics_find(const instr_thread *thread,
                                                  struct instr_mpi_recent_rows *recent,
-                                                 const instr_mpi_call *call,
-                                                 const instr_mpi_message *data, bool only_bytes);
-
-/* On any thread. */
+                                                 const instr_mpi_record *record);
 void instr_mpi_statistics_add(const struct instr_mpi_cells *cells,
-                              struct instr_mpi_amounts amounts);
+                              const struct instr_mpi_amounts *amounts);
 
-/* On the thread itself: notes a call's duration, and gives the shortest and longest so far. */
-void instr_mpi_statistics_widen(const struct instr_mpi_cells *cells, int64_t time,
-                                int64_t *shortest, int64_t *longest);
+/* For an INSTR_OP_PATH. */
+void instr_mpi_statistics_add_path(const instr_thread *thread, const instr_mpi_record *note);
 
 #endif

@@ -262,10 +262,20 @@ void instr_stream_log_blocked(struct sample_stream *stream, int64_t *row,
                               const struct blocked_place *place, int64_t time)
 {
     instr_cell_add(&row[BLOCKED_SAMPLES], 1);
-    if (stream->thread->index == 0 || place->mpi_function)
-        host->append(look_log, stream->thread, level_in(stream, stream->looks++),
-                     (int64_t[]){(int64_t)host->ticks(), place->stack,
-                                 mpi_name(place->mpi_function), wait_names[place->kind], time});
+    const instr_thread *thread = stream->thread;
+    if (thread->index != 0 && !__atomic_load_n(&host->mpi_call(thread)->start, __ATOMIC_RELAXED))
+        return;
+    instr_sample sample = {sizeof sample,
+                           true,
+                           host->ticks(),
+                           stream->name,
+                           place->stack,
+                           time,
+                           level_in(stream, stream->looks++)};
+    host->append(look_log, thread, (int)sample.level,
+                 (int64_t[]){(int64_t)sample.time, place->stack, mpi_name(place->mpi_function),
+                             wait_names[place->kind], time});
+    host->publish_blocked_sample(thread, &sample);
 }
 
 /* ---- In the handler ---- */
@@ -320,8 +330,13 @@ static int64_t record_sample(struct sample_stream *stream, uint64_t now, const s
     int64_t cells[SAMPLE_COUNTERS + INSTR_COUNTERS_SERVICE_MAX];
     int count = read_changes(stream, &taken->usage, &cells[SAMPLE_COUNTERS]);
     int64_t stack = host->stack(thread, taken->context);
-    instr_sample sample = {sizeof sample, stream->event->is_time, now, stream->name,
-                           stack,         time.user + time.kernel};
+    instr_sample sample = {sizeof sample,
+                           stream->event->is_time,
+                           now,
+                           stream->name,
+                           stack,
+                           time.user + time.kernel,
+                           level_in(stream, stream->taken++ / NEIGHBOURS)};
     const instr_mpi_call *call = host->mpi_call(thread);
     int64_t function = mpi_name(call->function);
     if (kernel->is_in_own_code(thread)) {
@@ -335,7 +350,7 @@ static int64_t record_sample(struct sample_stream *stream, uint64_t now, const s
     int64_t logged[] = {(int64_t)sample.time,    sample.event, sample.stack, function,
                         (int64_t)call->sequence, sample.weight};
     memcpy(cells, logged, sizeof logged);
-    host->append(sample_log, thread, level_in(stream, stream->taken++ / NEIGHBOURS), cells);
+    host->append(sample_log, thread, (int)sample.level, cells);
     host->publish_sample(thread, &sample);
     return stack;
 }

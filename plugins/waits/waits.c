@@ -1,391 +1,307 @@
-/* Records enough to tell waiting from transfer, and who caused it, with no trace and no messages.
- * This file runs after every MPI call; what happens rarely is in record.c. */
-#include "record.h"
+/* The waits plugin: what the account needs to trace each wait to its cause. It turns a thread's
+ * records into rows, in which a loop of fruitless tests is one call. The time between two rows'
+ * calls is a segment. */
+#include "common/mpi_cells.h"
+#include "waits/windows.h"
 
-#include <string.h>
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define COLD static __attribute__((noinline))
 
-enum { CACHE_BITS = 8, PEER_BITS = 9, PEER_PROBES = 8, COMMUNICATOR_BITS = 5, BLOCK_BITS = 6 };
+enum { TOTALS_ROWS = 4096, SEGMENT_ROWS = 16384, CACHE_BITS = 7, MOST_NOTES = 6 };
 
-#define HOT static inline __attribute__((always_inline))
+/* More calls than can be waiting in the thread's buffer. */
+enum { MARKS = 2 * INSTR_MPI_BATCH };
 
-/* The end of a synchronisation. */
-struct mark {
-    uint64_t time;
-    uint64_t idle; /* idle_ticks() then */
-};
+/* Two tests are of one loop if this little lies between them. A sleep takes some more CPU time. So
+ * do samples and interrupts, which may have a tenth of the loop's time. */
+enum { IDLE_GAP_NS = 1000, SLEEP_COST_NS = 40000, PATH_COST_NS = 10000, INTERRUPTION_NS = 200000 };
 
-/* One direction between this rank and a peer. It keeps its slot, or the count would be lost. */
-struct link {
-    int64_t channel;
-    uint64_t messages;
-    uint32_t block_hash; /* see message_level */
-    uint32_t probed;     /* a probe has stood in for the next message */
-    struct mark last;
-};
-
-/* Rooted collectives hold back only some ranks, so each kind has its own previous one. */
-struct communicator {
-    int64_t id;
-    struct mark last[INSTR_MPI_COLLECTIVE - INSTR_MPI_ALL_TO_ALL + 1];
-};
-
-struct cached_totals {
-    uintptr_t site;
-    uint64_t class;
-    int64_t *cells;
+struct loop {
+    instr_mpi_record whole; /* from the first test's start to the latest one's end */
+    int64_t tests, between, interrupted, preempted;
 };
 
 struct state {
-    uint64_t earlier_calls; /* by the threads that had the index before */
-    uint64_t idle;          /* ticks in calls that can wait */
-    struct mark all_ranks;  /* the last time that every rank met */
-    int64_t posted_bytes;   /* by non-blocking sends since the last call that could wait */
-    int posted_peer, posted;
-    uint64_t step_start; /* the end of the last collective, receive or wait */
-    int step_sampled;    /* set by the signal handler */
-    struct thread_record record;
-    struct cached_totals totals[1 << CACHE_BITS];
-    struct link links[1 << PEER_BITS];
-    struct communicator communicators[1 << COMMUNICATOR_BITS];
+    uint64_t last_end;                /* of the latest row's call */
+    bool in_call;                     /* some of its operations have come */
+    int segment_mark;                 /* as in `marks`, for the segment in progress */
+    uint64_t excused_until;           /* instr itself was busy until then */
+    uint64_t path_taken, path_before; /* and just after the calls that ended then */
+    struct loop loop;                 /* none while `tests` is 0 */
+    int note_count;                   /* held until it is known whether the loop goes on */
+    instr_mpi_record notes[MOST_NOTES];
+    /* By a call's sequence number: 1 plus the highest level of the samples just before it. */
+    uint8_t marks[MARKS];
+    struct {
+        uint64_t key;
+        int64_t *cells;
+    } cache[1 << CACHE_BITS];
+    struct windows windows;
 };
 
+static const instr_column total_columns[] = SCHEMA_COLUMNS(WAITS_TOTALS_COLUMNS);
+static const instr_column segment_columns[] = SCHEMA_COLUMNS(WAITS_SEGMENTS_COLUMNS);
+
 static const instr_host *host;
-static int own_rank, ranks;
-static uint64_t paused_ticks, pause_start;
+static instr_table *totals, *segments;
+static double ticks_per_ns;
+static uint64_t shortest_ticks;
+static int anchoring_members; /* of the collectives that are anchors; -1 on one host */
+static bool paused;
 
-HOT unsigned slot_of(uint64_t key, int bits)
+static uint64_t ticks_in(int64_t ns)
 {
-    return (unsigned)(key * 0x9e3779b97f4a7c15u >> (64 - bits));
+    return (uint64_t)((double)ns * ticks_per_ns);
 }
 
-HOT int size_bin(int64_t bytes)
-{
-    return bytes > 0 ? 64 - __builtin_clzll((uint64_t)bytes) : 0;
-}
+/* ---- Rows ---- */
 
-HOT uint64_t duration_of(const instr_mpi_call *call)
+COLD void add_to_totals(const instr_thread *thread, struct state *state,
+                        const instr_mpi_record *call, bool in_vain)
 {
-    return call->end > call->start ? call->end - call->start : 0;
-}
-
-HOT uint64_t idle_ticks(const struct state *state)
-{
-    return state->idle + __atomic_load_n(&paused_ticks, __ATOMIC_RELAXED);
-}
-
-HOT const struct mark *later(const struct mark *a, const struct mark *b)
-{
-    return a->time > b->time ? a : b;
-}
-
-HOT int is_other_rank(int peer)
-{
-    return peer >= 0 && peer != own_rank;
-}
-
-/* Posting and file access count as the program's own work, for which others may wait. */
-HOT int is_idle(int kind)
-{
-    return kind != INSTR_MPI_POST && kind != INSTR_MPI_FILE_IO;
-}
-
-HOT void add_to_totals(const instr_thread *thread, struct state *state, const instr_mpi_call *call,
-                       struct call_class class)
-{
-    uint64_t key = (uint64_t)(uint32_t)(class.members ? class.members : class.peer) << 32 |
-                   (uint64_t)(uint16_t)call->function << 16 | class.role << 8 |
-                   (unsigned)class.size_bin;
-    struct cached_totals *cached = &state->totals[slot_of(key + (call->site << 20), CACHE_BITS)];
-    if (__builtin_expect(cached->class != key || cached->site != call->site || !cached->cells, 0))
-        *cached = (struct cached_totals){call->site, key, instr_waits_totals(thread, call, class)};
-
-    int64_t duration = (int64_t)duration_of(call);
-    instr_cell_add(&cached->cells[CALLS_COUNT], 1);
-    instr_cell_add(&cached->cells[CALLS_TIME], duration);
-    instr_cell_min(&cached->cells[CALLS_FASTEST], duration);
-}
-
-HOT void end_step(const instr_thread *thread, struct state *state, const instr_mpi_call *call)
-{
-    if (__builtin_expect(__atomic_load_n(&state->step_sampled, __ATOMIC_RELAXED), 0)) {
-        __atomic_store_n(&state->step_sampled, 0, __ATOMIC_RELAXED);
-        instr_waits_keep_short_step(thread, &state->record, call, state->step_start);
+    int64_t time = (int64_t)(call->end - call->start);
+    int64_t length = bin_of((int64_t)((double)time / ticks_per_ns));
+    uint64_t key = place_of(call) ^ (uint64_t)(__builtin_clzll(length | 1) << 1 | in_vain) << 45;
+    __typeof__(*state->cache) *cached = &state->cache[hash_to_bits(key ^ key >> 32, CACHE_BITS)];
+    if (cached->key != key || !cached->cells) {
+        int64_t keys[] = {function_cell(host, call->function), site_cell(host, call->site), length,
+                          in_vain};
+        cached->key = key;
+        cached->cells = host->row(totals, thread, keys);
     }
-    state->step_start = call->end;
+    instr_cell_add(&cached->cells[TOTALS_CALLS], 1);
+    instr_cell_add(&cached->cells[TOTALS_TIME], time);
+    instr_cell_add(&cached->cells[TOTALS_TESTS], state->loop.tests);
+    instr_cell_add(&cached->cells[TOTALS_BETWEEN], state->loop.between);
 }
 
-static __attribute__((noinline, cold)) void keep(const instr_thread *thread, struct state *state,
-                                                 const instr_mpi_call *call,
-                                                 struct instance *instance, uint64_t idle_since)
+COLD void add_segment(const instr_thread *thread, struct state *state, const instr_mpi_record *call)
 {
-    instance->level = instance->level < 63 ? instance->level : 63;
-    instance->work = (int64_t)(call->end - instance->since - (idle_ticks(state) - idle_since));
-    instance->duration = instance->class.role == ROLE_POST ? 0 : (int64_t)duration_of(call);
-    instr_waits_keep(thread, &state->record,
-                     instance->class.members ? LOG_COLLECTIVES : LOG_MESSAGES, call, instance);
+    int64_t cells[] = {[SEGMENTS_START] = (int64_t)state->last_end,
+                       [SEGMENTS_DURATION] = (int64_t)(call->start - state->last_end),
+                       [SEGMENTS_SITE] = site_cell(host, call->site)};
+    host->append(segments, thread, state->segment_mark - 1, cells);
+    state->segment_mark = 0;
 }
 
-/* Keeps an instance if its level is high enough. The call's time is already in state->idle. */
-HOT void offer(const instr_thread *thread, struct state *state, enum instance_log log,
-               const instr_mpi_call *call, int64_t channel, uint64_t number, int level,
-               struct call_class class, const struct mark *previous)
+static inline void add_call(const instr_thread *thread, struct state *state,
+                            const instr_mpi_record *call, bool in_vain)
 {
-    level += instr_waits_scale(call, previous->time);
-    if (__builtin_expect(level >= state->record.rations[log].floor, 0))
-        keep(thread, state, call, &(struct instance){channel, number, level, class, previous->time},
-             previous->idle);
+    windows_add(&state->windows, thread, call);
+    if (call->end - call->start >= shortest_ticks && call->kind != INSTR_MPI_POST)
+        add_to_totals(thread, state, call, in_vain);
+    if (!LIKELY(!state->segment_mark))
+        add_segment(thread, state, call);
+    if (!LIKELY(call->end < state->windows.next_anchor))
+        instr_windows_pass_time(&state->windows, state->last_end, call->end);
+    state->last_end = call->end;
 }
 
-HOT uint64_t identity_of(int64_t channel, uint64_t number)
+/* A call that involves no other rank, and marks no point worth knowing, stays part of its segment.
+ * So does a rank's own file access, for which others may wait. */
+static inline bool needs_no_row(const struct state *state, const instr_mpi_record *call)
 {
-    return (uint64_t)channel * 0xd1342543de82ef95u + number;
+    return call->end - state->last_end < shortest_ticks || call->kind == INSTR_MPI_FILE_IO ||
+           (call->kind == INSTR_MPI_POLL && call->end - call->start < shortest_ticks);
 }
 
-/* Spread like instr_level_of, at one hash for each block of messages: that picks one of the block
- * for a high level, and the others' levels fall with their distance from it. */
-HOT int message_level(struct link *link)
+/* ---- Loops of tests ---- */
+
+static void add_preemption_of_loop(const instr_thread *thread, struct state *state)
 {
-    const unsigned mask = (1 << BLOCK_BITS) - 1;
-    if (__builtin_expect((link->messages & mask) == 0, 0)) {
-        uint64_t identity = identity_of(link->channel, link->messages);
-        link->block_hash = (unsigned)instr_level_of(identity) << BLOCK_BITS |
-                           slot_of(identity * (identity >> 7 | 1), BLOCK_BITS);
+    const struct loop *loop = &state->loop;
+    if (loop->preempted)
+        windows_add(&state->windows, thread,
+                    &(instr_mpi_record){loop->whole.start, loop->whole.end, .time = loop->preempted,
+                                        .operation = INSTR_OP_PREEMPTED});
+}
+
+static void give_up_loop(const instr_thread *thread, struct state *state)
+{
+    if (!needs_no_row(state, &state->loop.whole)) {
+        add_preemption_of_loop(thread, state);
+        add_call(thread, state, &state->loop.whole, true);
     }
-    unsigned distance = (link->messages ^ link->block_hash) & mask;
-    return distance ? __builtin_clz(distance) - (32 - BLOCK_BITS)
-                    : BLOCK_BITS + (int)(link->block_hash >> BLOCK_BITS);
+    state->loop = (struct loop){0};
 }
 
-static enum role role_in_collective(const instr_mpi_call *call)
+/* Whether the thread has done no work since the loop's last test. */
+static bool extends_loop(struct state *state, uint64_t start)
 {
-    if (call->kind == INSTR_MPI_ALL_TO_ALL)
-        return ROLE_ALL;
-    if (call->kind == INSTR_MPI_COLLECTIVE || call->peer != own_rank)
-        return ROLE_MEMBER;
-    return call->kind == INSTR_MPI_ONE_TO_ALL ? ROLE_SOURCE : ROLE_SINK;
+    struct loop *loop = &state->loop;
+    uint64_t since = loop->whole.end;
+    if (state->excused_until > since && state->excused_until <= start)
+        since = state->excused_until;
+    int64_t work = (int64_t)(start - since), preempted = 0;
+    if (state->path_taken == loop->whole.end || state->path_before == loop->whole.end)
+        work -= (int64_t)ticks_in(PATH_COST_NS);
+    for (const instr_mpi_record *note = state->notes; note < state->notes + state->note_count;
+         note++) {
+        if (note->operation > INSTR_OP_PREEMPTED)
+            return false;
+        preempted += note->operation == INSTR_OP_PREEMPTED ? note->time : 0;
+        if (note->start < start)
+            work -= note->time + (int64_t)ticks_in(SLEEP_COST_NS);
+    }
+    if (work > (int64_t)ticks_in(IDLE_GAP_NS)) {
+        if (work > (int64_t)ticks_in(INTERRUPTION_NS) ||
+            10 * (loop->interrupted + work) > (int64_t)(start - loop->whole.start))
+            return false;
+        loop->interrupted += work;
+    }
+    loop->preempted += preempted;
+    loop->between += (int64_t)(start - loop->whole.end);
+    return true;
 }
 
-static __attribute__((noinline)) void on_collective(const instr_thread *thread, struct state *state,
-                                                    const instr_mpi_call *call)
+/* At a call's first record, if there is a loop or a note. */
+COLD void begin_call(const instr_thread *thread, struct state *state, int kind, uint64_t start)
 {
-    const instr_mpi_comm *comm = call->comm;
-    if (!comm || comm->size < 2 || call->error)
-        return;
-    int64_t bytes =
-        call->bytes_sent > call->bytes_received ? call->bytes_sent : call->bytes_received;
-    struct call_class class = {role_in_collective(call), INSTR_MPI_NO_PEER, comm->size,
-                               size_bin(bytes)};
-    add_to_totals(thread, state, call, class);
-    end_step(thread, state, call);
-
-    struct communicator *known =
-        &state->communicators[slot_of((uint64_t)comm->id, COMMUNICATOR_BITS)];
-    if (known->id != comm->id)
-        *known = (struct communicator){.id = comm->id};
-    struct mark *last = &known->last[call->kind - INSTR_MPI_ALL_TO_ALL];
-    offer(thread, state, LOG_COLLECTIVES, call, comm->id, call->collective,
-          instr_level_of(identity_of(comm->id, call->collective)), class,
-          later(later(last, known->last), &state->all_ranks));
-
-    struct mark *ended = class.role == ROLE_ALL && comm->size == ranks ? &state->all_ranks : last;
-    *ended = (struct mark){call->end, idle_ticks(state)};
-}
-
-HOT struct link *find_link(struct state *state, int64_t channel)
-{
-    unsigned slot = slot_of((uint64_t)channel, PEER_BITS);
-    for (unsigned probe = 0; probe < PEER_PROBES; probe++) {
-        struct link *link = &state->links[(slot + probe) % (1 << PEER_BITS)];
-        if (__builtin_expect(link->channel == channel, 1))
-            return link;
-        if (!link->channel) {
-            link->channel = channel;
-            return link;
+    if (state->loop.tests && kind == INSTR_MPI_POLL && extends_loop(state, start))
+        state->note_count = 0;
+    else if (state->loop.tests)
+        give_up_loop(thread, state);
+    for (const instr_mpi_record *note = state->notes; note < state->notes + state->note_count;
+         note++) {
+        windows_add(&state->windows, thread, note);
+        if (note->operation == INSTR_OP_RESUMED) {
+            state->last_end = note->start;
+            state->windows.slot = state->windows.next_anchor = 0;
         }
     }
-    return NULL;
+    state->note_count = 0;
 }
 
-/* Both ends count the messages from one rank to another, and so agree on which to keep. A probe
- * does the waiting for the message that it announces, so it is offered in that one's place. */
-HOT void on_message(const instr_thread *thread, struct state *state, const instr_mpi_call *call,
-                    int peer, int received, struct call_class class, int is_probe)
+COLD void end_test(const instr_thread *thread, struct state *state, const instr_mpi_record *test,
+                   bool succeeded)
 {
-    int64_t from = received ? peer : own_rank, to = received ? own_rank : peer;
-    struct link *link = find_link(state, -1 - (from * ranks + to));
-    if (!link)
+    struct loop *loop = &state->loop;
+    uint64_t start = loop->tests ? loop->whole.start : test->start;
+    loop->whole = *test;
+    loop->whole.start = start;
+    loop->tests += !succeeded;
+    if (!succeeded)
         return;
-    if (!received && class.role != ROLE_SEND)
-        class.role = ROLE_POST;
-    if (!link->probed)
-        offer(thread, state, LOG_MESSAGES, call, link->channel, link->messages, message_level(link),
-              class, later(&link->last, &state->all_ranks));
-    link->probed = is_probe;
-    link->messages += !is_probe;
-    link->last = (struct mark){call->end, idle_ticks(state)};
+    add_preemption_of_loop(thread, state);
+    add_call(thread, state, &loop->whole, false);
+    *loop = (struct loop){0};
 }
 
-HOT int join_peers(int peer, int another)
+/* ---- Hooks ---- */
+
+COLD void hold_note(struct state *state, const instr_mpi_record *note)
 {
-    return peer == INSTR_MPI_NO_PEER || peer == another ? another : INSTR_MPI_ANY_PEER;
+    if (note->operation == INSTR_OP_PATH) {
+        state->path_before = state->path_taken;
+        state->path_taken = note->end;
+    } else if (state->note_count < MOST_NOTES) {
+        state->notes[state->note_count++] = *note;
+    }
 }
 
-HOT void note_posted(struct state *state, const instr_mpi_message *message)
+COLD void take_mark(struct state *state, uint8_t *mark)
 {
-    state->posted_peer =
-        state->posted ? join_peers(state->posted_peer, message->peer) : message->peer;
-    state->posted_bytes = (state->posted ? state->posted_bytes : 0) + message->bytes;
-    state->posted = 1;
+    int level = __atomic_exchange_n(mark, 0, __ATOMIC_RELAXED);
+    if (!state->loop.tests && level > state->segment_mark)
+        state->segment_mark = level;
 }
 
-HOT enum role role_in_exchange(int kind)
+static inline void take(const instr_thread *thread, struct state *state,
+                        const instr_mpi_record *record)
 {
-    return kind == INSTR_MPI_SEND      ? ROLE_SEND
-           : kind == INSTR_MPI_RECEIVE ? ROLE_RECEIVE
-           : kind == INSTR_MPI_WAIT    ? ROLE_WAIT
-                                       : ROLE_POST;
-}
-
-HOT struct call_class exchange_class(const instr_mpi_call *call, int kind)
-{
-    int64_t bytes = kind == INSTR_MPI_SEND ? call->bytes_sent : call->bytes_received;
-    return (struct call_class){role_in_exchange(kind), INSTR_MPI_NO_PEER, 0, size_bin(bytes)};
-}
-
-HOT void end_exchange(const instr_thread *thread, struct state *state, const instr_mpi_call *call,
-                      struct call_class class)
-{
-    if (class.role == ROLE_POST || class.peer == INSTR_MPI_NO_PEER)
+    if (!LIKELY(record->operation < INSTR_OP_BLOCKED))
+        return hold_note(state, record);
+    bool is_call = record->flags & INSTR_RECORD_CALL, had_operations = state->in_call;
+    if (!had_operations && !LIKELY(!(state->loop.tests | state->note_count)))
+        begin_call(thread, state, record->kind, is_call ? record->start : record->end);
+    state->in_call = !is_call;
+    if (!LIKELY(record->members != anchoring_members) && record->flags & INSTR_RECORD_COMPLETES)
+        instr_windows_pass_collective(&state->windows, record);
+    if (!is_call) {
+        windows_add(&state->windows, thread, record);
         return;
-    add_to_totals(thread, state, call, class);
-    state->posted = 0;
-    if (class.role != ROLE_SEND)
-        end_step(thread, state, call);
-}
-
-/* Inlined, so that the commonest kinds and counts get code with no tests of them. */
-HOT void exchange(const instr_thread *thread, struct state *state, const instr_mpi_call *call,
-                  int kind, int count)
-{
-    struct call_class class = exchange_class(call, kind);
-    for (int i = 0; i < count; i++) {
-        const instr_mpi_message *message = &call->messages[i];
-        int peer = message->peer, received = message->received;
-        if (!is_other_rank(peer))
-            continue;
-        on_message(thread, state, call, peer, received, class, 0);
-        if (kind == INSTR_MPI_POST)
-            note_posted(state, message);
-        else if (received || kind == INSTR_MPI_SEND)
-            class.peer = join_peers(class.peer, peer);
     }
-    end_exchange(thread, state, call, class);
+    uint8_t *mark = &state->marks[record->sequence % MARKS];
+    if (!LIKELY(!__atomic_load_n(mark, __ATOMIC_RELAXED)))
+        take_mark(state, mark);
+    bool involves_others = had_operations || record->operation;
+    if (record->kind == INSTR_MPI_POLL)
+        end_test(thread, state, record, involves_others);
+    else if (involves_others || !needs_no_row(state, record))
+        add_call(thread, state, record, false);
 }
 
-#define EXCHANGE(name, kind, count)                                                                \
-    static __attribute__((noinline)) void name(const instr_thread *thread, struct state *state,    \
-                                               const instr_mpi_call *call)                         \
-    {                                                                                              \
-        exchange(thread, state, call, kind, count);                                                \
-    }
-
-EXCHANGE(on_messages, call->kind, call->message_count)
-EXCHANGE(on_one_post, INSTR_MPI_POST, 1)
-EXCHANGE(on_one_send, INSTR_MPI_SEND, 1)
-EXCHANGE(on_one_receive, INSTR_MPI_RECEIVE, 1)
-EXCHANGE(on_one_wait, INSTR_MPI_WAIT, 1)
-
-static __attribute__((noinline)) void on_probe(const instr_thread *thread, struct state *state,
-                                               const instr_mpi_call *call)
+static void on_records(const instr_thread *thread, void *opaque, const instr_mpi_record *records,
+                       size_t count, int is_flush)
 {
-    struct call_class class = {ROLE_RECEIVE, call->peer, 0, 0};
-    on_message(thread, state, call, call->peer, 1, class, 1);
-    end_exchange(thread, state, call, class);
-}
-
-/* A wait that received nothing, right after sends were posted, is the rest of those sends. */
-static __attribute__((noinline)) void on_sends_done(const instr_thread *thread, struct state *state,
-                                                    const instr_mpi_call *call)
-{
-    add_to_totals(
-        thread, state, call,
-        (struct call_class){ROLE_SEND, state->posted_peer, 0, size_bin(state->posted_bytes)});
-    state->posted = 0;
-}
-
-static void on_mpi_call(const instr_thread *thread, void *opaque, const instr_mpi_call *call)
-{
-    static void (*const on_one[])(const instr_thread *, struct state *,
-                                  const instr_mpi_call *) = {[INSTR_MPI_SEND] = on_one_send,
-                                                             [INSTR_MPI_RECEIVE] = on_one_receive,
-                                                             [INSTR_MPI_POST] = on_one_post,
-                                                             [INSTR_MPI_WAIT] = on_one_wait};
     struct state *state = opaque;
-    int kind = call->kind, count = call->message_count;
-    if (!count && (kind == INSTR_MPI_SEND || kind == INSTR_MPI_POST))
-        return;
-    if (is_idle(kind))
-        state->idle += call->end - call->start;
-
-    if (count) {
-        if (count == 1 && !is_other_rank(call->messages->peer))
-            return;
-        if (count > 1 || kind < INSTR_MPI_SEND || kind > INSTR_MPI_WAIT)
-            on_messages(thread, state, call);
-        else
-            on_one[kind](thread, state, call);
-    } else if (kind >= INSTR_MPI_ALL_TO_ALL && kind <= INSTR_MPI_COLLECTIVE) {
-        on_collective(thread, state, call);
-    } else if (kind == INSTR_MPI_WAIT && state->posted) {
-        on_sends_done(thread, state, call);
-    } else if (kind == INSTR_MPI_RECEIVE && is_other_rank(call->peer) && !call->error) {
-        on_probe(thread, state, call);
-    }
+    if (!state->windows.count && count && thread->index == 0)
+        instr_windows_keep_end(&state->windows, records->start);
+    for (size_t i = 0; i < count; i++)
+        take(thread, state, &records[i]);
+    if (is_flush)
+        instr_windows_flush(&state->windows, thread, false);
+    else
+        state->excused_until = host->ticks();
 }
 
+/* Samples inside a call that has a row belong to no segment. */
 static void on_sample(const instr_thread *thread, void *opaque, const instr_sample *sample)
 {
     struct state *state = opaque;
     const instr_mpi_call *call = host->mpi_call(thread);
-    if (!sample->is_time || (call && call->function && is_idle(call->kind)))
+    if (!sample->is_time || sample->size < sizeof *sample ||
+        (__atomic_load_n(&call->function, __ATOMIC_RELAXED) &&
+         __atomic_load_n(&call->kind, __ATOMIC_RELAXED) != INSTR_MPI_FILE_IO))
         return;
-    instr_history_add(&state->record.history,
-                      (struct history_entry){sample->time, sample->stack, sample->weight});
-    __atomic_store_n(&state->step_sampled, 1, __ATOMIC_RELAXED);
+    uint8_t *mark = &state->marks[__atomic_load_n(&call->sequence, __ATOMIC_RELAXED) % MARKS];
+    if (sample->level >= __atomic_load_n(mark, __ATOMIC_RELAXED))
+        __atomic_store_n(mark, (uint8_t)(sample->level + 1), __ATOMIC_RELAXED);
 }
 
-static void on_thread_start(const instr_thread *thread, void *opaque)
+/* The end of the measurement counts as a call, in which the ranks wait for the last. */
+static void on_thread_stop(const instr_thread *thread, void *opaque)
 {
     struct state *state = opaque;
-    /* Most threads never call MPI, and leave only old samples, which no later step looks at. */
-    uint64_t calls = host->mpi_call(thread)->sequence;
-    if (calls != state->earlier_calls)
-        memset(state, 0, sizeof *state);
-    state->earlier_calls = calls;
-    state->step_sampled = 0;
-    state->all_ranks = (struct mark){host->ticks(), idle_ticks(state)};
-}
-
-static void on_thread_flush(const instr_thread *thread, void *opaque)
-{
-    (void)thread;
-    instr_waits_drained(&((struct state *)opaque)->record);
-}
-
-static void on_pause(int paused)
-{
     uint64_t now = host->ticks();
-    if (!paused && pause_start)
-        __atomic_fetch_add(&paused_ticks, now - pause_start, __ATOMIC_RELAXED);
-    pause_start = paused ? now : 0;
+    if (!state->windows.count && !state->loop.tests)
+        return;
+    begin_call(thread, state, INSTR_MPI_OTHER, now);
+    state->in_call = false;
+    if (thread->index == 0) {
+        instr_windows_keep_end(&state->windows, now);
+        take_mark(state, &state->marks[host->mpi_call(thread)->sequence % MARKS]);
+    }
+    if (thread->index == 0 && !paused)
+        add_call(thread, state,
+                 &(instr_mpi_record){now, now, .flags = INSTR_RECORD_CALL | WAITS_ROW_STOP}, false);
+    instr_windows_flush(&state->windows, thread, true);
+}
+
+static void on_pause(int now_paused)
+{
+    paused = now_paused;
 }
 
 static int start(const instr_host *given)
 {
     host = given;
-    own_rank = host->process->rank;
-    ranks = host->process->ranks;
-    return instr_waits_declare(host);
+    ticks_per_ns = host->ticks_per_second() / 1e9;
+    shortest_ticks = ticks_in(WAITS_SHORTEST_NS) + 1;
+    const instr_process *process = host->process;
+    anchoring_members = process->node_ranks == process->ranks ? -1 : process->ranks;
+    totals = host->table(
+        host, &(instr_table_spec){INSTR_TABLE_OF(total_columns), .name = "totals",
+                                  .description = "Calls that took long enough to have waited",
+                                  .version = 1, .max_rows = TOTALS_ROWS});
+    segments = host->table(
+        host,
+        &(instr_table_spec){INSTR_TABLE_OF(segment_columns), .name = "segments",
+                            .description = "The times between two calls that have samples",
+                            .flags = INSTR_LOG_TABLE, .version = 1, .max_rows = SEGMENT_ROWS});
+    if (!totals || !segments || !instr_windows_start(host))
+        return host->fail(host, "there is no room for its tables; drop another plugin");
+    return 0;
 }
 
 const instr_plugin instr_plugin_waits = {
@@ -396,8 +312,8 @@ const instr_plugin instr_plugin_waits = {
     .thread_state_size = sizeof(struct state),
     .start = start,
     .pause = on_pause,
-    .thread_start = on_thread_start,
-    .thread_flush = on_thread_flush,
-    .mpi_call = on_mpi_call,
+    .thread_stop = on_thread_stop,
     .sample = on_sample,
+    .mpi_records = on_records,
+    .blocked_sample = on_sample,
 };

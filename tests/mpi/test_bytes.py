@@ -52,7 +52,9 @@ def test_collectives(job):
 
 def test_windows_and_files(job):
     run_and_compare(job, "windows_and_files.c", env={"OMPI_MCA_osc": "sm"})
-    assert traffic(job) == {}
+    assert traffic(job) == {1: (0, 0, 0, 0)}
+    row, = job.rows("mpi/traffic", 0)
+    assert (row["puts"], row["bytes_put"], row["gets"], row["bytes_got"]) == (5, 40, 6, 48)
     made = {row["function"] for row in job.rows("mpi/communicators")}
     assert {"MPI_Win_allocate", "MPI_File_open"} <= made
 

@@ -12,7 +12,6 @@
 #define INSTR_LAYER_NEW INSTR_API __attribute__((weak))
 
 #define INSTR_MAX_PLUGINS 32
-#define INSTR_LEAST_OBSERVERS 2 /* a shorter list is padded with hooks that do nothing */
 #define INSTR_FAST_TLS __thread __attribute__((tls_model("initial-exec")))
 
 /* Whether the cycle counter is steady and alike on all CPUs; fixed before a measurement starts. */
@@ -52,14 +51,16 @@ struct instr_mpi_observer {
 /* The part of a measured thread that wrappers use. It is never freed. */
 struct instr_layer_thread {
     instr_thread info;
-    bool idle;             /* paused or stopped; set by other threads, so load it atomically */
-    bool in_own_code;      /* in a region's call or an observer of file calls; for samples */
-    uintptr_t inside_mpi;  /* the layer's depth guard: the open call's stack frame, or 0 */
-    uint64_t mpi_ticks;    /* the layer adds each call's duration, for regions to subtract */
-    void *layer_state;     /* the layer's own; passes to the thread that takes over this index */
-    uint64_t layer_epoch;  /* the layer's own too: says whether fast wrappers may use that state */
-    uint64_t call_to_time; /* the sequence number for the next instr_layer_time_call */
-    uint64_t long_call;    /* ticks from which a call may have been suspended */
+    bool idle;              /* paused or stopped; set by other threads, so load it atomically */
+    bool in_own_code;       /* in a region's call or an observer of file calls; for samples */
+    uintptr_t inside_mpi;   /* the layer's depth guard: the open call's stack frame, or 0 */
+    uint64_t mpi_ticks;     /* the layer adds each call's duration, for regions to subtract */
+    void *layer_state;      /* the layer's own; passes to the thread that takes over this index */
+    uint64_t layer_epoch;   /* the layer's own too: says whether fast wrappers may use that state */
+    uint64_t call_to_time;  /* the sequence number for the next instr_layer_time_call */
+    uint64_t long_interval; /* ticks from which a call, or the time before it, gets notes */
+    uint64_t next_path;     /* the first call to end after this has its call path taken */
+    instr_mpi_record *next_record, *records_end;
     uint64_t file_calls, file_call_ticks; /* what the layer has observed, and what that cost */
     instr_mpi_call call;
     struct instr_mpi_observer mpi_observers[INSTR_MAX_PLUGINS + 1]; /* ends with a NULL hook */
@@ -100,12 +101,36 @@ INSTR_API void instr_layer_mpi_starting(bool starting);
 /* Notes the ticks that instr took after a call had returned, and chooses the next call to time. */
 INSTR_API void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks);
 
+/* Gives the thread room for records, which it keeps. False if out of memory. */
+INSTR_LAYER_NEW bool instr_layer_allocate_records(struct instr_layer_thread *thread);
+
+/* Hands the calling thread's records to the plugins, and makes room for more. */
+INSTR_LAYER_NEW void instr_layer_drain(struct instr_layer_thread *thread);
+
+/* Adds the record at `next_record`, which the calling thread has filled. */
+static inline void instr_layer_commit(struct instr_layer_thread *thread, instr_mpi_record *record)
+{
+    __atomic_store_n(&thread->next_record, record + 1, __ATOMIC_RELEASE);
+    if (__builtin_expect(record + 1 == thread->records_end, 0))
+        instr_layer_drain(thread);
+}
+
+/* Adds the notes on a long time since the thread's last call. Returns the ticks after that. */
+INSTR_LAYER_NEW uint64_t instr_layer_note_gap(struct instr_layer_thread *thread, uint64_t now);
+
+/* Adds those on the open call, if it was long or its path is due. Moves its start past any time in
+ * which the process was suspended, and returns it. */
+INSTR_LAYER_NEW uint64_t instr_layer_note_call(struct instr_layer_thread *thread, uint64_t end);
+
 /* How much of the time since a reading of ticks the process was suspended, as by SIGSTOP. */
 INSTR_LAYER_NEW uint64_t instr_layer_suspended_since(uint64_t ticks);
 
 /* A wait that has failed with EINTR must go on if only a sample ended it. Take the mark first. */
 INSTR_LAYER_NEW uint64_t instr_layer_signal_mark(void);
 INSTR_LAYER_NEW bool instr_layer_only_sampled_since(uint64_t mark);
+
+/* Before each dlclose, while call sites can still be told: drains every thread's records. */
+INSTR_LAYER_NEW void instr_layer_drain_all(void);
 
 /* Brackets each dlclose. */
 INSTR_API void instr_layer_unloading(bool begins);

@@ -166,6 +166,7 @@ typedef struct instr_sample {
     int64_t event;    /* a string cell */
     int64_t stack;    /* a stack cell */
     int64_t weight;   /* nanoseconds, or events, that it stands for */
+    int64_t level;    /* its level in its publisher's log. From instr 1.1 on. */
 } instr_sample;
 
 /* ---- The host's services ----
@@ -249,6 +250,8 @@ struct instr_host {
      * takes 64 MB of the job's address space. */
     void *(*allocate)(size_t size);
     void (*release)(void *block);
+    /* Hands a look at a blocked thread to every plugin's `blocked_sample`. From a serial hook. */
+    void (*publish_blocked_sample)(const instr_thread *thread, const instr_sample *sample);
 };
 
 /* ---- The descriptor ---- */
@@ -331,11 +334,23 @@ typedef struct instr_plugin {
      * region_end, even in a pause, unless the thread stops first. */
     void (*region_begin)(const instr_thread *thread, void *state, const instr_region *region);
     void (*region_end)(const instr_thread *thread, void *state, const instr_region *region);
-    /* After each MPI call has returned. It must not call MPI. */
+    /* After each MPI call has returned. It must not call MPI. It slows every call, so prefer
+     * mpi_records. */
     void (*mpi_call)(const instr_thread *thread, void *state, const instr_mpi_call *call);
 
     /* On the sampled thread, IN A SIGNAL HANDLER, which may have interrupted another hook. */
     void (*sample)(const instr_thread *thread, void *state, const instr_sample *sample);
+
+    /* The rest are from instr 1.1 on. */
+
+    /* A thread's MPI calls, in order and some time after they returned. A batch may end within a
+     * call. On any thread, but on one at a time for each `thread`, which may be waiting for it.
+     * `is_flush` comes before thread_flush and thread_stop, perhaps with no records. It must not
+     * call MPI. */
+    void (*mpi_records)(const instr_thread *thread, void *state, const instr_mpi_record *records,
+                        size_t count, int is_flush);
+    /* On another thread, which has found this one blocked. (serial) */
+    void (*blocked_sample)(const instr_thread *thread, void *state, const instr_sample *sample);
 } instr_plugin;
 
 /* Starts an instr_plugin's initialiser. */

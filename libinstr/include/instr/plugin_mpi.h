@@ -1,5 +1,6 @@
 /* MPI calls as plugins see them: plain integers, no mpi.h. Include <instr/plugin.h> instead.
- * The host owns these structures and may add members at their ends, except to instr_mpi_message. */
+ * The host owns these structures and may add members at their ends, except to those that
+ * come in arrays: instr_mpi_message and instr_mpi_record. */
 #ifndef INSTR_PLUGIN_MPI_H
 #define INSTR_PLUGIN_MPI_H
 
@@ -65,5 +66,77 @@ typedef struct instr_mpi_call {
     int32_t message_count;
     int32_t error; /* what MPI returned */
 } instr_mpi_call;
+
+/* ---- Records, from instr 1.1 on ---- */
+
+/* Treat a value that you do not know as INSTR_OP_NONE. */
+enum instr_mpi_operation {
+    INSTR_OP_NONE, /* no other rank takes part, or it is not known which */
+
+    /* Both ends of a message have the same `comm`, `tag` and `number`. */
+    INSTR_OP_SEND,
+    INSTR_OP_RECEIVE, /* from INSTR_MPI_NO_PEER for a non-blocking file read */
+    INSTR_OP_PROBE,   /* saw a message or a notice, and left it there */
+    /* The notices that open and close an epoch of MPI_Win_post and MPI_Win_start, likewise. */
+    INSTR_OP_NOTIFY,
+    INSTR_OP_NOTIFIED,
+
+    /* All members of a collective have the same `comm`, `tag` and `number`. `peer` is its root. */
+    INSTR_OP_ALL_TO_ALL,
+    INSTR_OP_ONE_TO_ALL,
+    INSTR_OP_ALL_TO_ONE,
+    INSTR_OP_NEIGHBORS,
+    INSTR_OP_COLLECTIVE,
+
+    /* On the window `comm`. `peer` is the target, or INSTR_MPI_NO_PEER for all. */
+    INSTR_OP_ACCESS,
+    INSTR_OP_FLUSH,
+    INSTR_OP_LOCK, /* `tag` is 1 if it is exclusive */
+    INSTR_OP_UNLOCK,
+
+    /* Notes on the thread. The first three give the `time` that it spent off its CPU between
+     * `start` and `end`, which are those of the call or of the time before it. */
+    INSTR_OP_BLOCKED, /* some of which it may have been preempted */
+    INSTR_OP_PREEMPTED,
+    INSTR_OP_SUSPENDED,
+    INSTR_OP_RESUMED, /* its measurement began at `start`, or a pause ended */
+    INSTR_OP_PATH,    /* the call was sampled: it has `stack`, and stands for `weight` calls */
+};
+
+enum instr_mpi_record_flags {
+    INSTR_RECORD_CALL = 1,      /* the call itself, which may hold one of its operations */
+    INSTR_RECORD_POSTS = 2,     /* the operation began in this call */
+    INSTR_RECORD_COMPLETES = 4, /* the operation ended in this call */
+};
+
+#define INSTR_PATH_WEIGHT_ONE 1024
+
+/* A call gives a record for each note and further operation, and last one for itself. A receive has
+ * no record until it completes. Bytes are in one record only. */
+typedef struct instr_mpi_record {
+    /* In the host's ticks. For a further operation: when it was posted if it is a receive, and when
+     * the call that reports it began. */
+    uint64_t start, end;
+    uintptr_t site; /* with `function`: the call, or the one that posted the operation */
+    int64_t comm;   /* an id, or 0 */
+    union {
+        int64_t bytes_sent, time, stack;
+    };
+    union {
+        int64_t bytes_received, weight;
+    };
+    int32_t peer, tag;
+    uint32_t number; /* 0 if it could not be counted */
+    int32_t members; /* of a collective */
+    uint16_t function;
+    uint16_t sequence; /* the low bits of the call's */
+    uint8_t kind;      /* the call's instr_mpi_kind */
+    uint8_t operation; /* an instr_mpi_operation */
+    uint8_t flags;
+    uint8_t reserved;
+} instr_mpi_record;
+
+/* A batch is never longer. */
+#define INSTR_MPI_BATCH 256
 
 #endif
