@@ -4,9 +4,6 @@
 #include "records.h"
 #include "world.h"
 
-/* No message has these. */
-enum { TAG_OPEN = -3, TAG_OVER = -4 };
-
 static void learn_group(const invocation *call, struct instr_mpi_members *members)
 {
     MPI_Group world, group = (MPI_Group)handle_argument(call, ROLE_GROUP, HANDLE_GROUP);
@@ -44,17 +41,17 @@ void instr_mpi_epoch_changed(const invocation *call)
     switch (call->entry->family) {
     case FAMILY_BEGIN_EXPOSURE:
         learn_group(call, &window->origins);
-        add_notices(call, &window->origins, INSTR_OP_NOTIFY, TAG_OPEN);
+        add_notices(call, &window->origins, INSTR_OP_NOTIFY, INSTR_MPI_OPENING_TAG);
         break;
     case FAMILY_BEGIN_ACCESS:
         learn_group(call, &window->targets);
-        add_notices(call, &window->targets, INSTR_OP_PROBE, TAG_OPEN);
+        add_notices(call, &window->targets, INSTR_OP_PROBE, INSTR_MPI_OPENING_TAG);
         break;
     case FAMILY_END_ACCESS:
-        add_notices(call, &window->targets, INSTR_OP_NOTIFIED, TAG_OPEN);
-        add_notices(call, &window->targets, INSTR_OP_NOTIFY, TAG_OVER);
+        add_notices(call, &window->targets, INSTR_OP_NOTIFIED, INSTR_MPI_OPENING_TAG);
+        add_notices(call, &window->targets, INSTR_OP_NOTIFY, INSTR_MPI_CLOSING_TAG);
         break;
     default:
-        add_notices(call, &window->origins, INSTR_OP_NOTIFIED, TAG_OVER);
+        add_notices(call, &window->origins, INSTR_OP_NOTIFIED, INSTR_MPI_CLOSING_TAG);
     }
 }

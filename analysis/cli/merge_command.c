@@ -5,6 +5,7 @@
 #include "merge/tables.h"
 #include "present/escape.h"
 #include "profile/profile.h"
+#include "report/wording.h"
 #include "store/folder.h"
 #include "store/leftovers.h"
 #include "store/memory.h"
@@ -181,7 +182,7 @@ static int merge(const struct request *request, struct crew *crew)
     profile *merged;
     if (profile_merge(request->path, &request->options, crew, request->output, &merged) < 0)
         return cli_fail_as_noted();
-    if (diagnose_derive(merged) < 0) {
+    if (diagnose_derive(merged, wording_of_finding) < 0) {
         int status = cli_fail_as_noted();
         profile_close(merged);
         return status;

@@ -17,9 +17,9 @@ static const char help[] =
     "  -o, --output FILE      write there, not to stdout\n"
     "\n"
     "Parts, shown in full instead of the overview; json and csv take one:\n"
-    "  --findings  --quality  --ranks  --threads  --regions  --counters\n"
+    "  --findings  --losses  --quality  --ranks  --threads  --regions  --counters\n"
     "  --functions  --tree  --lines\n"
-    "  --mpi  --sites  --sizes  --communicators  --traffic\n"
+    "  --mpi  --sites  --mpi-paths  --sizes  --communicators  --traffic\n"
     "  --positions            where the ranks of an unfinished run stood\n"
     "  --callers NAME         the paths that lead to a function; part of its name will do\n"
     "  --table NAME           any section, or a plugin's table such as os/process\n"
@@ -55,6 +55,7 @@ static const struct part {
 } parts[] = {
     {"positions", "positions", text_positions},
     {"findings", "findings", text_findings},
+    {"losses", "losses", text_losses},
     {"ranks", "ranks", text_ranks},
     {"threads", "threads", text_threads},
     {"functions", "functions", text_functions},
@@ -62,6 +63,7 @@ static const struct part {
     {"lines", "lines", text_lines},
     {"mpi", "mpi", text_mpi},
     {"sites", "mpi_sites", text_sites},
+    {"mpi-paths", "mpi_paths", text_mpi_paths},
     {"sizes", "message_sizes", text_sizes},
     {"communicators", "communicators", text_communicators},
     {"traffic", "traffic", text_traffic},

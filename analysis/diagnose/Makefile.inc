@@ -1,47 +1,61 @@
 analysis_libanalysis_a_SOURCES += \
-	analysis/diagnose/blame.c \
-	analysis/diagnose/blame.h \
-	analysis/diagnose/channels.c \
-	analysis/diagnose/channels.h \
+	analysis/diagnose/account/account.c \
+	analysis/diagnose/account/account.h \
+	analysis/diagnose/account/delays.c \
+	analysis/diagnose/account/excess.c \
+	analysis/diagnose/account/excess.h \
+	analysis/diagnose/account/hosts.c \
+	analysis/diagnose/account/imbalance.c \
+	analysis/diagnose/account/replay.c \
+	analysis/diagnose/account/replay.h \
+	analysis/diagnose/account/roots.c \
+	analysis/diagnose/account/samples.c \
+	analysis/diagnose/account/samples.h \
+	analysis/diagnose/account/sites.c \
+	analysis/diagnose/account/strata.c \
+	analysis/diagnose/account/totals.c \
+	analysis/diagnose/account/upstream.c \
 	analysis/diagnose/derive.c \
 	analysis/diagnose/derive.h \
-	analysis/diagnose/derived.h \
 	analysis/diagnose/diagnosis.c \
 	analysis/diagnose/diagnosis.h \
 	analysis/diagnose/efficiency.c \
 	analysis/diagnose/efficiency.h \
-	analysis/diagnose/excess.c \
-	analysis/diagnose/excess.h \
+	analysis/diagnose/findings/causes.c \
+	analysis/diagnose/findings/findings.c \
+	analysis/diagnose/findings/findings.h \
+	analysis/diagnose/findings/placement.c \
+	analysis/diagnose/findings/quality.c \
 	analysis/diagnose/groups.c \
 	analysis/diagnose/groups.h \
-	analysis/diagnose/hang.c \
-	analysis/diagnose/hang.h \
-	analysis/diagnose/hang_activity.c \
-	analysis/diagnose/hang_causes.c \
-	analysis/diagnose/hang_graph.c \
-	analysis/diagnose/hang_knots.c \
-	analysis/diagnose/hang_parts.h \
-	analysis/diagnose/hang_ranks.c \
-	analysis/diagnose/hosts.c \
-	analysis/diagnose/imbalance.c \
-	analysis/diagnose/imbalance.h \
-	analysis/diagnose/lateness.c \
+	analysis/diagnose/hangs/activity.c \
+	analysis/diagnose/hangs/causes.c \
+	analysis/diagnose/hangs/graph.c \
+	analysis/diagnose/hangs/hang.c \
+	analysis/diagnose/hangs/hang.h \
+	analysis/diagnose/hangs/knots.c \
+	analysis/diagnose/hangs/parts.h \
+	analysis/diagnose/hangs/ranks.c \
+	analysis/diagnose/job.c \
+	analysis/diagnose/job.h \
 	analysis/diagnose/libraries.c \
 	analysis/diagnose/libraries.h \
-	analysis/diagnose/matching.c \
-	analysis/diagnose/matching.h \
-	analysis/diagnose/messaging.c \
-	analysis/diagnose/panel.c \
-	analysis/diagnose/panel.h \
-	analysis/diagnose/placement.c \
-	analysis/diagnose/quality.c \
+	analysis/diagnose/matching/clocks.c \
+	analysis/diagnose/matching/load.c \
+	analysis/diagnose/matching/match.c \
+	analysis/diagnose/matching/release.c \
+	analysis/diagnose/matching/timeline.c \
+	analysis/diagnose/matching/timeline.h \
+	analysis/diagnose/paths.c \
+	analysis/diagnose/paths.h \
 	analysis/diagnose/ranges.h \
-	analysis/diagnose/rows.c \
-	analysis/diagnose/rows.h \
-	analysis/diagnose/short_steps.c \
-	analysis/diagnose/short_steps.h \
-	analysis/diagnose/study.c \
-	analysis/diagnose/study.h \
-	analysis/diagnose/transfer.c \
-	analysis/diagnose/transfer.h \
-	analysis/diagnose/unaccounted.c
+	analysis/diagnose/rank_list.c \
+	analysis/diagnose/rank_list.h
+
+BUILT_SOURCES += analysis/diagnose/function_classes.inc
+CLEANFILES += analysis/diagnose/function_classes.inc
+analysis/diagnose/function_classes.inc: mpi/functions.txt
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) '/^local:/ { exit } { gsub(/[:!]/, "") } \
+		/^[a-z]/ { family = $$1; kind = $$2 } \
+		/^ / { for (i = 1; i <= NF; i++) printf "{\"%s\", \"%s\", \"%s\"},\n", $$i, family, kind }' \
+		$(top_srcdir)/mpi/functions.txt >$@.tmp && mv $@.tmp $@

@@ -3,8 +3,9 @@
 
 #include "base/error.h"
 #include "diagnose/derive.h"
-#include "diagnose/derived.h"
-#include "diagnose/transfer.h"
+#include "diagnose/groups.h"
+#include "profile/profile.h"
+#include "store/derived.h"
 #include "store/memory.h"
 #include "store/row.h"
 
@@ -13,8 +14,7 @@
 
 struct site_waits {
     profile *profile;
-    struct groups all;     /* struct waiting, by function and site */
-    struct groups classes; /* struct class_cost, by call_class */
+    struct groups all; /* struct waiting, by function and site */
     int rank;
     struct groups of_rank; /* like `all`, for the rank last asked about */
 };
@@ -31,19 +31,17 @@ static const char *or_null(const char *text)
     return *text ? text : NULL;
 }
 
-static void add_waiting(struct waiting *sum, struct waiting more)
+/* Where every call went unmatched, nothing is known. */
+static void add_waiting(struct waiting *sum, struct row row)
 {
-    if (more.instances <= 0 || more.ns < 0)
+    bool is_new = !sum->examined;
+    sum->polling = cell_of_time((double)sum->polling + fmax((double)row_cell(row, "polling"), 0));
+    if (row_cell(row, "time") <= 0 || row_cell(row, "wait") < 0)
         return;
-    sum->ns = sum->instances ? cell_of_time((double)sum->ns + (double)more.ns) : more.ns;
-    sum->instances = cell_of_time((double)sum->instances + (double)more.instances);
-    sum->examined = cell_of_time((double)sum->examined + fmax((double)more.examined, 0));
-}
-
-static struct waiting waiting_in(struct row row)
-{
-    return (struct waiting){row_cell(row, "wait"), row_cell(row, "instances"),
-                            row_cell(row, "time")};
+    sum->ns = cell_of_time((is_new ? 0 : (double)sum->ns) + (double)row_cell(row, "wait"));
+    sum->instances =
+        cell_of_time((double)sum->instances + fmax((double)row_cell(row, "instances"), 0));
+    sum->examined = cell_of_time((double)sum->examined + (double)row_cell(row, "time"));
 }
 
 static void load_rank_waits(struct diagnosis *diagnosis, profile *run)
@@ -57,30 +55,19 @@ static void load_rank_waits(struct diagnosis *diagnosis, profile *run)
         uint64_t rank = (uint64_t)row_cell(row, "world_rank");
         if (rank >= diagnosis->rank_count)
             continue;
-        add_waiting(&diagnosis->rank_waits[rank], waiting_in(row));
-        add_waiting(&diagnosis->waiting, waiting_in(row));
+        add_waiting(&diagnosis->rank_waits[rank], row);
+        add_waiting(&diagnosis->waiting, row);
     }
 }
 
 static struct site_waits *load_site_waits(profile *run)
 {
     struct site_waits *waits = memory_array(1, sizeof *waits);
-    *waits = (struct site_waits){run, GROUPS_OF(struct waiting, SITE_KEY_CELLS),
-                                 GROUPS_OF(struct class_cost, CLASS_KEY_CELLS), DIAGNOSIS_ALL_RANKS,
-                                 GROUPS_OF(struct waiting, SITE_KEY_CELLS)};
+    *waits = (struct site_waits){run, GROUPS_OF(struct waiting, 2), DIAGNOSIS_ALL_RANKS,
+                                 GROUPS_OF(struct waiting, 2)};
     EACH_ROW (row, profile_table(run, DERIVED_SITES)) {
         int64_t key[] = {row_cell(row, "function"), row_cell(row, "site")};
-        add_waiting(groups_get(&waits->all, key), waiting_in(row));
-    }
-
-    const struct table *rows = profile_table(run, DERIVED_TRANSFER);
-    union call_class class;
-    for (struct reader reader = read_classes(rows); next_class(&reader, &class);) {
-        struct row row = {rows, reader.row - 1};
-        *(struct class_cost *)groups_get(&waits->classes, class.key) =
-            (struct class_cost){.per_call = row_real(row, "per_call"),
-                                .calls = (double)row_cell(row, "calls"),
-                                .instances = row_cell(row, "instances")};
+        add_waiting(groups_get(&waits->all, key), row);
     }
     return waits;
 }
@@ -102,22 +89,48 @@ static void load_efficiencies(struct diagnosis *diagnosis, profile *run)
     }
 }
 
+/* Without a caller of the program's own, that of the MPI call. */
+static struct call_site site_in(profile *run, struct row row)
+{
+    struct call_site site = {or_null(row_text(row, "mpi_call")), or_null(row_text(row, "caller")),
+                             or_null(row_text(row, "caller_file")),
+                             (int)row_cell(row, "caller_line"), row_cell(row, "site")};
+    const struct profile_frame *frame = profile_site(run, site.address);
+    if (!site.caller && frame->function)
+        site = (struct call_site){site.mpi_function,
+                                  profile_code(run)->functions[frame->function].name,
+                                  or_null(frame->file), frame->line, site.address};
+    return site;
+}
+
 static struct finding finding_in(profile *run, struct row row)
 {
-    const struct profile_frame *frame = profile_site(run, row_cell(row, "site"));
     uint64_t evidence = (uint64_t)row_cell(row, "evidence");
     return (struct finding){
         .kind = row_text(row, "kind"),
+        .variant = row_text(row, "variant"),
         .text = row_text(row, "text"),
+        .subject = row_text(row, "subject"),
+        .pinning = or_null(row_text(row, "pinning")),
+        .figures = {row_real(row, "figure_1"), row_real(row, "figure_2"),
+                    row_real(row, "figure_3")},
         .cost_ns = row_cell(row, "cost"),
+        .saving_ns = row_cell(row, "saving"),
         .function = or_null(row_text(row, "function")),
         .file = or_null(row_text(row, "file")),
         .line = (int)row_cell(row, "line"),
-        .site = {or_null(row_text(row, "mpi_call")),
-                 frame->function ? profile_code(run)->functions[frame->function].name : NULL,
-                 or_null(frame->file), frame->line},
-        .evidence = evidence <= EVIDENCE_QUALITY ? (enum evidence)evidence : EVIDENCE_QUALITY,
+        .site = site_in(run, row),
+        .evidence = evidence < EVIDENCE_COUNT ? (enum evidence)evidence : EVIDENCE_QUALITY,
     };
+}
+
+static void load_losses(struct diagnosis *diagnosis, profile *run)
+{
+    EACH_ROW (row, profile_table(run, DERIVED_LOSSES))
+        *APPEND(diagnosis->losses, diagnosis->loss_count) =
+            (struct loss){row_text(row, "kind"), row_cell(row, "cost"),
+                          rank_list_parse(row_text(row, "ranks"), profile_run(run)->ranks),
+                          or_null(row_text(row, "function")), site_in(run, row)};
 }
 
 static void load_findings(struct diagnosis *diagnosis, profile *run)
@@ -135,14 +148,13 @@ static void load_findings(struct diagnosis *diagnosis, profile *run)
                 rank_list_add(&list, (int)row_cell(next, "world_rank"));
         struct finding *finding = &diagnosis->findings[row.index];
         *finding = finding_in(run, row);
-        finding->ranks = list.ranks;
-        finding->rank_count = list.count;
+        finding->ranks = list;
     }
 }
 
 int diagnosis_create(profile *run, struct diagnosis **created)
 {
-    int error = profile_schema(run, DERIVED_EFFICIENCIES) ? 0 : diagnose_derive(run);
+    int error = profile_schema(run, DERIVED_EFFICIENCIES) ? 0 : diagnose_derive(run, NULL);
     if (error < 0)
         return error;
     struct diagnosis *diagnosis = memory_array(1, sizeof *diagnosis);
@@ -150,6 +162,7 @@ int diagnosis_create(profile *run, struct diagnosis **created)
     diagnosis->site_waits = load_site_waits(run);
     load_efficiencies(diagnosis, run);
     load_findings(diagnosis, run);
+    load_losses(diagnosis, run);
     if (profile_failure(run)) {
         diagnosis_destroy(diagnosis);
         return instr_fail(INSTR_EFORMAT, "%s", profile_failure(run));
@@ -163,12 +176,14 @@ void diagnosis_destroy(struct diagnosis *diagnosis)
     if (!diagnosis)
         return;
     for (size_t i = 0; i < diagnosis->finding_count; i++)
-        free(diagnosis->findings[i].ranks);
+        rank_list_clear(&diagnosis->findings[i].ranks);
+    for (size_t i = 0; i < diagnosis->loss_count; i++)
+        rank_list_clear(&diagnosis->losses[i].ranks);
+    free(diagnosis->losses);
     free(diagnosis->findings);
     free(diagnosis->regions);
     free(diagnosis->rank_waits);
     groups_clear(&diagnosis->site_waits->all);
-    groups_clear(&diagnosis->site_waits->classes);
     groups_clear(&diagnosis->site_waits->of_rank);
     free(diagnosis->site_waits);
     free(diagnosis);
@@ -178,12 +193,11 @@ static void load_rank(struct site_waits *waits, int rank)
 {
     groups_clear(&waits->of_rank);
     waits->rank = rank;
-    struct table *rows = profile_rank_table(waits->profile, "waits/calls", rank);
-    struct call_totals totals;
-    for (struct reader reader = read_totals(rows); next_totals(&reader, &totals);)
-        add_waiting(groups_get(&waits->of_rank, totals.class.key),
-                    transfer_waiting(&waits->classes, &totals));
-    table_destroy(rows);
+    EACH_ROW (row, profile_table(waits->profile, DERIVED_RANK_SITES))
+        if (row_cell(row, "world_rank") == rank)
+            add_waiting(groups_get(&waits->of_rank,
+                                   (int64_t[]){row_cell(row, "function"), row_cell(row, "site")}),
+                        row);
 }
 
 struct waiting diagnosis_site_waiting(const struct diagnosis *diagnosis, int64_t function,
@@ -194,7 +208,9 @@ struct waiting diagnosis_site_waiting(const struct diagnosis *diagnosis, int64_t
         load_rank(waits, rank);
     const struct waiting *waiting = groups_find(
         rank == DIAGNOSIS_ALL_RANKS ? &waits->all : &waits->of_rank, (int64_t[]){function, site});
-    return waiting && waiting->instances ? *waiting : WAITING_NOT_MEASURED;
+    if (waiting && waiting->examined)
+        return *waiting;
+    return (struct waiting){INSTR_NOT_MEASURED, .polling = waiting ? waiting->polling : 0};
 }
 
 struct efficiency diagnosis_region_efficiency(const struct diagnosis *diagnosis, const char *path)

@@ -3,6 +3,7 @@
 #ifndef INSTR_DIAGNOSE_DIAGNOSIS_H
 #define INSTR_DIAGNOSE_DIAGNOSIS_H
 
+#include "diagnose/rank_list.h"
 #include "store/table.h"
 
 #include <instr/base.h>
@@ -13,12 +14,13 @@ struct profile;
 
 /* An estimate of the part of some MPI time that went on waiting for other ranks. */
 struct waiting {
-    int64_t ns;        /* INSTR_NOT_MEASURED where it rests on no instance */
+    int64_t ns;        /* INSTR_NOT_MEASURED where it is not known */
     int64_t instances; /* calls that were compared with those of other ranks */
     int64_t examined;  /* the time of the calls that it covers; the rest may hide more waiting */
+    int64_t polling;   /* between the tests of loops that only wait, which counts as MPI time */
 };
 
-#define WAITING_NOT_MEASURED ((struct waiting){INSTR_NOT_MEASURED, 0, 0})
+#define WAITING_NOT_MEASURED ((struct waiting){INSTR_NOT_MEASURED, 0, 0, 0})
 
 /* The part of that MPI time which is known neither as waiting nor as transfer. */
 static inline int64_t waiting_unsplit(struct waiting waiting, int64_t mpi_ns)
@@ -38,10 +40,11 @@ struct region_efficiency {
     struct efficiency efficiency;
 };
 
-/* A place in the program that calls MPI. Unknown parts are NULL or 0. */
+/* A place in the program's own code that leads to an MPI call. Unknown parts are NULL or 0. */
 struct call_site {
     const char *mpi_function, *caller, *file;
     int line;
+    int64_t address; /* of the MPI call itself, as a cell */
 };
 
 /* The part of a report that bears a finding out. Profiles store these numbers. */
@@ -53,16 +56,29 @@ enum evidence {
     EVIDENCE_PLACEMENT, /* the ranks on their cores */
     EVIDENCE_OPEN_CALLS,
     EVIDENCE_QUALITY,
+    EVIDENCE_LOSSES,
+    EVIDENCE_COUNT
 };
 
+/* A row of the account. */
+struct loss {
+    const char *kind;
+    int64_t cost_ns;
+    struct rank_list ranks; /* that caused it */
+    const char *function;   /* or NULL */
+    struct call_site site;  /* where it was first lost; mpi_function is NULL if nowhere special */
+};
+
+/* docs/tables/waits.md lists the variants, with their subjects and figures. Texts are pooled. */
 struct finding {
-    const char *kind; /* "late_arrival", "placement", ... */
-    const char *text; /* whole sentences, on one line; the names in it are not escaped */
-    int64_t cost_ns;  /* INSTR_NOT_MEASURED if it has no price */
-    int *ranks;       /* sorted; for lateness, those that were late */
-    size_t rank_count;
-    const char *function; /* the cause; or NULL */
-    const char *file;     /* the source line to look at first; or NULL and 0 */
+    const char *kind;                     /* "late_arrival", "placement", ... */
+    const char *variant;                  /* "" for a finding that has only `text` */
+    const char *text, *subject, *pinning; /* each may be NULL */
+    double figures[3];
+    int64_t cost_ns, saving_ns; /* INSTR_NOT_MEASURED if unknown */
+    struct rank_list ranks;     /* for lateness, those that began it */
+    const char *function;       /* the cause; or NULL */
+    const char *file;           /* the source line to look at first; or NULL and 0 */
     int line;
     struct call_site site; /* where the time was lost; mpi_function is NULL if nowhere special */
     enum evidence evidence;
@@ -71,6 +87,8 @@ struct finding {
 struct diagnosis {
     struct finding *findings; /* costliest first, and those without a price last */
     size_t finding_count;
+    struct loss *losses; /* costliest first */
+    size_t loss_count;
 
     struct efficiency efficiency;
     struct region_efficiency *regions;

@@ -24,6 +24,11 @@ static inline void *groups_at(const struct groups *groups, size_t number)
     return groups->records + number * groups->record_size;
 }
 
+static inline size_t groups_number(const struct groups *groups, const void *record)
+{
+    return (size_t)((const char *)record - groups->records) / groups->record_size;
+}
+
 static inline const int64_t *groups_key(const struct groups *groups, size_t number)
 {
     return keyset_key(&groups->keys, number);

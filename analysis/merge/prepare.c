@@ -12,7 +12,6 @@
 enum {
     DEFAULT_LOG_ROWS = 4000000,
     FEWEST_LOG_ROWS = 64,
-    FEWEST_WAITS_ROWS = 512, /* so that its logs of instances, which must match, stay whole */
     ACTIVITY_ROWS = 1000000,
     FEWEST_SLICES = 16,
     MOST_SLICES = 256,
@@ -163,12 +162,10 @@ void prepare_rank(struct rank_data *data, struct paths *paths,
     size_t share = (options->log_rows > 0 ? options->log_rows : DEFAULT_LOG_ROWS) / rank_count;
     for (size_t i = data->table_count; i--;) {
         struct table *table = data->tables[i];
-        size_t fewest =
-            strncmp(table->name, "waits/", 6) == 0 ? FEWEST_WAITS_ROWS : FEWEST_LOG_ROWS;
         if (!is_wanted(table, options->only))
             table_destroy(rank_data_take(data, table->name));
         else if (table->flags & INSTR_LOG_TABLE)
-            thin_log(table, clamp(share, fewest, SIZE_MAX));
+            thin_log(table, clamp(share, FEWEST_LOG_ROWS, SIZE_MAX));
     }
     translate_rank(data, paths, options->mpi_internals);
 }

@@ -3,6 +3,7 @@
 #include "profile/private.h"
 #include "store/keyset.h"
 #include "store/memory.h"
+#include "store/migrate.h"
 #include "store/rank_file.h"
 
 #include <stdio.h>
@@ -97,6 +98,19 @@ static int merge_into(const struct run_files *run, const struct profile_options 
     return instr_fail(status, "%s", reason);
 }
 
+static void migrate(profile *self)
+{
+    double longest = 0;
+    for (const struct profile_rank *rank = self->ranks; rank < self->ranks + self->run.ranks;
+         rank++)
+        if (rank->measured)
+            longest = fmax(longest, (double)rank->wall - fmax((double)rank->paused, 0));
+    struct table *gained[MOST_MIGRATED_TABLES];
+    size_t count = migrate_profile(self->file, longest * self->run.ranks_measured, gained);
+    for (size_t i = 0; i < count; i++)
+        profile_store(self, gained[i]);
+}
+
 int profile_open(const char *path, const struct profile_options *options, profile **opened)
 {
     *opened = NULL;
@@ -107,6 +121,8 @@ int profile_open(const char *path, const struct profile_options *options, profil
     if (status == 0 && run.is_one_file && store_open(run.path, &file) == 0 &&
         strcmp(store_format(file), STORE_PROFILE) == 0) {
         status = adopt(file, run.path, opened);
+        if (status == 0)
+            migrate(*opened);
     } else if (status == 0) {
         store_close(file);
         status = merge_into(&run, options, NULL, NULL, opened);

@@ -6,7 +6,9 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/data/code.c \
 	analysis/report/data/counters.c \
 	analysis/report/data/data.h \
+	analysis/report/data/findings.c \
 	analysis/report/data/mpi.c \
+	analysis/report/data/traffic.c \
 	analysis/report/data/parts.c \
 	analysis/report/data/quality.c \
 	analysis/report/data/ranks.c \
@@ -15,6 +17,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/data/sections.c \
 	analysis/report/data/tables.c \
 	analysis/report/data/time.c \
+	analysis/report/wording.c \
+	analysis/report/wording.h \
 	analysis/report/flat.c \
 	analysis/report/flat.h \
 	analysis/report/measure.c \
@@ -25,6 +29,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/series.h \
 	analysis/report/text/counters.c \
 	analysis/report/text/functions.c \
+	analysis/report/text/findings.c \
 	analysis/report/text/mpi.c \
 	analysis/report/text/overview.c \
 	analysis/report/text/parts.c \

@@ -4,7 +4,7 @@
 #define INSTR_REPORT_REPORT_H
 
 #include "diagnose/diagnosis.h"
-#include "diagnose/hang.h"
+#include "diagnose/hangs/hang.h"
 #include "profile/profile.h"
 #include "store/row.h"
 

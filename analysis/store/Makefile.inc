@@ -2,6 +2,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/store/chunk.c \
 	analysis/store/chunk.h \
 	analysis/store/dataset.c \
+	analysis/store/derived.h \
 	analysis/store/folder.c \
 	analysis/store/folder.h \
 	analysis/store/keyset.c \
@@ -14,6 +15,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/store/liveness.h \
 	analysis/store/memory.c \
 	analysis/store/memory.h \
+	analysis/store/migrate.c \
+	analysis/store/migrate.h \
 	analysis/store/path.c \
 	analysis/store/path.h \
 	analysis/store/private.h \

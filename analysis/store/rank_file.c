@@ -4,6 +4,7 @@
 #include "journal/reader.h"
 #include "store/liveness.h"
 #include "store/memory.h"
+#include "store/migrate.h"
 #include "store/path.h"
 
 #include <stdlib.h>
@@ -192,7 +193,10 @@ static int load(const char *path, struct rank_data *data, bool with_tables)
 
 int rank_data_load(const char *path, struct rank_data *data)
 {
-    return load(path, data, true);
+    int status = load(path, data, true);
+    if (status == 0)
+        migrate_rank(data);
+    return status;
 }
 
 int rank_data_peek(const char *path, struct rank_data *data)

@@ -1,4 +1,4 @@
-#include "simulator.h"
+#include "schedule.h"
 
 #include "store/memory.h"
 #include "store/rank_file.h"
@@ -13,7 +13,7 @@
 
 extern const instr_plugin instr_plugin_waits;
 
-enum { PERIOD = 4000000, FLUSH = 1000000000, MOST_TABLES = 8, MOST_COMMS = 4 };
+enum { FLUSH = 1000000000, MOST_TABLES = 8, CALL_COUNT = STEP_WAIT + 1 };
 enum { MAIN_STACK = 3, FIRST_ACTIVITY_STACK };
 
 /* As Makefile.inc gives it to the linker. */
@@ -21,7 +21,7 @@ enum { MAIN_STACK = 3, FIRST_ACTIVITY_STACK };
 
 struct instr_table {
     struct table *rows;
-    size_t max_rows, undrained;
+    size_t max_rows;
 };
 
 static struct simulated_rank {
@@ -29,16 +29,19 @@ static struct simulated_rank {
     instr_thread thread;
     instr_mpi_call call;
     void *state;
-    int64_t time, mpi_time, cpu_time, preempted, paused, next_flush, samples[ACTIVITY_COUNT];
-    int64_t comms[MOST_COMMS];
-    uint64_t collectives[MOST_COMMS];
+    int64_t time, unix_ns; /* by its host's clock */
+    double rate;           /* of that clock */
+    int64_t mpi_time, worked, preempted, paused, next_flush, samples[ACTIVITY_COUNT];
+    int64_t call_counts[CALL_COUNT], call_times[CALL_COUNT], call_bytes[CALL_COUNT];
+    instr_mpi_record records[INSTR_MPI_BATCH];
+    size_t record_count;
+    struct table *sample_log;
     instr_table tables[MOST_TABLES];
     size_t table_count;
 } self;
 
 static struct outcome outcome;
 static uintptr_t load_address;
-static int64_t sample_cost;
 
 /* Only their names and addresses matter. */
 static volatile int side_effect;
@@ -78,7 +81,7 @@ static instr_table *declare(const instr_host *host, const instr_table_spec *spec
         table_add_rows(rows, spec->max_rows); /* so that rows never move */
         rows->row_count = 0;
     }
-    self.tables[self.table_count] = (instr_table){rows, spec->max_rows, 0};
+    self.tables[self.table_count] = (instr_table){rows, spec->max_rows};
     return &self.tables[self.table_count++];
 }
 
@@ -107,8 +110,6 @@ static void append(instr_table *log, const instr_thread *thread, int level, cons
     row[0] = thread->index;
     memcpy(row + 1, cells, (width - 2) * sizeof *cells);
     row[width - 1] = level;
-    if (++log->undrained > outcome.most_undrained)
-        outcome.most_undrained = log->undrained;
 }
 
 static void drop_lowest_level(struct table *rows)
@@ -121,16 +122,29 @@ static void drop_lowest_level(struct table *rows)
     rows->row_count = kept;
 }
 
-static void flush(void)
+static void drain(bool is_flush)
 {
-    instr_plugin_waits.thread_flush(&self.thread, self.state);
-    for (instr_table *table = self.tables; table < self.tables + self.table_count; table++) {
+    instr_plugin_waits.mpi_records(&self.thread, self.state, self.records, self.record_count,
+                                   is_flush);
+    self.record_count = 0;
+    for (instr_table *table = self.tables; table < self.tables + self.table_count; table++)
         while (table->rows->row_count > table->max_rows)
             drop_lowest_level(table->rows);
-        table->undrained = 0;
-    }
-    self.next_flush = self.time + FLUSH;
 }
+
+/* The linker sends the plugin here. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+int __real_clock_gettime(clockid_t clock, struct timespec *time);
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
+{
+    if (clock != CLOCK_REALTIME || !self.state)
+        return __real_clock_gettime(clock, time);
+    *time = (struct timespec){(self.unix_ns + self.time) / 1000000000,
+                              (self.unix_ns + self.time) % 1000000000};
+    return 0;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static int kept_level(const instr_table *log)
 {
@@ -161,7 +175,7 @@ static const instr_mpi_call *open_call(const instr_thread *thread)
 static const char *function_name(int function)
 {
     static const char *const names[] = {"MPI_Barrier", "MPI_Bcast", "MPI_Reduce", "MPI_Send",
-                                        "MPI_Recv"};
+                                        "MPI_Waitall"};
     return names[function - 1];
 }
 
@@ -179,105 +193,93 @@ static const instr_host host = {
     .mpi_function_name = function_name,
 };
 
-/* ---- Scripts ---- */
+/* ---- What the layer and the sampler would tell it ---- */
 
-int64_t now(void)
+static void add_record(instr_mpi_record record)
 {
-    return self.time;
+    record.sequence = (uint16_t)self.call.sequence;
+    self.records[self.record_count++] = record;
+    if (self.record_count == INSTR_MPI_BATCH)
+        drain(false);
 }
 
-/* Samples fall somewhere in each period, so that they cannot keep step with a script. */
-static int64_t cpu_time_of_sample(int rank, int64_t number)
+static void take_samples(const struct step *step, int64_t start, int64_t end)
 {
-    uint64_t hash = (uint64_t)(number * 7919 + rank + 1) * 0x9e3779b97f4a7c15u;
-    return number * PERIOD + (int64_t)((hash ^ hash >> 29) * 0xbf58476d1ce4e5b9u >> 20) % PERIOD;
-}
-
-int64_t end_of_compute(int rank, int64_t start, int64_t time)
-{
-    int64_t end = start + time;
-    for (int64_t number = start / PERIOD; sample_cost && number * PERIOD < start + time; number++) {
-        int64_t at = cpu_time_of_sample(rank, number);
-        end += at >= start && at < start + time ? sample_cost / 2 + at % sample_cost : 0;
-    }
-    return end;
-}
-
-void compute(enum activity activity, int64_t time)
-{
-    for (int64_t number = self.cpu_time / PERIOD; number * PERIOD < self.cpu_time + time;
-         number++) {
-        int64_t offset = cpu_time_of_sample(self.process.rank, number) - self.cpu_time;
-        if (offset < 0 || offset >= time)
+    for (int64_t number = self.worked / SAMPLE_PERIOD;
+         number * SAMPLE_PERIOD < self.worked + step->amount; number++) {
+        int64_t offset = work_at_sample(self.process.rank, number) - self.worked;
+        if (offset < 0 || offset >= step->amount)
             continue;
-        instr_sample sample = {.is_time = 1,
-                               .time = (uint64_t)(self.time + offset + 1),
-                               .stack = FIRST_ACTIVITY_STACK + activity,
-                               .weight = PERIOD};
+        int64_t time =
+            start + (int64_t)((double)(end - start) * (double)offset / (double)step->amount);
+        instr_sample sample = {
+            sizeof sample,
+            1,
+            (uint64_t)time,
+            string_id("cpu-time"),
+            FIRST_ACTIVITY_STACK + step->peer,
+            SAMPLE_PERIOD,
+            instr_level_of((uint64_t)number / 4 + ((uint64_t)self.process.rank << 40))};
         instr_plugin_waits.sample(&self.thread, self.state, &sample);
-        self.samples[activity]++;
+        table_append(self.sample_log, (int64_t[]){0, time, sample.event, sample.stack, 0,
+                                                  sample.weight, sample.level});
+        self.samples[step->peer]++;
     }
-    int64_t taken = end_of_compute(self.process.rank, self.cpu_time, time) - self.cpu_time;
-    self.time += taken;
-    self.cpu_time += taken;
+    self.worked += step->amount;
 }
 
-void lose_cpu(int64_t time)
-{
-    self.time += time;
-    self.preempted += time;
-}
-
-void stay_paused(int64_t time)
-{
-    self.time += time;
-    self.paused += time;
-}
-
-static void finish_call(enum call function, instr_mpi_call call, int64_t end)
+static void add_call(const struct step *step, instr_mpi_record record)
 {
     static const int kinds[] = {INSTR_MPI_ALL_TO_ALL, INSTR_MPI_ONE_TO_ALL, INSTR_MPI_ALL_TO_ONE,
-                                INSTR_MPI_SEND, INSTR_MPI_RECEIVE};
-    if (end < self.time)
-        abort();
-    call.sequence = self.call.sequence++;
-    call.function = (int)function + 1;
-    call.kind = kinds[function];
-    call.site = (uintptr_t)simulated_main + 1;
-    call.start = (uint64_t)self.time;
-    call.end = (uint64_t)end;
-    self.mpi_time += end - self.time;
-    self.cpu_time += end - self.time;
+                                INSTR_MPI_SEND, INSTR_MPI_WAIT};
+    static const int operations[] = {INSTR_OP_ALL_TO_ALL, INSTR_OP_ONE_TO_ALL, INSTR_OP_ALL_TO_ONE,
+                                     INSTR_OP_SEND, INSTR_OP_NONE};
+    record.function = (uint16_t)(step->kind + 1);
+    record.kind = (uint8_t)kinds[step->kind];
+    record.operation = (uint8_t)operations[step->kind];
+    record.flags =
+        INSTR_RECORD_CALL | (record.operation ? INSTR_RECORD_POSTS | INSTR_RECORD_COMPLETES : 0);
+    record.comm = step->kind <= REDUCE ? 1 + step->peer + ((int64_t)step->size << 24) : 1;
+    record.members = step->kind <= REDUCE ? step->size : 0;
+    add_record(record);
+    self.call.sequence++;
+    self.call_counts[step->kind]++;
+    self.call_bytes[step->kind] += step->amount;
+    self.call_times[step->kind] += (int64_t)(record.end - record.start);
+    self.mpi_time += (int64_t)(record.end - record.start);
+}
+
+static void play(const struct step *step)
+{
+    int64_t start = (int64_t)((double)step->start * self.rate),
+            end = (int64_t)((double)step->end * self.rate);
+    instr_mpi_record record = {(uint64_t)start,
+                               (uint64_t)end,
+                               (uintptr_t)simulated_main + 1,
+                               1,
+                               .bytes_sent = step->amount,
+                               .peer = step->peer,
+                               .number = step->number};
     self.time = end;
-    instr_plugin_waits.mpi_call(&self.thread, self.state, &call);
-    if (self.time >= self.next_flush)
-        flush();
-}
-
-void collective(enum call call, int64_t comm, int size, int root, int64_t bytes, int64_t end)
-{
-    size_t slot = 0;
-    while (self.comms[slot] && self.comms[slot] != comm)
-        slot++;
-    self.comms[slot] = comm;
-    finish_call(call,
-                (instr_mpi_call){.comm = &(instr_mpi_comm){.id = comm, .size = size},
-                                 .collective = ++self.collectives[slot],
-                                 .peer = root,
-                                 .bytes_sent = bytes},
-                end);
-}
-
-void message(enum call call, int peer, int64_t bytes, int64_t end)
-{
-    instr_mpi_message moved = {.bytes = bytes, .peer = peer, .received = call == RECV};
-    finish_call(call,
-                (instr_mpi_call){.peer = peer,
-                                 .messages = &moved,
-                                 .message_count = 1,
-                                 .bytes_sent = call == SEND ? bytes : 0,
-                                 .bytes_received = call == RECV ? bytes : 0},
-                end);
+    if (step->kind < CALL_COUNT) {
+        add_call(step, record);
+    } else if (step->kind == STEP_COMPUTE) {
+        take_samples(step, start, end);
+    } else {
+        record.kind = INSTR_MPI_WAIT;
+        record.flags = step->kind == STEP_ARRIVAL ? INSTR_RECORD_COMPLETES : 0;
+        record.operation = step->kind == STEP_ARRIVAL  ? INSTR_OP_RECEIVE
+                           : step->kind == STEP_PAUSED ? INSTR_OP_RESUMED
+                                                       : INSTR_OP_PREEMPTED;
+        record.start = step->kind == STEP_PAUSED ? record.end : record.start;
+        self.preempted += step->kind == STEP_PREEMPTED ? end - start : 0;
+        self.paused += step->kind == STEP_PAUSED ? end - start : 0;
+        add_record(record);
+    }
+    if (self.time >= self.next_flush) {
+        drain(true);
+        self.next_flush = self.time + FLUSH;
+    }
 }
 
 /* ---- The other plugins' tables ---- */
@@ -310,7 +312,7 @@ static void add_samples(struct rank_data *data, double instructions_per_ns)
     int64_t event = string_id("cpu-time");
     ADD_ROW(ADD_TABLE(data, "sampler/events", KEY("event", STRING), LAST("is_time", INTEGER),
                       LAST("period", INTEGER), LAST("available", INTEGER)),
-            event, 1, PERIOD, 1);
+            event, 1, SAMPLE_PERIOD, 1);
 
     struct table *stacks = ADD_TABLE(data, "core/stacks", KEY("id", INTEGER),
                                      LAST("parent", INTEGER), LAST("address", ADDRESS));
@@ -323,7 +325,7 @@ static void add_samples(struct rank_data *data, double instructions_per_ns)
     ADD_ROW(stacks, MAIN_STACK, 0, address((uintptr_t)simulated_main));
     for (int i = 0; i < ACTIVITY_COUNT; i++) {
         ADD_ROW(stacks, FIRST_ACTIVITY_STACK + i, MAIN_STACK, address((uintptr_t)functions[i]));
-        int64_t time = self.samples[i] * PERIOD;
+        int64_t time = self.samples[i] * SAMPLE_PERIOD;
         ADD_ROW(samples, 0, event, 0, FIRST_ACTIVITY_STACK + i, self.samples[i], time,
                 instructions_per_ns ? (int64_t)(instructions_per_ns * (double)time)
                                     : INSTR_NOT_MEASURED);
@@ -336,39 +338,75 @@ static void add_times(struct rank_data *data)
             0, self.time, self.mpi_time);
     ADD_ROW(ADD_TABLE(data, "sampler/clocks", KEY("thread", INTEGER), SUM("user_time"),
                       SUM("kernel_time"), SUM("blocked_time"), SUM("preempted_time")),
-            0, self.cpu_time, 0, 0, self.preempted);
+            0, self.time - self.preempted - self.paused, 0, 0, self.preempted);
+    struct table *sites =
+        ADD_TABLE(data, "mpi/sites", KEY("thread", INTEGER), KEY("function", STRING),
+                  KEY("site", ADDRESS), SUM("calls"), SUM("time"), SUM("bytes_sent"));
+    for (int i = 0; i < CALL_COUNT; i++)
+        if (self.call_counts[i])
+            ADD_ROW(sites, 0, string_id(function_name(i + 1)), address((uintptr_t)simulated_main),
+                    self.call_counts[i], self.call_times[i], self.call_bytes[i]);
 }
 
 static void add_placement(struct rank_data *data, const struct scenario *scenario, int rank)
 {
     const char *own = memory_format("%d", rank % scenario->ranks_per_host);
-    struct seating seat = scenario->seat ? scenario->seat(rank) : (struct seating){own, own, "0"};
+    struct binding binding =
+        scenario->bind ? scenario->bind(rank) : (struct binding){own, own, "0"};
     ADD_ROW(ADD_TABLE(data, "core/placement", LAST("cpus", STRING), LAST("cores", STRING),
                       LAST("numa", STRING), LAST("packages", STRING), LAST("allowed_cpus", STRING),
                       LAST("core_count", INTEGER), LAST("node_cores", INTEGER),
                       LAST("node_cpus", INTEGER), LAST("bound_by", STRING), LAST("policy", STRING)),
-            string_id(seat.cpus), string_id(seat.cores), string_id(seat.numa), string_id("0"),
-            string_id(memory_format("0-%d", scenario->host_cpus - 1)),
-            strchr(seat.cores, ',') ? 2 : 1, scenario->host_cores, scenario->host_cpus,
-            string_id(seat.bound_by ? seat.bound_by : "launcher"), string_id("core"));
-    ADD_ROW(ADD_TABLE(data, "os/process", SUM("migrations")), seat.migrations);
+            string_id(binding.cpus), string_id(binding.cores), string_id(binding.numa),
+            string_id("0"), string_id(memory_format("0-%d", scenario->host_cpus - 1)),
+            strchr(binding.cores, ',') ? 2 : 1, scenario->host_cores, scenario->host_cpus,
+            string_id(binding.bound_by ? binding.bound_by : "launcher"), string_id("core"));
+    ADD_ROW(ADD_TABLE(data, "os/process", SUM("migrations")), binding.migrations);
 }
 
-static void run_rank(const struct scenario *scenario, int rank, const char *path)
+/* From -1 to 1. */
+static double error_of_clock(int node, int which)
 {
-    self = (struct simulated_rank){.process = {.rank = rank, .ranks = scenario->ranks},
-                                   .state = memory_array(1, instr_plugin_waits.thread_state_size),
-                                   .next_flush = FLUSH};
-    check(instr_plugin_waits.start(&host));
-    instr_plugin_waits.thread_start(&self.thread, self.state);
-    scenario->script(rank);
-    flush();
-    free(self.state);
+    uint64_t hash = (uint64_t)(2 * node + which + 1) * 0x9e3779b97f4a7c15u;
+    return (double)((hash ^ hash >> 29) * 0xbf58476d1ce4e5b9u >> 11) / 0x1p52 - 1;
+}
 
+static void watch_rank(const struct scenario *scenario, int rank, const struct script *script)
+{
+    int node = rank / scenario->ranks_per_host;
+    self = (struct simulated_rank){
+        .process = {rank, scenario->ranks, .node_ranks = scenario->ranks_per_host},
+        .state = memory_array(1, instr_plugin_waits.thread_state_size),
+        .unix_ns = INT64_C(1700000000000000000) +
+                   (int64_t)((double)scenario->clock_skew * error_of_clock(node, 0)),
+        .rate = 1 + (scenario->clock_skew ? 20e-6 * error_of_clock(node, 1) : 0),
+        .next_flush = FLUSH,
+        .sample_log =
+            TABLE_CREATE("sampler/samples", "",
+                         ((const instr_column[]){
+                             KEY("thread", INTEGER), LAST("time", TIMESTAMP), LAST("event", STRING),
+                             LAST("stack", STACK), LAST("mpi_function", STRING),
+                             LAST("weight", INTEGER), LAST("level", INTEGER)}))};
+    self.sample_log->flags = INSTR_LOG_TABLE;
+    self.tables[self.table_count++] = (instr_table){self.sample_log, 16384};
+    check(instr_plugin_waits.start(&host));
+    add_record((instr_mpi_record){.operation = INSTR_OP_RESUMED});
+    for (size_t i = 0; i < script->count; i++)
+        play(&script->steps[i]);
+    drain(true);
+    instr_plugin_waits.thread_stop(&self.thread, self.state);
+    drain(true);
+    free(self.state);
+    self.state = NULL;
+}
+
+static void write_rank(const struct scenario *scenario, int rank, const char *path)
+{
     struct rank_data data = {.run_key = "simulated",
                              .state = "finished",
                              .rank = rank,
                              .ranks = scenario->ranks,
+                             .start_unix_ns = self.unix_ns,
                              .wall_ns = self.time,
                              .paused_ns = self.paused,
                              .host = memory_format("node%d", rank / scenario->ranks_per_host)};
@@ -381,7 +419,7 @@ static void run_rank(const struct scenario *scenario, int rank, const char *path
     add_times(&data);
     add_placement(&data, scenario, rank);
     for (size_t i = 0; scenario->tamper && i < data.table_count; i++)
-        scenario->tamper(data.tables[i]);
+        scenario->tamper(data.tables[i], rank);
     check(rank_data_write(&data, path, NULL));
     rank_data_clear(&data);
 }
@@ -406,12 +444,21 @@ struct outcome simulate(struct scenario scenario)
     int written = scenario.missing_from ?: scenario.ranks;
     dl_iterate_phdr(note_program, NULL);
     outcome = (struct outcome){0};
-    sample_cost = scenario.sample_cost;
+    struct script *scripts = schedule_create(&scenario);
+    for (int rank = 0; rank < scenario.ranks; rank++) {
+        outcome.wall = fmax(outcome.wall, (double)scripts[rank].now);
+        outcome.waited += (double)scripts[rank].waited;
+        outcome.lost -= (double)scripts[rank].worked;
+    }
+    outcome.lost += outcome.wall * scenario.ranks;
 
     char folder[] = "/tmp/instr-simulated-XXXXXX";
     check(mkdtemp(folder) ? 0 : -1);
-    for (int rank = 0; rank < written; rank++)
-        run_rank(&scenario, rank, rank_path(folder, rank));
+    for (int rank = 0; rank < written; rank++) {
+        watch_rank(&scenario, rank, &scripts[rank]);
+        write_rank(&scenario, rank, rank_path(folder, rank));
+    }
+    schedule_destroy(scripts, scenario.ranks);
     check(profile_open(folder, &(struct profile_options){.jobs = 1, .quiet = true},
                        &outcome.profile));
     check(diagnosis_create(outcome.profile, &outcome.diagnosis));
@@ -419,6 +466,16 @@ struct outcome simulate(struct scenario scenario)
         unlink(rank_path(folder, rank));
     rmdir(folder);
     return outcome;
+}
+
+double simulate_wall(struct scenario scenario)
+{
+    struct script *scripts = schedule_create(&scenario);
+    double wall = 0;
+    for (int rank = 0; rank < scenario.ranks; rank++)
+        wall = fmax(wall, (double)scripts[rank].now);
+    schedule_destroy(scripts, scenario.ranks);
+    return wall;
 }
 
 void outcome_clear(struct outcome *finished)

@@ -1,5 +1,5 @@
 /* The knots of the wait-for graph, against their definition. */
-#include "diagnose/hang_parts.h"
+#include "diagnose/hangs/parts.h"
 #include "store/memory.h"
 
 #include <setjmp.h>

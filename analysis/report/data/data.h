@@ -63,6 +63,8 @@ json_t *data_put_in_order(json_t *rows);
 
 json_t *data_run(struct report *report);
 json_t *data_findings(struct report *report);
+json_t *data_losses(struct report *report);
+json_t *data_mpi_paths(struct report *report);
 json_t *data_efficiency(struct report *report);
 json_t *data_time(struct report *report);
 json_t *data_threads(struct report *report);

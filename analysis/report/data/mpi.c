@@ -1,5 +1,10 @@
 #include "report/data/data.h"
 
+#include "diagnose/paths.h"
+#include "present/names.h"
+#include "store/derived.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 static void put_calls(json_t *object, struct row row)
@@ -10,8 +15,18 @@ static void put_calls(json_t *object, struct row row)
     json_put(object, "bytes_received", json_cell(row_cell(row, "bytes_received")));
 }
 
-/* mpi/sites for the part shown, with a further column "open": the time of calls that have not
- * returned, which "time" then includes. Rows keep their places. Free it with table_destroy. */
+static struct waiting site_waiting(struct report *report, struct row site)
+{
+    const struct diagnosis *diagnosis = report_diagnosis(report);
+    if (!diagnosis || report->thread != PROFILE_ALL)
+        return WAITING_NOT_MEASURED;
+    return diagnosis_site_waiting(diagnosis, row_cell(site, "function"), row_cell(site, "site"),
+                                  report->rank == PROFILE_ALL ? DIAGNOSIS_ALL_RANKS : report->rank);
+}
+
+/* mpi/sites for the part shown. Its "time" includes that between the tests of a loop that only
+ * waits, and a further column "open": the time of calls that have not returned. Rows keep their
+ * places. Free it with table_destroy. */
 static struct table *sites_with_open_calls(struct report *report)
 {
     const struct table *sites = report_totals(report, "mpi/sites");
@@ -26,6 +41,7 @@ static struct table *sites_with_open_calls(struct report *report)
         int64_t *cells =
             memcpy(table_add_rows(all, 1), table_row(sites, row), open * sizeof *cells);
         cells[open] = 0;
+        cell_add(&cells[time], site_waiting(report, (struct row){sites, row}).polling);
         keyset_add(&places, (int64_t[]){cells[function], cells[site]});
     }
     EACH_ROW (call,
@@ -90,15 +106,6 @@ static json_t *site_row(struct report *report, struct row site)
     return row;
 }
 
-static struct waiting site_waiting(struct report *report, struct row site)
-{
-    const struct diagnosis *diagnosis = report_diagnosis(report);
-    if (!diagnosis || report->thread != PROFILE_ALL)
-        return WAITING_NOT_MEASURED;
-    return diagnosis_site_waiting(diagnosis, row_cell(site, "function"), row_cell(site, "site"),
-                                  report->rank == PROFILE_ALL ? DIAGNOSIS_ALL_RANKS : report->rank);
-}
-
 json_t *data_mpi_sites(struct report *report)
 {
     const struct summary *sites = report_summary(report, "mpi/sites");
@@ -112,6 +119,7 @@ json_t *data_mpi_sites(struct report *report)
         put_calls(row, site);
         json_put(row, "open_s", json_seconds(row_cell(site, "open")));
         json_put(row, "wait_s", json_seconds(waiting.ns));
+        json_put(row, "polling_s", json_seconds(waiting.polling));
         json_put(row, "wait_instances", json_cell(waiting.instances));
         json_put(row, "unsplit_s", json_seconds(waiting_unsplit(waiting, row_cell(site, "time"))));
         json_put(row, "shortest_s", json_seconds(row_cell(site, "min_time")));
@@ -121,6 +129,64 @@ json_t *data_mpi_sites(struct report *report)
                  data_spread(has_returned ? report_spread(sites, site, "time") : NULL, true));
         json_array_append_new(rows, row);
     }
+    table_destroy(all);
+    return data_sort(rows, "time_s");
+}
+
+/* The functions that led to the MPI call, outermost first, and the line of each one's call. */
+static void put_path(struct report *report, json_t *row, int64_t stack, int64_t site)
+{
+    const struct profile_code *code = profile_code(report->profile);
+    json_t *path = json_array(), *lines = json_array();
+    size_t count;
+    struct profile_frame *frames = mpi_path_frames(code, stack, &count);
+    if (!count)
+        *APPEND(frames, count) = *profile_site(report->profile, site);
+    while (count--) {
+        json_array_append_new(path, json_text(code->functions[frames[count].function].name));
+        json_array_append_new(
+            lines, frames[count].line
+                       ? json_text(memory_format("%s:%d", name_of_file(frames[count].file),
+                                                 frames[count].line))
+                       : json_null());
+    }
+    free(frames);
+    json_put(row, "path", path);
+    json_put(row, "lines", lines);
+}
+
+json_t *data_mpi_paths(struct report *report)
+{
+    json_t *rows = json_array();
+    struct table *all = sites_with_open_calls(report);
+    struct groups sites = mpi_paths_create(report_totals(report, "mpi/paths"),
+                                           profile_table(report->profile, DERIVED_LENGTHS));
+    EACH_ROW (site, all) {
+        if (!was_called(site))
+            continue;
+        const struct site_paths *found =
+            groups_find(&sites, (int64_t[]){row_cell(site, "function"), row_cell(site, "site")});
+        struct site_paths paths =
+            found ? *found : (struct site_paths){&(struct mpi_path){0, 1, 1, 1}, 1};
+        double calls = cell_value(row_cell(site, "calls")),
+               time = cell_seconds(row_cell(site, "time"));
+        double wait = cell_seconds(site_waiting(report, site).ns), counted = 0;
+        for (const struct mpi_path *path = paths.paths; path < paths.paths + paths.count; path++) {
+            json_t *row = JSON_OBJECT({"function", json_text(row_text(site, "function"))});
+            put_path(report, row, path->stack, row_cell(site, "site"));
+            /* Rounded so that they add up. */
+            json_put(
+                row, "calls",
+                json_cell(cell_of_time(round(counted + calls * path->calls) - round(counted))));
+            counted += calls * path->calls;
+            json_put(row, "time_s", json_figure(time * path->time));
+            json_put(row, "wait_s",
+                     json_figure(isnan(wait) ? NAN : fmin(wait * path->wait, time * path->time)));
+            json_put(row, "estimated", json_boolean(found && paths.samples < calls));
+            json_array_append_new(rows, row);
+        }
+    }
+    mpi_paths_clear(&sites);
     table_destroy(all);
     return data_sort(rows, "time_s");
 }
@@ -164,91 +230,4 @@ json_t *data_communicators(struct report *report)
     }
     keyset_clear(&ids);
     return data_sort(rows, "time_s");
-}
-
-/* ---- Point-to-point traffic, as sent ---- */
-
-enum locality { ON_NODE, OFF_NODE, UNKNOWN, LOCALITY_COUNT };
-
-struct flow {
-    int from;
-    int64_t to; /* negative for another world, or for peers that a full table folded */
-    int64_t messages, bytes;
-    enum locality locality;
-};
-
-static enum locality locality_of(const struct profile_run *run, int from, int64_t to)
-{
-    if (to < 0 || to >= run->ranks || !*run->rank[to].host)
-        return UNKNOWN;
-    return strcmp(run->rank[from].host, run->rank[to].host) == 0 ? ON_NODE : OFF_NODE;
-}
-
-static void each_flow(struct report *report, void (*visit)(const struct flow *, void *), void *user)
-{
-    static const instr_column columns[] = {{"to"}, {"messages"}, {"bytes"}};
-    struct table *sent = TABLE_CREATE("sent", "", columns);
-    for (int rank = 0; rank < report->run->ranks; rank++) {
-        if (!report_shows(report, rank, PROFILE_ALL))
-            continue;
-        struct table *traffic = profile_rank_table(report->profile, "mpi/traffic", rank);
-        sent->row_count = 0;
-        EACH_ROW (row, traffic)
-            if (row_cell(row, "messages_sent") > 0 &&
-                report_shows(report, rank, row_cell(row, "thread")))
-                table_append(sent,
-                             (int64_t[]){row_cell(row, "peer"), row_cell(row, "messages_sent"),
-                                         row_cell(row, "bytes_sent")});
-        table_destroy(traffic);
-        table_sort(sent, 1);
-        for (size_t i = 0; i < sent->row_count;) {
-            int64_t to = table_cell(sent, i, 0);
-            struct flow flow = {rank, to, 0, 0, locality_of(report->run, rank, to)};
-            for (; i < sent->row_count && table_cell(sent, i, 0) == to; i++) {
-                cell_add(&flow.messages, table_cell(sent, i, 1));
-                cell_add(&flow.bytes, table_cell(sent, i, 2));
-            }
-            visit(&flow, user);
-        }
-    }
-    table_destroy(sent);
-}
-
-static void emit_flow(const struct flow *flow, void *user)
-{
-    const struct sink *sink = user;
-    json_t *on_node =
-        flow->locality == UNKNOWN ? json_null() : json_boolean(flow->locality == ON_NODE);
-    sink->take(JSON_OBJECT({"from", json_integer(flow->from)},
-                           {"to", flow->to >= 0 ? json_integer(flow->to) : json_null()},
-                           {"messages", json_cell(flow->messages)},
-                           {"bytes", json_cell(flow->bytes)}, {"on_node", on_node}),
-               sink->user);
-}
-
-void data_traffic(struct report *report, struct sink sink)
-{
-    each_flow(report, emit_flow, &sink);
-}
-
-static void add_flow(const struct flow *flow, void *user)
-{
-    struct flow *sum = (struct flow *)user + flow->locality;
-    cell_add(&sum->messages, flow->messages);
-    cell_add(&sum->bytes, flow->bytes);
-}
-
-json_t *data_locality(struct report *report)
-{
-    static const char *const names[] = {"on_node", "off_node", "unknown"};
-    if (!profile_schema(report->profile, "mpi/traffic"))
-        return json_null();
-    struct flow sums[LOCALITY_COUNT] = {0};
-    each_flow(report, add_flow, sums);
-    json_t *section = json_object();
-    for (int i = 0; i < LOCALITY_COUNT; i++)
-        json_put(section, names[i],
-                 JSON_OBJECT({"messages", json_cell(sums[i].messages)},
-                             {"bytes", json_cell(sums[i].bytes)}));
-    return section;
 }

@@ -64,40 +64,6 @@ json_t *data_run(struct report *report)
     return section;
 }
 
-static json_t *finding_site(const struct call_site *site)
-{
-    if (!site->mpi_function)
-        return json_null();
-    return JSON_OBJECT({"function", json_text(site->mpi_function)},
-                       {"caller", json_text_or_null(site->caller)},
-                       {"file", json_text_or_null(site->file)}, {"line", data_line(site->line)});
-}
-
-static json_t *finding_row(const struct finding *finding)
-{
-    static const char *const evidence[] = {
-        [EVIDENCE_SITE] = "mpi_sites",      [EVIDENCE_SIZES] = "message_sizes",
-        [EVIDENCE_FUNCTION] = "functions",  [EVIDENCE_RANKS] = "ranks",
-        [EVIDENCE_PLACEMENT] = "placement", [EVIDENCE_OPEN_CALLS] = "positions",
-        [EVIDENCE_QUALITY] = "quality"};
-    return JSON_OBJECT({"kind", json_text(finding->kind)}, {"text", json_text(finding->text)},
-                       {"cost_s", json_seconds(finding->cost_ns)},
-                       {"ranks", data_rank_array(finding->ranks, finding->rank_count)},
-                       {"function", json_text_or_null(finding->function)},
-                       {"file", json_text_or_null(finding->file)},
-                       {"line", data_line(finding->line)}, {"site", finding_site(&finding->site)},
-                       {"evidence", json_text(evidence[finding->evidence])});
-}
-
-json_t *data_findings(struct report *report)
-{
-    const struct diagnosis *diagnosis = report_diagnosis(report);
-    json_t *rows = json_array();
-    for (size_t i = 0; diagnosis && i < diagnosis->finding_count; i++)
-        json_array_append_new(rows, finding_row(&diagnosis->findings[i]));
-    return rows;
-}
-
 json_t *data_efficiency(struct report *report)
 {
     const struct diagnosis *diagnosis = report_diagnosis(report);

@@ -9,6 +9,7 @@ static const struct section {
 } sections[] = {
     {"run", "what was run, where, and how it ended", data_run},
     {"findings", "what to fix, costliest first", data_findings},
+    {"losses", "all the lost time, by cause", data_losses},
     {"efficiency", "the POP efficiencies", data_efficiency},
     {"time", "the split into compute, MPI transfer and waiting", data_time},
     {"quality", "what is missing, dropped or estimated", data_quality},
@@ -21,6 +22,7 @@ static const struct section {
     {"lines", "sampled time of each source line", NULL, data_lines},
     {"mpi", "calls, time and bytes of each MPI function", data_mpi},
     {"mpi_sites", "the same for each call site, with its waiting", data_mpi_sites},
+    {"mpi_paths", "the same for each call path", data_mpi_paths},
     {"message_sizes", "each call site's messages by size", data_message_sizes},
     {"communicators", "calls, time and bytes of each communicator", data_communicators},
     {"locality", "point-to-point traffic within and between nodes", data_locality},

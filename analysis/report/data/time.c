@@ -197,14 +197,18 @@ static json_t *at_least_0(double seconds)
 
 static void put_split(json_t *row, const struct thread_times *times, struct waiting waiting)
 {
-    double total = cell_seconds(times->ns[TOTAL]), mpi = cell_seconds(times->ns[IN_MPI]);
+    int64_t in_mpi = times->ns[IN_MPI];
+    if (cell_is_known(in_mpi))
+        cell_add(&in_mpi, waiting.polling);
+    double total = cell_seconds(times->ns[TOTAL]), mpi = cell_seconds(in_mpi);
     double open = isnan(total) ? NAN : fmax(cell_seconds(times->ns[IN_OPEN_CALL]), 0);
-    double unsplit = cell_seconds(waiting_unsplit(waiting, times->ns[IN_MPI]));
+    double unsplit = cell_seconds(waiting_unsplit(waiting, in_mpi));
     double elsewhere = fmax(cell_seconds(times->ns[SUSPENDED]), 0) +
                        fmax(cell_seconds(times->ns[OWN]), 0) +
                        fmax(cell_seconds(times->ns[BYPASSED]), 0);
     json_put(row, "compute_s", at_least_0(total - mpi - open - elsewhere));
-    json_put(row, "mpi_s", json_seconds(times->ns[IN_MPI]));
+    json_put(row, "mpi_s", json_seconds(in_mpi));
+    json_put(row, "polling_s", json_seconds(waiting.polling));
     json_put(row, "transfer_s", at_least_0(mpi - unsplit - cell_seconds(waiting.ns)));
     json_put(row, "wait_s", json_seconds(waiting.ns));
     json_put(row, "unsplit_s", json_figure(unsplit));
@@ -238,6 +242,11 @@ json_t *data_time(struct report *report)
     json_t *section = JSON_OBJECT({"threads", json_cell(roles.callers.count)},
                                   {"total_s", json_seconds(roles.callers.ns[TOTAL])});
     put_split(section, &roles.callers, waiting);
+    const struct diagnosis *diagnosis = report_shows_all(report) ? report_diagnosis(report) : NULL;
+    int64_t lost = diagnosis ? 0 : INSTR_NOT_MEASURED;
+    for (size_t i = 0; diagnosis && i < diagnosis->loss_count; i++)
+        cell_add(&lost, diagnosis->losses[i].cost_ns);
+    json_put(section, "lost_s", json_seconds(lost));
     json_put(section, "wait_instances", json_cell(waiting.instances));
     put_clocks(section, &roles.callers);
     struct row process = row_first(report_totals(report, "core/process"));

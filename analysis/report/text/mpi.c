@@ -1,5 +1,7 @@
 #include "report/text/text.h"
 
+#include <string.h>
+
 enum { SITES_SHOWN = 8, BAR_WIDTH = 24, SIZE_BINS = 65 };
 
 static const char no_calls[] = "No MPI call was recorded.";
@@ -77,6 +79,54 @@ void text_sites(struct text *text)
         add_site(text, grid, site);
     }
     text_finish_list(text, grid, json_array_size(sites), "--sites");
+}
+
+/* Innermost first, as far as the program's start. */
+static void print_path(struct text *text, const json_t *row)
+{
+    enum { FRAMES_SHOWN = 12 };
+    const json_t *path = json_object_get(row, "path"), *lines = json_object_get(row, "lines");
+    size_t count = json_array_size(path), shown = 0;
+    for (; shown < count && (shown < FRAMES_SHOWN || text->top == SIZE_MAX); shown++) {
+        const char *name = json_string_value(json_array_get(path, count - 1 - shown));
+        const char *line = json_string_value(json_array_get(lines, count - 1 - shown));
+        page_print(&text->page, STYLE_PLAIN, "      from %s", name_brief_kept(name));
+        page_print(&text->page, STYLE_FAINT, "%s%s", line ? "  " : "", line ? line : "");
+        page_end_line(&text->page);
+        if (strcmp(name, "main") == 0)
+            return;
+    }
+    if (shown < count)
+        page_note(&text->page, "    and %zu more (--all)", count - shown);
+}
+
+void text_mpi_paths(struct text *text)
+{
+    const json_t *paths = report_get(text->report, "mpi_paths");
+    if (json_array_size(paths) == 0) {
+        text_nothing(text, "MPI by call path", no_calls);
+        return;
+    }
+    page_heading(&text->page, "MPI by call path", "~ marks an estimate");
+    double seconds = sum_of(paths, "time_s");
+    size_t shown = 0;
+    EACH_JSON (row, paths) {
+        if (shown == text_limit(text, 0))
+            break;
+        shown++;
+        const char *mark = json_is_true(json_object_get(row, "estimated")) ? "~" : "";
+        page_print(&text->page, STYLE_ACCENT, "  %s", text_at(row, "function"));
+        page_print(&text->page, STYLE_PLAIN, ": %s%s (%s of MPI) in %s%s call%s", mark,
+                   units_seconds(number_at(row, "time_s")).text,
+                   units_percent(ratio_of(number_at(row, "time_s"), seconds)).text, mark,
+                   units_count(number_at(row, "calls")).text, plural(number_at(row, "calls")));
+        if (number_at(row, "wait_s") > 0)
+            page_print(&text->page, STYLE_PLAIN, ", ~%s of it waiting",
+                       units_seconds(number_at(row, "wait_s")).text);
+        page_end_line(&text->page);
+        print_path(text, row);
+    }
+    text_finish_list(text, grid_create(""), json_array_size(paths) - shown, "--mpi-paths");
 }
 
 void text_communicators(struct text *text)
@@ -199,9 +249,9 @@ void text_traffic(struct text *text)
     data_traffic(text->report, (struct sink){offer_pair, &heaviest});
     trim(&heaviest);
     if (heaviest.seen == 0) {
-        text_nothing(text, "Traffic", "No point-to-point message was recorded.");
+        text_nothing(text, "Traffic", "No message or one-sided access was recorded.");
     } else {
-        page_heading(&text->page, "Traffic", "point-to-point, as sent");
+        page_heading(&text->page, "Traffic", "messages and one-sided access");
         print_locality(text, report_get(text->report, "locality"));
         page_heading(&text->page, "Heaviest pairs", NULL);
     }

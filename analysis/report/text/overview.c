@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FINDINGS_SHOWN = 5, NOTES_SHOWN = 10, LONGEST_FACT = 240 };
+enum { NOTES_SHOWN = 10, LONGEST_FACT = 240 };
 
 void text_title(struct text *text)
 {
@@ -69,41 +69,6 @@ void text_ending(struct text *text)
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
         add_ending(run, grid, &endings[i]);
     grid_print(grid, &text->page);
-}
-
-static void print_finding(struct text *text, const json_t *finding, size_t number)
-{
-    struct page *page = &text->page;
-    char kind[64];
-    snprintf(kind, sizeof kind, "%s", text_at(finding, "kind"));
-    for (char *space = kind; (space = strchr(space, '_'));)
-        *space = ' ';
-    double cost = number_at(finding, "cost_s");
-    page_print(page, strcmp(kind, "deadlock") ? STYLE_WARNING : STYLE_BAD, "%3zu. %s", number,
-               kind);
-    if (!isnan(cost))
-        page_print(page, STYLE_STRONG, ", %s lost", units_seconds(cost).text);
-    double share = ratio_of(cost, number_at(report_get(text->report, "time"), "total_s"));
-    if (share <= 1 && report_shows_all(text->report))
-        page_print(page, STYLE_FAINT, " (%s of all ranks' time)", units_percent(share).text);
-    page_end_line(page);
-    page_paragraph(page, STYLE_PLAIN, "     ", "%s", text_at(finding, "text"));
-}
-
-void text_findings(struct text *text)
-{
-    const json_t *findings = report_get(text->report, "findings");
-    size_t count = json_array_size(findings), shown = 0, limit = text_limit(text, FINDINGS_SHOWN);
-    if (!report_diagnosis(text->report))
-        return;
-    page_heading(&text->page, "Findings",
-                 report_shows_all(text->report) ? NULL : "of the whole run");
-    if (count == 0)
-        page_paragraph(&text->page, STYLE_GOOD, "  None. ",
-                       "Nothing that instr checks for costs much in this run.");
-    for (; shown < count && shown < limit; shown++)
-        print_finding(text, json_array_get(findings, shown), shown + 1);
-    text_finish_list(text, grid_create(""), count - shown, "--findings");
 }
 
 static void add_fact(struct grid *grid, const char *label, const char *value)

@@ -64,6 +64,8 @@ void text_title(struct text *text);
 void text_ending(struct text *text);
 void text_positions(struct text *text);
 void text_findings(struct text *text);
+void text_losses(struct text *text);
+void text_mpi_paths(struct text *text);
 void text_run(struct text *text);
 void text_time(struct text *text);
 void text_ranks(struct text *text);

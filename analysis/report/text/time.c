@@ -127,15 +127,15 @@ void text_time(struct text *text)
     page_end_line(&text->page);
 }
 
-struct rank_list {
+struct rank_rows {
     struct text *text;
     struct grid *grid;
 };
 
 static void add_rank(json_t *rank, void *user)
 {
-    struct text *text = ((struct rank_list *)user)->text;
-    struct grid *grid = ((struct rank_list *)user)->grid;
+    struct text *text = ((struct rank_rows *)user)->text;
+    struct grid *grid = ((struct rank_rows *)user)->grid;
     if (grid_rows(grid) < text_limit(text, RANKS_IN_OVERVIEW)) {
         double open = number_at(rank, "open_calls_s"), mpi = number_at(rank, "mpi_s") + open;
         grid_cell(grid, STYLE_PLAIN, "%.0f", number_at(rank, "rank"));
@@ -163,7 +163,7 @@ void text_ranks(struct text *text)
     page_heading(&text->page, "Ranks", NULL);
     struct grid *grid =
         grid_create(">rank|<host|<CPUs|>time|>MPI|>waiting|>not split|>open call|>in MPI|<|<state");
-    data_ranks(report, (struct sink){add_rank, &(struct rank_list){text, grid}});
+    data_ranks(report, (struct sink){add_rank, &(struct rank_rows){text, grid}});
     text_finish_list(text, grid, count, "--ranks");
 }
 

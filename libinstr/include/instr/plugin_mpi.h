@@ -109,6 +109,9 @@ enum instr_mpi_record_flags {
     INSTR_RECORD_COMPLETES = 4, /* the operation ended in this call */
 };
 
+/* The tags of notices. */
+enum { INSTR_MPI_OPENING_TAG = -3, INSTR_MPI_CLOSING_TAG = -4 };
+
 #define INSTR_PATH_WEIGHT_ONE 1024
 
 /* A call gives a record for each note and further operation, and last one for itself. A receive has

@@ -1,0 +1,326 @@
+/* The account's entries as rows, by kind, site and function; and as findings, by cause. */
+#include "diagnose/account/replay.h"
+#include "diagnose/findings/findings.h"
+#include "diagnose/paths.h"
+#include "store/derived.h"
+#include "store/memory.h"
+
+#include <stdlib.h>
+
+/* Parts of all ranks' time. A cause is a finding from the first. Once the second is lost in all, so
+ * is the largest cause, and any from the third. Smaller rows than the last lose their site. */
+static const double NOTABLE_CAUSE = 0.08, NOTABLE_LOSS = 0.10, NOTABLE_PART = 0.05,
+                    LEAST_ROW = 0.0005;
+
+/* A rank is listed if it caused this much of what the worst did. */
+static const double NOTABLE_RANK = 0.15;
+
+struct grouper {
+    struct findings *findings;
+    const struct account *account;
+    struct groups paths;
+    struct profile_costs *work; /* CPU time outside MPI; or NULL */
+};
+
+/* Some entries. */
+struct group {
+    double cost;
+    size_t *entries, count;
+};
+
+static double cost_of(const struct account *account, size_t entry)
+{
+    return ((const struct cost *)groups_at(&account->entries, entry))->whole;
+}
+
+static void add_entry(const struct account *account, struct groups *groups, const int64_t *key,
+                      size_t entry)
+{
+    struct group *group = groups_get(groups, key);
+    group->cost += cost_of(account, entry);
+    *APPEND(group->entries, group->count) = entry;
+}
+
+static void clear_groups(struct groups *groups)
+{
+    for (size_t i = 0; i < groups_count(groups); i++)
+        free(((struct group *)groups_at(groups, i))->entries);
+    groups_clear(groups);
+}
+
+/* Sums a group by one cell of the entries' keys. Returns the costliest value, or NONE. */
+static int64_t sum_by(const struct account *account, const struct group *group, size_t cell,
+                      struct groups *sums)
+{
+    int64_t best = NONE;
+    double most = 0;
+    *sums = GROUPS_OF(double, 1);
+    for (size_t i = 0; i < group->count; i++) {
+        const int64_t *value = &account_key(account, group->entries[i])->cells[cell];
+        double *sum = *value == NONE ? NULL : groups_get(sums, value);
+        if (sum && (*sum += cost_of(account, group->entries[i])) > most) {
+            most = *sum;
+            best = *value;
+        }
+    }
+    return best;
+}
+
+#define CELL(member) (offsetof(union loss_key, member) / sizeof(int64_t))
+
+static int compare_ranks(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+static struct rank_list ranks_of(const struct account *account, const struct group *group)
+{
+    struct groups sums;
+    int64_t worst = sum_by(account, group, CELL(rank), &sums);
+    struct rank_list list = {memory_array(groups_count(&sums), sizeof(int)), 0,
+                             groups_count(&sums)};
+    for (size_t i = 0; worst != NONE && i < groups_count(&sums); i++)
+        if (*(double *)groups_at(&sums, i) >= NOTABLE_RANK * *(double *)groups_find(&sums, &worst))
+            list.ranks[list.count++] = (int)*groups_key(&sums, i);
+    qsort(list.ranks, list.count, sizeof(int), compare_ranks);
+    groups_clear(&sums);
+    return list;
+}
+
+static struct call_site call_site_of(struct grouper *self, int64_t site, int64_t kind)
+{
+    const struct job *job = self->account->job;
+    const int64_t *key =
+        site == NONE ? NULL : keyset_key(&self->account->timeline.sites, (size_t)site);
+    if (!key || !*string_text(key[0]))
+        return (struct call_site){0};
+    struct profile_frame caller =
+        mpi_paths_caller(job->profile, groups_find(&self->paths, key), key[1],
+                         is_lateness(kind) || kind == LOSS_SLOW_HOST, self->work);
+    return (struct call_site){string_text(key[0]),
+                              caller.function ? job->code->functions[caller.function].name : NULL,
+                              *caller.file ? caller.file : NULL, caller.line, key[1]};
+}
+
+static const char *function_name(const struct account *account, int64_t function)
+{
+    return function == NONE ? NULL : account->job->code->functions[function].name;
+}
+
+/* ---- Rows ---- */
+
+static int compare_losses(const void *left, const void *right)
+{
+    const struct loss *a = left, *b = right;
+    return (a->cost_ns < b->cost_ns) - (a->cost_ns > b->cost_ns);
+}
+
+static void add_rows(struct grouper *self)
+{
+    const struct account *account = self->account;
+    struct groups sums = GROUPS_OF(double, 3), rows = GROUPS_OF(struct group, 3);
+    for (size_t i = 0; i < groups_count(&account->entries); i++)
+        *(double *)groups_get(&sums, account_key(account, i)->cells) += cost_of(account, i);
+    for (size_t i = 0; i < groups_count(&account->entries); i++) {
+        union loss_key key = *account_key(account, i);
+        if (*(double *)groups_get(&sums, key.cells) < LEAST_ROW * account->job->rank_time)
+            key.site = key.function = NONE;
+        add_entry(account, &rows, key.cells, i);
+    }
+    struct findings *findings = self->findings;
+    for (size_t i = 0; i < groups_count(&rows); i++) {
+        const int64_t *key = groups_key(&rows, i);
+        const struct group *row = groups_at(&rows, i);
+        if (row->cost >= 1)
+            *APPEND(findings->losses, findings->loss_count) =
+                (struct loss){loss_kind_names[key[0]], cell_of_time(row->cost),
+                              ranks_of(account, row), function_name(account, key[CELL(function)]),
+                              call_site_of(self, key[CELL(site)], key[0])};
+    }
+    if (findings->loss_count)
+        qsort(findings->losses, findings->loss_count, sizeof *findings->losses, compare_losses);
+    groups_clear(&sums);
+    clear_groups(&rows);
+}
+
+/* ---- Findings ---- */
+
+/* What a function mostly does, with all that it calls. */
+static const char *state_of(const struct job *job, int64_t function)
+{
+    static const char *const columns[] = {"weight", "kernel_time", PROFILE_BLOCKED};
+    double times[3];
+    for (int i = 0; i < 3; i++) {
+        struct profile_costs *costs = profile_costs(
+            job->profile, &(struct profile_selection){NULL, columns[i], PROFILE_ALL, PROFILE_ALL});
+        times[i] = costs ? amount_of(costs->function_total[function]) : 0;
+        profile_costs_destroy(costs);
+    }
+    return times[2] > times[0] ? "blocked" : times[1] > times[0] / 2 ? "kernel" : "computing";
+}
+
+/* Whether the late ranks wait for much of that time themselves. */
+static bool take_turns(const struct account *account, const struct finding *finding)
+{
+    double own = 0;
+    for (size_t i = 0; i < finding->ranks.count; i++)
+        own += account->leftovers[finding->ranks.ranks[i]].traced / (double)finding->ranks.count;
+    return finding->ranks.count > 1 &&
+           own > (double)finding->cost_ns / account->job->measured_ranks / 2;
+}
+
+static void describe_lateness(const struct account *account, struct finding *finding, int64_t kind,
+                              int64_t function)
+{
+    const struct job *job = account->job;
+    finding->figures[1] = take_turns(account, finding);
+    finding->variant = function != NONE ? state_of(job, function)
+                       : kind == LOSS_LOAD_IMBALANCE && profile_time_event(job->profile)
+                           ? "spread"
+                           : "unsampled";
+    finding->evidence = finding->site.mpi_function && kind != LOSS_LOAD_IMBALANCE ? EVIDENCE_SITE
+                        : function != NONE ? EVIDENCE_FUNCTION
+                                           : EVIDENCE_RANKS;
+    if (function != NONE && job->code->functions[function].line) {
+        finding->file = job->code->functions[function].file;
+        finding->line = job->code->functions[function].line;
+    }
+}
+
+static void describe_hosts(const struct job *job, struct finding *finding)
+{
+    enum { HOSTS_NAMED = 3 };
+    struct keyset hosts = {.width = 1};
+    double sums[2] = {0};
+    finding->subject = "";
+    for (int rank = 0; rank < job->run->ranks; rank++) {
+        bool is_slow = rank_list_has(&finding->ranks, rank);
+        size_t known = hosts.count;
+        sums[is_slow] += job->rank[rank].useful;
+        if (is_slow &&
+            keyset_add(&hosts, &(int64_t){string_id(job->run->rank[rank].host)}) == known &&
+            known < HOSTS_NAMED)
+            finding->subject = memory_format("%s%s%s", finding->subject, known ? ", " : "",
+                                             job->run->rank[rank].host);
+    }
+    finding->figures[0] = (double)hosts.count;
+    finding->figures[1] = ratio_of(sums[1], (double)finding->ranks.count);
+    finding->figures[2] = ratio_of(sums[0], job->measured_ranks - (double)finding->ranks.count);
+    keyset_clear(&hosts);
+}
+
+static void describe_calls(const struct job *job, struct finding *finding)
+{
+    const struct summary *sites = profile_summary(job->profile, "mpi/sites");
+    finding->function = finding->site.caller;
+    EACH_ROW (row, sites ? sites->totals : NULL)
+        if (row_text(row, "function") == finding->site.mpi_function &&
+            row_cell(row, "site") == finding->site.address) {
+            finding->figures[1] = row_amount(row, "calls");
+            finding->figures[2] =
+                ratio_of(fmax(row_amount(row, "bytes_sent"), row_amount(row, "bytes_received")),
+                         finding->figures[1]);
+        }
+}
+
+static void add_finding(struct grouper *self, const struct group *group, int64_t function)
+{
+    const struct account *account = self->account;
+    const struct job *job = account->job;
+    struct groups kinds, sites;
+    int64_t kind = sum_by(account, group, CELL(kind), &kinds),
+            site = sum_by(account, group, CELL(site), &sites);
+    struct finding *finding = findings_add(self->findings, loss_kind_names[kind], "calls",
+                                           EVIDENCE_LOSSES, ranks_of(account, group));
+    finding->cost_ns = cell_of_time(group->cost);
+    finding->function = function_name(account, function);
+    finding->site = call_site_of(self, site, kind);
+    finding->file = finding->site.file;
+    finding->line = finding->site.line;
+    finding->figures[0] = site == NONE ? NAN : *(double *)groups_find(&sites, &site) / group->cost;
+    groups_clear(&kinds);
+    groups_clear(&sites);
+
+    bool *is_chosen = memory_array(groups_count(&account->entries), sizeof *is_chosen);
+    for (size_t i = 0; i < group->count; i++)
+        is_chosen[group->entries[i]] = true;
+    finding->saving_ns = cell_of_time(replay_saving(account, is_chosen));
+    free(is_chosen);
+
+    if (is_lateness(kind)) {
+        describe_lateness(account, finding, kind, function);
+    } else if (kind == LOSS_SLOW_HOST) {
+        rank_list_clear(&finding->ranks);
+        finding->ranks = rank_list_parse(rank_list_ranges(&account->slow_ranks), job->run->ranks);
+        finding->evidence = EVIDENCE_RANKS;
+        describe_hosts(job, finding);
+    } else if (kind == LOSS_SUSPENDED) {
+        finding->evidence = EVIDENCE_RANKS;
+        finding->figures[0] = 0;
+        for (size_t i = 0; i < finding->ranks.count; i++)
+            finding->figures[0] =
+                fmax(finding->figures[0], job->rank[finding->ranks.ranks[i]].suspended);
+    } else if (kind == LOSS_UNMEASURED) {
+        finding->variant = finding->ranks.count                           ? "bypassed"
+                           : profile_schema(job->profile, "waits/totals") ? "unmatched"
+                                                                          : "no_plugin";
+        finding->evidence = finding->ranks.count ? EVIDENCE_QUALITY : EVIDENCE_SITE;
+    } else if (kind >= LOSS_SMALL_MESSAGES && kind <= LOSS_TRANSFER) {
+        finding->evidence = kind == LOSS_SMALL_MESSAGES ? EVIDENCE_SIZES : EVIDENCE_SITE;
+        describe_calls(job, finding);
+    }
+}
+
+/* All waiting for one function is one cause, wherever it is felt. */
+static struct groups group_by_cause(const struct account *account)
+{
+    struct groups causes = GROUPS_OF(struct group, 3);
+    for (size_t i = 0; i < groups_count(&account->entries); i++) {
+        const union loss_key *key = account_key(account, i);
+        bool is_lock = key->kind == LOSS_LOCK_CONTENTION,
+             is_bypass = key->kind == LOSS_UNMEASURED && key->rank != NONE;
+        if (key->kind < LOSS_DEADLOCK)
+            add_entry(
+                account, &causes,
+                (int64_t[]){is_lateness(key->kind) && !is_lock ? LOSS_LATE_ARRIVAL : key->kind,
+                            key->function, is_bypass},
+                i);
+    }
+    return causes;
+}
+
+static void add_findings(struct grouper *self)
+{
+    const struct job *job = self->account->job;
+    struct groups causes = group_by_cause(self->account);
+    double lost = 0, most = 0;
+    for (size_t i = 0; i < groups_count(&causes); i++) {
+        lost += ((struct group *)groups_at(&causes, i))->cost;
+        most = fmax(most, ((struct group *)groups_at(&causes, i))->cost);
+    }
+    double least = lost >= NOTABLE_LOSS * job->rank_time ? fmin(most, NOTABLE_PART * job->rank_time)
+                                                         : NOTABLE_CAUSE * job->rank_time;
+    for (size_t i = 0; i < groups_count(&causes); i++) {
+        const struct group *cause = groups_at(&causes, i);
+        const int64_t *key = groups_key(&causes, i);
+        bool hides_efficiency = key[2] && job_bypassed_mpi(job);
+        if (cause->cost > 0 && (cause->cost >= least || hides_efficiency) &&
+            (job->run_time >= FINDINGS_LEAST_RUN_NS || key[0] == LOSS_SUSPENDED))
+            add_finding(self, cause, key[1]);
+    }
+    clear_groups(&causes);
+}
+
+void findings_from_account(struct findings *findings, const struct account *account)
+{
+    profile *run = account->job->profile;
+    const struct summary *paths = profile_summary(run, "mpi/paths");
+    struct grouper self = {
+        findings, account, mpi_paths_create(paths ? paths->totals : NULL, account->by_length),
+        profile_costs(run, &(struct profile_selection){NULL, NULL, PROFILE_ALL, PROFILE_ALL,
+                                                       PROFILE_OUTSIDE_MPI})};
+    add_rows(&self);
+    add_findings(&self);
+    mpi_paths_clear(&self.paths);
+    profile_costs_destroy(self.work);
+}

@@ -1,0 +1,60 @@
+#include "diagnose/matching/timeline.h"
+
+#include <stdlib.h>
+
+struct timeline timeline_create(const struct job *job)
+{
+    struct timeline self = {job, {.width = 2}, .postings = GROUPS_OF(int32_t, 2)};
+    timeline_load(&self);
+    timeline_match(&self);
+    timeline_align_clocks(&self);
+    timeline_find_releases(&self);
+    return self;
+}
+
+void timeline_clear(struct timeline *self)
+{
+    keyset_clear(&self->sites);
+    groups_clear(&self->postings);
+    free(self->threads);
+    free(self->calls);
+    free(self->operations);
+    free(self->collectives);
+    free(self->members);
+    free(self->arrivals);
+}
+
+int32_t timeline_partner(const struct timeline *self, const struct operation *operation, int rank)
+{
+    if (operation->partner == NONE)
+        return NONE;
+    if (!is_collective(operation))
+        return operation->peer == rank ? self->operations[operation->partner].call : NONE;
+    const int32_t *call = groups_find(&self->postings, (int64_t[]){operation->partner, rank});
+    return call ? *call : NONE;
+}
+
+size_t arrivals_until(const struct arrival *arrivals, size_t count, double time)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = (low + count) / 2;
+        if (arrivals[middle].time <= time)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static int compare_arrivals(const void *left, const void *right)
+{
+    const struct arrival *a = left, *b = right;
+    return a->time != b->time ? (a->time > b->time) - (a->time < b->time) : a->call - b->call;
+}
+
+void arrivals_sort(struct arrival *arrivals, size_t count)
+{
+    if (count > 1)
+        qsort(arrivals, count, sizeof *arrivals, compare_arrivals);
+}

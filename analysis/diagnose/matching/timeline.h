@@ -1,0 +1,108 @@
+/* The kept windows of all ranks, on one clock, with what each call waited for. Times are
+ * nanoseconds. Calls, operations and threads refer to each other by index, and NONE is none. */
+#ifndef INSTR_DIAGNOSE_MATCHING_TIMELINE_H
+#define INSTR_DIAGNOSE_MATCHING_TIMELINE_H
+
+#include "diagnose/job.h"
+
+enum { NONE = -1 };
+
+enum lateness { LATE_ARRIVAL, LATE_SENDER, LATE_RECEIVER, LOCK_HELD, TARGET_BUSY, LATE_END };
+
+/* A moment at which another thread did what a call may have needed. */
+struct arrival {
+    double time;
+    int32_t call; /* the one that did it; or the next, if that has no row */
+    enum lateness kind;
+};
+
+struct call {
+    double start, end;
+    double release;             /* it waited until then */
+    float preempted, suspended; /* of the segment before it */
+    float slept;                /* off its CPU there, and perhaps partly preempted */
+    float stalled; /* of the time after its release, since it or a partner was preempted */
+    int32_t thread, site;
+    int32_t window; /* the first call of its window, whose segment is not known */
+    int32_t first_operation, first_arrival;
+    uint16_t operation_count, arrival_count;
+    int32_t collective; /* whose members count as arrivals too, as far as they came by `release` */
+    bool is_resume;     /* no call, but the start of the measurement or the end of a pause */
+    bool is_matched;    /* so `release` is known */
+};
+
+struct operation {
+    double posted;
+    int64_t comm;
+    int32_t call, peer, tag, members;
+    uint32_t number;
+    int32_t partner; /* the other end of a message; or a collective */
+    float size;
+    uint8_t operation, flags;
+};
+
+/* Its members are in `members`, each list in order of time: when they posted it, and then when they
+ * began the call that completed it, if that was another. */
+struct collective {
+    int32_t first, posted, completed;
+    float stalled;
+};
+
+struct thread {
+    int rank;
+    int64_t index;
+    int32_t first_call, call_count;
+};
+
+struct timeline {
+    const struct job *job;
+    struct keyset sites; /* function, address */
+    struct thread *threads;
+    struct call *calls; /* by thread, and then in order */
+    struct operation *operations;
+    struct collective *collectives;
+    struct arrival *members, *arrivals;
+    struct groups postings; /* the call in which a rank posted a collective, by the two */
+    size_t thread_count, call_count, operation_count, collective_count, arrival_count;
+};
+
+/* Empty for a run without windows. */
+struct timeline timeline_create(const struct job *job);
+void timeline_clear(struct timeline *self);
+
+/* Its steps, in this order. */
+void timeline_load(struct timeline *self);
+void timeline_match(struct timeline *self);
+void timeline_align_clocks(struct timeline *self);
+void timeline_find_releases(struct timeline *self);
+
+static inline bool is_collective(const struct operation *operation)
+{
+    return operation->operation >= INSTR_OP_ALL_TO_ALL &&
+           operation->operation <= INSTR_OP_COLLECTIVE;
+}
+
+static inline int rank_of_call(const struct timeline *self, int32_t call)
+{
+    return self->threads[self->calls[call].thread].rank;
+}
+
+/* When the segment before a call began. */
+static inline double segment_start(const struct timeline *self, int32_t call)
+{
+    return self->calls[call].window == call ? self->calls[call].start : self->calls[call - 1].end;
+}
+
+#define EACH_OPERATION(name, timeline, of)                                                         \
+    for (struct operation *name = (timeline)->operations + (of)->first_operation;                  \
+         (name) < (timeline)->operations + (of)->first_operation + (of)->operation_count;          \
+         (name)++)
+
+/* The call in which that rank took part in the operation, or NONE. */
+int32_t timeline_partner(const struct timeline *self, const struct operation *operation, int rank);
+
+/* How many of these, in order of time, came by then. */
+size_t arrivals_until(const struct arrival *arrivals, size_t count, double time);
+void arrivals_sort(struct arrival *arrivals, size_t count);
+
+#endif
