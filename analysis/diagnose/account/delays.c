@@ -126,7 +126,7 @@ static void share_wait(struct account *self, int32_t index)
     }
     size_t first = arrivals_until(late, count, call->start);
     double wait = call->release - call->start;
-    if (is_collective && count - first > FEW_PARTNERS && first > 1) {
+    if (is_collective && count - first > FEW_PARTNERS && late->call != index) {
         for (uint64_t draw = 0; draw < DRAWS; draw++) {
             uint64_t seed = 2 * ((uint64_t)index * DRAWS + draw);
             size_t absent = arrivals_until(

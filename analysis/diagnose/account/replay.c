@@ -105,33 +105,44 @@ static double saving_of_evening_out(const struct account *account, struct replay
                                     const bool *is_chosen, struct cost cost)
 {
     const struct job *job = account->job;
-    double scale = cost.whole / cost.in_windows, mean = 0;
-    double *removed = memory_array((size_t)job->run->ranks, sizeof *removed);
-    for (size_t i = 0; i < replay->timeline->call_count; i++) {
+    const struct timeline *timeline = replay->timeline;
+    struct load {
+        double cut, covered;
+    } *loads = memory_array((size_t)job->run->ranks, sizeof *loads);
+    double cut = 0;
+    for (int32_t i = 0; i < (int32_t)timeline->call_count; i++) {
         const struct removal *removal = &account->removals[i];
         const struct source *source =
             removal->work ? groups_at(&account->sources, (size_t)removal->source) : NULL;
         for (int part = 0; source && part <= MOST_CULPRITS; part++)
             if (source->shares[part] > 0 && is_chosen[source->entries[part]])
                 replay->cut_before[i] += removal->work * source->shares[part];
-        removed[rank_of_call(replay->timeline, (int32_t)i)] += scale * replay->cut_before[i];
-        mean += scale * replay->cut_before[i] / job->measured_ranks;
+        cut += replay->cut_before[i];
+        loads[rank_of_call(timeline, i)].cut += replay->cut_before[i];
+        loads[rank_of_call(timeline, i)].covered +=
+            timeline->calls[i].end - segment_start(timeline, i);
     }
-    double busiest = 0, busiest_after = 0, busiest_of_rest = 0;
+    double saving = (run_replay(replay) - cut / job->measured_ranks) * cost.whole / cost.in_windows;
+
+    /* No rank ends sooner than its work allows. And the far end of a pipeline gains only later than
+     * a window lasts, but then as the greatest load falls. */
+    double busiest = 0, busiest_after = 0, busiest_of_rest = 0, each = 0;
     for (int rank = 0; rank < job->run->ranks; rank++) {
-        double useful = job->rank[rank].useful;
-        busiest = fmax(busiest, useful);
-        busiest_after = fmax(busiest_after, useful - removed[rank] + mean);
-        busiest_of_rest =
-            removed[rank] > mean / 4 ? busiest_of_rest : fmax(busiest_of_rest, useful + mean);
+        const struct rank_times *times = &job->rank[rank];
+        double removed =
+            fmin(clamp_share(ratio_of(loads[rank].cut, loads[rank].covered)) * times->time,
+                 times->useful);
+        each += removed / job->measured_ranks;
+        busiest = fmax(busiest, times->useful);
+        busiest_after = fmax(busiest_after, times->useful - removed);
+        busiest_of_rest = loads[rank].cut > cut / job->measured_ranks / 4
+                              ? busiest_of_rest
+                              : fmax(busiest_of_rest, times->useful);
     }
-    free(removed);
-    /* The far end of a pipeline gains only later than a window lasts, but then as its load falls.
-     */
-    double saving = scale * run_replay(replay) - mean;
-    if (!has_common_collectives(replay->timeline))
-        saving = fmax(saving, busiest - busiest_after);
-    return fmin(saving, job->run_time - busiest_of_rest);
+    free(loads);
+    if (!has_common_collectives(timeline))
+        saving = fmax(saving, busiest - busiest_after - each);
+    return fmin(saving, job->run_time - busiest_of_rest - fmin(each, cut / job->measured_ranks * cost.whole / cost.in_windows));
 }
 
 /* For a cause that is spread over the run: time in some calls, or off the CPU. */

@@ -6,14 +6,14 @@
 
 #include <stdlib.h>
 
-static const double EPOCH_NS = 1e9, LATENCY_NS = 3e3;
+static const double EPOCH_NS = 1e9, LATENCY_NS = 3e3, JITTER_NS = 5e3;
 
 /* What is known of the second clock's lead over the first. Index 0 is from the messages that the
  * second received, and 1 from the others. */
 struct link {
     int32_t clocks[2];
     double least_delay[2];
-    double evidence[2]; /* the longest wait that such a message ended */
+    double evidence[2]; /* the time of the calls that ended about that soon after */
 };
 
 struct aligner {
@@ -21,6 +21,7 @@ struct aligner {
     struct keyset clocks; /* host, epoch */
     int32_t *clock_of;    /* by call */
     struct groups links;
+    bool knows_bounds;
     int32_t *parent; /* by clock: a forest */
     double *lead;    /* over the parent */
 };
@@ -37,7 +38,9 @@ static struct link *tie(struct aligner *self, int32_t one, int32_t other)
     return link;
 }
 
-static void add_bound(struct aligner *self, int32_t sender, int32_t receiver, bool is_tight)
+/* A bound is tight if long calls keep ending right at it. `is_likely` if the uncorrected clocks say
+ * that this is what the receiver waited for. */
+static void add_bound(struct aligner *self, int32_t sender, int32_t receiver, bool is_likely)
 {
     struct link *link = tie(self, sender, receiver);
     if (!link)
@@ -45,9 +48,10 @@ static void add_bound(struct aligner *self, int32_t sender, int32_t receiver, bo
     int way = self->clock_of[sender] > self->clock_of[receiver];
     const struct call *sent = &self->timeline->calls[sender],
                       *received = &self->timeline->calls[receiver];
-    link->least_delay[way] = fmin(link->least_delay[way], received->end - sent->start);
-    if (is_tight)
-        link->evidence[way] = fmax(link->evidence[way], received->end - received->start);
+    double delay = received->end - sent->start, length = received->end - received->start;
+    link->least_delay[way] = fmin(link->least_delay[way], delay);
+    if (self->knows_bounds && delay - link->least_delay[way] <= JITTER_NS)
+        link->evidence[way] += is_likely ? length : length / 2;
 }
 
 /* The member that spent least time in it came last, by any clock. */
@@ -181,8 +185,9 @@ static void align(struct timeline *timeline)
     int32_t *last = memory_array(timeline->collective_count, sizeof *last);
     for (size_t i = 0; i < timeline->collective_count; i++)
         last[i] = last_member(timeline, &timeline->collectives[i]);
-    for (int32_t i = 0; i < (int32_t)timeline->call_count; i++)
-        add_call(&self, i, last);
+    for (int pass = 0; pass < 2; pass++, self.knows_bounds = true)
+        for (int32_t i = 0; i < (int32_t)timeline->call_count; i++)
+            add_call(&self, i, last);
     self.parent = memory_array(self.clocks.count, sizeof *self.parent);
     self.lead = memory_array(self.clocks.count, sizeof *self.lead);
     solve(&self);

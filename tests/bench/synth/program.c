@@ -73,9 +73,9 @@ void program_create(struct program *program, int leaf_count)
 {
     static const struct program_site calls[] = {{"MPI_Irecv"},
                                                 {"MPI_Isend"},
-                                                {"MPI_Waitall", "wait"},
-                                                {"MPI_Send", "send"},
-                                                {"MPI_Recv", "receive"}};
+                                                {"MPI_Waitall"},
+                                                {"MPI_Send"},
+                                                {"MPI_Recv"}};
     if (!realpath("/proc/self/exe", program->path))
         strcpy(program->path, "synth-run");
     dl_iterate_phdr(note_own_module, program->build_id);
@@ -102,7 +102,7 @@ void program_create(struct program *program, int leaf_count)
     }
     for (int i = 0; i < PROGRAM_SITES; i++) {
         struct program_site *site = &program->sites[i];
-        *site = i ? calls[i % 5] : (struct program_site){"MPI_Allreduce", "all"};
+        *site = i ? calls[i % 5] : (struct program_site){"MPI_Allreduce"};
         site->size = i ? 4096 << i % 7 : 8;
         site->frame = add_call(program, loop + 1 + i % PARTS, i % PARTS, 14 - i / PARTS, &random);
     }

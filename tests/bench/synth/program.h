@@ -14,7 +14,7 @@ struct program_frame {
 };
 
 struct program_site {
-    const char *function, *role; /* as in waits/calls; NULL if it cannot wait */
+    const char *function;
     int frame;
     int64_t size;
 };

@@ -15,7 +15,14 @@
 #define S string_id
 #define ROW(table, ...) table_append(table, (int64_t[]){__VA_ARGS__})
 
-enum { NEIGHBOURS = 26, COUNTERS = 7, STEP_SCALE = 28, WORLD = 1 };
+enum {
+    NEIGHBOURS = 26,
+    COUNTERS = 7,
+    WAIT_SITE = 2,
+    STEPS_A_WINDOW = 5,
+    WINDOWS_KEPT = 30,
+    WORLD = 1
+};
 
 #define COUNTER_COLUMNS                                                                            \
     "counter:cycles=i+ counter:instructions=i+ counter:cache-misses=i+ counter:branch-misses=i+ "  \
@@ -31,8 +38,9 @@ struct maker {
     bool is_slow;
     int *leaves; /* the paths that this rank samples */
     int drawn;
-    int64_t reduction_time, counters[COUNTERS];
-    struct table *profile, *samples, *collectives, *work, *timeline;
+    int64_t lead; /* by which it started before the last rank */
+    int64_t window_rows, reduction_time, counters[COUNTERS];
+    struct table *profile, *samples, *windows, *segments, *timeline;
 };
 
 /* Columns are NAME=TM. T is a type: integer, duration, timestamp, string, address, stacK or rank.
@@ -104,11 +112,53 @@ static void add_sample(struct maker *self, int64_t time, int64_t step, int stack
     int64_t sample[8 + COUNTERS] = {0, time, event, stack, function, step * PROGRAM_SITES, PERIOD};
     memcpy(profile + 6, counts, sizeof counts);
     memcpy(sample + 7, counts, sizeof counts);
-    sample[7 + COUNTERS] = instr_level_of(self->samples->row_count);
+    sample[7 + COUNTERS] = instr_level_of(step);
     table_append(self->profile, profile);
     table_append(self->samples, sample);
     for (int i = 0; i < COUNTERS; i++)
         self->counters[i] += counts[i];
+}
+
+static int64_t neighbour(const struct maker *self, int index)
+{
+    int64_t side = 1, ranks = self->run->ranks;
+    while (side * side * side < ranks)
+        side++;
+    int64_t x = index % 3 - 1, y = index / 3 % 3 - 1, z = index / 9 - 1;
+    return (self->data->rank + x + side * (y + side * z) + 16 * ranks) % ranks;
+}
+
+static void add_window_row(struct maker *self, int64_t step, int64_t start, int64_t duration,
+                           int site, int operation, int flags, int index)
+{
+    const struct program *program = &self->run->program;
+    int level = __builtin_ctzll(step / STEPS_A_WINDOW + 1);
+    bool is_call = flags & INSTR_RECORD_CALL;
+    self->window_rows++;
+    if (level >= self->windows->kept_level)
+        ROW(self->windows, 0, self->window_rows, start + self->lead, duration,
+            is_call ? S(program->sites[site].function) : 0,
+            is_call ? program->frames[program->sites[site].frame].address : 0, operation, flags,
+            WORLD, index < 0 ? -1 : neighbour(self, index),
+            operation == INSTR_OP_RECEIVE ? NEIGHBOURS - index : index, step + 1,
+            index < 0 ? self->run->ranks : 0, program->sites[site].size, level);
+}
+
+static void add_window(struct maker *self, int64_t step, int64_t work)
+{
+    const int both = INSTR_RECORD_POSTS | INSTR_RECORD_COMPLETES;
+    int64_t start = step * STEP, posted = start + 1000 * (int64_t)NEIGHBOURS;
+    for (int i = 0; i <= NEIGHBOURS; i++)
+        if (i != NEIGHBOURS / 2)
+            add_window_row(self, step, start + 1000 * (int64_t)i - 500, 500, 1, INSTR_OP_SEND,
+                           INSTR_RECORD_CALL | INSTR_RECORD_POSTS, i);
+    for (int i = 0; i <= NEIGHBOURS; i++)
+        if (i != NEIGHBOURS / 2)
+            add_window_row(self, step, start, 0, 2, INSTR_OP_RECEIVE, INSTR_RECORD_COMPLETES, i);
+    add_window_row(self, step, posted, start + HALO - posted, WAIT_SITE, INSTR_OP_NONE,
+                   INSTR_RECORD_CALL, -1);
+    add_window_row(self, step, start + HALO + work, STEP - HALO - work - 1000, 0,
+                   INSTR_OP_ALL_TO_ALL, INSTR_RECORD_CALL | both, -1);
 }
 
 static void add_step(struct maker *self, int64_t step)
@@ -117,22 +167,17 @@ static void add_step(struct maker *self, int64_t step)
     const struct program_site *reduction = &program->sites[0];
     int64_t work = self->is_slow ? STEP - HALO - REDUCTION - random_below(&self->random, MS)
                                  : around(self, 72 * MS, 3);
-    int64_t duration = STEP - work - HALO, level = STEP_SCALE + instr_level_of(step), sampled = 0;
     for (int64_t time = random_below(&self->random, PERIOD); time < STEP; time += PERIOD) {
+        bool is_work = time >= HALO && time < HALO + work;
         const struct program_site *site =
-            &program->sites[time < work + HALO ? 1 + random_below(&self->random, PROGRAM_SITES - 1)
-                                               : 0];
-        int stack = time < work ? draw_leaf(self) : site->frame;
-        add_sample(self, step * STEP + time, step, stack, time < work ? NULL : site->function);
-        if (time < work) {
-            ROW(self->work, 0, WORLD, step + 1, stack, PERIOD, level);
-            sampled += PERIOD;
-        }
+            &program->sites[time < HALO ? 1 + random_below(&self->random, PROGRAM_SITES - 1) : 0];
+        add_sample(self, step * STEP + time, step, is_work ? draw_leaf(self) : site->frame,
+                   is_work ? NULL : site->function);
     }
-    ROW(self->collectives, 0, WORLD, step + 1, S(reduction->function),
-        program->frames[reduction->frame].address, S("all"), self->run->ranks, reduction->size,
-        work + HALO, work, duration, sampled, STEP_SCALE, 0, level);
-    self->reduction_time += duration;
+    ROW(self->segments, 0, step * STEP + HALO, work, program->frames[reduction->frame].address,
+        instr_level_of(step));
+    add_window(self, step, work);
+    self->reduction_time += STEP - work - HALO;
     int64_t end = (step + 1) * STEP;
     for (int i = 0; step % 10 == 9 && i < COUNTERS; i++)
         ROW(self->timeline, end, S("counters"), S("totals"), S("value"), S(counter_names[i]),
@@ -147,12 +192,14 @@ static void add_steps(struct maker *self)
     self->samples = declare(self, "sampler/samples",
                             "thread=ik time=tl event=sl stack=kl mpi_function=sl mpi_sequence=il "
                             "weight=il " COUNTER_COLUMNS " level=i>");
-    self->collectives =
-        declare(self, "waits/collectives",
-                "thread=ik channel=il number=il function=sl site=al role=sl members=il "
-                "size=il before=dl work=dl duration=dl sampled=il scale=il floor=il level=i>");
-    self->work = declare(self, "waits/samples",
-                         "thread=ik channel=il number=il stack=kl weight=il level=i>");
+    self->windows =
+        declare(self, "waits/windows",
+                "thread=ik row=il start=tl duration=dl function=sl site=al operation=il flags=il "
+                "comm=il peer=rl tag=il number=il members=il size=il level=i>");
+    while (self->run->steps / STEPS_A_WINDOW >> self->windows->kept_level > WINDOWS_KEPT)
+        self->windows->kept_level++;
+    self->segments =
+        declare(self, "waits/segments", "thread=ik start=tl duration=dl site=al level=i>");
     self->timeline = declare(self, "core/timeline",
                              "time=tl plugin=sl table=sl column=sl key=sl value=il level=i>");
     choose_leaves(self);
@@ -173,10 +220,9 @@ static int64_t add_mpi(struct maker *self)
                 "bytes_sent=i+ bytes_received=i+");
     struct table *sizes =
         declare(self, "mpi/sizes", "thread=ik function=sk site=ak size=ik messages=i+");
-    struct table *waits =
-        declare(self, "waits/calls",
-                "thread=ik function=sk site=ak role=sk members=ik size=ik peer=rk "
-                "calls=i+ time=d+ fastest=d<");
+    struct table *waits = declare(
+        self, "waits/totals",
+        "thread=ik function=sk site=ak length=ik in_vain=ik calls=i+ time=d+ tests=i+ between=d+");
     int64_t total = 0, sent = 0, messages = 0, calls = run->steps;
     for (int i = 0; i < PROGRAM_SITES; i++) {
         const struct program_site *site = &run->program.sites[i];
@@ -190,9 +236,9 @@ static int64_t add_mpi(struct maker *self)
             receives || !i ? bytes : 0);
         if (sends || receives || !i)
             ROW(sizes, 0, function, address, site->size, calls);
-        if (site->role)
-            ROW(waits, 0, function, address, S(site->role), i ? 0 : run->ranks, site->size,
-                i ? -2 : -1, calls, time, fastest);
+        if (!i || i == WAIT_SITE)
+            ROW(waits, 0, function, address, INT64_C(1) << (63 - __builtin_clzll(time / calls)), 0,
+                calls, time, 0, 0);
         total += time;
         sent += sends ? bytes : 0;
         messages += sends ? calls : 0;
@@ -202,15 +248,12 @@ static int64_t add_mpi(struct maker *self)
         declare(self, "mpi/traffic",
                 "thread=ik peer=rk messages_sent=i+ bytes_sent=i+ messages_received=i+ "
                 "bytes_received=i+");
-    int64_t side = 1;
-    while (side * side * side < run->ranks)
-        side++;
     for (int i = 0; i <= NEIGHBOURS; i++) {
-        int64_t x = i % 3 - 1, y = i / 3 % 3 - 1, z = i / 9 - 1, shift = x + side * (y + side * z);
+        int64_t x = i % 3 - 1, y = i / 3 % 3 - 1, z = i / 9 - 1;
         int64_t bytes = sent / 8 >> 2 * (x * x + y * y + z * z - !!(x || y || z));
         if (x || y || z)
-            ROW(traffic, 0, (self->data->rank + shift + 16 * run->ranks) % run->ranks,
-                messages / NEIGHBOURS, bytes, messages / NEIGHBOURS, bytes);
+            ROW(traffic, 0, neighbour(self, i), messages / NEIGHBOURS, bytes, messages / NEIGHBOURS,
+                bytes);
     }
     table_fold(traffic);
     ROW(declare(self, "mpi/communicators",
@@ -289,7 +332,7 @@ static void drop_details(struct rank_data *data)
     static const char *const details[] = {
         "core/info",        "core/placement",  "core/timeline",     "counters/events",
         "counters/metrics", "counters/totals", "mpi/communicators", "mpi/sizes",
-        "sampler/samples",  "waits/calls",     "waits/collectives", "waits/samples"};
+        "sampler/samples",  "waits/totals",    "waits/windows",     "waits/segments"};
     for (size_t i = 0; i < sizeof details / sizeof *details; i++)
         table_destroy(rank_data_take(data, details[i]));
 }
@@ -299,14 +342,14 @@ void rank_generate(const struct synthetic_run *run, int rank, struct rank_data *
     /* A small run still has several hosts, so that one can be the slow one. */
     int host = run->ranks >= 4 * RANKS_A_HOST ? rank / RANKS_A_HOST : rank * 4 / run->ranks;
     struct maker self = {run, data, (uint64_t)rank << 32, host == run->slow_host};
+    self.lead = 1000 + random_below(&self.random, MS);
     *data = (struct rank_data){.run_key = memory_format("synthetic-%d", run->ranks),
                                .host = host_name(host),
                                .state = "finished",
                                .rank = rank,
                                .ranks = run->ranks,
                                .pid = 4000 + rank % RANKS_A_HOST,
-                               .start_unix_ns = INT64_C(1700000000000000000) +
-                                                random_below(&self.random, 20 * MS)};
+                               .start_unix_ns = INT64_C(1700000000000000000) - self.lead};
     add_steps(&self);
     int64_t mpi_time = add_mpi(&self);
     data->wall_ns = run->steps * STEP + random_below(&self.random, MS);
