@@ -48,11 +48,13 @@ void instr_sealer_prepare(void)
 /* PATH serves a program linked with the static archives of an installation that has moved. */
 static bool find_command(void)
 {
-    for (char *folder; access(command, X_OK) != 0;) {
-        if (!(folder = strsep(&search_path, ":")))
+    for (const char *folder = search_path; access(command, X_OK) != 0;) {
+        if (!folder || !*folder)
             return false;
+        int length = (int)strcspn(folder, ":");
         if (*folder == '/')
-            snprintf(command, sizeof command, "%s/instr", folder);
+            snprintf(command, sizeof command, "%.*s/instr", length, folder);
+        folder += length + (folder[length] == ':');
     }
     return true;
 }

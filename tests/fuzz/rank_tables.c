@@ -133,7 +133,8 @@ static void sum_up(struct table *table, const struct code *code)
     rollup_ledgers_create(ledgers, 0);
     rollup *roller = rollup_create(code->stacks, code->nodes);
     for (int rank = 0; rank < RANKS; rank++, table->row_count /= 2) {
-        rollup_add(roller, table, rank, ledgers);
+        struct rank_samples samples = {table, rank ? table : NULL, string_id("cpu-time")};
+        rollup_add(roller, &samples, rank, ledgers);
         ledger_add(ledgers[ROLLUP_LEDGERS], table, rank);
     }
     rollup_destroy(roller);
