@@ -28,4 +28,6 @@ INSTR_RELATIVE_PATH([LIB_TO_BIN], [$libdir], [$bindir])
 INSTR_RELATIVE_PATH([BIN_TO_LIB], [$bindir], [$libdir])
 
 AC_CONFIG_FILES([Makefile version.h libinstr/instr.pc mpi/instr-mpi.pc])
+AC_CONFIG_COMMANDS([plugins/include], [AS_MKDIR_P([plugins/include])
+    ln -sf "$ac_abs_top_srcdir/libinstr/schema" "$ac_abs_top_srcdir/libinstr/util" plugins/include])
 AC_OUTPUT

@@ -3,9 +3,9 @@ noinst_LTLIBRARIES += libinstr/libcore.la
 libinstr_libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS) -I$(top_srcdir)/plugins \
 	-I$(top_builddir)/libinstr
 libinstr_libcore_la_SHORTNAME = core
+libinstr_libcore_la_LIBADD = plugins/libbuiltin.la
 libinstr_libcore_la_SOURCES = \
 	libinstr/include/instr/fp_state.h \
-	libinstr/include/instr/gather.h \
 	libinstr/include/instr/layer.h \
 	libinstr/include/instr/signal_service.h
 
@@ -25,14 +25,22 @@ pkginclude_HEADERS += \
 	libinstr/include/instr/instr.h \
 	libinstr/include/instr/machine.h \
 	libinstr/include/instr/plugin.h \
-	libinstr/include/instr/plugin_mpi.h
+	libinstr/include/instr/plugin_mpi.h \
+	libinstr/include/instr/service_counters.h \
+	libinstr/include/instr/service_io.h \
+	libinstr/include/instr/service_mpi.h \
+	libinstr/include/instr/service_mpit.h \
+	libinstr/include/instr/service_openmp.h \
+	libinstr/include/instr/service_sampling.h
 
 include libinstr/base/Makefile.inc
 include libinstr/catalog/Makefile.inc
 include libinstr/counters/Makefile.inc
 include libinstr/events/Makefile.inc
 include libinstr/journal/Makefile.inc
+include libinstr/schema/Makefile.inc
 include libinstr/session/Makefile.inc
 include libinstr/signals/Makefile.inc
 include libinstr/topology/Makefile.inc
 include libinstr/unwind/Makefile.inc
+include libinstr/util/Makefile.inc

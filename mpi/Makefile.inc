@@ -1,7 +1,7 @@
 lib_LTLIBRARIES += mpi/libinstr-mpi.la
 mpi_libinstr_mpi_la_SHORTNAME = layer
 mpi_libinstr_mpi_la_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/libinstr/include \
-	-I$(top_srcdir)/mpi -I$(top_builddir)/mpi -I$(top_srcdir)/plugins $(MPI_CPPFLAGS)
+	-I$(top_srcdir)/mpi -I$(top_builddir)/mpi $(MPI_CPPFLAGS)
 mpi_libinstr_mpi_la_SOURCES = \
 	mpi/abi.c \
 	mpi/abi.h \

@@ -4,7 +4,7 @@
 
 #include "members.h"
 
-#include <mpi/service.h>
+#include <instr/service_mpi.h>
 
 #pragma GCC visibility push(hidden)
 

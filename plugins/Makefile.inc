@@ -1,8 +1,16 @@
+# Of libinstr, a plugin sees the public headers, and schema/ and util/ through the links that
+# configure makes in plugins/include.
+PLUGIN_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/libinstr/include -I$(top_builddir)/plugins/include \
+	-I$(top_srcdir)/plugins
+DISTCLEANFILES = plugins/include/schema plugins/include/util
+
 # The default plugins are built into libinstr, which saves loading them and serves static links.
+noinst_LTLIBRARIES += plugins/libbuiltin.la
+plugins_libbuiltin_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_libbuiltin_la_SHORTNAME = builtin
+plugins_libbuiltin_la_SOURCES = plugins/common/mpi_cells.h
+
 # The others are modules in $(plugindir).
-libinstr_libcore_la_SOURCES += plugins/builtin.c plugins/builtin.h plugins/common/cpu_clocks.h \
-	plugins/common/mpi_cells.h libinstr/schema/schema.h libinstr/schema/waits.h
-PLUGIN_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/libinstr/include -I$(top_srcdir)/plugins
 PLUGIN_LINK = -module -avoid-version -shared -Wl,-z,now
 
 include plugins/counters/Makefile.inc

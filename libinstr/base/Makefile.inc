@@ -1,5 +1,4 @@
 libinstr_libcore_la_SOURCES += \
-	libinstr/base/context.h \
 	libinstr/base/descriptors.c \
 	libinstr/base/descriptors.h \
 	libinstr/base/environment.c \
@@ -14,7 +13,6 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/base/heap.h \
 	libinstr/base/install.c \
 	libinstr/base/install.h \
-	libinstr/base/kernel.h \
 	libinstr/base/log.c \
 	libinstr/base/log.h \
 	libinstr/base/own_thread.c \

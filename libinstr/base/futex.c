@@ -1,6 +1,6 @@
 #include "base/futex.h"
 
-#include "base/read_clock.h"
+#include "util/read_clock.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "base/own_thread.h"
 
-#include "base/read_clock.h"
 #include "base/seccomp.h"
+#include "util/read_clock.h"
 
 #include <instr/fp_state.h>
 #include <link.h>

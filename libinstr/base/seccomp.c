@@ -1,9 +1,9 @@
 #include "base/seccomp.h"
 
 #include "base/heap.h"
-#include "base/kernel.h"
 #include "base/raw_file.h"
 #include "base/vfork.h"
+#include "util/kernel.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -143,4 +143,12 @@ const char *instr_seccomp_fatal_call(enum instr_kernel_feature feature)
 bool instr_seccomp_allows(enum instr_kernel_feature feature)
 {
     return !instr_seccomp_fatal_call(feature);
+}
+
+int instr_seccomp_allows_call(const char *name)
+{
+    for (int i = 0; i < CALLS; i++)
+        if (strcmp(calls[i].name, name) == 0)
+            return instr_seccomp_allows(calls[i].feature);
+    return true;
 }

@@ -26,25 +26,6 @@ char *instr_text_next_item(char **cursor)
     return NULL;
 }
 
-static bool is_among(const char *text, const char *const *words)
-{
-    while (*words && strcasecmp(text, *words) != 0)
-        words++;
-    return *words;
-}
-
-bool instr_text_is_off(const char *text)
-{
-    static const char *const words[] = {"off", "none", "no", "0", "false", "disabled", NULL};
-    return is_among(text, words);
-}
-
-bool instr_text_is_on(const char *text)
-{
-    static const char *const words[] = {"on", "yes", "1", "true", "enabled", NULL};
-    return is_among(text, words);
-}
-
 uint64_t instr_text_hash(const char *text, size_t length)
 {
     uint64_t hash = 0xcbf29ce484222325u;

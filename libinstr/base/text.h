@@ -12,10 +12,6 @@ char *instr_text_trim(char *text);
 /* The next trimmed, non-empty item of a comma list, cut out in place; NULL at the end. */
 char *instr_text_next_item(char **cursor);
 
-/* Whether it is one of the usual words for that, such as "no" or "0"; in any case. */
-bool instr_text_is_off(const char *text);
-bool instr_text_is_on(const char *text);
-
 /* FNV-1a: the same on every host. */
 uint64_t instr_text_hash(const char *text, size_t length);
 

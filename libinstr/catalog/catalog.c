@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/install.h"
 #include "base/text.h"
-#include "builtin.h"
+#include "catalog/builtin.h"
 #include "catalog/descriptor.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 #include "counters/deliver.h"
 
-#include "base/context.h"
 #include "counters/read.h"
+#include "util/context.h"
 
 static int event_of_descriptor(const instr_set *set, int fd)
 {

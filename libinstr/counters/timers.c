@@ -1,5 +1,5 @@
 /* Real and virtual time, in microseconds and in ticks of the processor's constant-rate clock. */
-#include "base/read_clock.h"
+#include "util/read_clock.h"
 
 #include <instr/counters.h>
 #include <time.h>

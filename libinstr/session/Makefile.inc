@@ -38,6 +38,8 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/session/regions.h \
 	libinstr/session/rows.c \
 	libinstr/session/rows.h \
+	libinstr/session/sampling.c \
+	libinstr/session/sampling.h \
 	libinstr/session/sealer.c \
 	libinstr/session/sealer.h \
 	libinstr/session/session.c \

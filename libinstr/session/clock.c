@@ -1,6 +1,6 @@
 #include "session/clock.h"
 
-#include "base/read_clock.h"
+#include "util/read_clock.h"
 
 #include <fcntl.h>
 #include <string.h>

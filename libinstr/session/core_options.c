@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "journal/format.h"
+#include "util/on_off.h"
 
 #include <ctype.h>
 #include <stdio.h>

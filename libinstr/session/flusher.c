@@ -36,7 +36,7 @@ static const char *seal_failure;
 static void gather_here(void *unused)
 {
     (void)unused;
-    instr_plugins_gather();
+    instr_plugins_read_files();
 }
 
 static void gather(bool was_measuring)

@@ -1,7 +1,9 @@
 #include "session/host.h"
 
 #include "base/error.h"
+#include "base/fd_thread.h"
 #include "base/heap.h"
+#include "base/seccomp.h"
 #include "session/clock.h"
 #include "session/cost.h"
 #include "session/logs.h"
@@ -146,6 +148,16 @@ static void publish_blocked_sample(const instr_thread *thread, const instr_sampl
         INSTR_EACH_THREAD_HOOK(blocked_sample, slot, sample);
 }
 
+static const struct instr_usage *usage_of(const instr_thread *thread)
+{
+    return &instr_slot_of(thread)->usage.total;
+}
+
+static void live_usage_of(const instr_thread *thread, struct instr_usage *usage)
+{
+    instr_usage_read_live(&instr_slot_of(thread)->usage, usage);
+}
+
 static const void *find_service(const char *name)
 {
     for (int i = 0; i < service_count; i++)
@@ -205,4 +217,9 @@ const instr_host instr_host_services = {
     .allocate = instr_heap_get,
     .release = instr_heap_put,
     .publish_blocked_sample = publish_blocked_sample,
+    .usage = usage_of,
+    .live_usage = live_usage_of,
+    .suspended_since = instr_layer_suspended_since,
+    .open_apart = instr_fd_threads_open,
+    .allows_system_call = instr_seccomp_allows_call,
 };

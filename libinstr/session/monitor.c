@@ -2,10 +2,10 @@
 
 #include "base/descriptors.h"
 #include "base/futex.h"
-#include "base/read_clock.h"
 #include "session/clock.h"
 #include "session/state.h"
 #include "session/suspension.h"
+#include "util/read_clock.h"
 
 enum { STACK_SIZE = 256 << 10 };
 enum { LONGEST_SLEEP_NS = 250000000, RETRY_NS = 2000000, FIRST_SLEEP_NS = 4000000 };
@@ -63,7 +63,7 @@ void instr_monitor_stop(void)
 
 bool instr_monitor_enlist(int64_t (*round)(int64_t now_ns))
 {
-    if (!exists || !instr_futex_await(&is_settled, 1, INSTR_NEVER) || !has_own_table)
+    if (the_round || !exists || !instr_futex_await(&is_settled, 1, INSTR_NEVER) || !has_own_table)
         return false;
     the_round = round;
     return true;

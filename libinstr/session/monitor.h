@@ -12,7 +12,7 @@ void instr_monitor_start(void);
 /* Ends it, and waits for that. */
 void instr_monitor_stop(void);
 
-/* instr_gather_service.monitor. */
+/* instr_sampling_service.monitor. */
 bool instr_monitor_enlist(int64_t (*round)(int64_t now_ns));
 
 #endif

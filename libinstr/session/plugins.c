@@ -1,12 +1,10 @@
 #include "session/plugins.h"
 
-#include "base/fd_thread.h"
 #include "base/heap.h"
-#include "session/cost.h"
 #include "session/host.h"
-#include "session/monitor.h"
 #include "session/notes.h"
 #include "session/records.h"
+#include "session/sampling.h"
 #include "session/table.h"
 
 #include <string.h>
@@ -44,59 +42,9 @@ static const char *try_to_start(struct instr_plugin_context *context)
     return *context->failure ? context->failure : "its start function failed";
 }
 
-static void enlist(const instr_host *host, void (*gather)(void))
-{
-    ((struct instr_plugin_context *)host)->gather = gather;
-}
-
-static const struct instr_usage *usage_of(const instr_thread *thread)
-{
-    return &instr_slot_of(thread)->usage.total;
-}
-
-static void live_usage_of(const instr_thread *thread, struct instr_usage *usage)
-{
-    instr_usage_read_live(&instr_slot_of(thread)->usage, usage);
-}
-
-/* An MPI call's clock stops before the layer and the plugins take note of it. */
-static bool is_in_own_code(const instr_thread *thread)
-{
-    const struct instr_layer_thread *layer = &instr_slot_of(thread)->layer;
-    return instr_is_in_own_work() || __atomic_load_n(&layer->in_own_code, __ATOMIC_RELAXED) ||
-           (layer->call.function && layer->call.end > layer->call.start);
-}
-
-static void count_signal(const instr_thread *thread, uint64_t began)
-{
-    instr_cost_of_signal(instr_slot_of(thread), began);
-}
-
-static void update_times_of(const instr_thread *thread)
-{
-    instr_usage_update_times(&instr_slot_of(thread)->usage, thread->tid);
-}
-
-static int64_t blocked_stack_of(const instr_thread *thread, uintptr_t sp, uintptr_t pc)
-{
-    return instr_unwind_blocked_stack(&instr_slot_of(thread)->stack, sp, pc);
-}
-
 void instr_plugins_start(const struct instr_settings *settings)
 {
-    static const struct instr_gather_service gathering = {
-        .enlist = enlist,
-        .open_apart = instr_fd_threads_open,
-        .usage = usage_of,
-        .live_usage = live_usage_of,
-        .is_in_own_code = is_in_own_code,
-        .count_signal = count_signal,
-        .suspended_since = instr_layer_suspended_since,
-        .monitor = instr_monitor_enlist,
-        .update_times = update_times_of,
-        .blocked_stack = blocked_stack_of,
-    };
-    instr_layer_provide(INSTR_GATHER_SERVICE, &gathering);
+    instr_sampling_provide();
     for (size_t i = 0; i < settings->plugin_count; i++) {
         const instr_plugin *plugin = settings->plugins[i];
         const char *reason = reason_to_skip(plugin);
@@ -112,7 +60,6 @@ void instr_plugins_start(const struct instr_settings *settings)
             instr_warn("plugin '%s' did not start: %s", plugin->name, reason);
             continue;
         }
-        instr_running.gathers[instr_running.count] = contexts[i].gather;
         if (plugin->region_begin || plugin->region_end)
             instr_running.region_observers[instr_running.region_observer_count++] =
                 instr_running.count;
@@ -127,11 +74,11 @@ void instr_plugins_pause(bool paused)
             instr_running.plugins[i]->pause(paused);
 }
 
-void instr_plugins_gather(void)
+void instr_plugins_read_files(void)
 {
     for (int i = 0; i < instr_running.count; i++)
-        if (instr_running.gathers[i])
-            instr_running.gathers[i]();
+        if (instr_running.plugins[i]->read_files)
+            instr_running.plugins[i]->read_files();
 }
 
 void instr_plugins_flush(void)

@@ -5,7 +5,7 @@
 #include "session/settings.h"
 #include "session/state.h"
 
-#include <instr/gather.h>
+#include <instr/plugin.h>
 
 /* What a plugin's instr_host pointer leads to. */
 struct instr_plugin_context {
@@ -14,7 +14,6 @@ struct instr_plugin_context {
     const instr_plugin *plugin; /* NULL for the core */
     const struct instr_settings *settings;
     int index; /* in instr_running and in each thread's plugin_state */
-    void (*gather)(void);
     char failure[512];
 };
 
@@ -22,7 +21,6 @@ struct instr_running {
     int count;
     int region_observer_count, region_observers[INSTR_MAX_PLUGINS]; /* indexes of `plugins` */
     const instr_plugin *plugins[INSTR_MAX_PLUGINS];
-    void (*gathers[INSTR_MAX_PLUGINS])(void);
 };
 
 /* Fixed once the plugins have started. */
@@ -31,7 +29,7 @@ extern struct instr_running instr_running;
 /* Starts those that the settings list. One that fails is warned of and left out. */
 void instr_plugins_start(const struct instr_settings *settings);
 void instr_plugins_pause(bool paused);
-void instr_plugins_gather(void);
+void instr_plugins_read_files(void);
 void instr_plugins_flush(void);
 void instr_plugins_stop(void);
 

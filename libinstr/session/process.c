@@ -1,12 +1,12 @@
 #include "session/process.h"
 
-#include "base/read_clock.h"
 #include "base/seccomp.h"
-#include "common/read_file.h"
 #include "session/clock.h"
 #include "session/rows.h"
 #include "session/suspension.h"
 #include "session/threads.h"
+#include "util/read_clock.h"
+#include "util/read_file.h"
 
 #include <errno.h>
 #include <sys/resource.h>

@@ -2,11 +2,12 @@
 
 #include "base/environment.h"
 #include "base/text.h"
-#include "builtin.h"
+#include "catalog/builtin.h"
 #include "catalog/catalog.h"
 #include "session/core_options.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,7 +42,13 @@ static bool is_valid(const struct instr_setting *setting, const char *fallback_v
                      instr_settings_complaint complain)
 {
     char why[512] = "", problem[PROBLEM_SIZE], fallback[256];
-    if (!setting->option->check || setting->option->check(setting->value, why, sizeof why) >= 0)
+    char path[PATH_MAX];
+    const char *value = setting->value;
+    if (setting->option->flags & INSTR_OPTION_IS_PATH && *value) {
+        instr_environment_path(value, path, sizeof path);
+        value = path;
+    }
+    if (!setting->option->check || setting->option->check(value, why, sizeof why) >= 0)
         return true;
     snprintf(problem, sizeof problem, "%s='%.200s' is not valid: %s", setting->variable,
              setting->value, why);

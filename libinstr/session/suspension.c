@@ -1,9 +1,9 @@
 #include "session/suspension.h"
 
 #include "base/futex.h"
-#include "base/read_clock.h"
 #include "base/seccomp.h"
 #include "session/clock.h"
+#include "util/read_clock.h"
 
 #include <sys/resource.h>
 

@@ -1,11 +1,11 @@
 #include "session/usage.h"
 
 #include "base/fd_thread.h"
-#include "base/read_clock.h"
 #include "base/seccomp.h"
-#include "common/cpu_clocks.h"
-#include "common/read_file.h"
 #include "session/suspension.h"
+#include "util/cpu_clocks.h"
+#include "util/read_clock.h"
+#include "util/read_file.h"
 
 #include <errno.h>
 #include <sys/resource.h>

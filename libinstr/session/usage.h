@@ -3,7 +3,8 @@
 #ifndef INSTR_SESSION_USAGE_H
 #define INSTR_SESSION_USAGE_H
 
-#include <instr/gather.h>
+#include <instr/plugin.h>
+#include <stdbool.h>
 
 /* Starts zeroed. One thread after another may add to it. Changed under the session's lock. */
 struct instr_usage_meter {
@@ -28,7 +29,7 @@ void instr_usage_update_times(struct instr_usage_meter *meter, int tid);
 /* The last update, on the thread itself. A short life is spared the files. */
 void instr_usage_end_own(struct instr_usage_meter *meter, int tid);
 
-/* instr_gather_service.live_usage. */
+/* instr_host.live_usage. */
 void instr_usage_read_live(const struct instr_usage_meter *meter, struct instr_usage *usage);
 
 #endif

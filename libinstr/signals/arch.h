@@ -2,6 +2,7 @@
 #ifndef INSTR_SIGNALS_ARCH_H
 #define INSTR_SIGNALS_ARCH_H
 
+#include <instr/service_sampling.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,8 +28,7 @@ void instr_call_on_stack(void *argument, void (*function)(void *), void *top);
 /* Where the interrupted thread's stack pointer was. */
 uintptr_t instr_context_sp(const ucontext_t *context);
 
-/* Where the thread was just before the signal, as far as its registers tell. */
-enum instr_origin { INSTR_FROM_USER, INSTR_FROM_KERNEL, INSTR_FROM_EITHER };
+/* instr_sampling_service.origin. */
 enum instr_origin instr_context_origin(const ucontext_t *context);
 
 /* Whether a system call may just have failed with EINTR. */

@@ -77,13 +77,12 @@ static void on_signal(int number, siginfo_t *info, void *pointer)
                                  instr_mask_of_set(&context->uc_sigmask) | INSTR_MASK_OF(number));
 }
 
-struct sigevent instr_sample_signal_timer_event(int tid)
+void instr_sample_signal_timer_event(int tid, struct sigevent *event)
 {
-    struct sigevent event = {.sigev_value.sival_ptr = &timer_callback,
-                             .sigev_signo = INSTR_SAMPLE_SIGNAL,
-                             .sigev_notify = SIGEV_THREAD_ID};
-    event._sigev_un._tid = tid;
-    return event;
+    *event = (struct sigevent){.sigev_value.sival_ptr = &timer_callback,
+                               .sigev_signo = INSTR_SAMPLE_SIGNAL,
+                               .sigev_notify = SIGEV_THREAD_ID};
+    event->_sigev_un._tid = tid;
 }
 
 /* The program's sigaction, from the start of the measurement to the end of the process. */
@@ -123,6 +122,8 @@ static void guard_present_handlers(void)
 
 const char *instr_sample_signal_take(const instr_host *host, instr_timer_callback on_timer)
 {
+    if (owner)
+        return "another plugin has the sampling signal; leave one of them out";
     if (!instr_seccomp_allows(INSTR_SIGNAL_QUEUEING) || !instr_signal_stack_open())
         return "a seccomp filter forbids sigaltstack, tgkill or rt_tgsigqueueinfo; allow them";
     const struct instr_signal_service *service = host->service(INSTR_SIGNAL_SERVICE);

@@ -1,7 +1,7 @@
 #include "unwind/machine.h"
 
-#include "base/context.h"
 #include "unwind/memory.h"
+#include "util/context.h"
 
 #include <signal.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #ifndef INSTR_INTERPOSE_SERVICES_H
 #define INSTR_INTERPOSE_SERVICES_H
 
-#include "io/service.h"
-#include "mpit/service.h"
-#include "openmp/service.h"
+#include <instr/service_io.h>
+#include <instr/service_mpit.h>
+#include <instr/service_openmp.h>
 
 #include <instr/layer.h>
 

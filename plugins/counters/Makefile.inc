@@ -1,5 +1,4 @@
-libinstr_libcore_la_SOURCES += \
+plugins_libbuiltin_la_SOURCES += \
 	plugins/counters/counters.c \
 	plugins/counters/selection.c plugins/counters/selection.h \
-	plugins/counters/service.h \
 	plugins/counters/sources.c plugins/counters/sources.h

@@ -1,10 +1,8 @@
 /* The counters plugin: each thread's counts, read at each flush, region and sample. */
-#include "base/environment.h"
-#include "base/text.h"
-#include "counters/service.h"
 #include "counters/sources.h"
+#include "util/on_off.h"
+#include <instr/service_counters.h>
 
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -43,7 +41,6 @@ struct counted_thread {
 };
 
 static const instr_host *host;
-static const struct instr_gather_service *kernel;
 static struct instr_selection selection;
 static instr_table *totals, *regions;
 
@@ -134,14 +131,14 @@ static void record_totals(struct counted_thread *thread, bool is_final)
 
 static int64_t used(const struct counted_thread *thread, enum instr_usage_item item)
 {
-    int64_t now = kernel->usage(thread->sources.thread)->of[item];
+    int64_t now = host->usage(thread->sources.thread)->of[item];
     int64_t start = thread->sources.start.of[item];
     return now < 0 ? 0 : now - (start < 0 ? 0 : start);
 }
 
 static int64_t working_ns(const struct counted_thread *thread)
 {
-    int64_t ns = kernel->usage(thread->sources.thread)->of[INSTR_CPU_NS] - thread->started_at_ns;
+    int64_t ns = host->usage(thread->sources.thread)->of[INSTR_CPU_NS] - thread->started_at_ns;
     return ns > 0 ? ns : 0;
 }
 
@@ -220,10 +217,10 @@ static void thread_start(const instr_thread *info, void *state)
     open_source(thread, FROM_PLUGIN);
     if (!(thread->perf_is_put_off = puts_perf_off()))
         open_source(thread, FROM_PERF);
-    struct instr_usage now = *kernel->usage(info);
+    struct instr_usage now = *host->usage(info);
     if (instr_sources_include(&thread->sources, FROM_PERF) &&
         pthread_equal(info->handle, pthread_self()))
-        kernel->live_usage(info, &now);
+        host->live_usage(info, &now);
     thread->started_at_ns = now.of[INSTR_CPU_NS] > 0 ? now.of[INSTR_CPU_NS] : 0;
 }
 
@@ -334,9 +331,7 @@ static int check_events(const char *value, char *why, size_t why_size)
 
 static int check_metrics(const char *value, char *why, size_t why_size)
 {
-    char path[PATH_MAX];
-    instr_environment_path(value, path, sizeof path);
-    return explain(*value ? instr_metrics_check(path) : 0, why, why_size);
+    return explain(*value ? instr_metrics_check(value) : 0, why, why_size);
 }
 
 static int check_switch(const char *value, char *why, size_t why_size)
@@ -364,8 +359,7 @@ static int start(const instr_host *given)
         regions =
             host->table(host, &(instr_table_spec){INSTR_TABLE_OF(region_columns), .name = "regions",
                                                   .description = "counts by region", .version = 1});
-    kernel = host->service(INSTR_GATHER_SERVICE);
-    instr_sources_start(&selection, kernel);
+    instr_sources_start(&selection, host);
     return provide_service();
 }
 
@@ -373,7 +367,7 @@ static const instr_option options[] = {
     {"events", DEFAULT_EVENTS, "events and metric groups to count, or off; see `instr events`",
      check_events, "INSTR_EVENTS"},
     {"metrics", "", "a file of your own metric groups and derived events", check_metrics,
-     "INSTR_METRICS"},
+     "INSTR_METRICS", INSTR_OPTION_IS_PATH},
     {"regions", "on", "off: regions record only their time, with no system call", check_switch},
     {NULL},
 };

@@ -2,7 +2,6 @@
 #ifndef INSTR_PLUGINS_COUNTERS_SELECTION_H
 #define INSTR_PLUGINS_COUNTERS_SELECTION_H
 
-#include <instr/gather.h>
 #include <instr/instr.h>
 #include <instr/plugin.h>
 #include <stdbool.h>

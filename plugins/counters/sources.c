@@ -1,20 +1,19 @@
 #include "counters/sources.h"
 
 static const struct instr_selection *selection;
-static const struct instr_gather_service *kernel;
+static const instr_host *host;
 
-void instr_sources_start(const struct instr_selection *chosen,
-                         const struct instr_gather_service *service)
+void instr_sources_start(const struct instr_selection *chosen, const instr_host *given)
 {
     selection = chosen;
-    kernel = service;
+    host = given;
 }
 
 void instr_sources_begin(struct count_sources *sources, const instr_thread *thread)
 {
     sources->thread = thread;
     sources->count = thread->index == 0 ? selection->count : selection->per_thread;
-    sources->start = *kernel->usage(thread);
+    sources->start = *host->usage(thread);
 }
 
 bool instr_sources_include(const struct count_sources *sources, enum count_source source)
@@ -60,7 +59,7 @@ static bool is_read_directly(instr_set *set)
  * takes some there, if its samples could not read the counters otherwise. */
 static int open_perf_set(struct opening *opening)
 {
-    int result = kernel->open_apart(open_set, opening);
+    int result = host->open_apart(open_set, opening);
     if (opening->sources->thread->index != 0 || (result == 0 && is_read_directly(opening->set)))
         return result;
     if (result == 0)
@@ -126,7 +125,7 @@ int instr_sources_read_details(struct count_sources *sources, enum count_source 
             readings[i] = of_set[position++];
         else if (event->source == source)
             readings[i] = (instr_reading){
-                .value = sum_of_items(sources, kernel->usage(sources->thread), event->usage_items),
+                .value = sum_of_items(sources, host->usage(sources->thread), event->usage_items),
                 .running_ns = INSTR_NOT_MEASURED};
     }
     return result;
@@ -146,7 +145,7 @@ void instr_sources_read(struct count_sources *sources, const struct instr_usage 
             set && (of_sample ? instr_set_read_perf : instr_set_read)(set, of_sets[source]) == 0;
     }
     if (!of_sample && instr_sources_include(sources, FROM_USAGE))
-        kernel->live_usage(sources->thread, &usage);
+        host->live_usage(sources->thread, &usage);
     __atomic_sub_fetch(&sources->readers, 1, __ATOMIC_SEQ_CST);
     for (int i = 0; i < sources->count; i++) {
         enum count_source source = selection->events[i].source;

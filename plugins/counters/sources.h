@@ -14,8 +14,7 @@ struct count_sources {
     struct instr_usage start; /* of the threads that had the index before */
 };
 
-void instr_sources_start(const struct instr_selection *selection,
-                         const struct instr_gather_service *kernel);
+void instr_sources_start(const struct instr_selection *selection, const instr_host *host);
 
 /* The rest is for serial hooks, but for the last. */
 

@@ -1,8 +1,8 @@
 /* A node's energy, from the kernel's powercap counters (RAPL). */
-#include "common/read_file.h"
+#include "util/read_file.h"
 
 #include <glob.h>
-#include <instr/gather.h>
+#include <instr/plugin.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -93,7 +93,7 @@ static void read_zones(bool counts)
     }
 }
 
-static void gather(void)
+static void read_files(void)
 {
     if (!paused)
         read_zones(true);
@@ -113,6 +113,9 @@ static const char *unavailable(void)
 
 static int start(const instr_host *host)
 {
+    /* An older host would never call read_files. */
+    if (!INSTR_HOST_HAS(host, open_apart))
+        return (host->fail)(host, "it belongs to another release of instr; use this release's own");
     instr_table *by_zone = host->table(
         host, &(instr_table_spec){INSTR_TABLE_OF(zone_columns), .scope = INSTR_PER_NODE,
                                   .name = "zones", .version = 1, .description = "Energy by zone"});
@@ -125,7 +128,7 @@ static int start(const instr_host *host)
         zone->row = host->row(by_zone, NULL, (int64_t[]){host->string(zone->name)});
         instr_cell_set(&zone->row[1], INSTR_NOT_MEASURED);
     }
-    return instr_gather_with(host, gather);
+    return 0;
 }
 
 const instr_plugin *instr_plugin_entry(void)
@@ -143,6 +146,7 @@ const instr_plugin *instr_plugin_entry(void)
         .unavailable = unavailable,
         .start = start,
         .pause = pause_counting,
+        .read_files = read_files,
     };
     return &plugin;
 }

@@ -1,5 +1,5 @@
 /* POSIX and stdio calls, by file and by call site. */
-#include "io/service.h"
+#include <instr/service_io.h>
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,10 +1,9 @@
-libinstr_libcore_la_SOURCES += \
+plugins_libbuiltin_la_SOURCES += \
 	plugins/mpi/communicator_table.c \
 	plugins/mpi/communicator_table.h \
 	plugins/mpi/open_calls.c \
 	plugins/mpi/open_calls.h \
 	plugins/mpi/plugin.c \
-	plugins/mpi/service.h \
 	plugins/mpi/statistics.c \
 	plugins/mpi/statistics.h \
 	plugins/mpi/tallies.c \

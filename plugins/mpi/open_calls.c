@@ -2,7 +2,7 @@
 
 #include "common/mpi_cells.h"
 
-#include <instr/gather.h>
+#include <instr/plugin.h>
 
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 
@@ -34,14 +34,12 @@ static const instr_column request_columns[] = {
 
 static const instr_host *host;
 static const struct instr_mpi_service *layer;
-static const struct instr_gather_service *kernel;
 static instr_table *open_calls, *open_requests;
 
 int instr_mpi_open_calls_start(const instr_host *given, const struct instr_mpi_service *service)
 {
     host = given;
     layer = service;
-    kernel = host->service(INSTR_GATHER_SERVICE);
     open_calls = host->table(
         host, &(instr_table_spec){INSTR_TABLE_OF(call_columns), .name = "open_calls",
                                   .description = "The MPI call that was open at the last flush",
@@ -79,7 +77,7 @@ static bool take_snapshot(const instr_thread *thread, struct snapshot *snapshot)
                                                 .comm = comm ? LOAD(comm->id) : 0,
                                                 .collective = (int64_t)LOAD(live->collective)};
     uint64_t start = LOAD(live->start), now = host->ticks();
-    start += kernel->suspended_since(start);
+    start += host->suspended_since(start);
     snapshot->duration = now > start ? (int64_t)(now - start) : 0;
     snapshot->request_count = LOAD(live->kind) == INSTR_MPI_WAIT
                                   ? layer->awaited(thread, snapshot->requests, SHOWN_REQUESTS)

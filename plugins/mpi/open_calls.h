@@ -2,7 +2,7 @@
 #ifndef INSTR_PLUGINS_MPI_OPEN_CALLS_H
 #define INSTR_PLUGINS_MPI_OPEN_CALLS_H
 
-#include "service.h"
+#include <instr/service_mpi.h>
 
 int instr_mpi_open_calls_start(const instr_host *host, const struct instr_mpi_service *layer);
 

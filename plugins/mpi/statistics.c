@@ -1,6 +1,6 @@
 #include "statistics.h"
 
-#include "service.h"
+#include <instr/service_mpi.h>
 
 enum { SITE_FUNCTION, SITE_SITE, SITE_CALLS, SITE_TIME, SITE_MIN, SITE_MAX, SITE_BYTES };
 enum { SIZE_FUNCTION, SIZE_SITE, SIZE_SIZE, SIZE_MESSAGES };

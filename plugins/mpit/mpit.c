@@ -1,5 +1,5 @@
 /* MPI_T performance variables, read after some of the main thread's MPI calls. */
-#include "mpit/service.h"
+#include <instr/service_mpit.h>
 
 #include <fnmatch.h>
 #include <instr/plugin.h>

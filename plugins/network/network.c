@@ -1,8 +1,8 @@
 /* A node's traffic on its Ethernet and InfiniBand ports. */
-#include "common/read_file.h"
+#include "util/read_file.h"
 
 #include <glob.h>
-#include <instr/gather.h>
+#include <instr/plugin.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -126,7 +126,7 @@ static bool read_ports(bool counts)
     return read_infiniband(root, counts) || has_interfaces;
 }
 
-static void gather(void)
+static void read_files(void)
 {
     if (!paused)
         read_ports(true);
@@ -140,6 +140,10 @@ static void pause_counting(int now_paused)
 
 static int start(const instr_host *given)
 {
+    /* An older host would never call read_files. */
+    if (!INSTR_HOST_HAS(given, open_apart))
+        return (given->fail)(given,
+                             "it belongs to another release of instr; use this release's own");
     host = given;
     table = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_NODE,
                                                   .name = "ports", .version = 1,
@@ -147,7 +151,7 @@ static int start(const instr_host *given)
     if (!read_ports(false))
         return host->fail(host, "neither proc/net/dev nor sys/class/infiniband can be read in %s",
                           host->option(host, "root"));
-    return instr_gather_with(host, gather);
+    return 0;
 }
 
 const instr_plugin *instr_plugin_entry(void)
@@ -164,6 +168,7 @@ const instr_plugin *instr_plugin_entry(void)
         .options = options,
         .start = start,
         .pause = pause_counting,
+        .read_files = read_files,
     };
     return &plugin;
 }

@@ -1,5 +1,5 @@
 /* OpenMP parallel regions, and each thread's waiting at their barriers. */
-#include "openmp/service.h"
+#include <instr/service_openmp.h>
 
 #include <dlfcn.h>
 #include <instr/plugin.h>

@@ -1,1 +1,1 @@
-libinstr_libcore_la_SOURCES += plugins/os/os.c plugins/common/read_file.h
+plugins_libbuiltin_la_SOURCES += plugins/os/os.c

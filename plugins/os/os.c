@@ -1,8 +1,7 @@
 /* What the kernel knows of the rank: memory, faults, switches and waiting for a CPU. */
-#include "base/seccomp.h"
-#include "common/read_file.h"
+#include "util/read_file.h"
 
-#include <instr/gather.h>
+#include <instr/plugin.h>
 #include <sys/resource.h>
 
 enum {
@@ -43,7 +42,7 @@ struct readings {
     int64_t of[COLUMN_COUNT];
 };
 
-static const struct instr_gather_service *kernel;
+static const instr_host *host;
 static int64_t *row;
 static struct readings process_readings;
 static bool paused;
@@ -67,7 +66,7 @@ static int64_t nanoseconds(struct timeval time)
 static void read_usage(bool counts)
 {
     struct rusage usage;
-    if (!instr_seccomp_allows(INSTR_RESOURCE_USAGE) || getrusage(RUSAGE_SELF, &usage) != 0)
+    if (!host->allows_system_call("getrusage") || getrusage(RUSAGE_SELF, &usage) != 0)
         return;
     add_change(&process_readings, USER_TIME, nanoseconds(usage.ru_utime), counts);
     add_change(&process_readings, SYSTEM_TIME, nanoseconds(usage.ru_stime), counts);
@@ -91,7 +90,7 @@ static void read_memory(void)
 /* Of the measured threads, as instr's own switch often. */
 static void add_scheduling(const instr_thread *thread, struct readings *last, bool counts)
 {
-    const struct instr_usage *usage = kernel->usage(thread);
+    const struct instr_usage *usage = host->usage(thread);
     add_change(last, VOLUNTARY_SWITCHES, usage->of[INSTR_VOLUNTARY_SWITCHES], counts);
     add_change(last, INVOLUNTARY_SWITCHES, usage->of[INSTR_INVOLUNTARY_SWITCHES], counts);
     add_change(last, RUN_QUEUE_DELAY, usage->of[INSTR_QUEUED_NS], counts);
@@ -108,7 +107,7 @@ static void thread_flush(const instr_thread *thread, void *state)
     add_scheduling(thread, state, true);
 }
 
-static void gather(void)
+static void read_files(void)
 {
     if (!paused)
         read_usage(true);
@@ -121,8 +120,9 @@ static void pause_counting(int now_paused)
     read_usage(paused);
 }
 
-static int start(const instr_host *host)
+static int start(const instr_host *given)
 {
+    host = given;
     instr_table *table =
         host->table(host, &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_RANK,
                                               .name = "process", .version = 1,
@@ -131,8 +131,7 @@ static int start(const instr_host *host)
     for (int column = 0; column < COLUMN_COUNT; column++)
         instr_cell_set(&row[column], INSTR_NOT_MEASURED);
     read_usage(false);
-    kernel = host->service(INSTR_GATHER_SERVICE);
-    return instr_gather_with(host, gather);
+    return 0;
 }
 
 const instr_plugin instr_plugin_os = {
@@ -145,4 +144,5 @@ const instr_plugin instr_plugin_os = {
     .thread_start = thread_start,
     .thread_stop = thread_flush,
     .thread_flush = thread_flush,
+    .read_files = read_files,
 };

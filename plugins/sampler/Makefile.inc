@@ -1,4 +1,4 @@
-libinstr_libcore_la_SOURCES += \
+plugins_libbuiltin_la_SOURCES += \
 	plugins/sampler/blocked.c \
 	plugins/sampler/blocked.h \
 	plugins/sampler/clocks.c \

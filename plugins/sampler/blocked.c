@@ -1,9 +1,9 @@
 #include "sampler/blocked.h"
 
-#include "common/read_file.h"
-#include "signals/interruptions.h"
+#include "util/read_file.h"
 
 #include <errno.h>
+#include <instr/service_sampling.h>
 
 enum { SHORTEST_SLOT_NS = 1000000, LONGEST_SLOT_NS = 128000000, MEMORY_NS = 250000000 };
 
@@ -17,7 +17,7 @@ enum { LOOKS_AT_A_LONG_WAIT = 3 };
 static const double NOTABLE_SHARE = 0.1;
 
 static const instr_host *host;
-static const struct instr_gather_service *kernel;
+static const struct instr_sampling_service *sampling;
 static const struct sampled_event *event;
 static int64_t base_slot;
 static bool round_was_queued;
@@ -25,7 +25,7 @@ static bool round_was_queued;
 void instr_blocked_start(const instr_host *the_host, const struct sampled_event *the_event)
 {
     host = the_host;
-    kernel = host->service(INSTR_GATHER_SERVICE);
+    sampling = host->service(INSTR_SAMPLING_SERVICE);
     event = the_event;
     base_slot = event->period > SHORTEST_SLOT_NS ? event->period : SHORTEST_SLOT_NS;
 }
@@ -46,7 +46,7 @@ void instr_blocked_begin_round(void)
 
 void instr_blocked_begin(struct blocked_sampler *self, struct sample_stream *stream)
 {
-    *self = (struct blocked_sampler){stream, .usage = *kernel->usage(stream->thread)};
+    *self = (struct blocked_sampler){stream, .usage = *host->usage(stream->thread)};
 }
 
 /* Time off a CPU, but for what is known to be of another kind. */
@@ -61,7 +61,7 @@ static int64_t blocked_so_far(const struct blocked_sampler *self, const struct i
 /* Never more than the clocks allow. What they do not allow yet stays owed. */
 static int64_t pay(struct blocked_sampler *self)
 {
-    const struct instr_usage *usage = kernel->usage(self->stream->thread);
+    const struct instr_usage *usage = host->usage(self->stream->thread);
     if (self->looks >= LOOKS_AT_A_LONG_WAIT && self->blocked_before != INSTR_NOT_MEASURED &&
         usage->of[INSTR_CPU_NS] == self->usage.of[INSTR_CPU_NS]) {
         int64_t unpaid = instr_clocks_split(usage).blocked - self->blocked_before - self->paid;
@@ -105,16 +105,16 @@ static bool read_call(int tid, struct blocked_call *call)
 static bool find_place(const instr_thread *thread, struct blocked_place *place)
 {
     struct blocked_call call;
-    int64_t cpu = kernel->usage(thread)->of[INSTR_CPU_NS];
+    int64_t cpu = host->usage(thread)->of[INSTR_CPU_NS];
     if (!read_call(thread->tid, &call))
         return false;
     if (call.number == SYS_io_uring_enter)
-        instr_interruptions_note_io_uring();
+        sampling->note_io_uring();
     *place = (struct blocked_place){
         __atomic_load_n(&host->mpi_call(thread)->function, __ATOMIC_ACQUIRE),
-        instr_wait_kind_of(&call, thread->tid), kernel->blocked_stack(thread, call.sp, call.pc)};
-    kernel->update_times(thread);
-    return kernel->usage(thread)->of[INSTR_CPU_NS] == cpu;
+        instr_wait_kind_of(&call, thread->tid), sampling->blocked_stack(thread, call.sp, call.pc)};
+    sampling->update_times(thread);
+    return host->usage(thread)->of[INSTR_CPU_NS] == cpu;
 }
 
 /* A look that had to wait for a CPU has probably waited for this very thread to give it up. The
@@ -194,8 +194,8 @@ bool instr_blocked_look(struct blocked_sampler *self, int64_t now, int others)
     }
     if (now < self->due)
         return false;
-    kernel->update_times(self->stream->thread);
-    const struct instr_usage usage = *kernel->usage(self->stream->thread);
+    sampling->update_times(self->stream->thread);
+    const struct instr_usage usage = *host->usage(self->stream->thread);
     if (self->row && usage.of[INSTR_CPU_NS] == self->usage.of[INSTR_CPU_NS]) {
         self->owed += self->slot_end - self->covered_until;
     } else {

@@ -2,7 +2,8 @@
 #ifndef INSTR_PLUGINS_SAMPLER_CLOCKS_H
 #define INSTR_PLUGINS_SAMPLER_CLOCKS_H
 
-#include <instr/gather.h>
+#include <instr/plugin.h>
+#include <stdbool.h>
 
 /* In nanoseconds. */
 struct time_split {

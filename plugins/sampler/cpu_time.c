@@ -1,13 +1,13 @@
 #include "sampler/cpu_time.h"
 
-#include "base/context.h"
-#include "base/kernel.h"
-#include "base/read_clock.h"
-#include "common/cpu_clocks.h"
-#include "common/read_file.h"
-#include "signals/interruptions.h"
+#include "util/context.h"
+#include "util/cpu_clocks.h"
+#include "util/kernel.h"
+#include "util/read_clock.h"
+#include "util/read_file.h"
 
 #include <ctype.h>
+#include <instr/service_sampling.h>
 
 /* From this release on, an expiry is handled on the way back to user mode, and so interrupts no
  * system call (CONFIG_POSIX_CPU_TIMERS_TASK_WORK, which cannot be turned off). */
@@ -31,7 +31,7 @@ enum { VOTES_NEEDED = 40, VOTES_FOR_A_LEAD = 10 };
 enum { SHORTEST_TURN_NS = 400000 };
 
 static const instr_host *host;
-static const struct instr_gather_service *kernel;
+static const struct instr_sampling_service *sampling;
 static const struct sampled_event *event;
 static int64_t tick_ns;
 static bool sees_kernel, tick_can_serve, has_perf = true;
@@ -67,7 +67,7 @@ static struct sample begin_sample(struct cpu_sampler *self, int64_t user_share, 
     struct sample sample = {.context = context};
     /* First, so that a stop between the two readings is among the sleeps. */
     int64_t now = instr_read_ns(CLOCK_MONOTONIC);
-    kernel->live_usage(self->stream->thread, &sample.usage);
+    host->live_usage(self->stream->thread, &sample.usage);
     int64_t used = take_rise(&self->cpu, sample.usage.of[INSTR_CPU_NS]);
     self->unweighed += used * user_share / 1024;
     sample.time.preempted =
@@ -97,7 +97,7 @@ static int64_t kernel_share(int64_t nominal, int64_t user, const ucontext_t *con
     if (user == 0)
         return 1024;
     int64_t in_kernel = (nominal - user + tick_ns / 2) / tick_ns * tick_ns;
-    enum instr_origin origin = in_kernel <= 0 ? INSTR_FROM_USER : instr_context_origin(context);
+    enum instr_origin origin = in_kernel <= 0 ? INSTR_FROM_USER : sampling->origin(context);
     if (origin == INSTR_FROM_EITHER && in_kernel < nominal)
         return 1024 * in_kernel / nominal;
     return origin == INSTR_FROM_USER ? 0 : 1024;
@@ -138,7 +138,7 @@ void instr_cpu_time_on_timer(struct cpu_sampler *self, int expiries, void *conte
         point = only_look(self, context);
     }
     if (mode != TICK_ALONE && point.stack)
-        instr_rhythm_add_tick(&self->rhythm, point, share ? 0 : nominal,
+        instr_rhythm_add_tick(&self->rhythm, sampling, point, share ? 0 : nominal,
                               instr_cell_get(&self->perf_period));
 }
 
@@ -206,7 +206,7 @@ static bool open_perf(struct cpu_sampler *self, int64_t period)
     int64_t change = event->is_rate ? period / 100 + (int64_t)random_below(range) : 0;
     changed.period = period + (random_below(2) ? change : -change);
     instr_cell_set(&self->perf_period, changed.period);
-    return instr_trigger_open_counter(self->trigger, kernel, &changed, self->stream->thread->tid,
+    return instr_trigger_open_counter(self->trigger, &changed, self->stream->thread->tid,
                                       on_overflow, self) == 0;
 }
 
@@ -221,11 +221,10 @@ static bool open_timer(struct cpu_sampler *self)
         self->stream->thread->tid, 1 + (int64_t)random_below(event->period), event->period);
 }
 
-const char *instr_cpu_time_start(const instr_host *the_host, struct sampled_event *the_event,
-                                 bool is_interposed)
+const char *instr_cpu_time_start(const instr_host *the_host, struct sampled_event *the_event)
 {
     host = the_host;
-    kernel = host->service(INSTR_GATHER_SERVICE);
+    sampling = host->service(INSTR_SAMPLING_SERVICE);
     event = the_event;
     the_event->counts_samples = true;
     struct timespec tick = {.tv_nsec = 1};
@@ -236,13 +235,13 @@ const char *instr_cpu_time_start(const instr_host *the_host, struct sampled_even
     struct trigger trial = {0};
     bool tick_is_safe, has_timers = instr_trigger_open_timer(
                            &trial, cpu_clock_of(tid, CPU_CLOCK_TICKED), tid, 1, event->period);
-    const char *hidden = why_kernel_time_is_hidden(is_interposed, &tick_is_safe);
+    const char *hidden = why_kernel_time_is_hidden(sampling->is_interposed, &tick_is_safe);
     hidden = hidden || has_timers ? hidden : "no CPU timer can be made; raise `ulimit -i`";
     sees_kernel = !hidden;
     tick_can_serve = has_timers && tick_is_safe && event->is_rate && tick_ns <= event->period;
     /* A host's first perf event takes long to open, so the tick does not wait for that. */
-    has_perf = tick_can_serve ||
-               instr_trigger_open_counter(&trial, kernel, event, tid, on_overflow, NULL) == 0;
+    has_perf =
+        tick_can_serve || instr_trigger_open_counter(&trial, event, tid, on_overflow, NULL) == 0;
     const char *refusal = has_perf ? NULL : instr_last_error();
     if (has_perf || has_timers) {
         instr_sampler_record_event(event,
@@ -269,7 +268,7 @@ const char *instr_cpu_time_open(struct cpu_sampler *self, struct sample_stream *
     const instr_thread *thread = stream->thread;
     self->stream = stream;
     self->trigger = trigger;
-    self->usage = *kernel->usage(thread);
+    self->usage = *host->usage(thread);
     self->has_chosen = self->lacks_perf = false;
     self->ticked = self->ticked_user = 0;
     self->is_restarted = true;
@@ -371,9 +370,9 @@ static void stop_seeing_kernel(struct cpu_sampler *self)
 
 void instr_cpu_time_review(struct cpu_sampler *self)
 {
-    const struct instr_usage *usage = kernel->usage(self->stream->thread);
+    const struct instr_usage *usage = host->usage(self->stream->thread);
     instr_cell_set(&self->queued, usage->of[INSTR_QUEUED_NS] > 0 ? usage->of[INSTR_QUEUED_NS] : 0);
-    if (instr_interruptions_saw_io_uring())
+    if (sampling->saw_io_uring())
         stop_seeing_kernel(self);
     int mode = tick_can_serve && !self->lacks_perf ? choose_mode(self, usage) : self->mode;
     if (mode != self->mode) {

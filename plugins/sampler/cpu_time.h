@@ -39,10 +39,8 @@ struct cpu_sampler {
     bool has_chosen, lacks_perf;
 };
 
-/* Chooses how to sample, and records it. `is_interposed` says that the layer guards the program's
- * waits. Returns NULL, or why there can be no samples. */
-const char *instr_cpu_time_start(const instr_host *host, struct sampled_event *event,
-                                 bool is_interposed);
+/* Chooses how to sample, and records it. Returns NULL, or why there can be no samples. */
+const char *instr_cpu_time_start(const instr_host *host, struct sampled_event *event);
 
 /* For a new thread. Leaves the trigger stopped. Returns NULL, or why it has no samples. */
 const char *instr_cpu_time_open(struct cpu_sampler *sampler, struct sample_stream *stream,

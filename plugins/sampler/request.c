@@ -1,6 +1,6 @@
 #include "sampler/request.h"
 
-#include "base/text.h"
+#include "util/on_off.h"
 
 #include <ctype.h>
 #include <instr/base.h>

@@ -1,9 +1,5 @@
 #include "sampler/rhythm.h"
 
-#include "unwind/tree.h"
-
-#include <instr/plugin.h>
-
 /* A cumulative sum. By chance it reaches the alarm once in some hundreds of votes. */
 enum { FOR = 1, AGAINST = -2, ALARM = 8 };
 
@@ -22,23 +18,23 @@ static void vote(struct rhythm *rhythm, int sign)
 }
 
 /* Greater if more alike. Along one path, a deeper node has a higher number. */
-static int64_t likeness(struct rhythm_point a, struct rhythm_point b)
+static int64_t likeness(const struct instr_sampling_service *sampling, struct rhythm_point a,
+                        struct rhythm_point b)
 {
-    uint32_t caller = 0, common = instr_tree_common(a.stack, b.stack);
-    int64_t address;
-    instr_tree_read(a.stack, &caller, &address);
+    int64_t caller = sampling->caller_stack(a.stack),
+            common = sampling->common_stack(a.stack, b.stack);
     if (common < caller)
         return common;
-    return (int64_t)caller + ((a.pc > b.pc ? a.pc - b.pc : b.pc - a.pc) < LOOP_BYTES);
+    return caller + ((a.pc > b.pc ? a.pc - b.pc : b.pc - a.pc) < LOOP_BYTES);
 }
 
-void instr_rhythm_add_tick(struct rhythm *rhythm, struct rhythm_point point, int64_t user_time,
-                           int64_t period)
+void instr_rhythm_add_tick(struct rhythm *rhythm, const struct instr_sampling_service *sampling,
+                           struct rhythm_point point, int64_t user_time, int64_t period)
 {
     rhythm->user_time_alone += user_time;
     if (rhythm->tick.stack && rhythm->between.stack) {
-        int64_t of_ticks = likeness(rhythm->tick, point);
-        int64_t of_between = likeness(rhythm->tick, rhythm->between);
+        int64_t of_ticks = likeness(sampling, rhythm->tick, point);
+        int64_t of_between = likeness(sampling, rhythm->tick, rhythm->between);
         vote(rhythm, (of_ticks > of_between) - (of_ticks < of_between));
     } else if (rhythm->user_time_alone > period + period / 2) {
         /* Between the ticks, then, it is in the kernel. */

@@ -5,7 +5,7 @@
 #ifndef INSTR_PLUGINS_SAMPLER_RHYTHM_H
 #define INSTR_PLUGINS_SAMPLER_RHYTHM_H
 
-#include <stdint.h>
+#include <instr/service_sampling.h>
 
 struct rhythm_point {
     uint32_t stack; /* 0 for none */
@@ -23,8 +23,8 @@ struct rhythm {
 
 /* Both run in the handler. `user_time` is what the tick stands for, and `period` that of the
  * samples between ticks, which come only from user mode. */
-void instr_rhythm_add_tick(struct rhythm *rhythm, struct rhythm_point point, int64_t user_time,
-                           int64_t period);
+void instr_rhythm_add_tick(struct rhythm *rhythm, const struct instr_sampling_service *sampling,
+                           struct rhythm_point point, int64_t user_time, int64_t period);
 void instr_rhythm_add_between(struct rhythm *rhythm, struct rhythm_point point);
 
 #endif

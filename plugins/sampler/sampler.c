@@ -1,10 +1,9 @@
 /* The sampler plugin: chooses a source for each event, and runs it on every thread. */
 #include "sampler/blocked.h"
 #include "sampler/cpu_time.h"
-#include "signals/sample_signal.h"
 
-#include <instr/gather.h>
-#include <instr/signal_service.h>
+#include <instr/plugin.h>
+#include <instr/service_sampling.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -34,7 +33,7 @@ static const instr_host *host;
 static struct sample_request request;
 static bool is_available[SAMPLER_MAX_EVENTS];
 static int time_event = -1; /* if CPU time is sampled */
-static const struct instr_gather_service *kernel;
+static const struct instr_sampling_service *sampling;
 static struct sampled_thread *threads;
 static bool paused, signal_lost;
 
@@ -55,7 +54,7 @@ static void on_overflow(const instr_overflow *overflow, void *user)
         return;
     /* A signal that stands for several periods comes from a timer, or met another one. */
     struct sample sample = {overflow->context, {period + overflow->excess[0] / period * period}};
-    kernel->live_usage(stream->thread, &sample.usage);
+    host->live_usage(stream->thread, &sample.usage);
     instr_stream_take_sample(stream, &sample);
 }
 
@@ -92,8 +91,7 @@ static bool give_up(const struct sampled_event *event, const char *reason)
 static bool choose_source(struct sampled_event *event)
 {
     if (event->is_time) {
-        const char *refusal =
-            instr_cpu_time_start(host, event, host->service(INSTR_SIGNAL_SERVICE));
+        const char *refusal = instr_cpu_time_start(host, event);
         return !refusal || give_up(event, refusal);
     }
     instr_event_info info = {.size = sizeof info};
@@ -106,8 +104,7 @@ static bool choose_source(struct sampled_event *event)
     keep_period_safe(event, shortest);
     event->from_plugin = info.source == INSTR_SOURCE_PLUGIN;
     struct trigger trial = {0};
-    if (instr_trigger_open_counter(&trial, kernel, event, (int)syscall(SYS_gettid), on_overflow,
-                                   NULL) != 0)
+    if (instr_trigger_open_counter(&trial, event, (int)syscall(SYS_gettid), on_overflow, NULL) != 0)
         return give_up(event, instr_last_error());
     instr_trigger_close(&trial);
     instr_sampler_record_event(event, info.can_interrupt ? "perf" : "timer", NULL);
@@ -149,7 +146,7 @@ static int64_t look_at_threads(int64_t now)
 static void start_looking(void)
 {
     instr_blocked_start(host, &request.events[time_event]);
-    if (!kernel->monitor(look_at_threads))
+    if (!sampling->monitor(look_at_threads))
         instr_sampler_record_reason(&request.events[time_event], REASON_FOR_BLOCKED,
                                     "instr was refused a thread with descriptors of its own");
 }
@@ -162,10 +159,11 @@ static int start(const instr_host *the_host)
         return host->fail(host, "INSTR_SAMPLE: %s", why);
     if (instr_sampler_declare_tables(host) != 0)
         return host->fail(host, "there is no memory for its tables");
-    kernel = host->service(INSTR_GATHER_SERVICE);
+    sampling = host->service(INSTR_SAMPLING_SERVICE);
+    instr_triggers_start(host);
     if (request.count == 0)
         return 0;
-    const char *refusal = instr_sample_signal_take(host, on_timer);
+    const char *refusal = sampling->take_signal(host, on_timer);
     if (refusal)
         return host->fail(host, "%s", refusal);
     choose_sources();
@@ -177,7 +175,7 @@ static int start(const instr_host *the_host)
 static void stop(void)
 {
     if (request.count > 0)
-        instr_sample_signal_release();
+        sampling->release_signal();
 }
 
 /* Returns NULL, or why it failed. */
@@ -187,7 +185,7 @@ static const char *open_trigger(struct sampled_thread *sampled, int i)
     struct sample_stream *stream = &sampled->events[i].stream;
     if (i == time_event)
         return instr_cpu_time_open(&sampled->cpu, stream, trigger);
-    return instr_trigger_open_counter(trigger, kernel, &request.events[i], sampled->thread->tid,
+    return instr_trigger_open_counter(trigger, &request.events[i], sampled->thread->tid,
                                       on_overflow, stream) == 0
                ? NULL
                : instr_last_error();
@@ -244,7 +242,7 @@ static void count_events(struct sampled_thread *sampled, int i)
 
 static void account_for_time(struct sampled_thread *sampled)
 {
-    struct time_split split = instr_clocks_split(kernel->usage(sampled->thread));
+    struct time_split split = instr_clocks_split(host->usage(sampled->thread));
     instr_sampler_record_clocks(sampled->thread, split);
     if (time_event < 0)
         return;
@@ -333,7 +331,7 @@ static void flush(void)
     for (int i = 0; i < request.count; i++)
         if (is_available[i])
             instr_sampler_record_lost(&request.events[i], count_lost(i));
-    if (request.count == 0 || signal_lost || instr_sample_signal_is_intact())
+    if (request.count == 0 || signal_lost || sampling->signal_is_intact())
         return;
     signal_lost = true;
     for (struct sampled_thread *sampled = threads; sampled; sampled = sampled->next)

@@ -1,8 +1,6 @@
 #include "sampler/tables.h"
 
-#include "unwind/tree.h"
-#include "unwind/unwind.h"
-
+#include <instr/service_sampling.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,7 +73,7 @@ enum { SAMPLE_COUNTERS = COUNT_OF(sample_columns) };
 static const instr_host *host;
 static instr_table *event_table, *clock_table, *profile_table, *sample_log, *blocked_table,
     *look_log;
-static const struct instr_gather_service *kernel;
+static const struct instr_sampling_service *sampling;
 static int64_t wait_names[WAIT_KINDS];
 static const struct instr_counters_service *counters;
 static int counter_count;
@@ -113,7 +111,7 @@ int instr_sampler_declare_tables(const instr_host *the_host)
 {
     host = the_host;
     counters = host->service(INSTR_COUNTERS_SERVICE);
-    kernel = host->service(INSTR_GATHER_SERVICE);
+    sampling = host->service(INSTR_SAMPLING_SERVICE);
     for (int kind = 0; kind < WAIT_KINDS; kind++)
         wait_names[kind] = host->string(instr_wait_kind_names[kind]);
     counter_count = counters ? counters->count : 0;
@@ -339,9 +337,8 @@ static int64_t record_sample(struct sample_stream *stream, uint64_t now, const s
                            level_in(stream, stream->taken++ / NEIGHBOURS)};
     const instr_mpi_call *call = host->mpi_call(thread);
     int64_t function = mpi_name(call->function);
-    if (kernel->is_in_own_code(thread)) {
-        sample.stack = instr_tree_child((uint32_t)stack, INSTR_STACK_OWN, true)
-                           ?: instr_tree_folded(INSTR_STACK_OWN);
+    if (sampling->is_in_own_code(thread)) {
+        sample.stack = sampling->own_stack(stack);
         function = 0;
     }
 
@@ -386,6 +383,6 @@ int64_t instr_stream_look(struct sample_stream *stream, const void *context)
     if (began < stream->rests_until)
         return 0;
     int64_t stack = host->stack(stream->thread, context);
-    kernel->count_signal(stream->thread, began);
+    sampling->count_signal(stream->thread, began);
     return stack;
 }

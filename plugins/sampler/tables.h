@@ -2,10 +2,10 @@
 #ifndef INSTR_PLUGINS_SAMPLER_TABLES_H
 #define INSTR_PLUGINS_SAMPLER_TABLES_H
 
-#include "counters/service.h"
 #include "sampler/clocks.h"
 #include "sampler/request.h"
 #include "sampler/wait_kind.h"
+#include <instr/service_counters.h>
 
 /* One thread's samples of one event. It passes to the thread that takes over the index. */
 struct sample_stream {

@@ -1,9 +1,16 @@
 #include "sampler/trigger.h"
 
-#include "base/seccomp.h"
-#include "signals/sample_signal.h"
+#include <instr/service_sampling.h>
+#include <signal.h>
 
-#include <instr/signal_service.h>
+static const instr_host *host;
+static const struct instr_sampling_service *sampling;
+
+void instr_triggers_start(const instr_host *the_host)
+{
+    host = the_host;
+    sampling = host->service(INSTR_SAMPLING_SERVICE);
+}
 
 /* Only user mode: a signal that is raised in the kernel makes sleeps and polls fail with EINTR. */
 static int open_set(instr_set **set, const struct sampled_event *event, int tid)
@@ -33,8 +40,7 @@ static int open_counter(void *pointer)
     return error;
 }
 
-int instr_trigger_open_counter(struct trigger *trigger, const struct instr_gather_service *kernel,
-                               const struct sampled_event *event, int tid,
+int instr_trigger_open_counter(struct trigger *trigger, const struct sampled_event *event, int tid,
                                instr_overflow_handler handler, void *user)
 {
     instr_overflow_options options = {
@@ -43,11 +49,11 @@ int instr_trigger_open_counter(struct trigger *trigger, const struct instr_gathe
         .threshold = event->period,
         .handler = handler,
         .user = user,
-        .signal = INSTR_SAMPLE_SIGNAL,
+        .signal = sampling->signal_number,
     };
     struct opening opening = {trigger, event, tid, options};
     /* What a plugin opens, it reads from the program's threads. */
-    return event->from_plugin ? open_counter(&opening) : kernel->open_apart(open_counter, &opening);
+    return event->from_plugin ? open_counter(&opening) : host->open_apart(open_counter, &opening);
 }
 
 static struct timespec timespec_of(int64_t ns)
@@ -58,9 +64,10 @@ static struct timespec timespec_of(int64_t ns)
 bool instr_trigger_open_timer(struct trigger *trigger, clockid_t clock, int tid, int64_t first_ns,
                               int64_t period_ns)
 {
-    struct sigevent notice = instr_sample_signal_timer_event(tid);
+    struct sigevent notice;
+    sampling->timer_event(tid, &notice);
     trigger->schedule = (struct itimerspec){timespec_of(period_ns), timespec_of(first_ns)};
-    trigger->has_timer = instr_seccomp_allows(INSTR_CPU_TIMERS) &&
+    trigger->has_timer = host->allows_system_call("timer_create") &&
                          timer_create(clock, &notice, &trigger->timer) == 0;
     return trigger->has_timer;
 }

@@ -5,7 +5,7 @@
 #include "sampler/request.h"
 
 #include <instr/counters.h>
-#include <instr/gather.h>
+#include <instr/plugin.h>
 #include <time.h>
 
 /* Starts zeroed, which is closed. It may have a set, a timer, or both. */
@@ -16,9 +16,11 @@ struct trigger {
     struct itimerspec schedule;
 };
 
+/* Before a trigger is opened. */
+void instr_triggers_start(const instr_host *host);
+
 /* Both leave it stopped. The first returns an instr_error, with instr_last_error. */
-int instr_trigger_open_counter(struct trigger *trigger, const struct instr_gather_service *kernel,
-                               const struct sampled_event *event, int tid,
+int instr_trigger_open_counter(struct trigger *trigger, const struct sampled_event *event, int tid,
                                instr_overflow_handler handler, void *user);
 bool instr_trigger_open_timer(struct trigger *trigger, clockid_t clock, int tid, int64_t first_ns,
                               int64_t period_ns);

@@ -1,6 +1,6 @@
 #include "sampler/wait_kind.h"
 
-#include "common/read_file.h"
+#include "util/read_file.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>

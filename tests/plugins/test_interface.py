@@ -83,6 +83,39 @@ def test_a_plugin_built_with_the_first_released_header_works_whole(job):
     assert "after a send" in {row["path"] for row in job.rows("counters/regions")}
 
 
+def test_a_plugin_gets_every_record_once_and_in_order(job):
+    send, receive, all_to_all = 1, 2, 6  # instr_mpi_operation
+    call, posts, completes = 1, 2, 4
+    plugin = build_plugin(job, SOURCE / "tests/apps/plugins/record_counter.c", "-Wall", "-Werror")
+    job.mpirun(job.build("plugins/many_requests.c"), env={"INSTR_PLUGINS": plugin})
+    for rank in (0, 1):
+        rows = job.rows("record_counter/records", rank)
+
+        def total(column, function, flag, operation=None):
+            return sum(row[column] for row in rows if row["function"] == function and
+                       row["flags"] & flag and operation in (None, row["operation"]))
+
+        assert [total("records", name, call) for name in
+                ("MPI_Irecv", "MPI_Isend", "MPI_Waitall", "MPI_Barrier")] == [600, 600, 1, 1000]
+        assert total("records", "MPI_Barrier", completes, all_to_all) == 1000
+        assert total("records", "MPI_Isend", posts, send) == 600
+        # These all come from the one MPI_Waitall, and so span several batches.
+        assert total("records", "MPI_Irecv", completes, receive) == 600
+        assert total("tags", "MPI_Irecv", completes, receive) == sum(range(600))
+        assert sum(row["sent"] for row in rows) == sum(row["received"] for row in rows) == 600 * 24
+        assert max(row["batch"] for row in rows) == 256
+        assert not any(row["disorder"] for row in rows)
+
+
+@pytest.mark.parametrize("name", sorted(
+    path.parent.name for path in SOURCE.glob("plugins/*/Makefile.inc")))
+def test_a_shipped_plugin_needs_no_private_header(job, name):
+    for folder in ("libinstr/schema", "libinstr/util", "plugins/common", f"plugins/{name}"):
+        shutil.copytree(SOURCE / folder, job.folder / folder.split("/")[1])
+    job.run("cc", "-fsyntax-only", "-D_GNU_SOURCE", "-Werror=implicit-function-declaration", "-I.",
+            f"-I{job.installation.prefix}/include", *(job.folder / name).glob("*.c"))
+
+
 def test_a_plugins_counter_works_in_instr_stat(job):
     build_plugin(job, WITNESS)
     result = job.instr("stat", "-e", "witness::microseconds", "--format", "json", "--", "sleep",

@@ -2,7 +2,7 @@
  */
 #include "unit.h"
 
-#include "builtin.h"
+#include "catalog/builtin.h"
 #include "journal/reader.h"
 
 #include <glob.h>

@@ -169,6 +169,33 @@ typedef struct instr_sample {
     int64_t level;    /* its level in its publisher's log. From instr 1.1 on. */
 } instr_sample;
 
+/* ---- The kernel's accounts of a thread, from instr 1.1 on ---- */
+
+enum instr_usage_item {
+    /* These a thread can read of itself at any moment. */
+    INSTR_CPU_NS,
+    INSTR_MINOR_FAULTS,
+    INSTR_MAJOR_FAULTS,
+    INSTR_VOLUNTARY_SWITCHES,
+    INSTR_INVOLUNTARY_SWITCHES,
+
+    INSTR_WALL_NS,
+    INSTR_TICKED_NS, /* CPU time again, and its user part, in whole ticks of the kernel's */
+    INSTR_TICKED_USER_NS,
+    INSTR_QUEUED_NS,  /* ready to run, and waiting for a CPU */
+    INSTR_TIMESLICES, /* times that it was given a CPU */
+    INSTR_MIGRATIONS,
+    INSTR_SUSPENDED_NS, /* while the whole process was stopped */
+    INSTR_USAGE_ITEMS,  /* a later release may have more */
+    INSTR_LIVE_ITEMS = INSTR_WALL_NS
+};
+
+/* Totals of all the threads that have had an index, without pauses. An item that the kernel does
+ * not give is INSTR_NOT_MEASURED. */
+struct instr_usage {
+    int64_t of[INSTR_USAGE_ITEMS];
+};
+
 /* ---- The host's services ----
  * Any thread may call them, from `start` on. Only those marked (handler) are safe in a signal
  * handler. All keep errno. */
@@ -243,7 +270,8 @@ struct instr_host {
      * version in the name. Plugins start in the order listed, the defaults first. Fails with
      * INSTR_ESTATE if the name is taken or it is too late, or with INSTR_ETOOMANY. */
     int (*provide)(const char *name, const void *service);
-    /* NULL if nobody provides it. instr's own services are not part of this interface. */
+    /* NULL if nobody provides it. instr's own are declared in <instr/service_*.h>. One that has to
+     * change gets a new name, and a later release may lack the old one. */
     const void *(*service)(const char *name);
 
     /* From instr 1.1 on. As calloc and free. Prefer them in hooks: the first malloc on a thread
@@ -252,7 +280,26 @@ struct instr_host {
     void (*release)(void *block);
     /* Hands a look at a blocked thread to every plugin's `blocked_sample`. From a serial hook. */
     void (*publish_blocked_sample)(const instr_thread *thread, const instr_sample *sample);
+
+    /* The host's own copy, which is up to date in each serial hook about that thread. */
+    const struct instr_usage *(*usage)(const instr_thread *thread);
+    /* Writes the calling thread's first INSTR_LIVE_ITEMS, as of now. (handler) */
+    void (*live_usage)(const instr_thread *thread, struct instr_usage *usage);
+    /* How much of the time since a reading of `ticks` the process was suspended, as by SIGSTOP. */
+    uint64_t (*suspended_since)(uint64_t ticks);
+
+    /* Runs `open` on a thread that has descriptors of its own, and again on another if it fails
+     * with INSTR_ENOMEM. Any thread may use the sets of perf events that it opens, but
+     * instr_set_read_perf only where that needs no system call. Returns its result, with
+     * instr_last_error. From serial hooks. */
+    int (*open_apart)(int (*open)(void *), void *argument);
+    /* 0 if a seccomp filter is known to kill the process for that system call, or for one that goes
+     * with it. Only calls that instr itself makes are tried, such as "getrusage". (handler) */
+    int (*allows_system_call)(const char *name);
 };
+
+/* Whether the host, which may be older than this header, has that member. */
+#define INSTR_HOST_HAS(host, member) ((host)->size > offsetof(instr_host, member))
 
 /* ---- The descriptor ---- */
 
@@ -264,7 +311,14 @@ typedef struct instr_option {
      * default is then used. Called before `start`, and by `instr run`. */
     int (*check)(const char *value, char *why, size_t why_size);
     const char *variable; /* optional: another name for the variable, starting with INSTR_ */
+    uint32_t flags;       /* from instr 1.1 on */
+    uint32_t reserved;    /* 0 */
 } instr_option;
+
+enum instr_option_flags {
+    /* `check` gets a relative path as seen from the folder in which the process started. */
+    INSTR_OPTION_IS_PATH = 1,
+};
 
 /* An event named PLUGIN::NAME, or just NAME while the plugin is listed in INSTR_PLUGINS. Counters
  * work without a measurement, so `start` may not have run. */
@@ -351,6 +405,10 @@ typedef struct instr_plugin {
                         size_t count, int is_flush);
     /* On another thread, which has found this one blocked. (serial) */
     void (*blocked_sample)(const instr_thread *thread, void *state, const instr_sample *sample);
+    /* Just before `flush`, on a thread that has descriptors of its own: the one hook after `start`
+     * that may open files. Use raw system calls, as preloaded tools know descriptors by number
+     * alone. It must use none of the program's, and must not log. (serial) */
+    void (*read_files)(void);
 } instr_plugin;
 
 /* Starts an instr_plugin's initialiser. */

@@ -119,10 +119,10 @@ typedef struct instr_mpi_record {
     uint64_t start, end;
     uintptr_t site; /* with `function`: the call, or the one that posted the operation */
     int64_t comm;   /* an id, or 0 */
-    union {
+    __extension__ union {
         int64_t bytes_sent, time, stack;
     };
-    union {
+    __extension__ union {
         int64_t bytes_received, weight;
     };
     int32_t peer, tag;

@@ -1,4 +1,4 @@
-/* What the preloaded layer offers the sampler: a say in the program's calls of sigaction and
+/* What the preloaded layer offers libinstr/signals: a say in the program's calls of sigaction and
  * signal. Without the layer the service is NULL. Not installed. */
 #ifndef INSTR_SIGNAL_SERVICE_H
 #define INSTR_SIGNAL_SERVICE_H

@@ -1,5 +1,5 @@
-#ifndef INSTR_PLUGINS_BUILTIN_H
-#define INSTR_PLUGINS_BUILTIN_H
+#ifndef INSTR_CATALOG_BUILTIN_H
+#define INSTR_CATALOG_BUILTIN_H
 
 #include <instr/plugin.h>
 

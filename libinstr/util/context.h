@@ -1,5 +1,5 @@
-#ifndef INSTR_BASE_CONTEXT_H
-#define INSTR_BASE_CONTEXT_H
+#ifndef INSTR_UTIL_CONTEXT_H
+#define INSTR_UTIL_CONTEXT_H
 
 #include <stdint.h>
 #include <ucontext.h>

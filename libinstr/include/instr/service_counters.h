@@ -1,11 +1,11 @@
 /* What the counters plugin offers other plugins: host->service(INSTR_COUNTERS_SERVICE), which is
  * NULL when the plugin is not running. */
-#ifndef INSTR_PLUGINS_COUNTERS_SERVICE_H
-#define INSTR_PLUGINS_COUNTERS_SERVICE_H
+#ifndef INSTR_SERVICE_COUNTERS_H
+#define INSTR_SERVICE_COUNTERS_H
 
-#include <instr/gather.h>
+#include <instr/plugin.h>
 
-#define INSTR_COUNTERS_SERVICE "counters-1"
+#define INSTR_COUNTERS_SERVICE "instr.counters.1"
 #define INSTR_COUNTERS_SERVICE_MAX 32
 
 struct instr_counters_service {

@@ -1,7 +1,7 @@
 /* MPI's performance variables, which the preloaded layer reads through MPI_T. Use it only on the
  * thread that started MPI, between its MPI calls. */
-#ifndef INSTR_PLUGINS_MPIT_SERVICE_H
-#define INSTR_PLUGINS_MPIT_SERVICE_H
+#ifndef INSTR_SERVICE_MPIT_H
+#define INSTR_SERVICE_MPIT_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Linux's names for a thread's CPU clocks, which any thread of the process may read. */
-#ifndef INSTR_PLUGINS_CPU_CLOCKS_H
-#define INSTR_PLUGINS_CPU_CLOCKS_H
+#ifndef INSTR_UTIL_CPU_CLOCKS_H
+#define INSTR_UTIL_CPU_CLOCKS_H
 
 #include <time.h>
 

@@ -1,4 +1,4 @@
-#include "builtin.h"
+#include "catalog/builtin.h"
 
 /* The order is counters, sampler, mpi, waits, os: each may use the services of those before it. */
 

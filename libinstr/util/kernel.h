@@ -1,5 +1,5 @@
-#ifndef INSTR_BASE_KERNEL_H
-#define INSTR_BASE_KERNEL_H
+#ifndef INSTR_UTIL_KERNEL_H
+#define INSTR_UTIL_KERNEL_H
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* OpenMP events, which the preloaded layer gets from the runtime through OMPT. */
-#ifndef INSTR_PLUGINS_OPENMP_SERVICE_H
-#define INSTR_PLUGINS_OPENMP_SERVICE_H
+#ifndef INSTR_SERVICE_OPENMP_H
+#define INSTR_SERVICE_OPENMP_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,6 +16,8 @@ struct instr_openmp_observer {
 };
 
 struct instr_openmp_service {
+    /* There is one observer, so this displaces the openmp plugin. It must last as long as the
+     * process. */
     void (*observe)(const struct instr_openmp_observer *observer);
     bool (*runtime_has_connected)(void);
 };

@@ -1,11 +1,11 @@
-/* What the preloaded layer tells the mpi plugin at a flush, beyond the calls themselves. */
-#ifndef INSTR_PLUGINS_MPI_SERVICE_H
-#define INSTR_PLUGINS_MPI_SERVICE_H
+/* What the preloaded layer knows beyond the calls themselves. For serial hooks. */
+#ifndef INSTR_SERVICE_MPI_H
+#define INSTR_SERVICE_MPI_H
 
 #include <instr/plugin.h>
 #include <stdbool.h>
 
-#define INSTR_MPI_SERVICE "mpi.layer.1"
+#define INSTR_MPI_SERVICE "instr.mpi.1"
 
 /* The first communicators of a run stay listed after they are freed; later ones do not. */
 #define INSTR_MPI_LASTING_COMMUNICATORS 1024
@@ -20,7 +20,7 @@ struct instr_mpi_comm_details {
     bool lasting, freed;
     const int *neighbors; /* world ranks, or negative; none before a neighbourhood collective */
     int neighbor_count;
-    void **note; /* the visitor's own, NULL at a communicator's first visit */
+    void **note; /* NULL at first; there is one for all visitors, and the mpi plugin uses it */
 };
 
 /* A request that a thread waits on. */

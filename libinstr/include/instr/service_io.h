@@ -1,6 +1,6 @@
 /* File calls, which the preloaded layer interposes. */
-#ifndef INSTR_PLUGINS_IO_SERVICE_H
-#define INSTR_PLUGINS_IO_SERVICE_H
+#ifndef INSTR_SERVICE_IO_H
+#define INSTR_SERVICE_IO_H
 
 #include <instr/plugin.h>
 
@@ -26,6 +26,8 @@ struct instr_io_observer {
 };
 
 struct instr_io_service {
+    /* There is one observer, so this displaces the io plugin. It must last as long as the process.
+     */
     void (*observe)(const struct instr_io_observer *observer);
 };
 

@@ -1,7 +1,7 @@
 /* Reads the kernel's small text files. The calls are raw, so that no tool that follows descriptors
  * by their numbers takes them for the program's. */
-#ifndef INSTR_PLUGINS_READ_FILE_H
-#define INSTR_PLUGINS_READ_FILE_H
+#ifndef INSTR_UTIL_READ_FILE_H
+#define INSTR_UTIL_READ_FILE_H
 
 #include <fcntl.h>
 #include <instr/base.h>

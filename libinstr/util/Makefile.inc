@@ -1,0 +1,7 @@
+libinstr_libcore_la_SOURCES += \
+	libinstr/util/context.h \
+	libinstr/util/cpu_clocks.h \
+	libinstr/util/kernel.h \
+	libinstr/util/on_off.h \
+	libinstr/util/read_clock.h \
+	libinstr/util/read_file.h
