@@ -1,5 +1,6 @@
 #include "cli/reading.h"
 #include "report/text/text.h"
+#include "schema/core.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -77,7 +78,7 @@ static struct report *open_for_status(const char *path)
     size_t count = 0;
     for (const char *const *table = hang_tables; *table; table++)
         *APPEND(tables, count) = *table;
-    *APPEND(tables, count) = "core/placement"; /* for the `run` section */
+    *APPEND(tables, count) = TABLE_CORE_PLACEMENT; /* for the `run` section */
     *APPEND(tables, count) = NULL;
     struct report *report = cli_open_report(path, &(struct profile_options){.only = tables});
     free(tables);

@@ -1,5 +1,6 @@
 /* What differs between two runs other than their figures. */
 #include "compare/compare.h"
+#include "schema/core.h"
 
 #include <string.h>
 
@@ -50,8 +51,8 @@ static void compare_builds(json_t *changes, const struct profile_code *old,
 
 static void compare_placement(json_t *changes, struct report *old, struct report *new)
 {
-    const struct table *before = profile_table(old->profile, "core/placement");
-    const struct table *after = profile_table(new->profile, "core/placement");
+    const struct table *before = profile_table(old->profile, TABLE_CORE_PLACEMENT);
+    const struct table *after = profile_table(new->profile, TABLE_CORE_PLACEMENT);
     const char *first_old = "", *first_new = "";
     int64_t first = 0, moved = 0;
     struct row was = {before, 0};

@@ -4,6 +4,8 @@
 #include "export/export.h"
 #include "present/json.h"
 #include "report/series.h"
+#include "schema/core.h"
+#include "schema/sampler.h"
 #include "store/memory.h"
 
 #include <inttypes.h>
@@ -244,9 +246,9 @@ static void write_rank(struct writer *writer, int number)
         title = memory_format("%s (%s)", title, rank->state);
     write_title(writer, "process", title, number);
     write_counters(writer);
-    write_tracks(writer, "core/region_events", "", "start", "duration", write_regions);
-    write_tracks(writer, "sampler/samples", "event", "time", "weight", write_samples);
-    write_tracks(writer, "sampler/blocked_samples", "", "time", "weight", write_looks);
+    write_tracks(writer, TABLE_CORE_REGION_EVENTS, "", "start", "duration", write_regions);
+    write_tracks(writer, TABLE_SAMPLER_SAMPLES, "event", "time", "weight", write_samples);
+    write_tracks(writer, TABLE_SAMPLER_BLOCKED_SAMPLES, "", "time", "weight", write_looks);
 }
 
 int export_perfetto(const struct export_request *request, FILE *output)

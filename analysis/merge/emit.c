@@ -5,6 +5,7 @@
 #include "merge/rollup.h"
 #include "merge/tables.h"
 #include "merge/worker.h"
+#include "schema/sampler.h"
 #include "store/memory.h"
 
 #include <errno.h>
@@ -71,7 +72,7 @@ static void get_stretch(struct emitter *self, struct stretch *stretch, struct pa
     stretch->chunker = chunker_create(rows, &stretch->layout, first_row, send_chunk, stretch);
     if (!(rows->flags & INSTR_LOG_TABLE))
         stretch->ledger = ledger_create(rows, NULL, first_turn);
-    if (strcmp(rows->name, SAMPLED_TABLE) == 0) {
+    if (strcmp(rows->name, TABLE_SAMPLER_PROFILE) == 0) {
         self->rollup = rollup_create(self->stacks, self->nodes);
         rollup_ledgers_create(self->rolled, first_turn);
     }
@@ -126,9 +127,9 @@ static bool emit_table(struct emitter *self, const struct table *given, int64_t 
         fill_column(&self->map, rows, i, given);
     if (stretch->ledger)
         ledger_add(stretch->ledger, rows, rank);
-    if (strcmp(rows->name, SAMPLED_TABLE) == 0)
+    if (strcmp(rows->name, TABLE_SAMPLER_PROFILE) == 0)
         self->samples.sampled = rows;
-    if (strcmp(rows->name, BLOCKED_TABLE) == 0)
+    if (strcmp(rows->name, TABLE_SAMPLER_BLOCKED) == 0)
         self->samples.blocked = rows;
     return chunker_add(&stretch->chunker, rows);
 }
@@ -148,7 +149,7 @@ static bool emit_ranks(struct emitter *self)
         struct rank_data data = {0};
         rank_tables_unpack(&data, &spooled);
         self->samples = (struct rank_samples){
-            .time_event = time_event_of(rank_data_find(&data, "sampler/events"))};
+            .time_event = time_event_of(rank_data_find(&data, TABLE_SAMPLER_EVENTS))};
         for (size_t i = 0; done && i < data.table_count; i++)
             done = emit_table(self, data.tables[i], data.rank);
         if (done && self->samples.sampled)

@@ -1,6 +1,8 @@
 #include "merge/idle.h"
 
 #include "merge/tables.h"
+#include "schema/core.h"
+#include "schema/sampler.h"
 #include "store/keyset.h"
 #include "store/memory.h"
 #include "store/row.h"
@@ -30,12 +32,12 @@ static struct helper *helper_of(const struct helpers *helpers, struct row row)
 /* All but the first thread and those that call MPI. */
 static struct helpers find_helpers(const struct rank_data *data)
 {
-    const struct table *threads = rank_data_find(data, "core/threads");
+    const struct table *threads = rank_data_find(data, TABLE_CORE_THREADS);
     struct helpers helpers = {{.width = 1}, memory_array(table_rows(threads), sizeof *helpers.all)};
     EACH_ROW (row, threads)
         if (row_cell(row, "thread") != 0 && row_cell(row, "in_mpi") <= 0)
             keyset_add(&helpers.threads, (int64_t[]){row_cell(row, "thread")});
-    EACH_ROW (row, rank_data_find(data, "sampler/clocks")) {
+    EACH_ROW (row, rank_data_find(data, TABLE_SAMPLER_CLOCKS)) {
         struct helper *helper = helper_of(&helpers, row);
         double cpu = (double)row_cell(row, "user_time") + (double)row_cell(row, "kernel_time");
         if (helper)
@@ -47,7 +49,7 @@ static struct helpers find_helpers(const struct rank_data *data)
 
 void idle_mark(struct rank_data *data, bool (*is_programs)(int64_t stack, void *user), void *user)
 {
-    struct table *blocked = rank_data_find(data, BLOCKED_TABLE);
+    struct table *blocked = rank_data_find(data, TABLE_SAMPLER_BLOCKED);
     int wait = typed_column(blocked, "wait", INSTR_STRING);
     if (wait < 0)
         return;

@@ -4,6 +4,7 @@
 #include "merge/rollup.h"
 #include "merge/sources.h"
 #include "merge/tables.h"
+#include "schema/sampler.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
@@ -47,7 +48,7 @@ int outputs_create(store *file, const struct catalog *catalog, const struct code
         output->chunker = chunker_create(schema, &output->layout, 0, write_chunk, output);
         if (!(schema->flags & INSTR_LOG_TABLE))
             output->ledger = ledger_create(schema, NULL, 0);
-        if (strcmp(schema->name, SAMPLED_TABLE) == 0)
+        if (strcmp(schema->name, TABLE_SAMPLER_PROFILE) == 0)
             rollup_ledgers_create(self->rolled, 0);
         status = dataset_create(file, "", schema, &output->layout, &output->dataset);
     }

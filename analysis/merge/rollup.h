@@ -15,7 +15,8 @@ void rollup_ledgers_create(ledger *ledgers[ROLLUP_LEDGERS], size_t first_turn);
 rollup *rollup_create(const struct table *stacks, const struct table *nodes);
 void rollup_destroy(rollup *self);
 
-/* A rank's rows of SAMPLED_TABLE and of BLOCKED_TABLE, or NULL, with final stack cells. */
+/* A rank's rows of TABLE_SAMPLER_PROFILE and of TABLE_SAMPLER_BLOCKED, or NULL, with final stack
+ * cells. */
 struct rank_samples {
     const struct table *sampled, *blocked;
     int64_t time_event;

@@ -4,6 +4,8 @@
 #include "merge/reader.h"
 #include "merge/tables.h"
 #include "merge/worker.h"
+#include "schema/core.h"
+#include "schema/sampler.h"
 #include "store/folder.h"
 #include "store/memory.h"
 
@@ -63,7 +65,7 @@ static int64_t sum_of(const struct rank_data *data, const char *name, const char
 
 static void add_rank(struct survey *self, const struct rank_data *data)
 {
-    const struct table *threads = rank_data_find(data, "core/threads");
+    const struct table *threads = rank_data_find(data, TABLE_CORE_THREADS);
     int64_t lost = 0;
     for (size_t i = 0; i < data->table_count; i++) {
         catalog_note(&self->catalog, data->tables[i], data->rank);
@@ -72,8 +74,8 @@ static void add_rank(struct survey *self, const struct rank_data *data)
     table_append(self->ranks,
                  (int64_t[]){data->rank, string_id(data->state), 0, string_id(data->host), true,
                              data->torn != 0, data->pid, data->start_unix_ns, data->wall_ns,
-                             data->paused_ns, sum_of(data, "core/threads", "mpi_time"),
-                             sum_of(data, SAMPLED_TABLE, "samples"),
+                             data->paused_ns, sum_of(data, TABLE_CORE_THREADS, "mpi_time"),
+                             sum_of(data, TABLE_SAMPLER_PROFILE, "samples"),
                              threads ? (int64_t)threads->row_count : INSTR_NOT_MEASURED, lost});
 }
 

@@ -56,7 +56,8 @@ enum { SOURCES_FILE, SOURCES_LINE, SOURCES_TEXT };
 #define SAMPLED_TABLE "sampler/profile"
 #define BLOCKED_TABLE "sampler/blocked"
 
-/* The merge gives this `wait` to the rows of BLOCKED_TABLE in which a helper had nothing to do. */
+/* The merge gives this `wait` to the rows of TABLE_SAMPLER_BLOCKED in which a helper had nothing to
+ * do. */
 #define WAIT_IDLE "idle"
 
 /* The `event` of the rows of profile/functions that have preempted and blocked time too. */

@@ -3,6 +3,8 @@
 #include "merge/idle.h"
 #include "merge/markers.h"
 #include "merge/tables.h"
+#include "schema/core.h"
+#include "schema/mpi.h"
 #include "store/memory.h"
 #include "store/path.h"
 #include "symbols/runtimes.h"
@@ -272,12 +274,12 @@ static bool passes_through_program(int64_t cell, void *translator)
 void translate_rank(struct rank_data *data, struct paths *paths, bool mpi_internals)
 {
     struct translator self = {paths, mpi_internals, {.width = 1}, {.width = 1}, {.width = 1}};
-    struct table *modules = rank_data_take(data, "core/modules");
-    struct table *stacks = rank_data_take(data, "core/stacks");
+    struct table *modules = rank_data_take(data, TABLE_CORE_MODULES);
+    struct table *stacks = rank_data_take(data, TABLE_CORE_STACKS);
     read_modules(&self, modules);
     read_frames(&self, stacks);
-    read_sites(&self, rank_data_find(data, "mpi/sites"));
-    read_sites(&self, rank_data_find(data, "mpi/open_calls"));
+    read_sites(&self, rank_data_find(data, TABLE_MPI_SITES));
+    read_sites(&self, rank_data_find(data, TABLE_MPI_OPEN_CALLS));
     idle_mark(data, passes_through_program, &self);
     for (size_t i = 0; i < data->table_count; i++)
         translate_table(&self, data->tables[i]);

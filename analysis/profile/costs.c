@@ -1,4 +1,5 @@
 #include "profile/private.h"
+#include "schema/sampler.h"
 #include "store/keyset.h"
 #include "store/memory.h"
 #include "store/row.h"
@@ -17,13 +18,13 @@ struct gathering {
 
 const char *profile_time_event(profile *self)
 {
-    int64_t event = time_event_of(profile_totals(self, "sampler/events"));
+    int64_t event = time_event_of(profile_totals(self, TABLE_SAMPLER_EVENTS));
     return event ? string_text(event) : NULL;
 }
 
 static const char *reason_in(profile *self, const char *column)
 {
-    return row_text(row_where(profile_totals(self, "sampler/events"), "is_time", 1), column);
+    return row_text(row_where(profile_totals(self, TABLE_SAMPLER_EVENTS), "is_time", 1), column);
 }
 
 const char *profile_kernel_reason(profile *self)
@@ -101,7 +102,7 @@ static int fold_rank(const struct table *rows, int rank, void *user)
 static const struct table *rows_by_thread(profile *self, const char *name)
 {
     const struct table *schema = profile_schema(self, name);
-    struct table **kept = &self->by_thread[strcmp(name, BLOCKED_TABLE) == 0];
+    struct table **kept = &self->by_thread[strcmp(name, TABLE_SAMPLER_BLOCKED) == 0];
     if (!*kept && schema && table_key_count(schema)) {
         *kept = table_create_like(schema);
         struct folding folding = {{.width = table_key_count(schema) - 1}, *kept};
@@ -172,13 +173,14 @@ static bool gather_selection(profile *self, struct gathering *gathering)
     if (!gathering->event || (strcmp(column, "kernel_time") == 0 && *profile_kernel_reason(self)))
         return false;
     if (!is_wall && strcmp(column, PROFILE_BLOCKED) != 0)
-        return gather_table(self, gathering, SAMPLED_TABLE, (const char *const[]){column, NULL});
+        return gather_table(self, gathering, TABLE_SAMPLER_PROFILE,
+                            (const char *const[]){column, NULL});
     if (*profile_blocked_reason(self))
         return false;
     bool has_blocked =
-        gather_table(self, gathering, BLOCKED_TABLE, (const char *const[]){"time", NULL});
-    return is_wall ? profile_schema(self, BLOCKED_TABLE) &&
-                         gather_table(self, gathering, SAMPLED_TABLE,
+        gather_table(self, gathering, TABLE_SAMPLER_BLOCKED, (const char *const[]){"time", NULL});
+    return is_wall ? profile_schema(self, TABLE_SAMPLER_BLOCKED) &&
+                         gather_table(self, gathering, TABLE_SAMPLER_PROFILE,
                                       (const char *const[]){"weight", "preempted_time", NULL})
                    : has_blocked;
 }

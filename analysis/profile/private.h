@@ -25,7 +25,7 @@ struct profile {
     const char **names;
     struct profile_code code;
     struct table *sources;
-    struct table *by_thread[2]; /* SAMPLED_TABLE and BLOCKED_TABLE over all ranks */
+    struct table *by_thread[2]; /* TABLE_SAMPLER_PROFILE and TABLE_SAMPLER_BLOCKED over all ranks */
     uint8_t *node_owners;       /* see foreign.c */
     bool knows_foreign_time, has_own_time, has_bypassed_time;
 };

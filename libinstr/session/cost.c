@@ -1,5 +1,6 @@
 #include "session/cost.h"
 
+#include "schema/core.h"
 #include "session/clock.h"
 #include "session/rows.h"
 #include "session/string_pool.h"
@@ -13,22 +14,17 @@ enum { LONGEST_CALL_NS = 20000, LONGEST_SAMPLE_NS = 500000 };
 
 enum { MOST_UNTIMED_CALLS = 512, LONGEST_ENTRY_NS = 60 };
 
-static const instr_column columns[] = {
-    {"part", INSTR_STRING, INSTR_KEY, 0, NULL,
-     "MPI calls, file calls, samples, regions, threads, flushes or start"},
-    {"count", INSTR_INTEGER, INSTR_SUM, 0, NULL, "How many there were"},
-    {"time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "What they cost: an estimate for the first five"},
-};
+static const instr_column columns[] = SCHEMA_COLUMNS(TABLE_CORE_COST_COLUMNS);
 
 static instr_table *table;
 static uint64_t thread_changes, thread_change_ticks;
 
 bool instr_cost_declare(void)
 {
-    table = instr_table_declare("core", &(instr_table_spec){INSTR_TABLE_OF(columns),
-                                                            .scope = INSTR_PER_RANK, .name = "cost",
-                                                            .version = 1,
-                                                            .description = "instr's own cost"});
+    table = instr_table_declare(
+        "core", &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_RANK,
+                                    .name = SCHEMA_NAME(TABLE_CORE_COST), .version = 1,
+                                    .description = "instr's own cost"});
     return table != NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "journal/writer.h"
+#include "schema/core.h"
 #include "session/rows.h"
 #include "session/string_pool.h"
 
@@ -16,19 +17,9 @@
 
 enum { LONGEST_MESSAGE = 1000, MOST_WARNINGS = 64, RANKS_THAT_PRINT = 8 };
 
-static const instr_column fact_columns[] = {
-    {"key", INSTR_STRING, INSTR_KEY, 0, NULL, "A fact's name, or a setting's variable"},
-    {"value", INSTR_STRING, INSTR_LAST, 0, NULL, "Its value"},
-};
-static const instr_column plugin_columns[] = {
-    {"name", INSTR_STRING, INSTR_KEY, 0, NULL, "The plugin"},
-    {"state", INSTR_STRING, INSTR_LAST, 0, NULL, "started, failed or skipped"},
-    {"reason", INSTR_STRING, INSTR_LAST, 0, NULL, "Why it did not start"},
-};
-static const instr_column warning_columns[] = {
-    {"text", INSTR_STRING, INSTR_KEY, 0, NULL, "The warning"},
-    {"count", INSTR_INTEGER, INSTR_SUM, 0, NULL, "How often it was raised"},
-};
+static const instr_column fact_columns[] = SCHEMA_COLUMNS(TABLE_CORE_INFO_COLUMNS);
+static const instr_column plugin_columns[] = SCHEMA_COLUMNS(TABLE_CORE_PLUGINS_COLUMNS);
+static const instr_column warning_columns[] = SCHEMA_COLUMNS(TABLE_CORE_WARNINGS_COLUMNS);
 
 static instr_table *facts, *plugins, *warnings;
 
@@ -70,16 +61,18 @@ static void note_command(void)
 bool instr_notes_start(const char *mpi_library)
 {
     facts = instr_table_declare(
-        "core", &(instr_table_spec){
-                    INSTR_TABLE_OF(fact_columns), .scope = INSTR_PER_RANK, .name = "info",
-                    .version = 1, .description = "The program, the MPI library and the settings"});
+        "core",
+        &(instr_table_spec){INSTR_TABLE_OF(fact_columns), .scope = INSTR_PER_RANK,
+                            .name = SCHEMA_NAME(TABLE_CORE_INFO), .version = 1,
+                            .description = "The program, the MPI library and the settings"});
     plugins = instr_table_declare(
         "core", &(instr_table_spec){INSTR_TABLE_OF(plugin_columns), .scope = INSTR_PER_RANK,
-                                    .name = "plugins", .version = 1,
+                                    .name = SCHEMA_NAME(TABLE_CORE_PLUGINS), .version = 1,
                                     .description = "The plugins that were asked for"});
     warnings = instr_table_declare(
         "core", &(instr_table_spec){INSTR_TABLE_OF(warning_columns), .scope = INSTR_PER_RANK,
-                                    .name = "warnings", .version = 1, .max_rows = MOST_WARNINGS,
+                                    .name = SCHEMA_NAME(TABLE_CORE_WARNINGS), .version = 1,
+                                    .max_rows = MOST_WARNINGS,
                                     .description = "What went wrong with the measurement"});
     if (!facts || !plugins || !warnings)
         return false;

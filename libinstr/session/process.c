@@ -1,6 +1,7 @@
 #include "session/process.h"
 
 #include "base/seccomp.h"
+#include "schema/core.h"
 #include "session/clock.h"
 #include "session/rows.h"
 #include "session/suspension.h"
@@ -11,16 +12,7 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-enum { BEFORE_INIT, INIT, FINALIZE, SUSPENDED, CHILDREN_CPU, UNMEASURED_CPU, COLUMN_COUNT };
-
-static const instr_column columns[COLUMN_COUNT] = {
-    {"before_init", INSTR_INTEGER, INSTR_MAX, 0, "ns", "From the program's start to MPI_Init"},
-    {"init", INSTR_INTEGER, INSTR_MAX, 0, "ns", "In MPI_Init"},
-    {"finalize", INSTR_INTEGER, INSTR_MAX, 0, "ns", "In MPI_Finalize"},
-    {"suspended", INSTR_INTEGER, INSTR_MAX, 0, "ns", "Stopped or frozen, while measuring"},
-    {"children_cpu", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time of child processes"},
-    {"unmeasured_cpu", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time of no measured thread"},
-};
+static const instr_column columns[] = SCHEMA_COLUMNS(TABLE_CORE_PROCESS_COLUMNS);
 
 static int64_t *row;
 static int64_t started_ns, earlier_children_ns;
@@ -59,24 +51,24 @@ bool instr_process_declare(int64_t init_ns)
 {
     instr_table *table = instr_table_declare(
         "core", &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_RANK,
-                                    .name = "process", .version = 1,
+                                    .name = SCHEMA_NAME(TABLE_CORE_PROCESS), .version = 1,
                                     .description = "Time outside the measurement or its threads"});
     if (!table)
         return false;
     row = instr_rows_find(table, NULL, NULL);
-    for (int column = 0; column < COLUMN_COUNT; column++)
+    for (int column = 0; column < TABLE_CORE_PROCESS_WIDTH; column++)
         instr_cell_set(&row[column], INSTR_NOT_MEASURED);
     if (started_ns)
-        instr_cell_set(&row[BEFORE_INIT],
+        instr_cell_set(&row[COL_CORE_PROCESS_BEFORE_INIT],
                        instr_clock.start_ns - started_ns - (init_ns > 0 ? init_ns : 0));
-    instr_cell_set(&row[INIT], init_ns);
+    instr_cell_set(&row[COL_CORE_PROCESS_INIT], init_ns);
     return true;
 }
 
 /* Adds a total's rise to `sum`, which may step back between readings but is never shown to. */
 static void add_rise(int column, int64_t now, bool counts)
 {
-    static int64_t last[COLUMN_COUNT], sum[COLUMN_COUNT];
+    static int64_t last[TABLE_CORE_PROCESS_WIDTH], sum[TABLE_CORE_PROCESS_WIDTH];
     if (now == INSTR_NOT_MEASURED)
         return;
     sum[column] += counts ? now - last[column] : 0;
@@ -96,26 +88,28 @@ static int64_t ended_children_cpu(void)
 void instr_process_update(bool counts)
 {
     int64_t known = instr_threads_cpu_ns() + instr_own_threads_cpu_ns();
-    add_rise(UNMEASURED_CPU, instr_read_ns(CLOCK_PROCESS_CPUTIME_ID) - known, counts);
-    add_rise(SUSPENDED, instr_suspended_ns(), counts);
-    instr_cell_set(&row[CHILDREN_CPU], ended_children_cpu());
+    add_rise(COL_CORE_PROCESS_UNMEASURED_CPU, instr_read_ns(CLOCK_PROCESS_CPUTIME_ID) - known,
+             counts);
+    add_rise(COL_CORE_PROCESS_SUSPENDED, instr_suspended_ns(), counts);
+    instr_cell_set(&row[COL_CORE_PROCESS_CHILDREN_CPU], ended_children_cpu());
 }
 
 void instr_process_add_living_children(int tid)
 {
     char path[64], children[1024];
     snprintf(path, sizeof path, "/proc/self/task/%d/children", tid);
-    if (instr_cell_get(&row[CHILDREN_CPU]) < 0 || !read_text(path, children, sizeof children))
+    if (instr_cell_get(&row[COL_CORE_PROCESS_CHILDREN_CPU]) < 0 ||
+        !read_text(path, children, sizeof children))
         return;
     int64_t pid;
     /* A number that the buffer cut short has no space after it. */
     for (const char *at = children; (pid = parse_number(at, &at)) > 0 && *at == ' ';) {
         snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
-        instr_cell_add(&row[CHILDREN_CPU], cpu_in_stat(path, UTIME_FIELD));
+        instr_cell_add(&row[COL_CORE_PROCESS_CHILDREN_CPU], cpu_in_stat(path, UTIME_FIELD));
     }
 }
 
 void instr_process_note_finalize(int64_t ns)
 {
-    instr_cell_set(&row[FINALIZE], ns);
+    instr_cell_set(&row[COL_CORE_PROCESS_FINALIZE], ns);
 }

@@ -1,6 +1,7 @@
 #include "session/regions.h"
 
 #include "base/error.h"
+#include "schema/core.h"
 #include "session/clock.h"
 #include "session/logs.h"
 #include "session/notes.h"
@@ -19,21 +20,8 @@ enum {
     LOGGED_TICKS_LOG2 = 18,
 };
 
-static const instr_column total_columns[] = {
-    {"path", INSTR_STRING, INSTR_KEY, 0, NULL, "The names from the outermost region in, with '/'"},
-    {"name", INSTR_STRING, INSTR_LAST, 0, NULL, "The region's own name"},
-    {"parent", INSTR_STRING, INSTR_LAST, 0, NULL, "The path of the region around it"},
-    {"calls", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Times that it was entered"},
-    {"time", INSTR_DURATION, INSTR_SUM, 0, NULL, "Time inside it, inner regions included"},
-    {"mpi_time", INSTR_DURATION, INSTR_SUM, 0, NULL, "The part of that in MPI calls"},
-    {"mismatches", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Ends of this name that came out of order"},
-};
-static const instr_column event_columns[] = {
-    {"start", INSTR_TIMESTAMP, INSTR_LAST, 0, NULL, "When it began"},
-    {"duration", INSTR_DURATION, INSTR_LAST, 0, NULL, "How long it lasted"},
-    {"path", INSTR_STRING, INSTR_LAST, 0, NULL, "As in core/regions"},
-    {"name", INSTR_STRING, INSTR_LAST, 0, NULL, "The region's own name"},
-};
+static const instr_column total_columns[] = SCHEMA_COLUMNS(TABLE_CORE_REGIONS_COLUMNS);
+static const instr_column event_columns[] = SCHEMA_COLUMNS(TABLE_CORE_REGION_EVENTS_COLUMNS);
 
 static instr_table *totals, *events;
 
@@ -44,11 +32,12 @@ bool instr_regions_declare(void)
 {
     totals = instr_table_declare(
         "core", &(instr_table_spec){INSTR_TABLE_OF(total_columns), .scope = INSTR_PER_THREAD,
-                                    .name = "regions", .version = 1,
+                                    .name = SCHEMA_NAME(TABLE_CORE_REGIONS), .version = 1,
                                     .description = "Time in the regions that the program named"});
     events = instr_table_declare(
         "core", &(instr_table_spec){INSTR_TABLE_OF(event_columns), .scope = INSTR_PER_THREAD,
-                                    .name = "region_events", .version = 1, .flags = INSTR_LOG_TABLE,
+                                    .name = SCHEMA_NAME(TABLE_CORE_REGION_EVENTS), .version = 1,
+                                    .flags = INSTR_LOG_TABLE,
                                     .description = "Some single passes, the longer the likelier"});
     return totals && events;
 }

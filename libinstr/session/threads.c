@@ -3,6 +3,7 @@
 #include "base/fd_thread.h"
 #include "base/heap.h"
 #include "base/seccomp.h"
+#include "schema/core.h"
 #include "session/call_notes.h"
 #include "session/clock.h"
 #include "session/cost.h"
@@ -14,19 +15,7 @@
 #include "session/rows.h"
 #include "session/string_pool.h"
 
-enum { KIND, TID, NAME, THREADS, TIME, MPI_TIME, IN_MPI };
-
-static const instr_column columns[] = {
-    {"kind", INSTR_STRING, INSTR_LAST, 0, NULL, "main, application, or mpi for MPI's own"},
-    {"tid", INSTR_INTEGER, INSTR_LAST, 0, NULL, "The kernel's id of the latest thread"},
-    {"name", INSTR_STRING, INSTR_LAST, 0, NULL, "The latest thread's name"},
-    {"threads", INSTR_INTEGER, INSTR_SUM, 0, NULL,
-     "Threads that had this index, one after another"},
-    {"time", INSTR_DURATION, INSTR_SUM, 0, NULL, "Time alive while measuring"},
-    {"mpi_time", INSTR_DURATION, INSTR_SUM, 0, NULL, "Time in MPI calls that have returned"},
-    {"in_mpi", INSTR_DURATION, INSTR_SUM, INSTR_TIMELINE, "ns",
-     "Time in MPI calls, the open one too"},
-};
+static const instr_column columns[] = SCHEMA_COLUMNS(TABLE_CORE_THREADS_COLUMNS);
 
 static struct instr_thread_slot *slots, **slots_end = &slots;
 static int slot_count, alive_count;
@@ -95,10 +84,10 @@ struct instr_thread_slot *instr_threads_add(instr_thread info, struct instr_stac
     slot->alive = true;
     alive_count++;
     int64_t *row = row_of(slot);
-    if (instr_cell_get(&row[THREADS]) == 0)
-        instr_cell_set(&row[KIND], instr_core_string(kinds[info.kind]));
-    instr_cell_set(&row[TID], info.tid);
-    instr_cell_add(&row[THREADS], 1);
+    if (instr_cell_get(&row[COL_CORE_THREADS_THREADS]) == 0)
+        instr_cell_set(&row[COL_CORE_THREADS_KIND], instr_core_string(kinds[info.kind]));
+    instr_cell_set(&row[COL_CORE_THREADS_TID], info.tid);
+    instr_cell_add(&row[COL_CORE_THREADS_THREADS], 1);
     instr_plugins_thread_start(slot);
     return slot;
 }
@@ -108,9 +97,10 @@ static void note_name(struct instr_thread_slot *slot)
 {
     char name[16];
     /* Threads may be named by number, which would fill the pool of strings. */
-    if (instr_cell_get(&row_of(slot)[THREADS]) <= 16 && instr_seccomp_allows(INSTR_THREAD_NAMES) &&
+    if (instr_cell_get(&row_of(slot)[COL_CORE_THREADS_THREADS]) <= 16 &&
+        instr_seccomp_allows(INSTR_THREAD_NAMES) &&
         pthread_getname_np(slot->layer.info.handle, name, sizeof name) == 0)
-        instr_cell_set(&row_of(slot)[NAME], instr_string(name));
+        instr_cell_set(&row_of(slot)[COL_CORE_THREADS_NAME], instr_string(name));
 }
 
 /* Returns those of the calls that have returned. The thread may leave its call meanwhile. */
@@ -131,11 +121,11 @@ static void account(struct instr_thread_slot *slot)
 {
     int64_t *row = row_of(slot);
     uint64_t active = instr_clock_active(instr_ticks());
-    instr_cell_add(&row[TIME], (int64_t)(active - slot->counted_until));
+    instr_cell_add(&row[COL_CORE_THREADS_TIME], (int64_t)(active - slot->counted_until));
     slot->counted_until = active;
     int64_t open, returned = read_mpi_ticks(&slot->layer, &open);
-    instr_cell_set(&row[MPI_TIME], returned);
-    instr_cell_set(&row[IN_MPI],
+    instr_cell_set(&row[COL_CORE_THREADS_MPI_TIME], returned);
+    instr_cell_set(&row[COL_CORE_THREADS_IN_MPI],
                    instr_session.process.uses_mpi ? returned + open : INSTR_NOT_MEASURED);
     instr_regions_publish(slot, returned + open);
 }
@@ -161,9 +151,9 @@ int instr_threads_remove(struct instr_thread_slot *slot)
 bool instr_threads_declare(void)
 {
     table = instr_table_declare(
-        "core",
-        &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_THREAD, .name = "threads",
-                            .version = 1, .description = "The threads that were measured"});
+        "core", &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_THREAD,
+                                    .name = SCHEMA_NAME(TABLE_CORE_THREADS), .version = 1,
+                                    .description = "The threads that were measured"});
     return table != NULL;
 }
 

@@ -1,19 +1,13 @@
 #include "session/timeline.h"
 
+#include "schema/core.h"
 #include "session/clock.h"
 #include "session/logs.h"
 #include "session/string_pool.h"
 
 enum { MOST_SERIES = 64 }; /* for each column */
 
-static const instr_column columns[] = {
-    {"time", INSTR_TIMESTAMP, INSTR_LAST, 0, NULL, "When the flush was"},
-    {"plugin", INSTR_STRING, INSTR_LAST, 0, NULL, "Whose table it is"},
-    {"table", INSTR_STRING, INSTR_LAST, 0, NULL, "The table"},
-    {"column", INSTR_STRING, INSTR_LAST, 0, NULL, "The column"},
-    {"key", INSTR_STRING, INSTR_LAST, 0, NULL, "Which rows, if the table has several series"},
-    {"value", INSTR_INTEGER, INSTR_LAST, 0, NULL, "Over all threads so far, in the column's unit"},
-};
+static const instr_column columns[] = SCHEMA_COLUMNS(TABLE_CORE_TIMELINE_COLUMNS);
 
 struct totals {
     uint32_t column;
@@ -28,8 +22,8 @@ bool instr_timeline_declare(void)
 {
     timeline = instr_table_declare(
         "core", &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_RANK,
-                                    .name = "timeline", .version = 1, .flags = INSTR_LOG_TABLE,
-                                    .description = "Values over time"});
+                                    .name = SCHEMA_NAME(TABLE_CORE_TIMELINE), .version = 1,
+                                    .flags = INSTR_LOG_TABLE, .description = "Values over time"});
     return timeline != NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/seccomp.h"
+#include "schema/core.h"
 #include "topology/pinning.h"
 
 #include <dirent.h>
@@ -9,51 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    CPUS,
-    LAUNCH_CPUS,
-    ALLOWED_CPUS,
-    POLICY,
-    PINNED,
-    BOUND_BY,
-    CORE_COUNT,
-    CORES, /* these four in the order of enum instr_level */
-    L3,
-    NUMA,
-    PACKAGES,
-    CPU_MODEL,
-    NODE_CORES,
-    NODE_CPUS,
-    LAYOUT,
-    COLUMNS
-};
-
-#define TEXT(name, description)                                                                    \
-    {                                                                                              \
-        name, INSTR_STRING, INSTR_LAST, 0, NULL, description                                       \
-    }
-#define NUMBER(name, description)                                                                  \
-    {                                                                                              \
-        name, INSTR_INTEGER, INSTR_LAST, 0, NULL, description                                      \
-    }
-
-static const instr_column columns[COLUMNS] = {
-    TEXT("cpus", "where the rank runs, read back from the kernel"),
-    TEXT("launch_cpus", "where the launcher put it"),
-    TEXT("allowed_cpus", "what its cgroup allows"),
-    TEXT("policy", "INSTR_PIN"),
-    NUMBER("pinned", "1 if instr changed the binding"),
-    TEXT("bound_by", "launcher, instr or none"),
-    NUMBER("core_count", "how many cores it may run on"),
-    TEXT("cores", "their OS numbers, which repeat in each package"),
-    TEXT("l3", "its level 3 caches"),
-    TEXT("numa", "its NUMA nodes"),
-    TEXT("packages", "its packages"),
-    TEXT("cpu_model", "the CPU's name"),
-    NUMBER("node_cores", "the node's cores"),
-    NUMBER("node_cpus", "the node's hardware threads"),
-    TEXT("layout", "each core's CPUs, after the P(ackage), N(UMA node) and L(3) that they begin"),
-};
+static const instr_column columns[] = SCHEMA_COLUMNS(TABLE_CORE_PLACEMENT_COLUMNS);
 
 static const char *const policies[] = {
     [INSTR_PIN_AUTO] = "auto", [INSTR_PIN_OFF] = "off",   [INSTR_PIN_CORE] = "core",
@@ -153,14 +110,14 @@ static void describe_node(const instr_host *host, const struct instr_node *node,
         for (int i = 0; i < node->cpu_count; i++)
             if (instr_cpus_has(cpus, node->cpus[i].number))
                 instr_cpus_add(&numbers, node->cpus[i].os_number[level]);
-        cells[CORES + level] = text_cell(host, &numbers, NULL);
+        cells[COL_CORE_PLACEMENT_CORES + level] = text_cell(host, &numbers, NULL);
     }
-    cells[ALLOWED_CPUS] = text_cell(host, &node->allowed, NULL);
-    cells[CORE_COUNT] = instr_pinning_count(node, INSTR_CORE, cpus);
-    cells[CPU_MODEL] = host->string(node->model);
-    cells[NODE_CORES] = node->counts[INSTR_CORE];
-    cells[NODE_CPUS] = node->cpu_count;
-    cells[LAYOUT] = text_cell(host, NULL, node);
+    cells[COL_CORE_PLACEMENT_ALLOWED_CPUS] = text_cell(host, &node->allowed, NULL);
+    cells[COL_CORE_PLACEMENT_CORE_COUNT] = instr_pinning_count(node, INSTR_CORE, cpus);
+    cells[COL_CORE_PLACEMENT_CPU_MODEL] = host->string(node->model);
+    cells[COL_CORE_PLACEMENT_NODE_CORES] = node->counts[INSTR_CORE];
+    cells[COL_CORE_PLACEMENT_NODE_CPUS] = node->cpu_count;
+    cells[COL_CORE_PLACEMENT_LAYOUT] = text_cell(host, NULL, node);
 }
 
 static int place(const instr_host *host, enum instr_pin pin, int64_t *cells)
@@ -169,7 +126,8 @@ static int place(const instr_host *host, enum instr_pin pin, int64_t *cells)
                                   .node_ranks = host->process->node_ranks};
     if (instr_launch_read(&launch) < 0)
         return INSTR_ESYSTEM;
-    cells[CPUS] = cells[LAUNCH_CPUS] = text_cell(host, &launch.cpus, NULL);
+    cells[COL_CORE_PLACEMENT_CPUS] = cells[COL_CORE_PLACEMENT_LAUNCH_CPUS] =
+        text_cell(host, &launch.cpus, NULL);
     if (pin != INSTR_PIN_OFF)
         instr_node_want_kinds();
     const struct instr_node *node = instr_node_get();
@@ -182,11 +140,12 @@ static int place(const instr_host *host, enum instr_pin pin, int64_t *cells)
     pinning_policy = pin;
     pinned_cpus = instr_cpus_count(&actual);
     pinning_host = pinned_cpus < instr_cpus_count(&launch.cpus) ? host : NULL;
-    cells[CPUS] = text_cell(host, &actual, NULL);
-    cells[PINNED] = !instr_cpus_equal(&actual, &launch.cpus);
-    cells[BOUND_BY] = host->string(cells[PINNED]                          ? "instr"
-                                   : instr_launch_is_bound(&launch, node) ? "launcher"
-                                                                          : "none");
+    cells[COL_CORE_PLACEMENT_CPUS] = text_cell(host, &actual, NULL);
+    cells[COL_CORE_PLACEMENT_PINNED] = !instr_cpus_equal(&actual, &launch.cpus);
+    cells[COL_CORE_PLACEMENT_BOUND_BY] =
+        host->string(cells[COL_CORE_PLACEMENT_PINNED]       ? "instr"
+                     : instr_launch_is_bound(&launch, node) ? "launcher"
+                                                            : "none");
     describe_node(host, node, &actual, cells);
     return 0;
 }
@@ -195,15 +154,16 @@ void instr_placement_start(const instr_host *host, enum instr_pin pin)
 {
     static const instr_table_spec spec = {INSTR_TABLE_OF(columns),
                                           .scope = INSTR_PER_RANK,
-                                          .name = "placement",
+                                          .name = SCHEMA_NAME(TABLE_CORE_PLACEMENT),
                                           .description = "where the rank runs",
                                           .version = 1,
                                           .max_rows = 1};
     instr_table *table = host->table(host, &spec);
-    int64_t cells[COLUMNS] = {[POLICY] = host->string(policies[pin]),
-                              [CORE_COUNT] = INSTR_NOT_MEASURED,
-                              [NODE_CORES] = INSTR_NOT_MEASURED,
-                              [NODE_CPUS] = INSTR_NOT_MEASURED};
+    int64_t cells[TABLE_CORE_PLACEMENT_WIDTH] = {
+        [COL_CORE_PLACEMENT_POLICY] = host->string(policies[pin]),
+        [COL_CORE_PLACEMENT_CORE_COUNT] = INSTR_NOT_MEASURED,
+        [COL_CORE_PLACEMENT_NODE_CORES] = INSTR_NOT_MEASURED,
+        [COL_CORE_PLACEMENT_NODE_CPUS] = INSTR_NOT_MEASURED};
     if (place(host, pin, cells) < 0)
         host->log(host, INSTR_LOG_WARNING, "ranks are not pinned, and their cores not known: %s",
                   instr_last_error());

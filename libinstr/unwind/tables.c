@@ -1,22 +1,13 @@
 /* Copies the modules and the tree into the tables that give cells their meaning. */
 #include "base/error.h"
+#include "schema/core.h"
 #include "unwind/modules.h"
 #include "unwind/tree.h"
 
 #include <stdio.h>
 
-static const instr_column module_columns[] = {
-    {"id", INSTR_INTEGER, INSTR_KEY, 0, NULL, "The top 16 bits of an address; 1 is the program"},
-    {"path", INSTR_STRING, INSTR_LAST, 0, NULL, "The file's absolute path"},
-    {"build_id", INSTR_STRING, INSTR_LAST, 0, NULL, "In hexadecimal; empty if it has none"},
-    {"load_address", INSTR_INTEGER, INSTR_LAST, 0, NULL, "What was added to the file's addresses"},
-};
-
-static const instr_column stack_columns[] = {
-    {"id", INSTR_INTEGER, INSTR_KEY, 0, NULL, "The stack that ends in this frame"},
-    {"parent", INSTR_INTEGER, INSTR_LAST, 0, NULL, "The caller's stack; 0 for a root"},
-    {"address", INSTR_ADDRESS, INSTR_LAST, 0, NULL, "The frame's instruction, or a marker"},
-};
+static const instr_column module_columns[] = SCHEMA_COLUMNS(TABLE_CORE_MODULES_COLUMNS);
+static const instr_column stack_columns[] = SCHEMA_COLUMNS(TABLE_CORE_STACKS_COLUMNS);
 
 static const instr_host *host;
 static instr_table *module_table, *stack_table;
@@ -28,7 +19,7 @@ int instr_unwind_start(const instr_host *core)
     module_table = host->table(host, &(instr_table_spec){
                                          INSTR_TABLE_OF(module_columns),
                                          .scope = INSTR_PER_RANK,
-                                         .name = "modules",
+                                         .name = SCHEMA_NAME(TABLE_CORE_MODULES),
                                          .description = "The files that addresses are in",
                                          .version = 1,
                                          .max_rows = INSTR_MAX_MODULES + 1,
@@ -36,7 +27,7 @@ int instr_unwind_start(const instr_host *core)
     stack_table = host->table(host, &(instr_table_spec){
                                         INSTR_TABLE_OF(stack_columns),
                                         .scope = INSTR_PER_RANK,
-                                        .name = "stacks",
+                                        .name = SCHEMA_NAME(TABLE_CORE_STACKS),
                                         .description = "The calling-context tree",
                                         .version = 1,
                                         .max_rows = INSTR_TREE_NODES + 1,

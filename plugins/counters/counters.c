@@ -1,4 +1,5 @@
 /* The counters plugin: each thread's counts, read at each flush, region and sample. */
+#include "schema/counters.h"
 #include "counters/sources.h"
 #include "util/on_off.h"
 #include <instr/service_counters.h>
@@ -9,21 +10,8 @@
 #define DEFAULT_EVENTS                                                                             \
     "cycles,instructions,cache-misses,branch-misses,task-clock,page-faults,context-switches"
 
-enum { TOTAL_EVENT, TOTAL_VALUE, TOTAL_ESTIMATED };
-
-static const instr_column total_columns[] = {
-    {"event", INSTR_STRING, INSTR_KEY, INSTR_TIMELINE | INSTR_UNFOLDED, NULL, "as it was typed"},
-    {"value", INSTR_INTEGER, INSTR_SUM, INSTR_TIMELINE, NULL, "in the event's unit"},
-    {"estimated", INSTR_INTEGER, INSTR_MAX, 0, NULL, "1 if it was counted only part of the time"},
-};
-
-enum { REGION_PATH, REGION_EVENT, REGION_VALUE };
-
-static const instr_column region_columns[] = {
-    {"path", INSTR_STRING, INSTR_KEY, 0, NULL, "the region, as in core/regions"},
-    {"event", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "as it was typed"},
-    {"value", INSTR_INTEGER, INSTR_SUM, 0, NULL, "in the region and those within it"},
-};
+static const instr_column total_columns[] = SCHEMA_COLUMNS(TABLE_COUNTERS_TOTALS_COLUMNS);
+static const instr_column region_columns[] = SCHEMA_COLUMNS(TABLE_COUNTERS_REGIONS_COLUMNS);
 
 /* Opening a thread's hardware counters takes some hundreds of microseconds. Once threads keep
  * ending sooner than is worth that, the default events are opened for only a few, and for those
@@ -83,9 +71,9 @@ static void give_up(struct counted_thread *thread, enum count_source source, con
         if (selection.events[i].source != source)
             continue;
         if (thread->recorded[i])
-            instr_cell_add(&thread->rows[i][TOTAL_VALUE], -thread->recorded[i]);
-        add_unknown(&thread->rows[i][TOTAL_VALUE]);
-        instr_cell_max(&thread->rows[i][TOTAL_ESTIMATED], 1);
+            instr_cell_add(&thread->rows[i][COL_COUNTERS_TOTALS_VALUE], -thread->recorded[i]);
+        add_unknown(&thread->rows[i][COL_COUNTERS_TOTALS_VALUE]);
+        instr_cell_max(&thread->rows[i][COL_COUNTERS_TOTALS_ESTIMATED], 1);
     }
     if (!warned)
         host->log(host, INSTR_LOG_WARNING, "the counters leave out some threads: %s", reason);
@@ -109,14 +97,15 @@ static void record_source(struct counted_thread *thread, enum count_source sourc
             continue;
         int64_t *row = thread->rows[i], value = readings[i].value;
         bool unknown = value == INSTR_NOT_MEASURED;
-        instr_cell_max(&row[TOTAL_ESTIMATED], readings[i].estimated || (unknown && is_final));
+        instr_cell_max(&row[COL_COUNTERS_TOTALS_ESTIMATED],
+                       readings[i].estimated || (unknown && is_final));
         /* An idle thread's 0 must not become the total of an event that never ran. */
         has_run[i] |= readings[i].running_ns != 0;
         if (unknown || !has_run[i]) {
-            add_unknown(&row[TOTAL_VALUE]);
+            add_unknown(&row[COL_COUNTERS_TOTALS_VALUE]);
             continue;
         }
-        add_count(&row[TOTAL_VALUE], value - thread->recorded[i]);
+        add_count(&row[COL_COUNTERS_TOTALS_VALUE], value - thread->recorded[i]);
         thread->recorded[i] = value;
     }
 }
@@ -169,10 +158,11 @@ static void estimate_so_far(struct counted_thread *thread)
         if (selection.events[i].source != FROM_PERF)
             continue;
         if (has_run[i])
-            add_count(&thread->rows[i][TOTAL_VALUE], (int64_t)(short_lives.counts[i] * share));
+            add_count(&thread->rows[i][COL_COUNTERS_TOTALS_VALUE],
+                      (int64_t)(short_lives.counts[i] * share));
         else
-            add_unknown(&thread->rows[i][TOTAL_VALUE]);
-        instr_cell_max(&thread->rows[i][TOTAL_ESTIMATED], 1);
+            add_unknown(&thread->rows[i][COL_COUNTERS_TOTALS_VALUE]);
+        instr_cell_max(&thread->rows[i][COL_COUNTERS_TOTALS_ESTIMATED], 1);
     }
 }
 
@@ -203,7 +193,8 @@ static void record_uncounted_events(const instr_thread *info)
 {
     const char *name;
     for (int i = 0; (name = instr_event_list_name(selection.list, i)); i++)
-        add_unknown(&host->row(totals, info, (int64_t[]){host->string(name)})[TOTAL_VALUE]);
+        add_unknown(
+            &host->row(totals, info, (int64_t[]){host->string(name)})[COL_COUNTERS_TOTALS_VALUE]);
 }
 
 static void thread_start(const instr_thread *info, void *state)
@@ -280,9 +271,9 @@ static void region_end(const instr_thread *info, void *state, const instr_region
         int64_t *row =
             host->row(regions, info, (int64_t[]){region->path, selection.events[i].cell});
         if (now[i] == INSTR_NOT_MEASURED || start[i] == INSTR_NOT_MEASURED)
-            add_unknown(&row[REGION_VALUE]);
+            add_unknown(&row[COL_COUNTERS_REGIONS_VALUE]);
         else
-            add_count(&row[REGION_VALUE], now[i] > start[i] ? now[i] - start[i] : 0);
+            add_count(&row[COL_COUNTERS_REGIONS_VALUE], now[i] > start[i] ? now[i] - start[i] : 0);
     }
 }
 
@@ -350,14 +341,16 @@ static int start(const instr_host *given)
                                       strcmp(events, DEFAULT_EVENTS) == 0);
     if (result < 0)
         return result;
-    totals = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(total_columns), .name = "totals",
+    totals = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(total_columns),
+                                                   .name = SCHEMA_NAME(TABLE_COUNTERS_TOTALS),
                                                    .description = "each thread's counts",
                                                    .version = 1, .max_rows = 128});
     if (!totals)
         return host->fail(host, "no room for its tables");
     if (!instr_text_is_off(host->option(host, "regions")))
         regions =
-            host->table(host, &(instr_table_spec){INSTR_TABLE_OF(region_columns), .name = "regions",
+            host->table(host, &(instr_table_spec){INSTR_TABLE_OF(region_columns),
+                                                  .name = SCHEMA_NAME(TABLE_COUNTERS_REGIONS),
                                                   .description = "counts by region", .version = 1});
     instr_sources_start(&selection, host);
     return provide_service();

@@ -1,30 +1,13 @@
 #include "counters/selection.h"
 
+#include "schema/counters.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-enum { EVENT, POSITION, AVAILABLE, REASON, SOURCE, UNIT, SCOPE, DOMAIN, EVENT_COLUMNS };
-
-static const instr_column event_columns[EVENT_COLUMNS] = {
-    {"event", INSTR_STRING, INSTR_KEY, 0, NULL, "as it was typed"},
-    {"position", INSTR_INTEGER, INSTR_LAST, 0, NULL, "in the list, from 0"},
-    {"available", INSTR_INTEGER, INSTR_LAST, 0, NULL, "1 if it is counted"},
-    {"reason", INSTR_STRING, INSTR_LAST, 0, NULL, "why not, with the cure"},
-    {"source", INSTR_STRING, INSTR_LAST, 0, NULL, "usage, perf, records or plugin"},
-    {"unit", INSTR_STRING, INSTR_LAST, 0, NULL, "empty for a plain count"},
-    {"scope", INSTR_STRING, INSTR_LAST, 0, NULL, "whose total it is: thread, rank or node"},
-    {"domain", INSTR_STRING, INSTR_LAST, 0, NULL, "the modes counted: user, kernel or both"},
-};
-
-static const instr_column metric_columns[] = {
-    {"name", INSTR_STRING, INSTR_KEY, 0, NULL, "the metric"},
-    {"formula", INSTR_STRING, INSTR_LAST, 0, NULL, "over {EVENT} totals and time in seconds"},
-    {"unit", INSTR_STRING, INSTR_LAST, 0, NULL, "empty for a plain ratio"},
-    {"group", INSTR_STRING, INSTR_LAST, 0, NULL, "its metric group"},
-    {"position", INSTR_INTEGER, INSTR_LAST, 0, NULL, "in the order to show, from 0"},
-    {"description", INSTR_STRING, INSTR_LAST, 0, NULL, "what it means"},
-};
+static const instr_column event_columns[] = SCHEMA_COLUMNS(TABLE_COUNTERS_EVENTS_COLUMNS);
+static const instr_column metric_columns[] = SCHEMA_COLUMNS(TABLE_COUNTERS_METRICS_COLUMNS);
 
 static const char *const sources[] = {[INSTR_SOURCE_PERF] = "perf",
                                       [INSTR_SOURCE_RECORD] = "records",
@@ -118,12 +101,12 @@ static const char *try_event(struct instr_selection *selection, const instr_host
     if (for_node && process->node_rank < 0)
         return "it counts for a whole node, and the launcher does not say which ranks share one";
     if (!for_node || process->node_rank == 0)
-        keep(selection, &info, name, cells[EVENT]);
-    cells[AVAILABLE] = 1;
-    cells[SOURCE] = host->string(items ? "usage" : sources[info.source]);
-    cells[UNIT] = host->string(info.unit);
-    cells[SCOPE] = host->string(scopes[info.scope]);
-    cells[DOMAIN] = host->string(domains[info.domain]);
+        keep(selection, &info, name, cells[COL_COUNTERS_EVENTS_EVENT]);
+    cells[COL_COUNTERS_EVENTS_AVAILABLE] = 1;
+    cells[COL_COUNTERS_EVENTS_SOURCE] = host->string(items ? "usage" : sources[info.source]);
+    cells[COL_COUNTERS_EVENTS_UNIT] = host->string(info.unit);
+    cells[COL_COUNTERS_EVENTS_SCOPE] = host->string(scopes[info.scope]);
+    cells[COL_COUNTERS_EVENTS_DOMAIN] = host->string(domains[info.domain]);
     return NULL;
 }
 
@@ -137,12 +120,13 @@ static int try_events(struct instr_selection *selection, const instr_host *host,
         return host->fail(host, "%s", instr_last_error());
     const char *name;
     for (int i = 0; (name = instr_event_list_name(selection->list, i)); i++) {
-        int64_t cells[EVENT_COLUMNS] = {[EVENT] = host->string(name), [POSITION] = i};
+        int64_t cells[TABLE_COUNTERS_EVENTS_WIDTH] = {
+            [COL_COUNTERS_EVENTS_EVENT] = host->string(name), [COL_COUNTERS_EVENTS_POSITION] = i};
         bool refused;
         const char *reason = try_event(selection, host, trial, name, cells, &refused);
         if (reason) {
             note_missing(shortfall, name, refused, reason);
-            cells[REASON] = host->string(reason);
+            cells[COL_COUNTERS_EVENTS_REASON] = host->string(reason);
         }
         host->record(table, NULL, cells);
     }
@@ -164,13 +148,15 @@ int instr_selection_make(struct instr_selection *selection, const instr_host *ho
                          const char *text, bool is_default)
 {
     instr_table *events = host->table(
-        host, &(instr_table_spec){INSTR_TABLE_OF(event_columns), .scope = INSTR_PER_RANK,
-                                  .name = "events", .description = "the events asked for",
-                                  .version = 1, .max_rows = 128});
+        host,
+        &(instr_table_spec){INSTR_TABLE_OF(event_columns), .scope = INSTR_PER_RANK,
+                            .name = SCHEMA_NAME(TABLE_COUNTERS_EVENTS),
+                            .description = "the events asked for", .version = 1, .max_rows = 128});
     instr_table *metrics = host->table(
         host, &(instr_table_spec){INSTR_TABLE_OF(metric_columns), .scope = INSTR_PER_RANK,
-                                  .name = "metrics", .description = "figures derived from events",
-                                  .version = 1, .max_rows = 128});
+                                  .name = SCHEMA_NAME(TABLE_COUNTERS_METRICS),
+                                  .description = "figures derived from events", .version = 1,
+                                  .max_rows = 128});
     if (!events || !metrics)
         return host->fail(host, "no room for its tables");
     if (instr_event_list_create(&selection->list, text) < 0)

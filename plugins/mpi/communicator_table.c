@@ -1,26 +1,14 @@
 #include "communicator_table.h"
 
 #include "common/mpi_cells.h"
+#include "schema/mpi.h"
 
 #include <stdio.h>
 #include <string.h>
 
 enum { MAX_ROWS = 2 * INSTR_MPI_LASTING_COMMUNICATORS, MEMBERS_SIZE = 2048 };
-enum { COMM, NAME, SIZE, COMM_RANK, MEMBERS, COLLECTIVES, FUNCTION, SITE, NEIGHBORS };
 
-static const instr_column columns[] = {
-    {"comm", INSTR_INTEGER, INSTR_KEY, 0, NULL,
-     "its identity, alike on all members; 1 is the world"},
-    {"name", INSTR_STRING, INSTR_LAST, 0, NULL, "from MPI_Comm_set_name"},
-    {"size", INSTR_INTEGER, INSTR_LAST, 0, NULL, "members, of both groups if it has two"},
-    {"comm_rank", INSTR_INTEGER, INSTR_LAST, 0, NULL, "this process's rank in it"},
-    {"members", INSTR_STRING, INSTR_LAST, 0, NULL, "their world ranks, sorted, such as 0-3,8"},
-    {"collectives", INSTR_INTEGER, INSTR_LAST, 0, NULL, "how many this rank has entered"},
-    {"function", INSTR_STRING, INSTR_LAST, 0, NULL, "the call that made it"},
-    {"site", INSTR_ADDRESS, INSTR_LAST, 0, NULL, "where that was"},
-    {"neighbors", INSTR_STRING, INSTR_LAST, 0, NULL,
-     "this rank's in neighbourhood collectives, like members"},
-};
+static const instr_column columns[] = SCHEMA_COLUMNS(TABLE_MPI_COMMUNICATORS_COLUMNS);
 
 static const instr_host *host;
 static const struct instr_mpi_service *layer;
@@ -32,7 +20,8 @@ int instr_mpi_communicator_table_start(const instr_host *given,
 {
     host = given;
     layer = service;
-    table = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(columns), .name = "communicators",
+    table = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(columns),
+                                                  .name = SCHEMA_NAME(TABLE_MPI_COMMUNICATORS),
                                                   .description = "Communicators, windows and files",
                                                   .scope = INSTR_PER_RANK, .version = 1,
                                                   .max_rows = MAX_ROWS});
@@ -86,12 +75,12 @@ static int64_t ranks_cell(const struct instr_mpi_comm_details *details, bool of_
 static int64_t *add_row(const struct instr_mpi_comm_details *details)
 {
     int64_t *row = host->row(table, NULL, &details->comm->id);
-    instr_cell_set(&row[SIZE], details->comm->size);
-    instr_cell_set(&row[COMM_RANK], details->comm->rank);
-    instr_cell_set(&row[MEMBERS], ranks_cell(details, false));
-    instr_cell_set(&row[NEIGHBORS], 0);
-    instr_cell_set(&row[FUNCTION], function_cell(host, details->function));
-    instr_cell_set(&row[SITE], site_cell(host, details->site));
+    instr_cell_set(&row[COL_MPI_COMMUNICATORS_SIZE], details->comm->size);
+    instr_cell_set(&row[COL_MPI_COMMUNICATORS_COMM_RANK], details->comm->rank);
+    instr_cell_set(&row[COL_MPI_COMMUNICATORS_MEMBERS], ranks_cell(details, false));
+    instr_cell_set(&row[COL_MPI_COMMUNICATORS_NEIGHBORS], 0);
+    instr_cell_set(&row[COL_MPI_COMMUNICATORS_FUNCTION], function_cell(host, details->function));
+    instr_cell_set(&row[COL_MPI_COMMUNICATORS_SITE], site_cell(host, details->site));
     return row;
 }
 
@@ -124,10 +113,11 @@ static void update_row(const struct instr_mpi_comm_details *details)
     int64_t *row = row_of(details);
     if (!row)
         return;
-    instr_cell_set(&row[NAME], *details->name ? host->string(details->name) : 0);
-    instr_cell_set(&row[COLLECTIVES], details->collectives);
-    if (details->neighbor_count && !instr_cell_get(&row[NEIGHBORS]))
-        instr_cell_set(&row[NEIGHBORS], ranks_cell(details, true));
+    instr_cell_set(&row[COL_MPI_COMMUNICATORS_NAME],
+                   *details->name ? host->string(details->name) : 0);
+    instr_cell_set(&row[COL_MPI_COMMUNICATORS_COLLECTIVES], details->collectives);
+    if (details->neighbor_count && !instr_cell_get(&row[COL_MPI_COMMUNICATORS_NEIGHBORS]))
+        instr_cell_set(&row[COL_MPI_COMMUNICATORS_NEIGHBORS], ranks_cell(details, true));
 }
 
 void instr_mpi_communicator_table_update(void)

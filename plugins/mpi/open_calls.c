@@ -1,6 +1,7 @@
 #include "open_calls.h"
 
 #include "common/mpi_cells.h"
+#include "schema/mpi.h"
 
 #include <instr/plugin.h>
 
@@ -8,29 +9,8 @@
 
 enum { SHOWN_REQUESTS = 32 };
 
-static const instr_column call_columns[] = {
-    {"function", INSTR_STRING, INSTR_LAST, 0, NULL, "the call that the thread is in, or \"\""},
-    {"site", INSTR_ADDRESS, INSTR_LAST, 0, NULL, "where it was called"},
-    {"peer", INSTR_RANK, INSTR_LAST, 0, NULL, "source, destination or root; -1 none, -2 any"},
-    {"tag", INSTR_INTEGER, INSTR_LAST, 0, NULL, "-1 none, -2 any"},
-    {"comm", INSTR_INTEGER, INSTR_LAST, 0, NULL, "the communicator's identity, or 0"},
-    {"collective", INSTR_INTEGER, INSTR_LAST, 0, NULL, "its number on the communicator, or 0"},
-    {"duration", INSTR_DURATION, INSTR_LAST, 0, "ns", "how long the call has lasted"},
-    {"requests", INSTR_INTEGER, INSTR_LAST, 0, NULL, "how many requests it still waits on"},
-};
-
-static const instr_column request_columns[] = {
-    {"slot", INSTR_INTEGER, INSTR_KEY, 0, NULL, "position in the list"},
-    {"function", INSTR_STRING, INSTR_LAST, 0, NULL, "the call that posted it, or \"\" if unused"},
-    {"site", INSTR_ADDRESS, INSTR_LAST, 0, NULL, "where it was posted"},
-    {"peer", INSTR_RANK, INSTR_LAST, 0, NULL, "source, destination or root; -1 none, -2 any"},
-    {"tag", INSTR_INTEGER, INSTR_LAST, 0, NULL, "-1 none, -2 any"},
-    {"comm", INSTR_INTEGER, INSTR_LAST, 0, NULL, "the communicator's identity, or 0"},
-    {"receives", INSTR_INTEGER, INSTR_LAST, 0, NULL, "1 for a receive"},
-    {"collective", INSTR_INTEGER, INSTR_LAST, 0, NULL, "its number on the communicator, or 0"},
-    {"pending", INSTR_INTEGER, INSTR_LAST, 0, NULL,
-     "1 if it is surely incomplete; not measured where MPI does not show that"},
-};
+static const instr_column call_columns[] = SCHEMA_COLUMNS(TABLE_MPI_OPEN_CALLS_COLUMNS);
+static const instr_column request_columns[] = SCHEMA_COLUMNS(TABLE_MPI_OPEN_REQUESTS_COLUMNS);
 
 static const instr_host *host;
 static const struct instr_mpi_service *layer;
@@ -41,11 +21,13 @@ int instr_mpi_open_calls_start(const instr_host *given, const struct instr_mpi_s
     host = given;
     layer = service;
     open_calls = host->table(
-        host, &(instr_table_spec){INSTR_TABLE_OF(call_columns), .name = "open_calls",
-                                  .description = "The MPI call that was open at the last flush",
-                                  .version = 1, .max_rows = 1});
+        host,
+        &(instr_table_spec){INSTR_TABLE_OF(call_columns), .name = SCHEMA_NAME(TABLE_MPI_OPEN_CALLS),
+                            .description = "The MPI call that was open at the last flush",
+                            .version = 1, .max_rows = 1});
     open_requests = host->table(
-        host, &(instr_table_spec){INSTR_TABLE_OF(request_columns), .name = "open_requests",
+        host, &(instr_table_spec){INSTR_TABLE_OF(request_columns),
+                                  .name = SCHEMA_NAME(TABLE_MPI_OPEN_REQUESTS),
                                   .description = "The requests that the open call waits on",
                                   .version = 1, .max_rows = SHOWN_REQUESTS});
     return open_calls && open_requests ? INSTR_OK : INSTR_ENOMEM;

@@ -1,62 +1,16 @@
 #include "statistics.h"
 
+#include "schema/mpi.h"
+
 #include <instr/service_mpi.h>
 
-enum { SITE_FUNCTION, SITE_SITE, SITE_CALLS, SITE_TIME, SITE_MIN, SITE_MAX, SITE_BYTES };
-enum { SIZE_FUNCTION, SIZE_SITE, SIZE_SIZE, SIZE_MESSAGES };
 /* Each is a count, then bytes. */
-enum { PEER_SENT = 1, PEER_RECEIVED = 3, PEER_PUT = 5, PEER_GOT = 7 };
-enum { COMM_COMM, COMM_CALLS, COMM_TIME, COMM_BYTES }; /* BYTES is sent, then received */
 
-static const instr_column site_columns[] = {
-    {"function", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "the MPI function, by its C name"},
-    {"site", INSTR_ADDRESS, INSTR_KEY, 0, NULL, "where it was called"},
-    {"calls", INSTR_INTEGER, INSTR_SUM, 0, NULL, "calls that returned"},
-    {"time", INSTR_DURATION, INSTR_SUM, 0, "ns", "time inside them"},
-    {"min_time", INSTR_DURATION, INSTR_MIN, 0, "ns", "the shortest call"},
-    {"max_time", INSTR_DURATION, INSTR_MAX, 0, "ns", "the longest call"},
-    {"bytes_sent", INSTR_INTEGER, INSTR_SUM, INSTR_TIMELINE, "bytes", "sent or written"},
-    {"bytes_received", INSTR_INTEGER, INSTR_SUM, INSTR_TIMELINE, "bytes",
-     "received or read, also if a later wait or test completed it"},
-};
-
-static const instr_column size_columns[] = {
-    {"function", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "the MPI function, by its C name"},
-    {"site", INSTR_ADDRESS, INSTR_KEY, 0, NULL, "where it was called"},
-    {"size", INSTR_INTEGER, INSTR_KEY, INSTR_UNFOLDED, "bytes",
-     "the bin's lower bound: 0, 1, 2, 4 and so on"},
-    {"messages", INSTR_INTEGER, INSTR_SUM, 0, NULL, "messages, or other calls that moved data"},
-};
-
-static const instr_column peer_columns[] = {
-    {"peer", INSTR_RANK, INSTR_KEY, 0, NULL, "the other side; -3 for another world"},
-    {"messages_sent", INSTR_INTEGER, INSTR_SUM, 0, NULL, "point-to-point messages to it"},
-    {"bytes_sent", INSTR_INTEGER, INSTR_SUM, 0, "bytes", "their size"},
-    {"messages_received", INSTR_INTEGER, INSTR_SUM, 0, NULL, "point-to-point messages from it"},
-    {"bytes_received", INSTR_INTEGER, INSTR_SUM, 0, "bytes", "their size"},
-    {"puts", INSTR_INTEGER, INSTR_SUM, 0, NULL, "one-sided calls that took data to it"},
-    {"bytes_put", INSTR_INTEGER, INSTR_SUM, 0, "bytes", "their size"},
-    {"gets", INSTR_INTEGER, INSTR_SUM, 0, NULL, "one-sided calls that fetched data from it"},
-    {"bytes_got", INSTR_INTEGER, INSTR_SUM, 0, "bytes", "their size"},
-};
-
-static const instr_column path_columns[] = {
-    {"mpi_function", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "the MPI function"},
-    {"site", INSTR_ADDRESS, INSTR_KEY, 0, NULL, "where it was called"},
-    {"stack", INSTR_STACK, INSTR_KEY, 0, NULL, "the call path"},
-    {"length", INSTR_INTEGER, INSTR_KEY, 0, "ns", "a call's time, rounded down to a power of two"},
-    {"samples", INSTR_INTEGER, INSTR_SUM, 0, NULL, "calls whose path was taken"},
-    {"calls", INSTR_INTEGER, INSTR_SUM, 0, NULL, "the calls that they stand for"},
-    {"time", INSTR_DURATION, INSTR_SUM, 0, "ns", "the time that they stand for"},
-};
-
-static const instr_column comm_columns[] = {
-    {"comm", INSTR_INTEGER, INSTR_KEY, 0, NULL, "the communicator's identity"},
-    {"calls", INSTR_INTEGER, INSTR_SUM, 0, NULL, "calls on it"},
-    {"time", INSTR_DURATION, INSTR_SUM, 0, "ns", "time inside them"},
-    {"bytes_sent", INSTR_INTEGER, INSTR_SUM, 0, "bytes", "sent or written"},
-    {"bytes_received", INSTR_INTEGER, INSTR_SUM, 0, "bytes", "received or read"},
-};
+static const instr_column site_columns[] = SCHEMA_COLUMNS(TABLE_MPI_SITES_COLUMNS);
+static const instr_column size_columns[] = SCHEMA_COLUMNS(TABLE_MPI_SIZES_COLUMNS);
+static const instr_column peer_columns[] = SCHEMA_COLUMNS(TABLE_MPI_TRAFFIC_COLUMNS);
+static const instr_column path_columns[] = SCHEMA_COLUMNS(TABLE_MPI_PATHS_COLUMNS);
+static const instr_column comm_columns[] = SCHEMA_COLUMNS(TABLE_MPI_COMMUNICATOR_CALLS_COLUMNS);
 
 static const instr_host *host;
 static instr_table *sites, *sizes, *traffic, *communicator_calls, *paths;
@@ -64,20 +18,25 @@ static instr_table *sites, *sizes, *traffic, *communicator_calls, *paths;
 int instr_mpi_statistics_start(const instr_host *given)
 {
     host = given;
-    sites = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(site_columns), .name = "sites",
+    sites = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(site_columns),
+                                                  .name = SCHEMA_NAME(TABLE_MPI_SITES),
                                                   .description = "MPI calls by call site",
                                                   .version = 1, .max_rows = 4096});
-    sizes = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(size_columns), .name = "sizes",
+    sizes = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(size_columns),
+                                                  .name = SCHEMA_NAME(TABLE_MPI_SIZES),
                                                   .description = "Message sizes by call site",
                                                   .version = 1, .max_rows = 8192});
-    traffic = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(peer_columns), .name = "traffic",
+    traffic = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(peer_columns),
+                                                    .name = SCHEMA_NAME(TABLE_MPI_TRAFFIC),
                                                     .description = "Traffic by peer", .version = 1,
                                                     .max_rows = 16384});
     communicator_calls = host->table(
-        host, &(instr_table_spec){INSTR_TABLE_OF(comm_columns), .name = "communicator_calls",
+        host, &(instr_table_spec){INSTR_TABLE_OF(comm_columns),
+                                  .name = SCHEMA_NAME(TABLE_MPI_COMMUNICATOR_CALLS),
                                   .description = "MPI calls by communicator", .version = 1,
                                   .max_rows = INSTR_MPI_LASTING_COMMUNICATORS});
-    paths = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(path_columns), .name = "paths",
+    paths = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(path_columns),
+                                                  .name = SCHEMA_NAME(TABLE_MPI_PATHS),
                                                   .description = "MPI calls by call path, sampled",
                                                   .version = 1, .max_rows = 4096});
     return sites && sizes && traffic && communicator_calls && paths ? INSTR_OK : INSTR_ENOMEM;
@@ -111,16 +70,18 @@ struct instr_mpi_cells instr_mpi_statistics_find(const instr_thread *thread,
     int64_t size = record->bytes_sent ?: record->bytes_received, peer = record->peer;
     if (!sends && !receives && !size)
         return cells;
-    int64_t size_keys[] = {rows.site[SITE_FUNCTION], rows.site[SITE_SITE], bin_of(size)};
-    cells.size_messages = &host->row(sizes, thread, size_keys)[SIZE_MESSAGES];
+    int64_t size_keys[] = {rows.site[COL_MPI_SITES_FUNCTION], rows.site[COL_MPI_SITES_SITE],
+                           bin_of(size)};
+    cells.size_messages = &host->row(sizes, thread, size_keys)[COL_MPI_SIZES_MESSAGES];
     bool accesses = record->operation == INSTR_OP_ACCESS;
     if (peer == INSTR_MPI_NO_PEER || !(sends || receives || accesses))
         return cells;
     int64_t *row = host->row(traffic, thread, &peer);
     if (sends || record->bytes_sent)
-        cells.traffic_out = &row[accesses ? PEER_PUT : PEER_SENT];
+        cells.traffic_out = &row[accesses ? COL_MPI_TRAFFIC_PUTS : COL_MPI_TRAFFIC_MESSAGES_SENT];
     if (receives || record->bytes_received)
-        cells.traffic_in = &row[accesses ? PEER_GOT : PEER_RECEIVED];
+        cells.traffic_in =
+            &row[accesses ? COL_MPI_TRAFFIC_GETS : COL_MPI_TRAFFIC_MESSAGES_RECEIVED];
     return cells;
 }
 
@@ -136,13 +97,13 @@ void instr_mpi_statistics_add(const struct instr_mpi_cells *cells,
                               const struct instr_mpi_amounts *amounts)
 {
     if (cells->is_call) {
-        add_pair(cells->site, SITE_CALLS, amounts->count, amounts->time);
-        add_pair(cells->comm, COMM_CALLS, amounts->count, amounts->time);
-        instr_cell_min(&cells->site[SITE_MIN], (int64_t)amounts->shortest);
-        instr_cell_max(&cells->site[SITE_MAX], (int64_t)amounts->longest);
+        add_pair(cells->site, COL_MPI_SITES_CALLS, amounts->count, amounts->time);
+        add_pair(cells->comm, COL_MPI_COMMUNICATOR_CALLS_CALLS, amounts->count, amounts->time);
+        instr_cell_min(&cells->site[COL_MPI_SITES_MIN_TIME], (int64_t)amounts->shortest);
+        instr_cell_max(&cells->site[COL_MPI_SITES_MAX_TIME], (int64_t)amounts->longest);
     }
-    add_pair(cells->site, SITE_BYTES, amounts->sent, amounts->received);
-    add_pair(cells->comm, COMM_BYTES, amounts->sent, amounts->received);
+    add_pair(cells->site, COL_MPI_SITES_BYTES_SENT, amounts->sent, amounts->received);
+    add_pair(cells->comm, COL_MPI_COMMUNICATOR_CALLS_BYTES_SENT, amounts->sent, amounts->received);
     add_pair(cells->traffic_out, 0, amounts->count, amounts->sent);
     add_pair(cells->traffic_in, 0, amounts->count, amounts->received);
     if (cells->size_messages)

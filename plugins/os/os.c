@@ -1,45 +1,15 @@
 /* What the kernel knows of the rank: memory, faults, switches and waiting for a CPU. */
+#include "schema/os.h"
 #include "util/read_file.h"
 
 #include <instr/plugin.h>
 #include <sys/resource.h>
 
-enum {
-    PEAK_MEMORY,
-    RESIDENT_MEMORY,
-    USER_TIME,
-    SYSTEM_TIME,
-    MINOR_FAULTS,
-    MAJOR_FAULTS,
-    VOLUNTARY_SWITCHES,
-    INVOLUNTARY_SWITCHES,
-    RUN_QUEUE_DELAY,
-    MIGRATIONS,
-    COLUMN_COUNT,
-};
-
-#define SHOWN (INSTR_HEADLINE | INSTR_TIMELINE)
-static const instr_column columns[COLUMN_COUNT] = {
-    {"peak_memory", INSTR_INTEGER, INSTR_MAX, INSTR_HEADLINE, "bytes",
-     "The most that was resident, before the measurement too"},
-    {"resident_memory", INSTR_INTEGER, INSTR_MAX, SHOWN, "bytes", "Resident at the last flush"},
-    {"user_time", INSTR_INTEGER, INSTR_SUM, INSTR_HEADLINE, "ns", "CPU time in user mode"},
-    {"system_time", INSTR_INTEGER, INSTR_SUM, SHOWN, "ns", "CPU time in the kernel"},
-    {"minor_faults", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Page faults that needed no disk"},
-    {"major_faults", INSTR_INTEGER, INSTR_SUM, INSTR_HEADLINE, NULL,
-     "Page faults that read a disk"},
-    {"voluntary_switches", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Times that a thread went to sleep"},
-    {"involuntary_switches", INSTR_INTEGER, INSTR_SUM, 0, NULL,
-     "Times that a thread was preempted"},
-    {"run_queue_delay", INSTR_INTEGER, INSTR_SUM, SHOWN, "ns",
-     "Time that threads were ready to run but had no CPU"},
-    {"migrations", INSTR_INTEGER, INSTR_SUM, INSTR_HEADLINE, NULL,
-     "Times that a thread moved to another CPU"},
-};
+static const instr_column columns[] = SCHEMA_COLUMNS(TABLE_OS_PROCESS_COLUMNS);
 
 /* The kernel's totals when they were last added in. */
 struct readings {
-    int64_t of[COLUMN_COUNT];
+    int64_t of[TABLE_OS_PROCESS_WIDTH];
 };
 
 static const instr_host *host;
@@ -68,10 +38,10 @@ static void read_usage(bool counts)
     struct rusage usage;
     if (!host->allows_system_call("getrusage") || getrusage(RUSAGE_SELF, &usage) != 0)
         return;
-    add_change(&process_readings, USER_TIME, nanoseconds(usage.ru_utime), counts);
-    add_change(&process_readings, SYSTEM_TIME, nanoseconds(usage.ru_stime), counts);
-    add_change(&process_readings, MINOR_FAULTS, usage.ru_minflt, counts);
-    add_change(&process_readings, MAJOR_FAULTS, usage.ru_majflt, counts);
+    add_change(&process_readings, COL_OS_PROCESS_USER_TIME, nanoseconds(usage.ru_utime), counts);
+    add_change(&process_readings, COL_OS_PROCESS_SYSTEM_TIME, nanoseconds(usage.ru_stime), counts);
+    add_change(&process_readings, COL_OS_PROCESS_MINOR_FAULTS, usage.ru_minflt, counts);
+    add_change(&process_readings, COL_OS_PROCESS_MAJOR_FAULTS, usage.ru_majflt, counts);
 }
 
 /* Not from getrusage, whose peak may be that of the launcher, before exec. */
@@ -82,8 +52,8 @@ static void read_memory(void)
         return;
     int64_t peak = number_after(status, "VmHWM"), resident = number_after(status, "VmRSS");
     if (peak != INSTR_NOT_MEASURED && resident != INSTR_NOT_MEASURED) {
-        instr_cell_max(&row[PEAK_MEMORY], peak * 1024);
-        instr_cell_set(&row[RESIDENT_MEMORY], resident * 1024);
+        instr_cell_max(&row[COL_OS_PROCESS_PEAK_MEMORY], peak * 1024);
+        instr_cell_set(&row[COL_OS_PROCESS_RESIDENT_MEMORY], resident * 1024);
     }
 }
 
@@ -91,10 +61,12 @@ static void read_memory(void)
 static void add_scheduling(const instr_thread *thread, struct readings *last, bool counts)
 {
     const struct instr_usage *usage = host->usage(thread);
-    add_change(last, VOLUNTARY_SWITCHES, usage->of[INSTR_VOLUNTARY_SWITCHES], counts);
-    add_change(last, INVOLUNTARY_SWITCHES, usage->of[INSTR_INVOLUNTARY_SWITCHES], counts);
-    add_change(last, RUN_QUEUE_DELAY, usage->of[INSTR_QUEUED_NS], counts);
-    add_change(last, MIGRATIONS, usage->of[INSTR_MIGRATIONS], counts);
+    add_change(last, COL_OS_PROCESS_VOLUNTARY_SWITCHES, usage->of[INSTR_VOLUNTARY_SWITCHES],
+               counts);
+    add_change(last, COL_OS_PROCESS_INVOLUNTARY_SWITCHES, usage->of[INSTR_INVOLUNTARY_SWITCHES],
+               counts);
+    add_change(last, COL_OS_PROCESS_RUN_QUEUE_DELAY, usage->of[INSTR_QUEUED_NS], counts);
+    add_change(last, COL_OS_PROCESS_MIGRATIONS, usage->of[INSTR_MIGRATIONS], counts);
 }
 
 static void thread_start(const instr_thread *thread, void *state)
@@ -125,10 +97,10 @@ static int start(const instr_host *given)
     host = given;
     instr_table *table =
         host->table(host, &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_RANK,
-                                              .name = "process", .version = 1,
+                                              .name = SCHEMA_NAME(TABLE_OS_PROCESS), .version = 1,
                                               .description = "Memory, faults and scheduling"});
     row = host->row(table, NULL, NULL);
-    for (int column = 0; column < COLUMN_COUNT; column++)
+    for (int column = 0; column < TABLE_OS_PROCESS_WIDTH; column++)
         instr_cell_set(&row[column], INSTR_NOT_MEASURED);
     read_usage(false);
     return 0;

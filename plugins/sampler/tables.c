@@ -1,5 +1,7 @@
 #include "sampler/tables.h"
 
+#include "schema/sampler.h"
+
 #include <instr/service_sampling.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,67 +10,13 @@
 #define PROFILE_ROWS 24000
 #define SAMPLE_ROWS 16384
 #define BLOCKED_ROWS 4096
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-static const instr_column event_columns[] = {
-    {"event", INSTR_STRING, INSTR_KEY, 0, NULL, "cpu-time for a rate, or else the name as typed"},
-    {"is_time", INSTR_INTEGER, INSTR_LAST, 0, NULL, "1 if its weights are CPU time"},
-    {"period", INSTR_INTEGER, INSTR_LAST, 0, NULL, "Nanoseconds or events between samples"},
-    {"source", INSTR_STRING, INSTR_LAST, 0, NULL, "tick, perf or timer"},
-    {"available", INSTR_INTEGER, INSTR_LAST, 0, NULL, "0 if it could not be sampled"},
-    {"reason", INSTR_STRING, INSTR_LAST, 0, NULL, "Why not, or why not by perf_event"},
-    {"lost", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Samples that were due and were not taken"},
-    {"kernel_reason", INSTR_STRING, INSTR_LAST, 0, NULL, "Why kernel time has no callers"},
-    {"blocked_reason", INSTR_STRING, INSTR_LAST, 0, NULL, "Why blocked time has none"},
-};
-enum { EVENT_REASON = 5, EVENT_LOST, EVENT_KERNEL_REASON, EVENT_BLOCKED_REASON };
-
-static const instr_column clock_columns[] = {
-    {"user_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time in user mode"},
-    {"kernel_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "CPU time in the kernel"},
-    {"blocked_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "Asleep, or waiting for I/O or a lock"},
-    {"preempted_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "Ready to run, and waiting for a CPU"},
-    {"suspended_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "The whole process was stopped"},
-};
-
-static const instr_column blocked_columns[] = {
-    {"mpi_function", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "The open MPI call, if any"},
-    {"wait", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "sleep, event, lock, io or fault"},
-    {"stack", INSTR_STACK, INSTR_KEY, 0, NULL, "The call path"},
-    {"samples", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Looks that found the thread blocked there"},
-    {"time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "The time that they stand for"},
-};
-enum { BLOCKED_SAMPLES = 3, BLOCKED_TIME };
-
-static const instr_column look_columns[] = {
-    {"time", INSTR_TIMESTAMP, INSTR_LAST, 0, "ns", "When it was taken"},
-    {"stack", INSTR_STACK, INSTR_LAST, 0, NULL, "The call path"},
-    {"mpi_function", INSTR_STRING, INSTR_LAST, 0, NULL, "The open MPI call, if any"},
-    {"wait", INSTR_STRING, INSTR_LAST, 0, NULL, "As in sampler/blocked"},
-    {"weight", INSTR_INTEGER, INSTR_LAST, 0, "ns", "The time that it stands for"},
-};
-
-/* These two gain a column for each counter. */
-static const instr_column profile_columns[] = {
-    {"event", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "The sampled event"},
-    {"mpi_function", INSTR_STRING, INSTR_KEY, INSTR_UNFOLDED, NULL, "The open MPI call, if any"},
-    {"stack", INSTR_STACK, INSTR_KEY, 0, NULL, "The call path"},
-    {"samples", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Samples taken there"},
-    {"weight", INSTR_INTEGER, INSTR_SUM, 0, NULL, "The nanoseconds or events that they stand for"},
-    {"kernel_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "The part of that in the kernel"},
-    {"preempted_time", INSTR_INTEGER, INSTR_SUM, 0, "ns", "Besides that, waiting for a CPU"},
-};
-enum { PROFILE_SAMPLES = 3, PROFILE_WEIGHT, PROFILE_KERNEL, PROFILE_PREEMPTED, PROFILE_COUNTERS };
-
-static const instr_column sample_columns[] = {
-    {"time", INSTR_TIMESTAMP, INSTR_LAST, 0, "ns", "When it was taken"},
-    {"event", INSTR_STRING, INSTR_LAST, 0, NULL, "The sampled event"},
-    {"stack", INSTR_STACK, INSTR_LAST, 0, NULL, "The call path"},
-    {"mpi_function", INSTR_STRING, INSTR_LAST, 0, NULL, "The open MPI call, if any"},
-    {"mpi_sequence", INSTR_INTEGER, INSTR_LAST, 0, NULL, "MPI calls that the thread had finished"},
-    {"weight", INSTR_INTEGER, INSTR_LAST, 0, NULL, "The nanoseconds or events that it stands for"},
-};
-enum { SAMPLE_COUNTERS = COUNT_OF(sample_columns) };
+static const instr_column event_columns[] = SCHEMA_COLUMNS(TABLE_SAMPLER_EVENTS_COLUMNS);
+static const instr_column clock_columns[] = SCHEMA_COLUMNS(TABLE_SAMPLER_CLOCKS_COLUMNS);
+static const instr_column blocked_columns[] = SCHEMA_COLUMNS(TABLE_SAMPLER_BLOCKED_COLUMNS);
+static const instr_column look_columns[] = SCHEMA_COLUMNS(TABLE_SAMPLER_BLOCKED_SAMPLES_COLUMNS);
+static const instr_column profile_columns[] = SCHEMA_COLUMNS(TABLE_SAMPLER_PROFILE_COLUMNS);
+static const instr_column sample_columns[] = SCHEMA_COLUMNS(TABLE_SAMPLER_SAMPLES_COLUMNS);
 
 static const instr_host *host;
 static instr_table *event_table, *clock_table, *profile_table, *sample_log, *blocked_table,
@@ -117,28 +65,31 @@ int instr_sampler_declare_tables(const instr_host *the_host)
     counter_count = counters ? counters->count : 0;
     event_table = host->table(
         host, &(instr_table_spec){INSTR_TABLE_OF(event_columns), .scope = INSTR_PER_RANK,
-                                  .name = "events", .description = "What was sampled, and how",
-                                  .version = 1, .max_rows = 2 * SAMPLER_MAX_EVENTS});
+                                  .name = SCHEMA_NAME(TABLE_SAMPLER_EVENTS),
+                                  .description = "What was sampled, and how", .version = 1,
+                                  .max_rows = 2 * SAMPLER_MAX_EVENTS});
     clock_table = host->table(
-        host, &(instr_table_spec){INSTR_TABLE_OF(clock_columns), .name = "clocks",
+        host, &(instr_table_spec){INSTR_TABLE_OF(clock_columns),
+                                  .name = SCHEMA_NAME(TABLE_SAMPLER_CLOCKS),
                                   .description = "Each thread's time by the kernel's clocks",
                                   .version = 1, .max_rows = 2});
     profile_table = declare_with_counters((instr_table_spec){
-        INSTR_TABLE_OF(profile_columns), .name = "profile",
+        INSTR_TABLE_OF(profile_columns), .name = SCHEMA_NAME(TABLE_SAMPLER_PROFILE),
         .description = "All samples, summed by call path", .version = 1, .max_rows = PROFILE_ROWS});
-    sample_log = declare_with_counters(
-        (instr_table_spec){INSTR_TABLE_OF(sample_columns), .name = "samples",
-                           .description = "Single samples, thinned in a long run",
-                           .flags = INSTR_LOG_TABLE, .version = 1, .max_rows = SAMPLE_ROWS});
+    sample_log = declare_with_counters((instr_table_spec){
+        INSTR_TABLE_OF(sample_columns), .name = SCHEMA_NAME(TABLE_SAMPLER_SAMPLES),
+        .description = "Single samples, thinned in a long run", .flags = INSTR_LOG_TABLE,
+        .version = 1, .max_rows = SAMPLE_ROWS});
     blocked_table =
-        host->table(host, &(instr_table_spec){INSTR_TABLE_OF(blocked_columns), .name = "blocked",
+        host->table(host, &(instr_table_spec){INSTR_TABLE_OF(blocked_columns),
+                                              .name = SCHEMA_NAME(TABLE_SAMPLER_BLOCKED),
                                               .description = "Blocked time, summed by call path",
                                               .version = 1, .max_rows = BLOCKED_ROWS});
     look_log = host->table(
-        host,
-        &(instr_table_spec){INSTR_TABLE_OF(look_columns), .name = "blocked_samples",
-                            .description = "Single looks at threads that call MPI, thinned",
-                            .flags = INSTR_LOG_TABLE, .version = 1, .max_rows = BLOCKED_ROWS});
+        host, &(instr_table_spec){
+                  INSTR_TABLE_OF(look_columns), .name = SCHEMA_NAME(TABLE_SAMPLER_BLOCKED_SAMPLES),
+                  .description = "Single looks at threads that call MPI, thinned",
+                  .flags = INSTR_LOG_TABLE, .version = 1, .max_rows = BLOCKED_ROWS});
     bool declared =
         event_table && clock_table && profile_table && sample_log && blocked_table && look_log;
     return declared && name_mpi_functions() ? 0 : INSTR_ENOMEM;
@@ -162,13 +113,14 @@ void instr_sampler_record_event(const struct sampled_event *event, const char *s
 void instr_sampler_record_lost(const struct sampled_event *event, int64_t lost)
 {
     int64_t name = host->string(event->name);
-    instr_cell_set(&host->row(event_table, NULL, &name)[EVENT_LOST], lost);
+    instr_cell_set(&host->row(event_table, NULL, &name)[COL_SAMPLER_EVENTS_LOST], lost);
 }
 
 void instr_sampler_record_reason(const struct sampled_event *event, enum reason_kind kind,
                                  const char *reason)
 {
-    static const int columns[] = {EVENT_REASON, EVENT_KERNEL_REASON, EVENT_BLOCKED_REASON};
+    static const int columns[] = {COL_SAMPLER_EVENTS_REASON, COL_SAMPLER_EVENTS_KERNEL_REASON,
+                                  COL_SAMPLER_EVENTS_BLOCKED_REASON};
     int64_t name = host->string(event->name),
             *cell = &host->row(event_table, NULL, &name)[columns[kind]];
     if (reason && instr_cell_get(cell) <= 0)
@@ -179,11 +131,11 @@ void instr_sampler_record_clocks(const instr_thread *thread, struct time_split s
 {
     const int64_t no_key = 0;
     int64_t *row = host->row(clock_table, thread, &no_key);
-    instr_cell_set(&row[0], split.user);
-    instr_cell_set(&row[1], split.kernel);
-    instr_cell_set(&row[2], split.blocked);
-    instr_cell_set(&row[3], split.preempted);
-    instr_cell_set(&row[4], split.suspended);
+    instr_cell_set(&row[COL_SAMPLER_CLOCKS_USER_TIME], split.user);
+    instr_cell_set(&row[COL_SAMPLER_CLOCKS_KERNEL_TIME], split.kernel);
+    instr_cell_set(&row[COL_SAMPLER_CLOCKS_BLOCKED_TIME], split.blocked);
+    instr_cell_set(&row[COL_SAMPLER_CLOCKS_PREEMPTED_TIME], split.preempted);
+    instr_cell_set(&row[COL_SAMPLER_CLOCKS_SUSPENDED_TIME], split.suspended);
 }
 
 /* Made beforehand, as the flush may not look rows up while the thread's handler does. */
@@ -191,7 +143,7 @@ static int64_t *make_pathless_row(const struct sample_stream *stream, int64_t st
 {
     int64_t *row = host->row(profile_table, stream->thread, (int64_t[]){stream->name, 0, stack});
     for (int i = 0; i < counter_count; i++)
-        instr_cell_set(&row[PROFILE_COUNTERS + i], INSTR_NOT_MEASURED);
+        instr_cell_set(&row[TABLE_SAMPLER_PROFILE_WIDTH + i], INSTR_NOT_MEASURED);
     return row;
 }
 
@@ -222,11 +174,11 @@ struct time_split instr_stream_sum(const struct sample_stream *stream)
 
 void instr_stream_record_unsampled(struct sample_stream *stream, struct time_split unsampled)
 {
-    instr_cell_set(&stream->kernel_row[PROFILE_WEIGHT], unsampled.kernel);
-    instr_cell_set(&stream->kernel_row[PROFILE_KERNEL], unsampled.kernel);
-    instr_cell_set(&stream->unsampled_row[PROFILE_WEIGHT], unsampled.user);
-    instr_cell_set(&stream->unsampled_row[PROFILE_PREEMPTED], unsampled.preempted);
-    instr_cell_set(&stream->unsampled_blocked_row[BLOCKED_TIME], unsampled.blocked);
+    instr_cell_set(&stream->kernel_row[COL_SAMPLER_PROFILE_WEIGHT], unsampled.kernel);
+    instr_cell_set(&stream->kernel_row[COL_SAMPLER_PROFILE_KERNEL_TIME], unsampled.kernel);
+    instr_cell_set(&stream->unsampled_row[COL_SAMPLER_PROFILE_WEIGHT], unsampled.user);
+    instr_cell_set(&stream->unsampled_row[COL_SAMPLER_PROFILE_PREEMPTED_TIME], unsampled.preempted);
+    instr_cell_set(&stream->unsampled_blocked_row[COL_SAMPLER_BLOCKED_TIME], unsampled.blocked);
 }
 
 static int64_t mpi_name(int function)
@@ -252,14 +204,14 @@ int64_t *instr_stream_blocked_row(struct sample_stream *stream, const struct blo
 
 void instr_stream_add_blocked(struct sample_stream *stream, int64_t *row, int64_t time)
 {
-    instr_cell_add(&row[BLOCKED_TIME], time);
+    instr_cell_add(&row[COL_SAMPLER_BLOCKED_TIME], time);
     stream->sum.blocked += time;
 }
 
 void instr_stream_log_blocked(struct sample_stream *stream, int64_t *row,
                               const struct blocked_place *place, int64_t time)
 {
-    instr_cell_add(&row[BLOCKED_SAMPLES], 1);
+    instr_cell_add(&row[COL_SAMPLER_BLOCKED_SAMPLES], 1);
     const instr_thread *thread = stream->thread;
     if (thread->index != 0 && !__atomic_load_n(&host->mpi_call(thread)->start, __ATOMIC_RELAXED))
         return;
@@ -298,13 +250,13 @@ static int read_changes(struct sample_stream *stream, const struct instr_usage *
 /* A counter stays unmeasured in a row until one of the row's samples knows it. */
 static void add_to_profile(int64_t *row, struct time_split time, const int64_t *changes, int count)
 {
-    bool is_new = instr_cell_get(&row[PROFILE_SAMPLES]) == 0;
-    instr_cell_add(&row[PROFILE_SAMPLES], 1);
-    instr_cell_add(&row[PROFILE_WEIGHT], time.user + time.kernel);
-    instr_cell_add(&row[PROFILE_KERNEL], time.kernel);
-    instr_cell_add(&row[PROFILE_PREEMPTED], time.preempted);
+    bool is_new = instr_cell_get(&row[COL_SAMPLER_PROFILE_SAMPLES]) == 0;
+    instr_cell_add(&row[COL_SAMPLER_PROFILE_SAMPLES], 1);
+    instr_cell_add(&row[COL_SAMPLER_PROFILE_WEIGHT], time.user + time.kernel);
+    instr_cell_add(&row[COL_SAMPLER_PROFILE_KERNEL_TIME], time.kernel);
+    instr_cell_add(&row[COL_SAMPLER_PROFILE_PREEMPTED_TIME], time.preempted);
     for (int i = 0; i < count; i++) {
-        int64_t *cell = &row[PROFILE_COUNTERS + i];
+        int64_t *cell = &row[TABLE_SAMPLER_PROFILE_WIDTH + i];
         if (is_new || instr_cell_get(cell) == INSTR_NOT_MEASURED)
             instr_cell_set(cell, changes[i]);
         else if (changes[i] != INSTR_NOT_MEASURED)
@@ -325,8 +277,8 @@ static int64_t record_sample(struct sample_stream *stream, uint64_t now, const s
     enum { NEIGHBOURS = 4 };
     const instr_thread *thread = stream->thread;
     struct time_split time = stream->passed_over;
-    int64_t cells[SAMPLE_COUNTERS + INSTR_COUNTERS_SERVICE_MAX];
-    int count = read_changes(stream, &taken->usage, &cells[SAMPLE_COUNTERS]);
+    int64_t cells[TABLE_SAMPLER_SAMPLES_WIDTH + INSTR_COUNTERS_SERVICE_MAX];
+    int count = read_changes(stream, &taken->usage, &cells[TABLE_SAMPLER_SAMPLES_WIDTH]);
     int64_t stack = host->stack(thread, taken->context);
     instr_sample sample = {sizeof sample,
                            stream->event->is_time,
@@ -343,7 +295,8 @@ static int64_t record_sample(struct sample_stream *stream, uint64_t now, const s
     }
 
     int64_t keys[] = {sample.event, function, sample.stack};
-    add_to_profile(host->row(profile_table, thread, keys), time, &cells[SAMPLE_COUNTERS], count);
+    add_to_profile(host->row(profile_table, thread, keys), time,
+                   &cells[TABLE_SAMPLER_SAMPLES_WIDTH], count);
     int64_t logged[] = {(int64_t)sample.time,    sample.event, sample.stack, function,
                         (int64_t)call->sequence, sample.weight};
     memcpy(cells, logged, sizeof logged);
