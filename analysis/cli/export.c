@@ -1,9 +1,10 @@
 #include "export/export.h"
+#include "base/ranges.h"
 #include "cli/reading.h"
 #include "store/memory.h"
 
-#include <ctype.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -105,19 +106,14 @@ static int parse_arguments(int argc, char **argv, struct arguments *given)
 /* Marks the ranks of a list such as "0-3,8". False if it is not one, or reaches `limit`. */
 static bool mark_ranks(const char *list, bool *marked, int limit)
 {
-    for (char *end;; list = end + 1) {
-        if (!isdigit((unsigned char)*list))
-            return false;
-        long first = strtol(list, &end, 10), last = first;
-        if (*end == '-' && isdigit((unsigned char)end[1]))
-            last = strtol(end + 1, &end, 10);
-        if (first > last || last >= limit)
+    do {
+        long first, last;
+        if (!next_range(&list, INT_MAX, &first, &last) || first > last || last >= limit)
             return false;
         for (long rank = first; rank <= last; rank++)
             marked[rank] = true;
-        if (*end != ',')
-            return *end == '\0';
-    }
+    } while (*list);
+    return true;
 }
 
 static int choose_ranks(struct export_request *request, const char *list)

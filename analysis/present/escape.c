@@ -7,35 +7,37 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uchar.h>
 #include <wchar.h>
 
-enum { INVALID = -1, LONGEST_ESCAPE = 4 /* for each byte of input */ };
+enum { INVALID = -1, LONGEST_CHARACTER = 4, LONGEST_ESCAPE = 4 /* for each byte of input */ };
 
 struct character {
     int32_t code;
     size_t length;
 };
 
+/* Names are UTF-8 whatever the user's locale. Returns the locale to restore. */
+static locale_t use_utf8(void)
+{
+    static locale_t utf8;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL) ?: newlocale(LC_CTYPE_MASK, "en_US.UTF-8", NULL) ?: LC_GLOBAL_LOCALE;
+    return uselocale(utf8);
+}
+
 static struct character decode(const char *text)
 {
-    static const int32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const struct character invalid = {INVALID, 1};
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80)
-        return (struct character){bytes[0], 1};
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return invalid;
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    int32_t code = bytes[0] & (0x7f >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return invalid;
-        code = code << 6 | (bytes[i] & 0x3f);
-    }
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    if (code < smallest[length] || code > 0x10ffff || is_surrogate)
-        return invalid;
-    return (struct character){code, length};
+    if ((unsigned char)*text < 0x80)
+        return (struct character){*text, 1};
+    char32_t code;
+    locale_t previous = use_utf8();
+    size_t length = mbrtoc32(&code, text, strnlen(text, LONGEST_CHARACTER), &(mbstate_t){0});
+    uselocale(previous);
+    /* glibc accepts codes past the end of Unicode. */
+    return length <= LONGEST_CHARACTER && code <= 0x10ffff
+               ? (struct character){(int32_t)code, length}
+               : (struct character){INVALID, 1};
 }
 
 static bool is_control(int32_t code)
@@ -111,12 +113,9 @@ void escape_csv_field(FILE *output, const char *text)
 
 static size_t character_width(int32_t code)
 {
-    static locale_t utf8;
     if (code < 0x300)
         return 1;
-    if (!utf8 && !(utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)))
-        return 1;
-    locale_t previous = uselocale(utf8);
+    locale_t previous = use_utf8();
     int width = wcwidth((wchar_t)code);
     uselocale(previous);
     return width < 0 ? 1 : (size_t)width;

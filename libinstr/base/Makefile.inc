@@ -17,6 +17,7 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/base/log.h \
 	libinstr/base/own_thread.c \
 	libinstr/base/own_thread.h \
+	libinstr/base/ranges.h \
 	libinstr/base/raw_file.h \
 	libinstr/base/read_clock.h \
 	libinstr/base/seccomp.c \

@@ -2,10 +2,12 @@
 
 #include "base/error.h"
 #include "base/heap.h"
+#include "base/ranges.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <instr/counters.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,15 +63,10 @@ int instr_places_of_target(struct instr_places *places, int target, int id)
 int instr_places_of_cpus(struct instr_places *places, const char *list)
 {
     int error = 0;
-    char *end;
-    do {
-        long first = strtol(list, &end, 10);
-        long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
-        do
-            error = append(places, -1, (int)first);
-        while (!error && ++first <= last);
-        list = end + 1;
-    } while (!error && *end == ',');
+    list = *list ? list : "0"; /* an event must be opened somewhere */
+    for (long cpu, last; !error && next_range(&list, INT_MAX, &cpu, &last);)
+        for (; !error && cpu <= last; cpu++)
+            error = append(places, -1, (int)cpu);
     return error;
 }
 

@@ -1,5 +1,6 @@
 /* Events in perf's PMU syntax: msr/tsc/ or cpu/event=0x3c,umask=1/u. */
 #include "base/error.h"
+#include "base/ranges.h"
 #include "base/text.h"
 #include "events/formula.h"
 #include "events/sources.h"
@@ -34,12 +35,10 @@ static int set_field(struct encoder *encoder, const char *field, char *format, u
     __u64 *config = config_named(&encoder->attr, strsep(&format, ":"));
     if (!config || !format)
         return instr_fail(INSTR_EUNSUPPORTED, "instr cannot set the field '%s'", field);
-    for (char *range; (range = instr_text_next_item(&format));) {
-        unsigned long first = strtoul(range, &range, 10);
-        unsigned long last = *range == '-' ? strtoul(range + 1, NULL, 10) : first;
-        for (unsigned long bit = first; bit <= last && bit < 64; bit++, value >>= 1)
+    const char *bits = format;
+    for (long bit, last; next_range(&bits, 64, &bit, &last);)
+        for (; bit <= last; bit++, value >>= 1)
             *config = (*config & ~(1ull << bit)) | (value & 1) << bit;
-    }
     return value ? instr_fail(INSTR_EINVAL, "the value is too large for the field '%s'", field) : 0;
 }
 
