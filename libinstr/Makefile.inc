@@ -1,7 +1,6 @@
 # The command and the unit tests link the core directly, to reach what the library hides.
 noinst_LTLIBRARIES += libinstr/libcore.la
-libinstr_libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS) -I$(top_srcdir)/plugins \
-	-I$(top_builddir)/libinstr
+libinstr_libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS) -I$(top_builddir)/libinstr
 libinstr_libcore_la_SHORTNAME = core
 libinstr_libcore_la_LIBADD = plugins/libbuiltin.la
 libinstr_libcore_la_SOURCES = \

@@ -1,7 +1,7 @@
 /* instr-merge-mpi. Rank 0 coordinates and forks one worker; every other rank is a worker. */
 #include "cli/merge_command.h"
 #include "cli/usage.h"
-#include "merge/crew.h"
+#include "merge/pool.h"
 
 #include <instr/instr.h>
 #include <mpi.h>
@@ -11,9 +11,9 @@
 /* A packet goes in pieces, as MPI's counts are ints. A short piece is the last. */
 enum { PIECE = 1 << 30, TAG = 1, NAP_MILLISECONDS = 1 };
 
-struct mpi_crew {
-    struct crew crew;
-    struct crew *local;
+struct mpi_pool {
+    struct worker_pool pool;
+    struct worker_pool *local;
 };
 
 static void send_to(int rank, const struct packet *packet)
@@ -57,20 +57,20 @@ static int await_sender(void)
     return rank;
 }
 
-static bool crew_send(struct crew *crew, size_t worker, const struct packet *packet)
+static bool pool_send(struct worker_pool *pool, size_t worker, const struct packet *packet)
 {
-    struct crew *local = ((struct mpi_crew *)crew)->local;
+    struct worker_pool *local = ((struct mpi_pool *)pool)->local;
     if (worker == 0)
         return local->send(local, 0, packet);
     send_to((int)worker, packet);
     return true;
 }
 
-static bool crew_receive(struct crew *crew, struct packet *packet)
+static bool pool_receive(struct worker_pool *pool, struct packet *packet)
 {
-    struct crew *local = ((struct mpi_crew *)crew)->local;
+    struct worker_pool *local = ((struct mpi_pool *)pool)->local;
     for (int nap = 0;; nap = NAP_MILLISECONDS) {
-        if (forked_crew_wait(local, nap))
+        if (forked_pool_wait(local, nap))
             return local->receive(local, packet);
         int rank = sender();
         if (rank >= 0) {
@@ -110,10 +110,10 @@ static void dismiss_workers(int ranks)
 
 static int coordinate(int argc, char **argv, int ranks)
 {
-    struct mpi_crew self = {{ranks, crew_send, crew_receive}};
-    int status = forked_crew_create(1, &self.local) < 0 ? cli_fail_as_noted()
-                                                        : merge_command(argc, argv, &self.crew);
-    forked_crew_destroy(self.local);
+    struct mpi_pool self = {{ranks, pool_send, pool_receive}};
+    int status = forked_pool_create(1, &self.local) < 0 ? cli_fail_as_noted()
+                                                        : merge_command(argc, argv, &self.pool);
+    forked_pool_destroy(self.local);
     dismiss_workers(ranks);
     return status;
 }

@@ -7,15 +7,12 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/merge/chunker.h \
 	analysis/merge/code.c \
 	analysis/merge/code.h \
-	analysis/merge/crew.h \
 	analysis/merge/emit.c \
-	analysis/merge/forked_crew.c \
+	analysis/merge/forked_pool.c \
 	analysis/merge/identify.c \
 	analysis/merge/identify.h \
 	analysis/merge/idle.c \
 	analysis/merge/idle.h \
-	analysis/merge/ledger.c \
-	analysis/merge/ledger.h \
 	analysis/merge/markers.h \
 	analysis/merge/merge.c \
 	analysis/merge/merge.h \
@@ -26,12 +23,15 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/merge/packet.h \
 	analysis/merge/paths.c \
 	analysis/merge/paths.h \
+	analysis/merge/pool.h \
 	analysis/merge/prepare.c \
 	analysis/merge/prepare.h \
 	analysis/merge/progress.c \
 	analysis/merge/progress.h \
 	analysis/merge/reader.c \
 	analysis/merge/reader.h \
+	analysis/merge/reducer.c \
+	analysis/merge/reducer.h \
 	analysis/merge/rollup.c \
 	analysis/merge/rollup.h \
 	analysis/merge/sources.c \

@@ -22,7 +22,7 @@ struct stretch {
     size_t next;
     struct layout layout;
     struct chunker chunker;
-    ledger *ledger; /* NULL for a log */
+    reducer *reducer; /* NULL for a log */
 };
 
 struct emitter {
@@ -32,7 +32,7 @@ struct emitter {
     struct stretch *stretches;
     size_t stretch_count;
     rollup *rollup; /* NULL if there are no samples */
-    ledger *rolled[ROLLUP_LEDGERS];
+    reducer *rolled[ROLLUP_REDUCERS];
     struct rank_samples samples; /* of the present rank */
 };
 
@@ -71,10 +71,10 @@ static void get_stretch(struct emitter *self, struct stretch *stretch, struct pa
         stretch->index->row_count ? table_cell(stretch->index, 0, INDEX_FIRST_ROW) : 0;
     stretch->chunker = chunker_create(rows, &stretch->layout, first_row, send_chunk, stretch);
     if (!(rows->flags & INSTR_LOG_TABLE))
-        stretch->ledger = ledger_create(rows, NULL, first_turn);
+        stretch->reducer = reducer_create(rows, NULL, first_turn);
     if (strcmp(rows->name, TABLE_SAMPLER_PROFILE) == 0) {
         self->rollup = rollup_create(self->stacks, self->nodes);
-        rollup_ledgers_create(self->rolled, first_turn);
+        rollup_reducers_create(self->rolled, first_turn);
     }
 }
 
@@ -125,8 +125,8 @@ static bool emit_table(struct emitter *self, const struct table *given, int64_t 
         table_row(rows, row)[0] = rank;
     for (size_t i = 1; i < rows->column_count; i++)
         fill_column(&self->map, rows, i, given);
-    if (stretch->ledger)
-        ledger_add(stretch->ledger, rows, rank);
+    if (stretch->reducer)
+        reducer_add(stretch->reducer, rows, rank);
     if (strcmp(rows->name, TABLE_SAMPLER_PROFILE) == 0)
         self->samples.sampled = rows;
     if (strcmp(rows->name, TABLE_SAMPLER_BLOCKED) == 0)
@@ -167,13 +167,13 @@ static bool send_results(struct emitter *self)
     for (size_t i = 0; i < self->stretch_count; i++) {
         struct stretch *stretch = &self->stretches[i];
         chunker_pack_ends(&stretch->chunker, packet);
-        if (stretch->ledger)
-            ledger_pack(stretch->ledger, packet);
-        ledger_destroy(stretch->ledger);
-        stretch->ledger = NULL;
+        if (stretch->reducer)
+            reducer_pack(stretch->reducer, packet);
+        reducer_destroy(stretch->reducer);
+        stretch->reducer = NULL;
     }
-    for (int i = 0; self->rollup && i < ROLLUP_LEDGERS; i++)
-        ledger_pack(self->rolled[i], packet);
+    for (int i = 0; self->rollup && i < ROLLUP_REDUCERS; i++)
+        reducer_pack(self->rolled[i], packet);
     return worker_send(self->worker);
 }
 
@@ -185,10 +185,10 @@ static void emitter_clear(struct emitter *self)
         table_destroy(stretch->index);
         layout_clear(&stretch->layout);
         chunker_clear(&stretch->chunker);
-        ledger_destroy(stretch->ledger);
+        reducer_destroy(stretch->reducer);
     }
-    for (int i = 0; i < ROLLUP_LEDGERS; i++)
-        ledger_destroy(self->rolled[i]);
+    for (int i = 0; i < ROLLUP_REDUCERS; i++)
+        reducer_destroy(self->rolled[i]);
     rollup_destroy(self->rollup);
     free(self->stretches);
     table_destroy(self->stacks);

@@ -22,7 +22,7 @@ struct share {
 struct merger {
     const struct run_files *run;
     const struct profile_options *options;
-    struct crew *crew;
+    struct worker_pool *pool;
     store *file;
     struct run_identity identity;
     struct progress progress;
@@ -44,7 +44,7 @@ static int fail_lost_worker(void)
 
 static int send_packet(struct merger *self, size_t worker)
 {
-    bool sent = self->crew->send(self->crew, worker, &self->packet);
+    bool sent = self->pool->send(self->pool, worker, &self->packet);
     packet_clear(&self->packet);
     return sent ? 0 : fail_lost_worker();
 }
@@ -55,7 +55,7 @@ static int await_ready(struct merger *self, size_t count)
     int status = 0;
     while (status == 0 && count) {
         packet_clear(&self->packet);
-        if (!self->crew->receive(self->crew, &self->packet))
+        if (!self->pool->receive(self->pool, &self->packet))
             return fail_lost_worker();
         int64_t message = packet_get(&self->packet);
         if (message == MESSAGE_READY)
@@ -92,8 +92,8 @@ static int send_files(struct merger *self, size_t worker)
 {
     const struct table *all = self->run->files;
     struct table *files = table_create_like(all);
-    size_t end = all->row_count * (worker + 1) / self->crew->size;
-    for (size_t row = all->row_count * worker / self->crew->size; row < end; row++)
+    size_t end = all->row_count * (worker + 1) / self->pool->size;
+    for (size_t row = all->row_count * worker / self->pool->size; row < end; row++)
         table_append(files, table_row(all, row));
     struct packet *packet = &self->packet;
     packet_put_table(packet, files);
@@ -144,11 +144,11 @@ static int survey(struct merger *self)
 {
     progress_stage(&self->progress, "reading ranks:", self->run->files->row_count);
     int status = 0;
-    for (size_t i = 0; status == 0 && i < self->crew->size; i++)
+    for (size_t i = 0; status == 0 && i < self->pool->size; i++)
         status = send_files(self, i);
     if (status == 0)
-        status = await_ready(self, self->crew->size);
-    for (size_t i = 0; status == 0 && i < self->crew->size; i++) {
+        status = await_ready(self, self->pool->size);
+    for (size_t i = 0; status == 0 && i < self->pool->size; i++) {
         status = request_results(self, i);
         if (status == 0)
             take_survey(self, &self->shares[i]);
@@ -178,16 +178,16 @@ static int emit(struct merger *self)
     progress_stage(&self->progress, "merging ranks:", self->identity.file_count);
     int status = 0;
     packet_clear(&self->packet);
-    for (size_t i = 0; status == 0 && i < self->crew->size; i++) {
+    for (size_t i = 0; status == 0 && i < self->pool->size; i++) {
         outputs_pack_plan(self->outputs, &self->shares[i].map, self->shares[i].last_rank,
                           &self->packet);
         paths_map_clear(&self->shares[i].map);
         status = send_packet(self, i);
     }
     if (status == 0)
-        status = await_ready(self, self->crew->size);
+        status = await_ready(self, self->pool->size);
     progress_stage(&self->progress, "summing up", 0);
-    for (size_t i = 0; status == 0 && i < self->crew->size; i++) {
+    for (size_t i = 0; status == 0 && i < self->pool->size; i++) {
         status = request_results(self, i);
         if (status == 0)
             status = outputs_take_results(self->outputs, &self->packet);
@@ -211,7 +211,7 @@ static int coordinate(struct merger *self)
 {
     static int (*const steps[])(struct merger *) = {survey, plan, emit, finish};
     self->progress = progress_create(self->options->quiet);
-    self->shares = memory_array(self->crew->size, sizeof *self->shares);
+    self->shares = memory_array(self->pool->size, sizeof *self->shares);
     self->ranks = own_table_create(TABLE_RANKS);
     self->problems = own_table_create(TABLE_PROBLEMS);
     self->paths = paths_create();
@@ -221,7 +221,7 @@ static int coordinate(struct merger *self)
 
     progress_erase(&self->progress);
     outputs_destroy(self->outputs);
-    for (size_t i = 0; i < self->crew->size; i++)
+    for (size_t i = 0; i < self->pool->size; i++)
         paths_map_clear(&self->shares[i].map);
     free(self->shares);
     packet_clear(&self->packet);
@@ -243,19 +243,19 @@ static size_t worker_count(const struct run_files *run, int jobs)
     return (size_t)jobs < run->files->row_count ? (size_t)jobs : run->files->row_count;
 }
 
-int merge_run(const struct run_files *run, const struct profile_options *options, struct crew *crew,
-              store *output)
+int merge_run(const struct run_files *run, const struct profile_options *options,
+              struct worker_pool *pool, store *output)
 {
     /* A lost worker and a limit on file sizes are failures to report. */
     sighandler_t on_pipe = signal(SIGPIPE, SIG_IGN), on_size = signal(SIGXFSZ, SIG_IGN);
-    struct merger self = {run, options, crew, output};
+    struct merger self = {run, options, pool, output};
     int status = identify_run(run, &self.identity);
-    if (status == 0 && !crew)
-        status = forked_crew_create(worker_count(run, options->jobs), &self.crew);
+    if (status == 0 && !pool)
+        status = forked_pool_create(worker_count(run, options->jobs), &self.pool);
     if (status == 0)
         status = coordinate(&self);
-    if (!crew)
-        forked_crew_destroy(self.crew);
+    if (!pool)
+        forked_pool_destroy(self.pool);
     signal(SIGPIPE, on_pipe);
     signal(SIGXFSZ, on_size);
     return status;

@@ -16,7 +16,7 @@ struct output {
     struct layout layout;
     dataset *dataset;
     struct chunker chunker;
-    ledger *ledger; /* NULL for a log */
+    reducer *reducer; /* NULL for a log */
 };
 
 struct outputs {
@@ -24,7 +24,7 @@ struct outputs {
     const struct code *code;
     struct output *all;
     size_t count;
-    ledger *rolled[ROLLUP_LEDGERS]; /* NULL if there are no samples */
+    reducer *rolled[ROLLUP_REDUCERS]; /* NULL if there are no samples */
 };
 
 static bool write_chunk(size_t first_row, const uint8_t *bytes, size_t size, void *user)
@@ -47,9 +47,9 @@ int outputs_create(store *file, const struct catalog *catalog, const struct code
             layout_create(entry->widths, schema->column_count, catalog_row_count(entry));
         output->chunker = chunker_create(schema, &output->layout, 0, write_chunk, output);
         if (!(schema->flags & INSTR_LOG_TABLE))
-            output->ledger = ledger_create(schema, NULL, 0);
+            output->reducer = reducer_create(schema, NULL, 0);
         if (strcmp(schema->name, TABLE_SAMPLER_PROFILE) == 0)
-            rollup_ledgers_create(self->rolled, 0);
+            rollup_reducers_create(self->rolled, 0);
         status = dataset_create(file, "", schema, &output->layout, &output->dataset);
     }
     return status;
@@ -63,10 +63,10 @@ void outputs_destroy(outputs *self)
         dataset_close(self->all[i].dataset);
         layout_clear(&self->all[i].layout);
         chunker_clear(&self->all[i].chunker);
-        ledger_destroy(self->all[i].ledger);
+        reducer_destroy(self->all[i].reducer);
     }
-    for (int i = 0; i < ROLLUP_LEDGERS; i++)
-        ledger_destroy(self->rolled[i]);
+    for (int i = 0; i < ROLLUP_REDUCERS; i++)
+        reducer_destroy(self->rolled[i]);
     free(self->all);
     free(self);
 }
@@ -121,19 +121,19 @@ int outputs_take_results(outputs *self, struct packet *packet)
     for (size_t i = 0; i < self->count; i++) {
         if (!chunker_absorb_ends(&self->all[i].chunker, packet))
             return INSTR_ESYSTEM;
-        if (self->all[i].ledger)
-            ledger_absorb(self->all[i].ledger, packet);
+        if (self->all[i].reducer)
+            reducer_absorb(self->all[i].reducer, packet);
     }
-    for (int i = 0; i < ROLLUP_LEDGERS && self->rolled[i]; i++)
-        ledger_absorb(self->rolled[i], packet);
+    for (int i = 0; i < ROLLUP_REDUCERS && self->rolled[i]; i++)
+        reducer_absorb(self->rolled[i], packet);
     return 0;
 }
 
-static int write_ledger(outputs *self, ledger **source, struct table *wanted)
+static int write_reducer(outputs *self, reducer **source, struct table *wanted)
 {
     if (!*source)
         return 0;
-    struct summary *summary = ledger_finish(*source);
+    struct summary *summary = reducer_finish(*source);
     *source = NULL;
     sources_want(wanted, self->code, summary->totals);
     int status = summary_write(self->file, summary);
@@ -147,7 +147,7 @@ static int finish_output(outputs *self, struct output *output, struct table *wan
     output->dataset = NULL;
     if (status == 0)
         status = store_write(self->file, INDEX_PREFIX, output->entry->index);
-    return status == 0 ? write_ledger(self, &output->ledger, wanted) : status;
+    return status == 0 ? write_reducer(self, &output->reducer, wanted) : status;
 }
 
 int outputs_finish(outputs *self)
@@ -156,8 +156,8 @@ int outputs_finish(outputs *self)
     int status = 0;
     for (size_t i = 0; status == 0 && i < self->count; i++)
         status = finish_output(self, &self->all[i], wanted);
-    for (int i = 0; status == 0 && i < ROLLUP_LEDGERS; i++)
-        status = write_ledger(self, &self->rolled[i], wanted);
+    for (int i = 0; status == 0 && i < ROLLUP_REDUCERS; i++)
+        status = write_reducer(self, &self->rolled[i], wanted);
 
     struct table *sources = sources_read(wanted);
     const struct code *code = self->code;

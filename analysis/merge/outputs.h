@@ -1,4 +1,4 @@
-/* The coordinator's side of the second pass: the datasets, and the ledgers of all workers. */
+/* The coordinator's side of the second pass: the datasets, and the reducers of all workers. */
 #ifndef INSTR_MERGE_OUTPUTS_H
 #define INSTR_MERGE_OUTPUTS_H
 

@@ -17,17 +17,17 @@ struct side {
 struct rollup {
     const struct table *stacks, *nodes;
     int64_t *chain; /* nodes that still need a row */
-    struct side sides[ROLLUP_LEDGERS];
+    struct side sides[ROLLUP_REDUCERS];
     size_t *parent_rows, capacity;
 };
 
-static const enum own_table schemas[ROLLUP_LEDGERS] = {TABLE_FUNCTION_COSTS, TABLE_NODE_COSTS};
+static const enum own_table schemas[ROLLUP_REDUCERS] = {TABLE_FUNCTION_COSTS, TABLE_NODE_COSTS};
 
-void rollup_ledgers_create(ledger *ledgers[ROLLUP_LEDGERS], size_t first_turn)
+void rollup_reducers_create(reducer *reducers[ROLLUP_REDUCERS], size_t first_turn)
 {
-    for (int i = 0; i < ROLLUP_LEDGERS; i++) {
+    for (int i = 0; i < ROLLUP_REDUCERS; i++) {
         struct table *schema = own_table_create(schemas[i]);
-        ledgers[i] = ledger_create(schema, NULL, first_turn);
+        reducers[i] = reducer_create(schema, NULL, first_turn);
         table_destroy(schema);
     }
 }
@@ -40,7 +40,7 @@ rollup *rollup_create(const struct table *stacks, const struct table *nodes)
     for (size_t row = 0; row < nodes->row_count; row++)
         if ((size_t)table_cell(nodes, row, NODES_FUNCTION) >= items)
             items = table_cell(nodes, row, NODES_FUNCTION) + 1;
-    for (int i = 0; i < ROLLUP_LEDGERS; i++)
+    for (int i = 0; i < ROLLUP_REDUCERS; i++)
         self->sides[i] =
             (struct side){own_table_create(schemas[i]), memory_array(items, sizeof items)};
     return self;
@@ -52,7 +52,7 @@ void rollup_destroy(rollup *self)
         return;
     free(self->chain);
     free(self->parent_rows);
-    for (int i = 0; i < ROLLUP_LEDGERS; i++) {
+    for (int i = 0; i < ROLLUP_REDUCERS; i++) {
         table_destroy(self->sides[i].rows);
         free(self->sides[i].row_of);
     }
@@ -130,7 +130,7 @@ static void add_column(rollup *self, const struct table *rows, const char *name,
 }
 
 void rollup_add(rollup *self, const struct rank_samples *samples, int64_t rank,
-                ledger *ledgers[ROLLUP_LEDGERS])
+                reducer *reducers[ROLLUP_REDUCERS])
 {
     add_column(self, samples->sampled, "weight", 0, 0);
     size_t rows_of_events = self->sides[ROLLUP_NODES].rows->row_count;
@@ -142,9 +142,9 @@ void rollup_add(rollup *self, const struct rank_samples *samples, int64_t rank,
     }
     roll_up(self);
     self->sides[ROLLUP_NODES].rows->row_count = rows_of_events;
-    /* Where events alternate, an item has several rows, which the ledger adds up. */
-    for (int i = 0; i < ROLLUP_LEDGERS; i++) {
-        ledger_add(ledgers[i], self->sides[i].rows, rank);
+    /* Where events alternate, an item has several rows, which the reducer adds up. */
+    for (int i = 0; i < ROLLUP_REDUCERS; i++) {
+        reducer_add(reducers[i], self->sides[i].rows, rank);
         self->sides[i].rows->row_count = 0;
     }
 }

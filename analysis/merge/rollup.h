@@ -1,15 +1,15 @@
 /* Turns each rank's samples by stack into self and total by function and by node, for their
- * ledgers. */
+ * reducers. */
 #ifndef INSTR_MERGE_ROLLUP_H
 #define INSTR_MERGE_ROLLUP_H
 
-#include "merge/ledger.h"
+#include "merge/reducer.h"
 
-enum { ROLLUP_FUNCTIONS, ROLLUP_NODES, ROLLUP_LEDGERS };
+enum { ROLLUP_FUNCTIONS, ROLLUP_NODES, ROLLUP_REDUCERS };
 
 typedef struct rollup rollup;
 
-void rollup_ledgers_create(ledger *ledgers[ROLLUP_LEDGERS], size_t first_turn);
+void rollup_reducers_create(reducer *reducers[ROLLUP_REDUCERS], size_t first_turn);
 
 /* Borrows the tables code/stacks and code/nodes. */
 rollup *rollup_create(const struct table *stacks, const struct table *nodes);
@@ -23,6 +23,6 @@ struct rank_samples {
 };
 
 void rollup_add(rollup *self, const struct rank_samples *samples, int64_t rank,
-                ledger *ledgers[ROLLUP_LEDGERS]);
+                reducer *reducers[ROLLUP_REDUCERS]);
 
 #endif

@@ -53,8 +53,6 @@ enum { NODES_PARENT = 1, NODES_FUNCTION, NODES_INLINED, NODES_RECURSIVE };
 enum { SOURCES_FILE, SOURCES_LINE, SOURCES_TEXT };
 
 #define INDEX_PREFIX "index/"
-#define SAMPLED_TABLE "sampler/profile"
-#define BLOCKED_TABLE "sampler/blocked"
 
 /* The merge gives this `wait` to the rows of TABLE_SAMPLER_BLOCKED in which a helper had nothing to
  * do. */

@@ -2,8 +2,8 @@
 #ifndef INSTR_MERGE_WORKER_H
 #define INSTR_MERGE_WORKER_H
 
-#include "merge/crew.h"
 #include "merge/paths.h"
+#include "merge/pool.h"
 
 struct worker {
     struct link *link;

@@ -6,13 +6,13 @@
 #include "profile/profile.h"
 
 /* What has been read under one table's name. */
-struct shelf {
+struct cached_table {
     const char *name;
     bool tried_dataset, tried_index, tried_summary, tried_totals;
     dataset *dataset;
     struct table *whole, *index, *totals;
     struct summary *summary;
-    struct shelf *next;
+    struct cached_table *next;
 };
 
 struct profile {
@@ -21,7 +21,7 @@ struct profile {
     const char *failure;
     struct profile_run run;
     struct profile_rank *ranks;
-    struct shelf *shelves;
+    struct cached_table *cache;
     const char **names;
     struct profile_code code;
     struct table *sources;
@@ -41,7 +41,7 @@ struct table *profile_read_own(profile *self, enum own_table which, const char *
 /* As profile_summary, without reading the spreads. */
 const struct table *profile_totals(profile *self, const char *name);
 
-void profile_clear_shelves(profile *self);
+void profile_clear_cache(profile *self);
 void profile_clear_code(profile *self);
 
 #endif

@@ -23,10 +23,10 @@ typedef struct profile profile;
 int profile_open(const char *path, const struct profile_options *options, profile **opened);
 void profile_close(profile *self);
 
-/* Merges a run, through `crew` unless that is NULL, into a file that profile_commit then completes
+/* Merges a run, through `pool` unless that is NULL, into a file that profile_commit then completes
  * under the name `output`. Until then it is an open profile like any other. */
-struct crew;
-int profile_merge(const char *path, const struct profile_options *options, struct crew *crew,
+struct worker_pool;
+int profile_merge(const char *path, const struct profile_options *options, struct worker_pool *pool,
                   const char *output, profile **merged);
 
 /* Closes the profile, even on failure. */

@@ -1,31 +1,31 @@
 /* Tables and summaries, read when first asked for. */
 #include "base/error.h"
-#include "merge/ledger.h"
+#include "merge/reducer.h"
 #include "profile/private.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static struct shelf *shelf_for(profile *self, const char *name)
+static struct cached_table *cached_table_for(profile *self, const char *name)
 {
-    for (struct shelf *shelf = self->shelves; shelf; shelf = shelf->next)
-        if (strcmp(shelf->name, name) == 0)
-            return shelf;
-    struct shelf *shelf = memory_array(1, sizeof *shelf);
-    *shelf = (struct shelf){string_keep(name), .next = self->shelves};
-    return self->shelves = shelf;
+    for (struct cached_table *cached = self->cache; cached; cached = cached->next)
+        if (strcmp(cached->name, name) == 0)
+            return cached;
+    struct cached_table *cached = memory_array(1, sizeof *cached);
+    *cached = (struct cached_table){string_keep(name), .next = self->cache};
+    return self->cache = cached;
 }
 
-void profile_clear_shelves(profile *self)
+void profile_clear_cache(profile *self)
 {
-    for (struct shelf *shelf; (shelf = self->shelves); free(shelf)) {
-        self->shelves = shelf->next;
-        dataset_close(shelf->dataset);
-        table_destroy(shelf->whole);
-        table_destroy(shelf->index);
-        table_destroy(shelf->totals);
-        summary_destroy(shelf->summary);
+    for (struct cached_table *cached; (cached = self->cache); free(cached)) {
+        self->cache = cached->next;
+        dataset_close(cached->dataset);
+        table_destroy(cached->whole);
+        table_destroy(cached->index);
+        table_destroy(cached->totals);
+        summary_destroy(cached->summary);
     }
 }
 
@@ -75,25 +75,25 @@ const char *const *profile_table_names(profile *self)
     return self->names;
 }
 
-static dataset *dataset_of(profile *self, struct shelf *shelf)
+static dataset *dataset_of(profile *self, struct cached_table *cached)
 {
-    if (!shelf->tried_dataset)
-        profile_check(self, dataset_open(self->file, "", shelf->name, &shelf->dataset));
-    shelf->tried_dataset = true;
-    return shelf->dataset;
+    if (!cached->tried_dataset)
+        profile_check(self, dataset_open(self->file, "", cached->name, &cached->dataset));
+    cached->tried_dataset = true;
+    return cached->dataset;
 }
 
 const struct table *profile_schema(profile *self, const char *name)
 {
-    struct shelf *shelf = shelf_for(self, name);
-    return dataset_of(self, shelf) ? dataset_schema(shelf->dataset) : shelf->whole;
+    struct cached_table *cached = cached_table_for(self, name);
+    return dataset_of(self, cached) ? dataset_schema(cached->dataset) : cached->whole;
 }
 
 int64_t profile_row_count(profile *self, const char *name)
 {
-    struct shelf *shelf = shelf_for(self, name);
-    return (int64_t)(dataset_of(self, shelf) ? dataset_row_count(shelf->dataset)
-                                             : table_rows(shelf->whole));
+    struct cached_table *cached = cached_table_for(self, name);
+    return (int64_t)(dataset_of(self, cached) ? dataset_row_count(cached->dataset)
+                                              : table_rows(cached->whole));
 }
 
 static struct table *read_rows(profile *self, dataset *set, size_t first, size_t count)
@@ -105,28 +105,28 @@ static struct table *read_rows(profile *self, dataset *set, size_t first, size_t
 
 const struct table *profile_table(profile *self, const char *name)
 {
-    struct shelf *shelf = shelf_for(self, name);
-    if (!shelf->whole && dataset_of(self, shelf))
-        shelf->whole = read_rows(self, shelf->dataset, 0, dataset_row_count(shelf->dataset));
-    return shelf->whole;
+    struct cached_table *cached = cached_table_for(self, name);
+    if (!cached->whole && dataset_of(self, cached))
+        cached->whole = read_rows(self, cached->dataset, 0, dataset_row_count(cached->dataset));
+    return cached->whole;
 }
 
-static const struct table *index_of(profile *self, struct shelf *shelf)
+static const struct table *index_of(profile *self, struct cached_table *cached)
 {
-    if (!shelf->tried_index && dataset_of(self, shelf))
-        shelf->index = profile_read_own(self, TABLE_INDEX, INDEX_PREFIX, shelf->name);
-    shelf->tried_index = true;
-    return shelf->index;
+    if (!cached->tried_index && dataset_of(self, cached))
+        cached->index = profile_read_own(self, TABLE_INDEX, INDEX_PREFIX, cached->name);
+    cached->tried_index = true;
+    return cached->index;
 }
 
-static struct table *read_part(profile *self, struct shelf *shelf, const int64_t *part)
+static struct table *read_part(profile *self, struct cached_table *cached, const int64_t *part)
 {
     if (part[INDEX_RANK] < 0 || part[INDEX_RANK] >= self->run.ranks) {
         profile_check(self, instr_fail(INSTR_EFORMAT, "it is damaged: %s has no such rank as %lld",
-                                       shelf->name, (long long)part[INDEX_RANK]));
+                                       cached->name, (long long)part[INDEX_RANK]));
         return NULL;
     }
-    struct table *rows = read_rows(self, shelf->dataset, part[INDEX_FIRST_ROW], part[INDEX_ROWS]);
+    struct table *rows = read_rows(self, cached->dataset, part[INDEX_FIRST_ROW], part[INDEX_ROWS]);
     if (rows) {
         rows->kept_level = (int)(part[INDEX_KEPT_LEVEL] & 127);
         rows->lost = part[INDEX_LOST];
@@ -142,22 +142,22 @@ static int compare_rank(const void *rank, const void *part)
 
 struct table *profile_rank_table(profile *self, const char *name, int rank)
 {
-    struct shelf *shelf = shelf_for(self, name);
-    const struct table *index = index_of(self, shelf);
+    struct cached_table *cached = cached_table_for(self, name);
+    const struct table *index = index_of(self, cached);
     const int64_t *part = table_rows(index)
                               ? bsearch(&rank, index->cells, index->row_count,
                                         index->column_count * sizeof *part, compare_rank)
                               : NULL;
-    return part ? read_part(self, shelf, part) : NULL;
+    return part ? read_part(self, cached, part) : NULL;
 }
 
 int profile_each_rank(profile *self, const char *name, profile_visitor visit, void *user)
 {
-    struct shelf *shelf = shelf_for(self, name);
-    const struct table *index = index_of(self, shelf);
+    struct cached_table *cached = cached_table_for(self, name);
+    const struct table *index = index_of(self, cached);
     int result = 0;
     for (size_t row = 0; result == 0 && row < table_rows(index); row++) {
-        struct table *rows = read_part(self, shelf, table_row(index, row));
+        struct table *rows = read_part(self, cached, table_row(index, row));
         result = rows ? visit(rows, (int)table_cell(index, row, INDEX_RANK), user) : INSTR_EFORMAT;
         table_destroy(rows);
     }
@@ -166,26 +166,26 @@ int profile_each_rank(profile *self, const char *name, profile_visitor visit, vo
 
 const struct summary *profile_summary(profile *self, const char *name)
 {
-    struct shelf *shelf = shelf_for(self, name);
-    if (!shelf->tried_summary &&
-        profile_check(self, summary_read(self->file, name, &shelf->summary)))
-        confine_references(self, shelf->summary->totals);
-    shelf->tried_summary = true;
-    return shelf->summary;
+    struct cached_table *cached = cached_table_for(self, name);
+    if (!cached->tried_summary &&
+        profile_check(self, summary_read(self->file, name, &cached->summary)))
+        confine_references(self, cached->summary->totals);
+    cached->tried_summary = true;
+    return cached->summary;
 }
 
 const struct table *profile_totals(profile *self, const char *name)
 {
-    struct shelf *shelf = shelf_for(self, name);
-    if (!shelf->tried_totals &&
-        profile_check(self, store_read(self->file, SUMMARY_TOTALS, name, &shelf->totals)))
-        confine_references(self, shelf->totals);
-    shelf->tried_totals = true;
-    return shelf->totals;
+    struct cached_table *cached = cached_table_for(self, name);
+    if (!cached->tried_totals &&
+        profile_check(self, store_read(self->file, SUMMARY_TOTALS, name, &cached->totals)))
+        confine_references(self, cached->totals);
+    cached->tried_totals = true;
+    return cached->totals;
 }
 
 struct regrouping {
-    ledger *ledger;
+    reducer *reducer;
     int thread;
 };
 
@@ -197,7 +197,7 @@ static int regroup_rank(const struct table *rows, int rank, void *user)
     for (size_t row = 0; chosen && row < rows->row_count; row++)
         if (table_cell(rows, row, thread) == self->thread)
             table_append(chosen, table_row(rows, row));
-    ledger_add(self->ledger, chosen ? chosen : rows, rank);
+    reducer_add(self->reducer, chosen ? chosen : rows, rank);
     table_destroy(chosen);
     return 0;
 }
@@ -211,13 +211,13 @@ struct summary *profile_regroup(profile *self, const char *name, const char *con
         table_destroy(rows);
         return NULL;
     }
-    struct regrouping regrouping = {ledger_create(rows ? rows : schema, keys, 0), thread};
+    struct regrouping regrouping = {reducer_create(rows ? rows : schema, keys, 0), thread};
     if (rows)
         regroup_rank(rows, rank, &regrouping);
     else
         profile_each_rank(self, name, regroup_rank, &regrouping);
     table_destroy(rows);
-    return ledger_finish(regrouping.ledger);
+    return reducer_finish(regrouping.reducer);
 }
 
 int profile_store(profile *self, struct table *table)
@@ -227,6 +227,6 @@ int profile_store(profile *self, struct table *table)
         table_destroy(table);
         return status;
     }
-    shelf_for(self, table->name)->whole = table;
+    cached_table_for(self, table->name)->whole = table;
     return self->is_uncommitted ? store_write(self->file, "", table) : 0;
 }

@@ -19,7 +19,6 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/base/own_thread.h \
 	libinstr/base/ranges.h \
 	libinstr/base/raw_file.h \
-	libinstr/base/read_clock.h \
 	libinstr/base/seccomp.c \
 	libinstr/base/seccomp.h \
 	libinstr/base/sized.c \

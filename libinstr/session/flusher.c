@@ -26,12 +26,12 @@ static bool gave_up;
 static int64_t fixed_interval_ns;
 static struct instr_output *output;
 
-/* What the worker and its deputy tell each other. */
+/* What the worker and the hook thread tell each other. */
 static struct instr_flush this_flush, last_flush;
 static int write_error;
 static const char *seal_failure;
 
-/* ---- On the deputy ---- */
+/* ---- On the hook thread ---- */
 
 static void gather_here(void *unused)
 {

@@ -61,7 +61,7 @@ void instr_monitor_stop(void)
         pthread_join(handle, NULL);
 }
 
-bool instr_monitor_enlist(int64_t (*round)(int64_t now_ns))
+bool instr_monitor_set_round(int64_t (*round)(int64_t now_ns))
 {
     if (the_round || !exists || !instr_futex_await(&is_settled, 1, INSTR_NEVER) || !has_own_table)
         return false;

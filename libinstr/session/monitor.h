@@ -13,6 +13,6 @@ void instr_monitor_start(void);
 void instr_monitor_stop(void);
 
 /* instr_sampling_service.monitor. */
-bool instr_monitor_enlist(int64_t (*round)(int64_t now_ns));
+bool instr_monitor_set_round(int64_t (*round)(int64_t now_ns));
 
 #endif

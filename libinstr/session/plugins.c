@@ -102,7 +102,7 @@ static size_t padded_state_size(int index)
     return (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
 }
 
-bool instr_plugins_equip(struct instr_thread_slot *slot)
+bool instr_plugins_allocate_state(struct instr_thread_slot *slot)
 {
     size_t total = 2 * (size_t)CACHE_LINE; /* from there on, the heap aligns */
     for (int i = 0; i < instr_running.count; i++)

@@ -34,7 +34,7 @@ void instr_plugins_flush(void);
 void instr_plugins_stop(void);
 
 /* Gives a new slot its plugins' state and its list of MPI observers. */
-bool instr_plugins_equip(struct instr_thread_slot *slot);
+bool instr_plugins_allocate_state(struct instr_thread_slot *slot);
 void instr_plugins_thread_start(struct instr_thread_slot *slot);
 void instr_plugins_thread_stop(struct instr_thread_slot *slot);
 

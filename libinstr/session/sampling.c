@@ -74,7 +74,7 @@ void instr_sampling_provide(void)
         .own_stack = own_stack,
         .caller_stack = caller_stack,
         .common_stack = common_stack,
-        .monitor = instr_monitor_enlist,
+        .monitor = instr_monitor_set_round,
         .update_times = update_times,
         .blocked_stack = blocked_stack,
     };

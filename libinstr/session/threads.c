@@ -34,7 +34,7 @@ static struct instr_thread_slot *free_slot(int kind)
         if (!slot->alive && slot->layer.info.kind == kind)
             return slot;
     struct instr_thread_slot *slot = instr_heap_get(sizeof *slot);
-    if (!slot || !instr_plugins_equip(slot)) {
+    if (!slot || !instr_plugins_allocate_state(slot)) {
         instr_heap_put(slot);
         return NULL;
     }

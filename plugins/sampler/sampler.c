@@ -266,7 +266,7 @@ static void account_for_time(struct sampled_thread *sampled)
             "leave it unblocked");
 }
 
-static void take_stock(struct sampled_thread *sampled)
+static void update_totals(struct sampled_thread *sampled)
 {
     for (int i = 0; i < request.count; i++)
         count_events(sampled, i);
@@ -279,7 +279,7 @@ static void thread_flush(const instr_thread *thread, void *state)
     (void)thread;
     if (!sampled)
         return;
-    take_stock(sampled);
+    update_totals(sampled);
     if (time_event >= 0 && !signal_lost && host->measuring())
         instr_cpu_time_review(&sampled->cpu);
 }
@@ -296,7 +296,7 @@ static void thread_stop(const instr_thread *thread, void *state)
     (void)thread;
     if (!sampled)
         return;
-    take_stock(sampled);
+    update_totals(sampled);
     close_triggers(sampled);
     sampled->alive = false;
 }

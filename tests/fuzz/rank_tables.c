@@ -129,16 +129,16 @@ static void sum_up(struct table *table, const struct code *code)
     for (size_t at = 0; at < table->row_count * table->column_count; at++)
         if (table->columns[at % table->column_count].type == INSTR_STACK)
             table->cells[at] = code->map.stacks[table->cells[at]];
-    ledger *ledgers[ROLLUP_LEDGERS + 1] = {[ROLLUP_LEDGERS] = ledger_create(table, NULL, 0)};
-    rollup_ledgers_create(ledgers, 0);
+    reducer *reducers[ROLLUP_REDUCERS + 1] = {[ROLLUP_REDUCERS] = reducer_create(table, NULL, 0)};
+    rollup_reducers_create(reducers, 0);
     rollup *roller = rollup_create(code->stacks, code->nodes);
     for (int rank = 0; rank < RANKS; rank++, table->row_count /= 2) {
-        rollup_add(roller, table, rank, ledgers);
-        ledger_add(ledgers[ROLLUP_LEDGERS], table, rank);
+        rollup_add(roller, table, rank, reducers);
+        reducer_add(reducers[ROLLUP_REDUCERS], table, rank);
     }
     rollup_destroy(roller);
-    for (int i = 0; i <= ROLLUP_LEDGERS; i++)
-        summary_destroy(ledger_finish(ledgers[i]));
+    for (int i = 0; i <= ROLLUP_REDUCERS; i++)
+        summary_destroy(reducer_finish(reducers[i]));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

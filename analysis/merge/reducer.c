@@ -1,4 +1,4 @@
-#include "merge/ledger.h"
+#include "merge/reducer.h"
 
 #include "store/keyset.h"
 #include "store/memory.h"
@@ -21,7 +21,7 @@ struct presence {
     size_t folded;    /* its row among that rank's */
 };
 
-struct ledger {
+struct reducer {
     struct table *totals; /* a row for each key */
     struct table *folded; /* one rank's rows, its threads merged */
     int *sources;         /* each column's place in the rows given */
@@ -36,15 +36,15 @@ struct ledger {
     size_t rank_count, rank_capacity;
 };
 
-static void take_column(ledger *self, const struct table *schema, int column)
+static void take_column(reducer *self, const struct table *schema, int column)
 {
     if (column >= 0)
         self->sources[table_add_column(self->totals, &schema->columns[column])] = column;
 }
 
-ledger *ledger_create(const struct table *schema, const char *const *keys, size_t first_turn)
+reducer *reducer_create(const struct table *schema, const char *const *keys, size_t first_turn)
 {
-    ledger *self = memory_array(1, sizeof *self);
+    reducer *self = memory_array(1, sizeof *self);
     size_t key_count = table_key_count(schema), most = schema->column_count;
     for (size_t i = 0; keys && keys[i]; i++)
         most++;
@@ -72,7 +72,7 @@ ledger *ledger_create(const struct table *schema, const char *const *keys, size_
     return self;
 }
 
-void ledger_destroy(ledger *self)
+void reducer_destroy(reducer *self)
 {
     if (!self)
         return;
@@ -88,7 +88,7 @@ void ledger_destroy(ledger *self)
     free(self);
 }
 
-static size_t row_for(ledger *self, const int64_t *key)
+static size_t row_for(reducer *self, const int64_t *key)
 {
     size_t row = keyset_add(&self->keys, key);
     if (row < self->totals->row_count)
@@ -123,7 +123,7 @@ static inline void merge_moments(struct moments *into, const struct moments *lat
     into->squares += later->squares;
 }
 
-static void fold_rank(ledger *self, const struct table *rows, size_t turn)
+static void fold_rank(reducer *self, const struct table *rows, size_t turn)
 {
     struct table *folded = self->folded;
     folded->row_count = 0;
@@ -151,14 +151,14 @@ static void fold_rank(ledger *self, const struct table *rows, size_t turn)
     folded->row_count = count;
 }
 
-static void add_turn(ledger *self, int64_t rank)
+static void add_turn(reducer *self, int64_t rank)
 {
     self->ranks =
         memory_reserve(self->ranks, &self->rank_capacity, self->rank_count + 1, sizeof rank);
     self->ranks[self->rank_count++] = rank;
 }
 
-void ledger_add(ledger *self, const struct table *rows, int64_t rank)
+void reducer_add(reducer *self, const struct table *rows, int64_t rank)
 {
     fold_rank(self, rows, self->first_turn + self->rank_count);
     add_turn(self, rank);
@@ -182,7 +182,7 @@ void ledger_add(ledger *self, const struct table *rows, int64_t rank)
     }
 }
 
-void ledger_pack(const ledger *self, struct packet *packet)
+void reducer_pack(const reducer *self, struct packet *packet)
 {
     packet_put_table(packet, self->totals);
     for (size_t row = 0; row < self->totals->row_count; row++) {
@@ -198,7 +198,7 @@ void ledger_pack(const ledger *self, struct packet *packet)
         packet_put(packet, self->ranks[i]);
 }
 
-void ledger_absorb(ledger *self, struct packet *packet)
+void reducer_absorb(reducer *self, struct packet *packet)
 {
     struct table *totals = packet_get_table(packet);
     size_t next_turn = self->first_turn + self->rank_count;
@@ -222,7 +222,7 @@ void ledger_absorb(ledger *self, struct packet *packet)
     table_destroy(totals);
 }
 
-static void count_absent_as_zero(const ledger *self, size_t row, struct moments *moments)
+static void count_absent_as_zero(const reducer *self, size_t row, struct moments *moments)
 {
     const struct presence *presence = &self->presence[row];
     if (presence->ranks == self->rank_count)
@@ -239,7 +239,7 @@ static void count_absent_as_zero(const ledger *self, size_t row, struct moments 
     moments->count += (int32_t)(self->rank_count - presence->ranks);
 }
 
-static struct spread spread_of(const ledger *self, size_t row, size_t column)
+static struct spread spread_of(const reducer *self, size_t row, size_t column)
 {
     const instr_column *about = &self->totals->columns[column];
     if (column < self->keys.width || !column_is_numeric(about))
@@ -266,7 +266,7 @@ static struct spread spread_of(const ledger *self, size_t row, size_t column)
                            variance > 0 ? sqrt(variance) : 0};
 }
 
-struct summary *ledger_finish(ledger *self)
+struct summary *reducer_finish(reducer *self)
 {
     struct table *totals = self->totals;
     struct summary *summary = memory_array(1, sizeof *summary);
@@ -285,6 +285,6 @@ struct summary *ledger_finish(ledger *self)
         }
     }
     self->totals = NULL;
-    ledger_destroy(self);
+    reducer_destroy(self);
     return summary;
 }

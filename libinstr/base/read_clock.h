@@ -1,1 +1,0 @@
-#include "util/read_clock.h"
