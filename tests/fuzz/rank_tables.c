@@ -133,7 +133,7 @@ static void sum_up(struct table *table, const struct code *code)
     rollup_reducers_create(reducers, 0);
     rollup *roller = rollup_create(code->stacks, code->nodes);
     for (int rank = 0; rank < RANKS; rank++, table->row_count /= 2) {
-        rollup_add(roller, table, rank, reducers);
+        rollup_add(roller, &(struct rank_samples){.sampled = table}, rank, reducers);
         reducer_add(reducers[ROLLUP_REDUCERS], table, rank);
     }
     rollup_destroy(roller);
