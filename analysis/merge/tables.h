@@ -53,10 +53,9 @@ enum { NODES_PARENT = 1, NODES_FUNCTION, NODES_INLINED, NODES_RECURSIVE };
 enum { SOURCES_FILE, SOURCES_LINE, SOURCES_TEXT };
 
 #define INDEX_PREFIX "index/"
-#define SAMPLED_TABLE "sampler/profile"
-#define BLOCKED_TABLE "sampler/blocked"
 
-/* The merge gives this `wait` to the rows of BLOCKED_TABLE in which a helper had nothing to do. */
+/* The merge gives this `wait` to the rows of TABLE_SAMPLER_BLOCKED in which a helper had nothing to
+ * do. */
 #define WAIT_IDLE "idle"
 
 /* The `event` of the rows of profile/functions that have preempted and blocked time too. */

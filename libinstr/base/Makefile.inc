@@ -1,5 +1,4 @@
 libinstr_libcore_la_SOURCES += \
-	libinstr/base/context.h \
 	libinstr/base/descriptors.c \
 	libinstr/base/descriptors.h \
 	libinstr/base/environment.c \
@@ -14,13 +13,12 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/base/heap.h \
 	libinstr/base/install.c \
 	libinstr/base/install.h \
-	libinstr/base/kernel.h \
 	libinstr/base/log.c \
 	libinstr/base/log.h \
 	libinstr/base/own_thread.c \
 	libinstr/base/own_thread.h \
+	libinstr/base/ranges.h \
 	libinstr/base/raw_file.h \
-	libinstr/base/read_clock.h \
 	libinstr/base/seccomp.c \
 	libinstr/base/seccomp.h \
 	libinstr/base/sized.c \

@@ -1,5 +1,5 @@
-#ifndef INSTR_BASE_READ_CLOCK_H
-#define INSTR_BASE_READ_CLOCK_H
+#ifndef INSTR_UTIL_READ_CLOCK_H
+#define INSTR_UTIL_READ_CLOCK_H
 
 #include <instr/base.h>
 #include <time.h>
