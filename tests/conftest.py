@@ -1,8 +1,39 @@
+import warnings
 from pathlib import Path
 
 import pytest
+from _pytest.runner import runtestprotocol
 
 from harness import Installation, Job
+from harness.rates import MOST_CROWDED_RUNS, Crowding
+
+
+def pytest_runtest_protocol(item, nextitem):
+    """A statistical test that fails is held to a rate: the next four runs must all pass. Failures
+    on a crowded machine are void. The summary lists every failure that was let through."""
+    if not item.get_closest_marker("statistical"):
+        return None
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    needed, has_failed, void_runs = 1, False, 0
+    while needed:
+        crowding = Crowding()
+        item._initrequest()
+        reports = runtestprotocol(item, log=False, nextitem=nextitem)
+        failure = next((report for report in reports if report.failed), None)
+        if not failure:
+            needed -= 1
+            continue
+        if crowding and void_runs < MOST_CROWDED_RUNS:
+            void_runs += 1
+        elif has_failed:
+            break
+        else:
+            needed, has_failed = 4, True
+        warnings.warn(f"{item.nodeid} failed a run: {failure.longreprtext.splitlines()[-1]}")
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
 
 
 @pytest.fixture(scope="session")

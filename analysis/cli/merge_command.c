@@ -174,13 +174,13 @@ static int copy_profile(const struct request *request)
     return cli_close_output(stdout, NULL);
 }
 
-static int merge(const struct request *request, struct crew *crew)
+static int merge(const struct request *request, struct worker_pool *pool)
 {
     clean_up_on_signals();
     if (request->path && store_is_profile(request->path))
         return copy_profile(request);
     profile *merged;
-    if (profile_merge(request->path, &request->options, crew, request->output, &merged) < 0)
+    if (profile_merge(request->path, &request->options, pool, request->output, &merged) < 0)
         return cli_fail_as_noted();
     if (diagnose_derive(merged, wording_of_finding) < 0) {
         int status = cli_fail_as_noted();
@@ -197,7 +197,7 @@ static int merge(const struct request *request, struct crew *crew)
     return cli_close_output(stdout, NULL);
 }
 
-int merge_command(int argc, char **argv, struct crew *crew)
+int merge_command(int argc, char **argv, struct worker_pool *pool)
 {
     struct request request = {.binaries = memory_array(argc, sizeof *request.binaries)};
     request.options.binaries = request.binaries;
@@ -210,7 +210,7 @@ int merge_command(int argc, char **argv, struct crew *crew)
         status = check_output(request.output, request.path);
     if (status == CLI_GO_ON) {
         leftovers_clear_beside(request.output);
-        status = merge(&request, crew);
+        status = merge(&request, pool);
     }
     free(request.binaries);
     return status;

@@ -48,7 +48,6 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/matching/timeline.h \
 	analysis/diagnose/paths.c \
 	analysis/diagnose/paths.h \
-	analysis/diagnose/ranges.h \
 	analysis/diagnose/rank_list.c \
 	analysis/diagnose/rank_list.h
 

@@ -1,5 +1,6 @@
 #include "diagnose/efficiency.h"
 
+#include "schema/core.h"
 #include "store/derived.h"
 
 /* Sums over the ranks that take part in a run or a region. Starts zeroed. */
@@ -68,7 +69,7 @@ struct table *efficiencies_tabulate(const struct job *job)
     }
     append(table, 0, whole);
     struct groups regions = GROUPS_OF(struct usefulness, 1);
-    profile_each_rank(job->profile, "core/regions", visit_regions, &regions);
+    profile_each_rank(job->profile, TABLE_CORE_REGIONS, visit_regions, &regions);
     for (size_t i = 0; i < groups_count(&regions); i++)
         if (*groups_key(&regions, i))
             append(table, *groups_key(&regions, i), *(struct usefulness *)groups_at(&regions, i));

@@ -1,5 +1,8 @@
 #include "diagnose/job.h"
 
+#include "schema/core.h"
+#include "schema/mpi.h"
+#include "schema/sampler.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
@@ -20,7 +23,7 @@ static double measured_time(const struct profile_rank *rank)
 /* The call that a thread was in when it was cut off is not yet part of its MPI time. */
 static double open_call_time(const struct job *job, int rank)
 {
-    struct table *rows = profile_rank_table(job->profile, "mpi/open_calls", rank);
+    struct table *rows = profile_rank_table(job->profile, TABLE_MPI_OPEN_CALLS, rank);
     struct row call = row_where(rows, "thread", job->rank[rank].thread);
     double time = *row_text(call, "function") ? fmax(row_value(call, "duration"), 0) : 0;
     table_destroy(rows);
@@ -99,7 +102,7 @@ static int visit_threads(const struct table *threads, int rank, void *user)
 {
     struct job *job = user;
     struct rank_times *times = &job->rank[rank];
-    struct table *clocks = profile_rank_table(job->profile, "sampler/clocks", rank);
+    struct table *clocks = profile_rank_table(job->profile, TABLE_SAMPLER_CLOCKS, rank);
     double in_mpi = choose_thread(job, rank, threads, clocks);
     read_clocks(job, times, clocks);
     table_destroy(clocks);
@@ -134,14 +137,14 @@ struct job job_measure(profile *run)
     job.rank = memory_array((size_t)job.run->ranks, sizeof *job.rank);
     for (int rank = 0; rank < job.run->ranks; rank++)
         job.rank[rank] = (struct rank_times){.preempted = NAN, .busy_threads = 1};
-    EACH_ROW (row, profile_table(run, "core/process"))
+    EACH_ROW (row, profile_table(run, TABLE_CORE_PROCESS))
         if ((uint64_t)row_cell(row, "rank") < (uint64_t)job.run->ranks)
             job.rank[row_cell(row, "rank")].suspended = row_amount(row, "suspended");
     for (int rank = 0; rank < job.run->ranks; rank++)
         if (job.run->rank[rank].measured)
             job.run_time =
                 fmax(job.run_time, measured_time(&job.run->rank[rank]) - job.rank[rank].suspended);
-    profile_each_rank(run, "core/threads", visit_threads, &job);
+    profile_each_rank(run, TABLE_CORE_THREADS, visit_threads, &job);
     job.rank_time = job.run_time * job.measured_ranks;
     return job;
 }

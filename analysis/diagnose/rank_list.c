@@ -1,6 +1,6 @@
 #include "diagnose/rank_list.h"
 
-#include "diagnose/ranges.h"
+#include "base/ranges.h"
 #include "store/memory.h"
 #include "store/strings.h"
 

@@ -25,7 +25,7 @@ struct calls {
     struct keyset functions; /* those that the page names */
     uint32_t *page_nodes;    /* for each node, where its cost goes on the page */
     size_t page_node_count;
-    size_t thrift;
+    size_t reduction;
 };
 
 static json_int_t page_function(struct calls *calls, int64_t function)
@@ -79,7 +79,7 @@ static json_t *prune_tree(struct calls *calls)
 {
     const struct profile_code *code = calls->code;
     double *shares = node_shares(calls);
-    double least = least_kept(shares, code->node_count, MOST_NODES / calls->thrift);
+    double least = least_kept(shares, code->node_count, MOST_NODES / calls->reduction);
     bool *kept = memory_array(code->node_count, sizeof *kept);
     uint32_t *remainders = memory_array(code->node_count, sizeof *remainders);
     json_t *nodes = json_array();
@@ -123,7 +123,7 @@ static json_t *node_costs(const struct calls *calls, const struct profile_costs 
     return pairs;
 }
 
-/* The trees of single ranks, the most telling first, until `room` pairs are used. */
+/* The trees of single ranks, the most informative first, until `room` pairs are used. */
 static json_t *rank_costs(const struct calls *calls, const struct measure *measure,
                           size_t most_ranks, size_t room)
 {
@@ -181,7 +181,7 @@ static json_t *measures_json(struct calls *calls)
     size_t most_ranks = MOST_RANK_TREES;
     for (size_t i = 0; i < measures->count; i++) {
         const struct measure *measure = &measures->items[i];
-        size_t sharers = calls->thrift * (i == 0 ? 1 : measures->count - 1);
+        size_t sharers = calls->reduction * (i == 0 ? 1 : measures->count - 1);
         json_t *ranks = rank_costs(calls, measure, most_ranks, MOST_RANK_COSTS / sharers);
         if (i == 0) /* the other measures are of the same ranks, or of fewer */
             most_ranks = (size_t)fmax(FEWEST_RANK_TREES, (double)json_array_size(ranks));
@@ -225,10 +225,10 @@ static json_t *function_json(const struct profile_code *code, int64_t index, str
     return row;
 }
 
-json_t *html_calls(const struct html_source *source, size_t thrift)
+json_t *html_calls(const struct html_source *source, size_t reduction)
 {
     const struct profile_code *code = profile_code(source->profile);
-    struct calls calls = {source, code, .functions.width = 1, .thrift = thrift,
+    struct calls calls = {source, code, .functions.width = 1, .reduction = reduction,
                           .page_nodes = memory_array(code->node_count, sizeof *calls.page_nodes)};
     json_t *nodes = prune_tree(&calls);
     json_t *measures = measures_json(&calls);

@@ -34,8 +34,8 @@ json_t *html_matrix(const struct html_source *source);
 json_t *html_activity(const struct html_source *source);
 json_t *html_series(const struct html_source *source);
 
-/* calls.c: its usual limits are divided by `thrift`. */
-json_t *html_calls(const struct html_source *source, size_t thrift);
+/* calls.c: its usual limits are divided by `reduction`. */
+json_t *html_calls(const struct html_source *source, size_t reduction);
 
 /* sites.c */
 json_t *html_sites(const struct html_source *source);

@@ -23,7 +23,7 @@ enum {
     MOST_RANKS_OF_A_FINDING = 10240
 };
 
-enum { MOST_DATA_BYTES = 9500000, MOST_THRIFT = 16 };
+enum { MOST_DATA_BYTES = 9500000, MOST_REDUCTION = 16 };
 
 #define DUMP_FLAGS (JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9))
 #define ESCAPED_ANGLE "\\u003c"
@@ -101,8 +101,9 @@ static int count_bytes(const char *bytes, size_t size, void *count)
 static void add_calls(json_t *data, const struct html_source *source)
 {
     size_t size = SIZE_MAX;
-    for (size_t thrift = 1; size > MOST_DATA_BYTES && thrift <= MOST_THRIFT; thrift *= 2) {
-        json_put(data, "calls", html_calls(source, thrift));
+    for (size_t reduction = 1; size > MOST_DATA_BYTES && reduction <= MOST_REDUCTION;
+         reduction *= 2) {
+        json_put(data, "calls", html_calls(source, reduction));
         size = 0;
         json_dump_callback(data, count_bytes, &size, DUMP_FLAGS);
     }

@@ -1,5 +1,6 @@
 /* What the page holds about each rank, and about groups of neighbouring ranks. */
 #include "html/data.h"
+#include "schema/core.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -206,7 +207,7 @@ json_t *html_ranks(const struct html_source *source)
 /* Most hosts are alike, so each distinct layout is stored once. */
 json_t *html_placement(const struct html_source *source)
 {
-    const struct table *table = profile_table(source->profile, "core/placement");
+    const struct table *table = profile_table(source->profile, TABLE_CORE_PLACEMENT);
     int layout = table_column(table, "layout"), model = table_column(table, "cpu_model");
     struct keyset kinds = {.width = 2}, hosts = {.width = 1};
     json_t *kind_list = json_array(), *host_list = json_array();

@@ -2,6 +2,9 @@
 
 #include "merge/tables.h"
 #include "merge/translate.h"
+#include "schema/core.h"
+#include "schema/mpi.h"
+#include "schema/sampler.h"
 #include "store/memory.h"
 #include "store/row.h"
 
@@ -61,9 +64,9 @@ static void add_to_slices(struct table *slices, double width, const struct table
 /* Binned before the logs are thinned further, so it is as fine as the rank file allows. */
 static void add_activity(struct rank_data *data, size_t rank_count)
 {
-    const struct table *samples = rank_data_find(data, "sampler/samples");
-    const struct table *looks = rank_data_find(data, "sampler/blocked_samples");
-    int64_t clock = time_event_of(rank_data_find(data, "sampler/events"));
+    const struct table *samples = rank_data_find(data, TABLE_SAMPLER_SAMPLES);
+    const struct table *looks = rank_data_find(data, TABLE_SAMPLER_BLOCKED_SAMPLES);
+    int64_t clock = time_event_of(rank_data_find(data, TABLE_SAMPLER_EVENTS));
     size_t rows = table_rows(samples) + table_rows(looks);
     if (!clock || !rows || data->wall_ns <= 0)
         return;
@@ -129,18 +132,19 @@ static void avoid_rank_column(struct table *table)
 /* A rank that could not sample must not count as one that spent no time in any function. */
 static void drop_if_unsampled(struct rank_data *data)
 {
-    const struct table *events = rank_data_find(data, "sampler/events");
+    const struct table *events = rank_data_find(data, TABLE_SAMPLER_EVENTS);
     int available = table_column(events, "available");
     if (available < 0 || table_find(events, available, true) >= 0)
         return;
-    table_destroy(rank_data_take(data, SAMPLED_TABLE));
-    table_destroy(rank_data_take(data, BLOCKED_TABLE));
+    table_destroy(rank_data_take(data, TABLE_SAMPLER_PROFILE));
+    table_destroy(rank_data_take(data, TABLE_SAMPLER_BLOCKED));
 }
 
 static bool is_wanted(const struct table *table, const char *const *only)
 {
-    static const char *const needed[] = {"core/modules", "core/stacks",     "core/threads",
-                                         "mpi/sites",    "sampler/profile", "sampler/events"};
+    static const char *const needed[] = {TABLE_CORE_MODULES,    TABLE_CORE_STACKS,
+                                         TABLE_CORE_THREADS,    TABLE_MPI_SITES,
+                                         TABLE_SAMPLER_PROFILE, TABLE_SAMPLER_EVENTS};
     for (size_t i = 0; only && i < sizeof needed / sizeof *needed; i++)
         if (strcmp(table->name, needed[i]) == 0)
             return true;

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "merge/merge.h"
 #include "profile/private.h"
+#include "schema/core.h"
 #include "store/keyset.h"
 #include "store/memory.h"
 #include "store/migrate.h"
@@ -85,12 +86,12 @@ static int find_run(const char *path, const struct profile_options *options, str
 }
 
 static int merge_into(const struct run_files *run, const struct profile_options *options,
-                      struct crew *crew, const char *output, profile **merged)
+                      struct worker_pool *pool, const char *output, profile **merged)
 {
     store *file;
     int status = store_create(output, STORE_PROFILE, &file);
     if (status == 0)
-        status = merge_run(run, options, crew, file);
+        status = merge_run(run, options, pool, file);
     if (status == 0)
         return adopt(file, run->path, merged);
     const char *reason = string_keep(instr_last_error());
@@ -131,7 +132,7 @@ int profile_open(const char *path, const struct profile_options *options, profil
     return status;
 }
 
-int profile_merge(const char *path, const struct profile_options *options, struct crew *crew,
+int profile_merge(const char *path, const struct profile_options *options, struct worker_pool *pool,
                   const char *output, profile **merged)
 {
     *merged = NULL;
@@ -139,7 +140,7 @@ int profile_merge(const char *path, const struct profile_options *options, struc
     struct run_files run;
     int status = find_run(path, options, &run);
     if (status == 0)
-        status = merge_into(&run, options, crew, output, merged);
+        status = merge_into(&run, options, pool, output, merged);
     if (*merged)
         (*merged)->is_uncommitted = true;
     run_files_clear(&run);
@@ -148,7 +149,7 @@ int profile_merge(const char *path, const struct profile_options *options, struc
 
 int profile_commit(profile *self)
 {
-    profile_clear_shelves(self);
+    profile_clear_cache(self);
     int status = self->failure ? instr_fail(INSTR_ESYSTEM, "%s", self->failure) : 0;
     if (status == 0) {
         status = store_commit(self->file);
@@ -162,7 +163,7 @@ void profile_close(profile *self)
 {
     if (!self)
         return;
-    profile_clear_shelves(self);
+    profile_clear_cache(self);
     profile_clear_code(self);
     table_destroy(self->by_thread[0]);
     table_destroy(self->by_thread[1]);
@@ -192,7 +193,7 @@ const struct profile_run *profile_run(const profile *self)
 
 const char *profile_info(profile *self, const char *key)
 {
-    const struct table *info = profile_totals(self, "core/info");
+    const struct table *info = profile_totals(self, TABLE_CORE_INFO);
     ptrdiff_t row = table_find(info, table_column(info, "key"), string_id(key));
     return row < 0 ? "" : table_text(info, row, table_column(info, "value"));
 }

@@ -1,6 +1,8 @@
 #include "report/counter_shares.h"
 
 #include "present/units.h"
+#include "schema/counters.h"
+#include "schema/sampler.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
@@ -73,7 +75,7 @@ static void add_pair(struct pair_sums *sums, const struct profile_code *code,
 static void add_rank(struct pair_sums *sums, struct report *report, const char *column, int rank)
 {
     const struct profile_code *code = profile_code(report->profile);
-    struct table *log = profile_rank_table(report->profile, "sampler/samples", rank);
+    struct table *log = profile_rank_table(report->profile, TABLE_SAMPLER_SAMPLES, rank);
     int64_t event = string_id(report_main_event(report));
     /* Its first columns are rank, thread and time. */
     if (table_rows(log) > 0 && log->column_count >= 3)
@@ -110,7 +112,7 @@ static struct pair_sums sum_pairs(struct report *report, const char *column)
 static double total_of(struct report *report, const char *counter)
 {
     struct row row =
-        row_where(report_totals(report, "counters/totals"), "event", string_id(counter));
+        row_where(report_totals(report, TABLE_COUNTERS_TOTALS), "event", string_id(counter));
     return cell_value(row_cell(row, "value"));
 }
 
@@ -128,7 +130,7 @@ static bool covers(const struct profile_costs *costs, double total)
 static bool is_clock(struct report *report, const char *counter)
 {
     struct row listed =
-        row_where(report_totals(report, "counters/events"), "event", string_id(counter));
+        row_where(report_totals(report, TABLE_COUNTERS_EVENTS), "event", string_id(counter));
     return strcmp(row_text(listed, "unit"), "ns") == 0;
 }
 

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "merge/tables.h"
 #include "report/counter_shares.h"
+#include "schema/counters.h"
+#include "schema/sampler.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
@@ -71,14 +73,15 @@ struct measure measure_default(struct report *report)
 struct measure measure_named(struct report *report, const char *name)
 {
     name = name ? name : report_main_event(report);
-    struct row event = row_where(report_totals(report, "sampler/events"), "event", string_id(name));
+    struct row event =
+        row_where(report_totals(report, TABLE_SAMPLER_EVENTS), "event", string_id(name));
     struct measure measure = {.name = name ? name : "", .unit = ""};
     if (event.table)
         measure = of_event(report, event);
     if (measure.costs || !name)
         return measure;
     struct row counter =
-        row_where(report_totals(report, "counters/events"), "event", string_id(name));
+        row_where(report_totals(report, TABLE_COUNTERS_EVENTS), "event", string_id(name));
     return counter.table ? of_counter(report, counter) : measure;
 }
 
@@ -86,7 +89,7 @@ struct measure *measure_events(struct report *report, size_t *count)
 {
     struct measure *measures = NULL;
     *count = 0;
-    EACH_ROW (event, report_totals(report, "sampler/events"))
+    EACH_ROW (event, report_totals(report, TABLE_SAMPLER_EVENTS))
         *APPEND(measures, *count) = of_event(report, event);
     return measures;
 }
@@ -95,7 +98,7 @@ struct measure *measure_counters(struct report *report, size_t *count)
 {
     struct measure *measures = NULL;
     *count = 0;
-    EACH_ROW (counter, report_totals(report, "counters/events")) {
+    EACH_ROW (counter, report_totals(report, TABLE_COUNTERS_EVENTS)) {
         struct measure measure = of_counter(report, counter);
         if (measure.event)
             *APPEND(measures, *count) = measure;
@@ -151,7 +154,7 @@ const struct measure *measures_find(struct report *report, const struct measures
     const struct measure *found = named(measures, name);
     if (found || (found = named(measures, memory_format("%s-time", name))))
         return found;
-    EACH_ROW (counter, report_totals(report, "counters/events")) {
+    EACH_ROW (counter, report_totals(report, TABLE_COUNTERS_EVENTS)) {
         const char *next = counter_next_command(report, row_text(counter, "event"));
         if (next && strcasecmp(row_text(counter, "event"), name) == 0) {
             instr_fail(INSTR_EUNKNOWN,

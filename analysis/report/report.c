@@ -1,6 +1,8 @@
 #include "report/report.h"
 
 #include "present/units.h"
+#include "schema/mpi.h"
+#include "schema/sampler.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
@@ -101,7 +103,7 @@ bool report_uses_mpi(struct report *report)
 
 bool report_has_mpi_calls(struct report *report)
 {
-    return profile_schema(report->profile, "mpi/sites") != NULL;
+    return profile_schema(report->profile, TABLE_MPI_SITES) != NULL;
 }
 
 const struct summary *report_summary(struct report *report, const char *table)
@@ -161,7 +163,7 @@ const char *report_main_event(struct report *report)
     const char *time = profile_time_event(report->profile);
     if (time)
         return time;
-    EACH_ROW (row, report_totals(report, "sampler/events"))
+    EACH_ROW (row, report_totals(report, TABLE_SAMPLER_EVENTS))
         if (report_costs(report, row_text(row, "event"), "weight", PROFILE_ANYWHERE))
             return row_text(row, "event");
     return NULL;

@@ -1,5 +1,7 @@
 #include "report/series.h"
 
+#include "schema/core.h"
+#include "schema/counters.h"
 #include "store/memory.h"
 #include "store/row.h"
 
@@ -34,10 +36,10 @@ static struct series describe(profile *run, const int64_t *key)
         series.description = schema->columns[index].description;
         series.is_rate = schema->columns[index].merge == INSTR_SUM;
     }
-    if (strcmp(table, "core/threads") == 0)
+    if (strcmp(table, TABLE_CORE_THREADS) == 0)
         series.name = "mpi time";
-    if (strcmp(table, "counters/totals") == 0) {
-        const struct summary *events = profile_summary(run, "counters/events");
+    if (strcmp(table, TABLE_COUNTERS_TOTALS) == 0) {
+        const struct summary *events = profile_summary(run, TABLE_COUNTERS_EVENTS);
         series.name = item;
         EACH_ROW (event, events ? events->totals : NULL)
             if (row_cell(event, "event") == key[KEY])
@@ -88,7 +90,7 @@ static size_t read_sorted(struct series_set *set, profile *run, const struct tab
 
 struct series_step *series_steps(struct series_set *set, profile *run, int rank, size_t *count)
 {
-    struct table *log = profile_rank_table(run, "core/timeline", rank);
+    struct table *log = profile_rank_table(run, TABLE_CORE_TIMELINE, rank);
     struct reading *readings = memory_array(table_rows(log), sizeof *readings);
     size_t reading_count = read_sorted(set, run, log, readings);
     table_destroy(log);

@@ -289,8 +289,8 @@ static const char *word(profile *run, const struct finding *finding)
                  "Without instr the run is shorter by about that."
            : is(kind, "unexplained")
                ? "Ranks wait, but the kept windows do not show what for: the waits are rare, or "
-                 "their causes lie far back. "
-                 "Compare the ranks, or measure a shorter part of the run with MPI_Pcontrol."
+                 "they go round in a circle, as among ranks that work in turn. Compare the ranks, "
+                 "or measure a shorter part of the run with MPI_Pcontrol."
                : finding->text;
 }
 

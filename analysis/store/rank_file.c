@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "journal/reader.h"
+#include "schema/core.h"
 #include "store/liveness.h"
 #include "store/memory.h"
 #include "store/migrate.h"
@@ -218,7 +219,7 @@ static int store_all(const struct rank_data *data, store *file, table_completer 
         status = field->is_text ? store_put_text(file, field->name, *(const char *const *)value)
                                 : store_put_integer(file, field->name, *(const int64_t *)value);
     }
-    struct table *process = complete_process ? rank_data_find(data, "core/process") : NULL;
+    struct table *process = complete_process ? rank_data_find(data, TABLE_CORE_PROCESS) : NULL;
     for (size_t i = 0; status == 0 && i < data->table_count; i++)
         if (data->tables[i] != process)
             status = store_write(file, "", data->tables[i]);

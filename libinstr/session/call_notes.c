@@ -1,10 +1,10 @@
 #include "session/call_notes.h"
 
-#include "base/read_clock.h"
 #include "base/seccomp.h"
 #include "session/clock.h"
 #include "session/cost.h"
 #include "session/suspension.h"
+#include "util/read_clock.h"
 
 #include <errno.h>
 #include <sys/resource.h>

@@ -3,9 +3,10 @@ import pytest
 
 from .installation import BUILD, SOURCE, Installation
 from .job import Job
+from .rates import assert_rate
 
-# For figures that chance, or a busy moment of the machine, can push out of their range. Never for a
-# test of safety or of an exact count. Each rerun is listed in the summary.
-statistical = pytest.mark.flaky(reruns=2)
+# For figures that chance can push out of their range; see conftest.py. Never for a test of safety or
+# of an exact count.
+statistical = pytest.mark.statistical
 
-__all__ = ["BUILD", "SOURCE", "Installation", "Job", "statistical"]
+__all__ = ["BUILD", "SOURCE", "Installation", "Job", "assert_rate", "statistical"]

@@ -11,12 +11,12 @@
     X(LATE_SENDER, "late_sender")                                                                  \
     X(LATE_RECEIVER, "late_receiver")                                                              \
     X(LOCK_CONTENTION, "lock_contention")                                                          \
-    X(LOAD_IMBALANCE, "load_imbalance") X(SLOW_HOST, "slow_host") X(PLACEMENT, "placement")        \
-        X(SUSPENDED, "suspended") X(UNEXPLAINED, "unexplained")                                    \
-            X(SMALL_MESSAGES, "small_messages") X(POLLING, "polling")                              \
-                X(REPEATED_SETUP, "repeated_setup") X(IO, "io") X(TRANSFER, "transfer")            \
-                    X(UNMEASURED, "unmeasured") X(OVERHEAD, "overhead") X(DEADLOCK, "deadlock")    \
-                        X(INCOMPLETE, "incomplete")
+    X(LOAD_IMBALANCE, "load_imbalance")                                                            \
+    X(SLOW_HOST, "slow_host") X(PLACEMENT, "placement") X(SUSPENDED, "suspended")                  \
+        X(UNEXPLAINED, "unexplained") X(SMALL_MESSAGES, "small_messages") X(POLLING, "polling")    \
+            X(REPEATED_SETUP, "repeated_setup") X(IO, "io") X(TRANSFER, "transfer")                \
+                X(UNMEASURED, "unmeasured") X(OVERHEAD, "overhead") X(DEADLOCK, "deadlock")        \
+                    X(INCOMPLETE, "incomplete")
 
 #define LOSS_CONSTANT(name, text) LOSS_##name,
 enum loss_kind { LOSS_KINDS(LOSS_CONSTANT) LOSS_KIND_COUNT };
@@ -88,6 +88,7 @@ struct account {
     struct groups sources; /* by kind, site and rank */
     struct removal {
         float work; /* that the segment before a call has in excess */
+        float cost; /* the most that one delay has charged for it, to that source */
         int32_t source;
     } * removals; /* by call */
 

@@ -48,9 +48,6 @@ static double last_meeting(const struct timeline *timeline, int32_t index, struc
     const struct call *calls = timeline->calls, *call = &calls[index];
     int32_t first = call->window, late_first = calls[late.call].window;
     double earliest = fmax(calls[first].start, calls[late_first].start);
-    /* The holder of a lock, or a busy target, delays by whatever it does meanwhile. */
-    if (late.kind == LOCK_HELD || late.kind == TARGET_BUSY)
-        return earliest <= call->start ? call->start : NAN;
     int rank = rank_of_call(timeline, late.call);
     double slack = BEHIND * (late.time - call->start);
     double met = NAN;
@@ -58,11 +55,19 @@ static double last_meeting(const struct timeline *timeline, int32_t index, struc
          i >= first && i > index - LONGEST_LOOK_BACK && !(calls[i].end <= met); i--)
         EACH_OPERATION(operation, timeline, &calls[i])
         {
-            int32_t partner = timeline_partner(timeline, operation, rank);
-            if (partner >= late_first && partner < late.call &&
-                calls[partner].start <= calls[i].end + slack)
-                met = fmax(met, fmax(fmin(calls[i].end, calls[partner].end), earliest));
+            const struct operation *other = timeline_counterpart(timeline, operation, rank);
+            for (int phase = 0; other && phase < 2; phase++) {
+                int32_t partner = phase ? other->completed_in : other->call;
+                if (partner >= late_first && partner < late.call &&
+                    calls[partner].start <= calls[i].end + slack)
+                    met = fmax(met, fmax(fmin(calls[i].end, calls[partner].end), earliest));
+            }
         }
+    /* The holder of a lock, or a busy target, need never meet the other. It delays by whatever it
+     * does meanwhile. */
+    if ((late.kind == LOCK_HELD || late.kind == TARGET_BUSY) &&
+        !(call->start - met < late.time - call->start))
+        return earliest <= call->start ? call->start : NAN;
     bool began_together =
         calls[first].is_resume && calls[late_first].is_resume && earliest <= call->start + slack;
     return isnan(met) && began_together ? fmin(earliest, call->start) : met;

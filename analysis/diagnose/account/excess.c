@@ -12,7 +12,10 @@ enum { LEAST_SAMPLES = 3, SAMPLES_TO_RULE_OUT = 30 };
 
 /* A function is more to the point than another if the part of its time that is excess is this much
  * greater. Among equals, a callee is named if it has this much of its caller's excess. */
-static const double MORE_SPECIFIC = 1.2, MOST_OF_IT = 2.0 / 3;
+static const double MORE_SPECIFIC = 1.2, MOST_OF_IT = 2.0 / 3, DISTINCT = 2.0 / 3;
+
+/* Samples that keep step with a short run can miss this much of a function. */
+static const double IN_STEP_ERROR = 0.3;
 
 /* Over the samples in some code, of the time that each stands for. */
 struct moments {
@@ -161,8 +164,7 @@ struct culprits excess_find(struct samples *samples, const struct term *terms, s
     for (size_t i = 0; i < count; i++)
         total += terms[i].time;
     add_terms(&self, samples, terms, count);
-    while (culprits.count < MOST_CULPRITS &&
-           total - explained > fmax(total / 10, 2 * sqrt(variance))) {
+    while (culprits.count < MOST_CULPRITS && total - explained > total / 10) {
         struct moments left = sum_functions(&self, &culprits);
         left.excess = total - explained;
         uint32_t function = choose(&self, left, true);
@@ -172,15 +174,16 @@ struct culprits excess_find(struct samples *samples, const struct term *terms, s
             break;
         struct moments in = self.functions[function];
         if (!culprits.count)
-            culprits.is_distinct =
-                in.excess * left.late >= MORE_SPECIFIC * MORE_SPECIFIC * total * in.late;
+            culprits.is_distinct = in.excess >= DISTINCT * in.late;
         culprits.functions[culprits.count] = function;
         culprits.shares[culprits.count++] = in.excess;
         explained += in.excess;
         variance += pow(standard_error(&self, in), 2);
     }
     /* A remainder that is within the noise is no cause of its own. */
-    culprits.is_whole = total - explained <= fmax(total / 10, 2 * sqrt(variance));
+    culprits.is_whole =
+        total - explained <=
+        fmax(total * (culprits.is_distinct ? IN_STEP_ERROR : 0.1), 2 * sqrt(variance));
     for (int i = 0; i < culprits.count; i++)
         culprits.shares[i] /= culprits.is_whole ? explained : total;
     culprits.is_spread = self.all.samples >= SAMPLES_TO_RULE_OUT &&

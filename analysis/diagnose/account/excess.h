@@ -29,8 +29,8 @@ struct culprits {
     uint32_t functions[MOST_CULPRITS];
     double shares[MOST_CULPRITS]; /* of the terms' sum */
     bool is_whole;                /* the shares add up to 1 */
-    bool is_distinct; /* the first is far more in excess than the late ranks' other work */
-    bool is_spread;   /* the samples are enough to show that no function stands out */
+    bool is_distinct;             /* the others hardly run the first */
+    bool is_spread;               /* the samples are enough to show that no function stands out */
 };
 
 struct culprits excess_find(struct samples *self, const struct term *terms, size_t count);

@@ -142,7 +142,8 @@ static double saving_of_evening_out(const struct account *account, struct replay
     free(loads);
     if (!has_common_collectives(timeline))
         saving = fmax(saving, busiest - busiest_after - each);
-    return fmin(saving, job->run_time - busiest_of_rest - fmin(each, cut / job->measured_ranks * cost.whole / cost.in_windows));
+    return fmin(saving, job->run_time - busiest_of_rest -
+                            fmin(each, cut / job->measured_ranks * cost.whole / cost.in_windows));
 }
 
 /* For a cause that is spread over the run: time in some calls, or off the CPU. */

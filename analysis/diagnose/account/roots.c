@@ -27,7 +27,8 @@ static struct source *source_of(struct account *self, const struct delay *delay)
 }
 
 /* Notes for the replay what the late partner's segments have in excess. */
-static void mark_excess(struct account *self, const struct delay *delay, int32_t source)
+static void mark_excess(struct account *self, const struct delay *delay, int32_t source,
+                        double cost)
 {
     const struct timeline *timeline = &self->timeline;
     double parts[PART_COUNT], work = 0;
@@ -36,11 +37,12 @@ static void mark_excess(struct account *self, const struct delay *delay, int32_t
         EACH_CALL_SINCE(index, timeline, delay->late, delay->since)
         {
             account_parts_of(timeline, index, delay->since, delay->until, parts);
-            if (pass == 0)
-                work += parts[PART_WORK];
-            else if (excess * parts[PART_WORK] > work * self->removals[index].work)
-                self->removals[index] =
-                    (struct removal){(float)(excess * parts[PART_WORK] / work), source};
+            work += pass ? 0 : parts[PART_WORK];
+            struct removal *removal = &self->removals[index];
+            double share = pass ? parts[PART_WORK] / work : 0;
+            if (cost * share > removal->cost)
+                *removal = (struct removal){removal->work, (float)(cost * share), source};
+            removal->work = (float)fmax(removal->work, excess * share);
         }
 }
 
@@ -72,7 +74,7 @@ static void charge_delay(struct account *self, const struct delay *delay)
         struct cost cost = cost_of(self, delay, PART_WORK);
         source->cost.whole += cost.whole;
         source->cost.in_windows += cost.in_windows;
-        mark_excess(self, delay, (int32_t)groups_number(&self->sources, source));
+        mark_excess(self, delay, (int32_t)groups_number(&self->sources, source), cost.whole);
     }
 }
 

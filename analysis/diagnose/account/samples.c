@@ -1,5 +1,6 @@
 #include "diagnose/account/samples.h"
 
+#include "schema/sampler.h"
 #include "schema/waits.h"
 #include "store/memory.h"
 
@@ -98,8 +99,8 @@ static void read_rank(struct reader *self)
     qsort(self->segments, self->segment_count, sizeof *self->segments, compare_segments);
     int least_level =
         rows && rows->kept_level > self->least_level ? rows->kept_level : self->least_level;
-    read_log(self, "sampler/samples", least_level);
-    read_log(self, "sampler/blocked_samples", least_level);
+    read_log(self, TABLE_SAMPLER_SAMPLES, least_level);
+    read_log(self, TABLE_SAMPLER_BLOCKED_SAMPLES, least_level);
     free(self->segments);
     table_destroy(rows);
 }
@@ -113,10 +114,10 @@ static int compare_samples(const void *left, const void *right)
 static void read_all(struct samples *self)
 {
     profile *run = self->job->profile;
-    const struct table *schema = profile_schema(run, "sampler/samples");
+    const struct table *schema = profile_schema(run, TABLE_SAMPLER_SAMPLES);
     struct reader reader = {self, string_id(profile_time_event(run))};
     self->is_read = true;
-    int64_t rows = profile_row_count(run, "sampler/samples");
+    int64_t rows = profile_row_count(run, TABLE_SAMPLER_SAMPLES);
     if (rows > MOST_SAMPLES)
         reader.least_level = schema->kept_level + ilogb((double)rows / MOST_SAMPLES) + 1;
     for (; reader.event && reader.rank < self->job->run->ranks; reader.rank++)

@@ -1,5 +1,6 @@
 /* Says of each call site what kind of loss its time is, as far as that is not waiting. */
 #include "diagnose/account/account.h"
+#include "schema/mpi.h"
 #include "store/memory.h"
 
 #include <string.h>
@@ -26,7 +27,7 @@ static struct function_class class_of(const char *function)
 
 static bool has_mostly_small_messages(const struct job *job)
 {
-    const struct summary *sizes = profile_summary(job->profile, "mpi/sizes");
+    const struct summary *sizes = profile_summary(job->profile, TABLE_MPI_SIZES);
     double small = 0, all = 0;
     EACH_ROW (bin, sizes ? sizes->totals : NULL) {
         all += row_amount(bin, "messages");
@@ -61,7 +62,7 @@ static int32_t add_site(struct account *self, struct row row)
 
 void account_classify_sites(struct account *self)
 {
-    const struct summary *summary = profile_summary(self->job->profile, "mpi/sites");
+    const struct summary *summary = profile_summary(self->job->profile, TABLE_MPI_SITES);
     const struct table *sites = summary ? summary->totals : NULL;
     EACH_ROW (site, sites)
         add_site(self, site);

@@ -1,6 +1,7 @@
 /* Scales the strata to each thread's exact totals, and charges the time in MPI that is not waiting.
  */
 #include "diagnose/account/account.h"
+#include "schema/mpi.h"
 #include "schema/waits.h"
 #include "store/derived.h"
 #include "store/memory.h"
@@ -168,7 +169,7 @@ static void scale_rank(struct scaler *self, int rank)
 {
     struct account *account = self->account;
     struct rank_times *times = &account->job->rank[rank];
-    struct table *sites = profile_rank_table(account->job->profile, "mpi/sites", rank);
+    struct table *sites = profile_rank_table(account->job->profile, TABLE_MPI_SITES, rank);
     struct table *totals = profile_rank_table(account->job->profile, WAITS_TOTALS, rank);
     double of_tests = read_rank(self, rank, sites, totals);
     struct sums all = {0}, standing = {0};
@@ -197,7 +198,7 @@ static void scale_rank(struct scaler *self, int rank)
         append(account->by_rank, &(int64_t){rank}, 1, all);
 
     /* What instr took between the tests of a loop is in the loop's time. */
-    double own = fmin(times->own * of_tests, standing.polling);
+    double own = standing.polling > 0 ? times->own * of_tests : 0;
     double useful = fmax(times->useful + own - standing.polling, 0);
     times->preempted_working *= clamp_share(ratio_of(useful, times->useful));
     times->useful = useful;

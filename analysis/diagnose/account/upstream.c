@@ -8,6 +8,8 @@
 enum { MOST_SWEEPS = 2000 };
 static const double NEGLIGIBLE = 1e-6; /* of all the waiting */
 
+static const double ROOM_FOR_ERROR = 4;
+
 struct edge {
     int32_t from, to; /* strata; `to` is NONE for a wait that was not traced */
     double share;
@@ -72,17 +74,30 @@ static struct groups find_edges(const struct account *self)
 /* Pushes each stratum's cost along the edges, and returns what finds no end. `pending` then has
  * what has passed through each. Strata are in the order of the ranks, and sweeps go both ways, so a
  * chain takes a sweep or two. */
-static double push(const struct groups *edges, const size_t *first_edge, double *pending,
-                   size_t count)
+static double push(const struct groups *edges, const size_t *first_edge, const struct account *self,
+                   double *pending)
 {
-    double *passed = memory_array(count, sizeof *passed), lost = 0, total = 0;
-    for (size_t i = 0; i < count; i++)
+    size_t count = groups_count(&self->strata);
+    double *passed = memory_array(count, sizeof *passed), *room = memory_array(count, sizeof *room);
+    double lost = 0, total = 0, traced = 0;
+    for (size_t i = 0; i < count; i++) {
         total += pending[i];
+        traced += *groups_key(&self->strata, i) == NONE
+                      ? ((struct stratum *)groups_at(&self->strata, i))->traced
+                      : 0;
+    }
+    /* A wait holds up each rank once at most. More than that has gone round in a circle, as among
+     * ranks that work in turn, and would end at whatever noise there is. */
+    for (size_t i = 0; i < count; i++)
+        room[i] = ROOM_FOR_ERROR * self->job->measured_ranks *
+                  fmax(pending[i],
+                       ((struct stratum *)groups_at(&self->strata, i))->traced * total / traced);
     double left = total;
     for (int sweep = 0; sweep < MOST_SWEEPS && left > NEGLIGIBLE * total; sweep++) {
         for (size_t step = 0; step < count; step++) {
             size_t i = sweep % 2 ? count - 1 - step : step;
-            double cost = pending[i];
+            double cost = fmin(pending[i], room[i] - passed[i]);
+            lost += pending[i] - cost;
             passed[i] += cost;
             pending[i] = 0;
             for (size_t at = first_edge[i]; cost > 0 && at < first_edge[i + 1]; at++) {
@@ -97,6 +112,7 @@ static double push(const struct groups *edges, const size_t *first_edge, double 
     for (size_t i = 0; i < count; i++)
         pending[i] = passed[i];
     free(passed);
+    free(room);
     return lost + left;
 }
 
@@ -118,8 +134,8 @@ void account_pass_upstream(struct account *self)
         in_windows[i] =
             key[0] != NONE && key[1] == self->job->rank[key[0]].thread ? stratum->traced : 0;
     }
-    account_charge(self, LOSS_UNEXPLAINED, NONE, NONE, push(&edges, first_edge, whole, count));
-    push(&edges, first_edge, in_windows, count);
+    account_charge(self, LOSS_UNEXPLAINED, NONE, NONE, push(&edges, first_edge, self, whole));
+    push(&edges, first_edge, self, in_windows);
     for (size_t i = 0; i < count; i++)
         ((struct stratum *)groups_at(&self->strata, i))->flow =
             (struct cost){whole[i], in_windows[i]};

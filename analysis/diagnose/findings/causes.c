@@ -2,6 +2,8 @@
 #include "diagnose/account/replay.h"
 #include "diagnose/findings/findings.h"
 #include "diagnose/paths.h"
+#include "schema/mpi.h"
+#include "schema/waits.h"
 #include "store/derived.h"
 #include "store/memory.h"
 
@@ -211,7 +213,7 @@ static void describe_hosts(const struct job *job, struct finding *finding)
 
 static void describe_calls(const struct job *job, struct finding *finding)
 {
-    const struct summary *sites = profile_summary(job->profile, "mpi/sites");
+    const struct summary *sites = profile_summary(job->profile, TABLE_MPI_SITES);
     finding->function = finding->site.caller;
     EACH_ROW (row, sites ? sites->totals : NULL)
         if (row_text(row, "function") == finding->site.mpi_function &&
@@ -261,9 +263,9 @@ static void add_finding(struct grouper *self, const struct group *group, int64_t
             finding->figures[0] =
                 fmax(finding->figures[0], job->rank[finding->ranks.ranks[i]].suspended);
     } else if (kind == LOSS_UNMEASURED) {
-        finding->variant = finding->ranks.count                           ? "bypassed"
-                           : profile_schema(job->profile, "waits/totals") ? "unmatched"
-                                                                          : "no_plugin";
+        finding->variant = finding->ranks.count                         ? "bypassed"
+                           : profile_schema(job->profile, WAITS_TOTALS) ? "unmatched"
+                                                                        : "no_plugin";
         finding->evidence = finding->ranks.count ? EVIDENCE_QUALITY : EVIDENCE_SITE;
     } else if (kind >= LOSS_SMALL_MESSAGES && kind <= LOSS_TRANSFER) {
         finding->evidence = kind == LOSS_SMALL_MESSAGES ? EVIDENCE_SIZES : EVIDENCE_SITE;
@@ -314,7 +316,7 @@ static void add_findings(struct grouper *self)
 void findings_from_account(struct findings *findings, const struct account *account)
 {
     profile *run = account->job->profile;
-    const struct summary *paths = profile_summary(run, "mpi/paths");
+    const struct summary *paths = profile_summary(run, TABLE_MPI_PATHS);
     struct grouper self = {
         findings, account, mpi_paths_create(paths ? paths->totals : NULL, account->by_length),
         profile_costs(run, &(struct profile_selection){NULL, NULL, PROFILE_ALL, PROFILE_ALL,

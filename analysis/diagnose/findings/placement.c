@@ -1,6 +1,8 @@
 /* Findings about where ranks run: on shared cores, across NUMA nodes, or beside idle cores. */
+#include "base/ranges.h"
 #include "diagnose/findings/findings.h"
-#include "diagnose/ranges.h"
+#include "schema/core.h"
+#include "schema/os.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
@@ -269,8 +271,8 @@ static void name_pinning(const struct survey *survey, struct finding *finding)
 static void check_all(struct survey *survey)
 {
     const struct job *job = survey->job;
-    profile_each_rank(job->profile, "os/process", visit_process, survey->migrations);
-    profile_each_rank(job->profile, "core/placement", visit_placement, survey);
+    profile_each_rank(job->profile, TABLE_OS_PROCESS, visit_process, survey->migrations);
+    profile_each_rank(job->profile, TABLE_CORE_PLACEMENT, visit_placement, survey);
     struct binding *bindings = survey->bindings;
     qsort(bindings, survey->binding_count, sizeof *bindings, compare_bindings);
     for (size_t first = 0, end = 0; first < survey->binding_count; first = end) {

@@ -1,5 +1,8 @@
 /* Findings about how the run ended, and about what its profile lacks. */
 #include "diagnose/findings/findings.h"
+#include "schema/core.h"
+#include "schema/mpi.h"
+#include "schema/sampler.h"
 #include "store/memory.h"
 
 #include <string.h>
@@ -40,7 +43,7 @@ static void find_unmeasured_threads(struct findings *self)
     const struct job *job = self->job;
     struct rank_list ranks = {0};
     double all = 0;
-    EACH_ROW (row, profile_table(job->profile, "core/process")) {
+    EACH_ROW (row, profile_table(job->profile, TABLE_CORE_PROCESS)) {
         all += row_amount(row, "unmeasured_cpu");
         if (row_value(row, "unmeasured_cpu") >= CPU_THAT_MATTERS * job->run_time)
             rank_list_add(&ranks, (int)row_cell(row, "rank"));
@@ -84,7 +87,7 @@ static void find_nameless_code(struct findings *self, const struct profile_costs
     }
     groups_clear(&shares);
     add_gap(self, "incomplete_stacks", NULL, broken);
-    add_gap(self, "full_table", "sampler/profile", folded);
+    add_gap(self, "full_table", TABLE_SAMPLER_PROFILE, folded);
 }
 
 static void find_poor_samples(struct findings *self)
@@ -102,7 +105,7 @@ static void find_poor_samples(struct findings *self)
 
 static void find_folded_sites(struct findings *self)
 {
-    const struct summary *sites = profile_summary(self->job->profile, "mpi/sites");
+    const struct summary *sites = profile_summary(self->job->profile, TABLE_MPI_SITES);
     double folded = 0;
     EACH_ROW (row, sites ? sites->totals : NULL) {
         uint32_t caller = profile_site(self->job->profile, row_cell(row, "site"))->function;
@@ -110,7 +113,7 @@ static void find_folded_sites(struct findings *self)
                       ? row_amount(row, "time")
                       : 0;
     }
-    add_gap(self, "full_table", "mpi/sites", ratio_of(folded, self->job->rank_time));
+    add_gap(self, "full_table", TABLE_MPI_SITES, ratio_of(folded, self->job->rank_time));
 }
 
 void findings_from_quality(struct findings *self, const struct hang *hang)

@@ -1,6 +1,8 @@
 /* Names what a rank was running from the last samples in its log. */
 #include "diagnose/hangs/parts.h"
 #include "present/units.h"
+#include "schema/mpi.h"
+#include "schema/sampler.h"
 #include "store/memory.h"
 #include "store/row.h"
 #include "symbols/runtimes.h"
@@ -34,7 +36,7 @@ static bool counts(struct row sample, const struct table *open_calls)
 static const struct profile_frame *blocked_in(profile *source, int rank,
                                               const struct table *open_calls, double since)
 {
-    struct table *looks = profile_rank_table(source, "sampler/blocked_samples", rank);
+    struct table *looks = profile_rank_table(source, TABLE_SAMPLER_BLOCKED_SAMPLES, rank);
     int64_t stack = 0, thread = INT64_MAX;
     double latest = 0;
     EACH_ROW (look, looks) {
@@ -75,10 +77,10 @@ static const struct profile_frame *commonest_since(const struct profile_code *co
 
 struct hang_activity hang_read_activity(profile *source, int rank)
 {
-    struct table *log = profile_rank_table(source, "sampler/samples", rank);
+    struct table *log = profile_rank_table(source, TABLE_SAMPLER_SAMPLES, rank);
     if (!log)
         return (struct hang_activity){0};
-    struct table *open_calls = profile_rank_table(source, "mpi/open_calls", rank);
+    struct table *open_calls = profile_rank_table(source, TABLE_MPI_OPEN_CALLS, rank);
     struct table *samples = table_create_like(log);
     int64_t event = string_id(profile_time_event(source));
     double last = NAN, period = INFINITY;

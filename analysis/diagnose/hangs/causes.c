@@ -3,6 +3,7 @@
 #include "diagnose/hangs/parts.h"
 #include "present/names.h"
 #include "present/units.h"
+#include "schema/mpi.h"
 #include "store/memory.h"
 #include "store/row.h"
 
@@ -199,7 +200,7 @@ static bool is_cycle(const struct hang_graph *graph, int knot)
 /* A wait no longer than some that ended at the same place is the program's usual imbalance. */
 static bool is_unusual(const struct story *story, const struct hang_call *call)
 {
-    const struct summary *sites = profile_summary(story->source, "mpi/sites");
+    const struct summary *sites = profile_summary(story->source, TABLE_MPI_SITES);
     int64_t function = string_id(call->operation.function);
     EACH_ROW (row, sites ? sites->totals : NULL)
         if (row_cell(row, "site") == call->operation.site && row_cell(row, "function") == function)

@@ -1,8 +1,8 @@
 /* Builds the graph of who waits for whom. Ranks flush at different moments, so an edge is drawn
  * only where the other rank's journal reaches past the start of the wait. Times since each rank's
  * start are compared, which needs no common clock. */
+#include "base/ranges.h"
 #include "diagnose/hangs/parts.h"
-#include "diagnose/ranges.h"
 #include "present/units.h"
 #include "store/memory.h"
 

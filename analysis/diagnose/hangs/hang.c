@@ -1,13 +1,21 @@
 #include "diagnose/hangs/parts.h"
+#include "schema/core.h"
+#include "schema/mpi.h"
+#include "schema/sampler.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-const char *const hang_tables[] = {
-    "core/info", "mpi/open_calls", "mpi/open_requests", "mpi/communicators",
-    "mpi/sites", "sampler/events", "sampler/samples",   "sampler/blocked_samples",
-    NULL};
+const char *const hang_tables[] = {TABLE_CORE_INFO,
+                                   TABLE_MPI_OPEN_CALLS,
+                                   TABLE_MPI_OPEN_REQUESTS,
+                                   TABLE_MPI_COMMUNICATORS,
+                                   TABLE_MPI_SITES,
+                                   TABLE_SAMPLER_EVENTS,
+                                   TABLE_SAMPLER_SAMPLES,
+                                   TABLE_SAMPLER_BLOCKED_SAMPLES,
+                                   NULL};
 
 static int compare_ranks(const void *first, const void *second)
 {

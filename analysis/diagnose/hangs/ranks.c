@@ -1,5 +1,6 @@
 /* Reads each rank's open calls, their requests and their communicators. */
 #include "diagnose/hangs/parts.h"
+#include "schema/mpi.h"
 #include "store/memory.h"
 #include "store/row.h"
 
@@ -106,13 +107,13 @@ static void add_request(struct hang_rank *rank, struct row row, const struct han
 void hang_read_ranks(profile *source, struct hang *hang, struct hang_comms *comms)
 {
     const struct profile_run *run = profile_run(source);
-    const struct table *calls = profile_table(source, "mpi/open_calls");
-    const struct table *requests = profile_table(source, "mpi/open_requests");
+    const struct table *calls = profile_table(source, TABLE_MPI_OPEN_CALLS);
+    const struct table *requests = profile_table(source, TABLE_MPI_OPEN_REQUESTS);
     *comms = (struct hang_comms){.ids = {.width = 1}, .entries = {.width = 2}};
     note_comms(comms, calls);
     note_comms(comms, requests);
     comms->comms = memory_array(comms->ids.count, sizeof *comms->comms);
-    profile_each_rank(source, "mpi/communicators", add_memberships, comms);
+    profile_each_rank(source, TABLE_MPI_COMMUNICATORS, add_memberships, comms);
 
     hang->rank_count = (size_t)run->ranks;
     hang->ranks = memory_array(hang->rank_count, sizeof *hang->ranks);

@@ -1,11 +1,14 @@
 /* Puts the hosts on one clock. Nothing is received before it is sent, which bounds the offset
  * between two clocks; and a call that waited ended just after what it waited for, which makes one
- * bound tight. Clocks drift, so each host has another for each second. */
+ * bound tight. Clocks drift, so this is done twice: for each second in which windows begin, and
+ * then for small errors in each slice of the run. */
 #include "diagnose/matching/timeline.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
 
+enum { SLICES = 32 };
+static const double MOST_DRIFT = 100e-6;
 static const double EPOCH_NS = 1e9, LATENCY_NS = 3e3, JITTER_NS = 5e3;
 
 /* What is known of the second clock's lead over the first. Index 0 is from the messages that the
@@ -21,7 +24,7 @@ struct aligner {
     struct keyset clocks; /* host, epoch */
     int32_t *clock_of;    /* by call */
     struct groups links;
-    bool knows_bounds;
+    bool knows_bounds, is_by_slice;
     int32_t *parent; /* by clock: a forest */
     double *lead;    /* over the parent */
 };
@@ -119,19 +122,26 @@ static bool is_one_host(const struct aligner *self, const struct link *link)
 static double lead_of(const struct aligner *self, const struct link *link)
 {
     double most = link->least_delay[0], least = -link->least_delay[1];
-    if (is_one_host(self, link))
-        return 0;
-    if (!link->evidence[0] && !link->evidence[1])
-        return fmin(fmax(0, least), most);
     double margin = fmin((most - least) / 2, LATENCY_NS);
-    return link->evidence[0] >= link->evidence[1] ? most - margin : least + margin;
+    double lead = !link->evidence[0] && !link->evidence[1] ? fmin(fmax(0, least), most)
+                  : link->evidence[0] >= link->evidence[1] ? most - margin
+                                                           : least + margin;
+    bool is_too_far = self->is_by_slice && fabs(lead) > MOST_DRIFT * self->timeline->job->longest;
+    return is_one_host(self, link) || is_too_far ? 0 : lead;
+}
+
+/* One host's slices follow each other, and only what joins them to other hosts can show the drift.
+ */
+static double strength_of(const struct aligner *self, const struct link *link)
+{
+    if (is_one_host(self, link))
+        return self->is_by_slice ? 1 : INFINITY;
+    return fmax(link->evidence[0], link->evidence[1]);
 }
 
 static int compare_links(const void *left, const void *right, void *self)
 {
-    const struct link *a = left, *b = right;
-    double x = is_one_host(self, a) ? INFINITY : fmax(a->evidence[0], a->evidence[1]);
-    double y = is_one_host(self, b) ? INFINITY : fmax(b->evidence[0], b->evidence[1]);
+    double x = strength_of(self, left), y = strength_of(self, right);
     return (x < y) - (x > y);
 }
 
@@ -165,22 +175,24 @@ static void solve(struct aligner *self)
     }
 }
 
-static void align(struct timeline *timeline)
+static void align(struct timeline *timeline, bool is_by_slice)
 {
     struct aligner self = {timeline,
                            {.width = 2},
                            memory_array(timeline->call_count, sizeof(int32_t)),
-                           GROUPS_OF(struct link, 2)};
-    for (int32_t i = 0; i < (int32_t)timeline->call_count; i++) {
+                           GROUPS_OF(struct link, 2),
+                           .is_by_slice = is_by_slice};
+    double slice = fmax(timeline->job->longest / SLICES, 1);
+    for (int32_t i = 0, rank = NONE; i < (int32_t)timeline->call_count; i++) {
         const struct call *call = &timeline->calls[i];
+        int64_t host = rank == rank_of_call(timeline, i)
+                           ? *keyset_key(&self.clocks, (size_t)self.clock_of[i - 1])
+                           : string_id(timeline->job->run->rank[rank_of_call(timeline, i)].host);
+        double epoch =
+            is_by_slice ? call->end / slice : timeline->calls[call->window].start / EPOCH_NS;
+        rank = rank_of_call(timeline, i);
         self.clock_of[i] =
-            call->window != i
-                ? self.clock_of[i - 1]
-                : (int32_t)keyset_add(
-                      &self.clocks,
-                      (int64_t[]){
-                          string_id(timeline->job->run->rank[rank_of_call(timeline, i)].host),
-                          (int64_t)(call->start / EPOCH_NS)});
+            (int32_t)keyset_add(&self.clocks, (int64_t[]){host, (int64_t)fmin(epoch, 0x1p62)});
     }
     int32_t *last = memory_array(timeline->collective_count, sizeof *last);
     for (size_t i = 0; i < timeline->collective_count; i++)
@@ -210,8 +222,8 @@ static void align(struct timeline *timeline)
 
 void timeline_align_clocks(struct timeline *self)
 {
-    if (self->job->run->hosts > 1)
-        align(self);
+    for (int pass = 0; pass < 2 && self->job->run->hosts > 1; pass++)
+        align(self, pass);
     for (size_t i = 0; i < self->collective_count; i++) {
         const struct collective *collective = &self->collectives[i];
         struct arrival *members = self->members + collective->first;

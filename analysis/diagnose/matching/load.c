@@ -124,34 +124,34 @@ static void add_row(struct timeline *timeline, struct pending *pending, const in
                 (__typeof__(*pending->notes)){start, duration, operation};
         return;
     }
+    struct operation done = {start,
+                             cells[WINDOWS_COMM],
+                             (int32_t)timeline->call_count,
+                             (int32_t)cells[WINDOWS_PEER],
+                             (int32_t)cells[WINDOWS_TAG],
+                             (int32_t)cells[WINDOWS_MEMBERS],
+                             (uint32_t)cells[WINDOWS_NUMBER],
+                             (int32_t)timeline->call_count,
+                             NONE,
+                             (float)amount_of(cells[WINDOWS_SIZE]),
+                             (uint8_t)(operation > 0 ? operation : 0),
+                             (uint8_t)flags};
     /* All ranks take part in the end, as in a collective on a communicator of their own. */
-    bool is_stop = flags & INSTR_RECORD_CALL && flags & WAITS_ROW_STOP;
-    if (is_stop)
-        *APPEND(timeline->operations, timeline->operation_count) =
-            (struct operation){start,
-                               -1,
-                               (int32_t)timeline->call_count,
-                               INSTR_MPI_NO_PEER,
-                               0,
-                               timeline->job->run->ranks,
-                               1,
-                               NONE,
-                               0,
-                               INSTR_OP_COLLECTIVE,
-                               INSTR_RECORD_POSTS | INSTR_RECORD_COMPLETES};
-    else if (operation > 0 || flags & INSTR_RECORD_COMPLETES)
-        *APPEND(timeline->operations, timeline->operation_count) =
-            (struct operation){start,
-                               cells[WINDOWS_COMM],
-                               (int32_t)timeline->call_count,
-                               (int32_t)cells[WINDOWS_PEER],
-                               (int32_t)cells[WINDOWS_TAG],
-                               (int32_t)cells[WINDOWS_MEMBERS],
-                               (uint32_t)cells[WINDOWS_NUMBER],
-                               NONE,
-                               (float)amount_of(cells[WINDOWS_SIZE]),
-                               (uint8_t)(operation > 0 ? operation : 0),
-                               (uint8_t)flags};
+    if (flags & WAITS_ROW_STOP)
+        done = (struct operation){start,
+                                  END_COMM,
+                                  done.call,
+                                  INSTR_MPI_NO_PEER,
+                                  0,
+                                  timeline->job->run->ranks,
+                                  1,
+                                  done.call,
+                                  NONE,
+                                  0,
+                                  INSTR_OP_COLLECTIVE,
+                                  INSTR_RECORD_POSTS | INSTR_RECORD_COMPLETES};
+    if (done.operation || done.flags & INSTR_RECORD_COMPLETES)
+        *APPEND(timeline->operations, timeline->operation_count) = done;
     if (flags & INSTR_RECORD_CALL) {
         call.site = (int32_t)keyset_add(&timeline->sites,
                                         (int64_t[]){cells[WINDOWS_FUNCTION], cells[WINDOWS_SITE]});

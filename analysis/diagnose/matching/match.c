@@ -49,6 +49,8 @@ static void match_messages(struct timeline *self)
             continue;
         if (goes_out(operation) && operation->flags & INSTR_RECORD_POSTS)
             ends->posting = (int32_t)i + 1;
+        else if (goes_out(operation) && ends->posting)
+            self->operations[ends->posting - 1].completed_in = operation->call;
         else if (!goes_out(operation) && operation->operation != INSTR_OP_PROBE)
             ends->receiving = (int32_t)i + 1;
     }
@@ -71,14 +73,16 @@ static void match_collectives(struct timeline *self)
         if (number == self->collective_count)
             (void)APPEND(self->collectives, self->collective_count);
         operation->partner = (int32_t)number;
-        if (!(operation->flags & INSTR_RECORD_POSTS)) {
-            self->collectives[number].completed++;
+        int64_t key[] = {operation->partner, rank_of_call(self, operation->call)};
+        const int32_t *posting = groups_find(&self->postings, key);
+        if (operation->flags & INSTR_RECORD_POSTS) {
+            self->collectives[number].posted++;
+            *(int32_t *)groups_get(&self->postings, key) = (int32_t)i;
             continue;
         }
-        self->collectives[number].posted++;
-        *(int32_t *)groups_get(
-            &self->postings, (int64_t[]){operation->partner, rank_of_call(self, operation->call)}) =
-            operation->call;
+        self->collectives[number].completed++;
+        if (posting)
+            self->operations[*posting].completed_in = operation->call;
     }
     keyset_clear(&identities);
 }
@@ -101,8 +105,8 @@ static void list_members(struct timeline *self)
         bool posts = operation->flags & INSTR_RECORD_POSTS;
         int32_t at = collective->first + (posts ? 0 : collective->posted) +
                      filled[operation->partner][posts]++;
-        self->members[at] =
-            (struct arrival){0, operation->call, operation->comm < 0 ? LATE_END : LATE_ARRIVAL};
+        self->members[at] = (struct arrival){0, operation->call,
+                                             operation->comm == END_COMM ? LATE_END : LATE_ARRIVAL};
     }
     free(filled);
 }

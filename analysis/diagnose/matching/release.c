@@ -1,12 +1,13 @@
 /* Finds until when each call waited: the last moment, before it ended, at which another rank did
  * something that it needed. */
 #include "diagnose/matching/timeline.h"
+#include "schema/mpi.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
 
-/* By how much two ranks' clocks may differ. */
-static const double TOLERANCE_NS = 20e3;
+/* By how much two ranks' clocks may differ: this, and a part of the call's length. */
+static const double TOLERANCE_NS = 20e3, TOLERANCE_SHARE = 0.05;
 
 /* No network is slower than this, so a call that goes on for longer waits for something more. */
 static const double LATENCY_NS = 10e3, NS_PER_BYTE = 2;
@@ -38,10 +39,15 @@ struct finder {
     struct arrival blocker; /* the best of those that it need not have waited for */
 };
 
+static double latest_end(const struct call *call)
+{
+    return call->end + TOLERANCE_NS + TOLERANCE_SHARE * (call->end - call->start);
+}
+
 static void add_arrival(struct finder *self, struct arrival arrival)
 {
     struct call *call = self->call;
-    if (arrival.call == self->index || arrival.time > call->end + TOLERANCE_NS ||
+    if (arrival.call == self->index || arrival.time > latest_end(call) ||
         call->arrival_count == UINT16_MAX)
         return;
     arrival.time = fmin(arrival.time, call->end);
@@ -93,7 +99,7 @@ static void await_sender(struct finder *self, const struct operation *operation)
     const struct call *sent = &timeline->calls[sender];
     /* MPI_Win_start need not wait for its notices. */
     bool is_opening = operation->tag == INSTR_MPI_OPENING_TAG;
-    if (sent->start > self->call->end + TOLERANCE_NS && !is_opening)
+    if (sent->start > latest_end(self->call) && !is_opening)
         self->lacks_partner = true;
     add_arrival(self,
                 (struct arrival){sent->start, sender, is_opening ? LATE_RECEIVER : LATE_SENDER});
@@ -138,7 +144,7 @@ static void await_all_members(struct finder *self, const struct operation *opera
         collective->posted < fmax(ENOUGH_MEMBERS * expected, fmin(operation->members, 2));
     if (collective->posted && members->kind == LATE_END)
         call->end = fmax(call->end, members[collective->posted - 1].time);
-    size_t count = arrivals_until(members, (size_t)collective->posted, call->end + TOLERANCE_NS);
+    size_t count = arrivals_until(members, (size_t)collective->posted, latest_end(call));
     if (!count || (members[count - 1].time <= call->release && call->collective != NONE))
         return;
     call->collective = operation->partner;
@@ -322,7 +328,7 @@ static void survey(struct finder *self)
             *(int32_t *)groups_get(&self->threads, &(int64_t){timeline->threads[i].rank}) =
                 (int32_t)i;
     if (has_neighbors)
-        profile_each_rank(timeline->job->profile, "mpi/communicators", read_neighbors, self);
+        profile_each_rank(timeline->job->profile, TABLE_MPI_COMMUNICATORS, read_neighbors, self);
 }
 
 void timeline_find_releases(struct timeline *timeline)

@@ -24,14 +24,21 @@ void timeline_clear(struct timeline *self)
     free(self->arrivals);
 }
 
-int32_t timeline_partner(const struct timeline *self, const struct operation *operation, int rank)
+const struct operation *timeline_counterpart(const struct timeline *self,
+                                             const struct operation *operation, int rank)
 {
     if (operation->partner == NONE)
-        return NONE;
+        return NULL;
     if (!is_collective(operation))
-        return operation->peer == rank ? self->operations[operation->partner].call : NONE;
-    const int32_t *call = groups_find(&self->postings, (int64_t[]){operation->partner, rank});
-    return call ? *call : NONE;
+        return operation->peer == rank ? &self->operations[operation->partner] : NULL;
+    const int32_t *posting = groups_find(&self->postings, (int64_t[]){operation->partner, rank});
+    return posting ? &self->operations[*posting] : NULL;
+}
+
+int32_t timeline_partner(const struct timeline *self, const struct operation *operation, int rank)
+{
+    const struct operation *counterpart = timeline_counterpart(self, operation, rank);
+    return counterpart ? counterpart->call : NONE;
 }
 
 size_t arrivals_until(const struct arrival *arrivals, size_t count, double time)

@@ -5,7 +5,7 @@
 
 #include "diagnose/job.h"
 
-enum { NONE = -1 };
+enum { NONE = -1, END_COMM = -1 };
 
 enum lateness { LATE_ARRIVAL, LATE_SENDER, LATE_RECEIVER, LOCK_HELD, TARGET_BUSY, LATE_END };
 
@@ -36,7 +36,8 @@ struct operation {
     int64_t comm;
     int32_t call, peer, tag, members;
     uint32_t number;
-    int32_t partner; /* the other end of a message; or a collective */
+    int32_t completed_in; /* a call: `call` itself unless a later one is known */
+    int32_t partner;      /* the other end of a message; or a collective */
     float size;
     uint8_t operation, flags;
 };
@@ -62,7 +63,7 @@ struct timeline {
     struct operation *operations;
     struct collective *collectives;
     struct arrival *members, *arrivals;
-    struct groups postings; /* the call in which a rank posted a collective, by the two */
+    struct groups postings; /* the operation with which a rank posted a collective, by the two */
     size_t thread_count, call_count, operation_count, collective_count, arrival_count;
 };
 
@@ -98,7 +99,9 @@ static inline double segment_start(const struct timeline *self, int32_t call)
          (name) < (timeline)->operations + (of)->first_operation + (of)->operation_count;          \
          (name)++)
 
-/* The call in which that rank took part in the operation, or NONE. */
+/* That rank's part in the operation, or NULL; and its call, or NONE. */
+const struct operation *timeline_counterpart(const struct timeline *self,
+                                             const struct operation *operation, int rank);
 int32_t timeline_partner(const struct timeline *self, const struct operation *operation, int rank);
 
 /* How many of these, in order of time, came by then. */

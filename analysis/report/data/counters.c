@@ -1,3 +1,4 @@
+#include "schema/counters.h"
 #include "events/formula.h"
 #include "report/counter_shares.h"
 #include "report/data/data.h"
@@ -74,7 +75,7 @@ static json_t *sampled_share(struct report *report, const char *counter, enum pr
 static json_t *counter_row(struct report *report, struct row event)
 {
     const char *name = row_text(event, "event");
-    const struct summary *totals = report_summary(report, "counters/totals");
+    const struct summary *totals = report_summary(report, TABLE_COUNTERS_TOTALS);
     struct row total = row_where(totals ? totals->totals : NULL, "event", row_cell(event, "event"));
     const char *reason = row_text(event, "reason");
     if (!*reason && row_cell(total, "value") == INSTR_NOT_MEASURED)
@@ -93,7 +94,7 @@ static json_t *counter_row(struct report *report, struct row event)
 json_t *data_counters(struct report *report)
 {
     json_t *rows = json_array();
-    EACH_ROW (event, report_totals(report, "counters/events"))
+    EACH_ROW (event, report_totals(report, TABLE_COUNTERS_EVENTS))
         append_at(rows, counter_row(report, event), event);
     return data_put_in_order(rows);
 }
@@ -143,7 +144,7 @@ static json_t *metric_row(struct report *report, struct row metric)
 json_t *data_metrics(struct report *report)
 {
     json_t *rows = json_array();
-    EACH_ROW (metric, report_totals(report, "counters/metrics"))
+    EACH_ROW (metric, report_totals(report, TABLE_COUNTERS_METRICS))
         append_at(rows, metric_row(report, metric), metric);
     return data_put_in_order(rows);
 }

@@ -2,6 +2,7 @@
 
 #include "diagnose/paths.h"
 #include "present/names.h"
+#include "schema/mpi.h"
 #include "store/derived.h"
 
 #include <stdlib.h>
@@ -29,7 +30,7 @@ static struct waiting site_waiting(struct report *report, struct row site)
  * places. Free it with table_destroy. */
 static struct table *sites_with_open_calls(struct report *report)
 {
-    const struct table *sites = report_totals(report, "mpi/sites");
+    const struct table *sites = report_totals(report, TABLE_MPI_SITES);
     int function = table_column(sites, "function"), site = table_column(sites, "site");
     int time = table_column(sites, "time");
     if (function < 0 || site < 0 || time < 0)
@@ -45,7 +46,7 @@ static struct table *sites_with_open_calls(struct report *report)
         keyset_add(&places, (int64_t[]){cells[function], cells[site]});
     }
     EACH_ROW (call,
-              report->run->complete ? NULL : profile_table(report->profile, "mpi/open_calls")) {
+              report->run->complete ? NULL : profile_table(report->profile, TABLE_MPI_OPEN_CALLS)) {
         if (!*row_text(call, "function") ||
             !report_shows(report, row_cell(call, "rank"), row_cell(call, "thread")))
             continue;
@@ -108,7 +109,7 @@ static json_t *site_row(struct report *report, struct row site)
 
 json_t *data_mpi_sites(struct report *report)
 {
-    const struct summary *sites = report_summary(report, "mpi/sites");
+    const struct summary *sites = report_summary(report, TABLE_MPI_SITES);
     json_t *rows = json_array();
     struct table *all = sites_with_open_calls(report);
     EACH_ROW (site, all) {
@@ -159,7 +160,7 @@ json_t *data_mpi_paths(struct report *report)
 {
     json_t *rows = json_array();
     struct table *all = sites_with_open_calls(report);
-    struct groups sites = mpi_paths_create(report_totals(report, "mpi/paths"),
+    struct groups sites = mpi_paths_create(report_totals(report, TABLE_MPI_PATHS),
                                            profile_table(report->profile, DERIVED_LENGTHS));
     EACH_ROW (site, all) {
         if (!was_called(site))
@@ -194,7 +195,7 @@ json_t *data_mpi_paths(struct report *report)
 json_t *data_message_sizes(struct report *report)
 {
     json_t *rows = json_array();
-    EACH_ROW (bin, report_totals(report, "mpi/sizes")) {
+    EACH_ROW (bin, report_totals(report, TABLE_MPI_SIZES)) {
         int64_t size = row_cell(bin, "size");
         if (row_cell(bin, "messages") <= 0)
             continue;
@@ -208,11 +209,11 @@ json_t *data_message_sizes(struct report *report)
 
 json_t *data_communicators(struct report *report)
 {
-    const struct table *known = report_totals(report, "mpi/communicators");
+    const struct table *known = report_totals(report, TABLE_MPI_COMMUNICATORS);
     struct keyset ids = {.width = 1};
     EACH_ROW (row, known)
         keyset_add(&ids, (int64_t[]){row_cell(row, "comm")});
-    const struct summary *calls = report_summary(report, "mpi/communicator_calls");
+    const struct summary *calls = report_summary(report, TABLE_MPI_COMMUNICATOR_CALLS);
     json_t *rows = json_array();
     EACH_ROW (used, calls ? calls->totals : NULL) {
         int64_t id = row_cell(used, "comm");

@@ -1,6 +1,8 @@
 /* Everything that a reader should know before trusting a figure. */
 #include "report/data/data.h"
 #include "report/measure.h"
+#include "schema/core.h"
+#include "schema/sampler.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -99,7 +101,7 @@ static int64_t sum_over_ranks(const struct summary *summary, struct row row, con
 
 static void note_sampling(struct notes *notes)
 {
-    const struct summary *events = report_summary(notes->report, "sampler/events");
+    const struct summary *events = report_summary(notes->report, TABLE_SAMPLER_EVENTS);
     if (!events || table_rows(events->totals) == 0)
         note(notes, "unavailable_sampling", NULL, INSTR_NOT_MEASURED,
              "Sampling was off, so there are no functions, call paths or source lines.");
@@ -201,7 +203,7 @@ static void note_mpi(struct notes *notes)
 static void note_plugins_and_warnings(struct notes *notes)
 {
     struct keyset seen = {.width = 2};
-    EACH_ROW (row, profile_table(notes->report->profile, "core/plugins")) {
+    EACH_ROW (row, profile_table(notes->report->profile, TABLE_CORE_PLUGINS)) {
         int64_t key[] = {row_cell(row, "name"), row_cell(row, "reason")};
         if (strcmp(row_text(row, "state"), "failed") != 0 || keyset_find(&seen, key) >= 0 ||
             !report_shows(notes->report, row_cell(row, "rank"), PROFILE_ALL))
@@ -211,7 +213,7 @@ static void note_plugins_and_warnings(struct notes *notes)
              "Plugin %s did not run: %s", string_text(key[0]), string_text(key[1]));
     }
     keyset_clear(&seen);
-    EACH_ROW (row, report_totals(notes->report, "core/warnings"))
+    EACH_ROW (row, report_totals(notes->report, TABLE_CORE_WARNINGS))
         note(notes, "warning", NULL, row_cell(row, "count"), "%s", row_text(row, "text"));
 }
 
@@ -222,7 +224,7 @@ static void note_tables(struct notes *notes)
         if (!schema)
             continue;
         bool is_log = schema->flags & INSTR_LOG_TABLE;
-        if (schema->lost > 0 && is_log && strcmp(*name, "core/region_events") != 0)
+        if (schema->lost > 0 && is_log && strcmp(*name, TABLE_CORE_REGION_EVENTS) != 0)
             note(notes, "dropped_rows", *name, schema->lost, "%s had no room for %s rows.", *name,
                  units_exact(schema->lost).text);
         else if (schema->lost > 0 && !is_log)
@@ -237,7 +239,7 @@ static void note_tables(struct notes *notes)
 
 static void note_regions(struct notes *notes)
 {
-    EACH_ROW (row, report_totals(notes->report, "core/regions")) {
+    EACH_ROW (row, report_totals(notes->report, TABLE_CORE_REGIONS)) {
         int64_t count = row_cell(row, "mismatches");
         if (count > 0)
             note(notes, "mismatched_region", row_text(row, "path"), count,

@@ -1,10 +1,12 @@
 #include "report/data/data.h"
+#include "schema/core.h"
+#include "schema/counters.h"
 
 static json_t *rank_counters(struct report *report, int rank)
 {
-    struct table *totals = profile_rank_table(report->profile, "counters/totals", rank);
+    struct table *totals = profile_rank_table(report->profile, TABLE_COUNTERS_TOTALS, rank);
     json_t *counters = json_object();
-    EACH_ROW (event, report_totals(report, "counters/events")) {
+    EACH_ROW (event, report_totals(report, TABLE_COUNTERS_EVENTS)) {
         int64_t name = row_cell(event, "event"), sum = INSTR_NOT_MEASURED;
         EACH_ROW (row, totals)
             if (row_cell(row, "event") == name &&
@@ -53,7 +55,7 @@ static json_t *open_call(struct report *report, int rank)
 static json_t *rank_row(struct report *report, int rank)
 {
     const struct profile_rank *facts = &report->run->rank[rank];
-    struct table *placement = profile_rank_table(report->profile, "core/placement", rank);
+    struct table *placement = profile_rank_table(report->profile, TABLE_CORE_PLACEMENT, rank);
     struct row place = row_first(placement);
     json_t *row = JSON_OBJECT(
         {"rank", json_integer(rank)}, {"host", json_text_or_null(facts->host)},

@@ -1,10 +1,12 @@
 #include "report/data/data.h"
+#include "schema/core.h"
+#include "schema/counters.h"
 
 /* {PATH: {EVENT: value}} */
 static json_t *counters_by_path(struct report *report)
 {
     json_t *paths = json_object();
-    EACH_ROW (row, report_totals(report, "counters/regions")) {
+    EACH_ROW (row, report_totals(report, TABLE_COUNTERS_REGIONS)) {
         const char *path = row_text(row, "path");
         if (!json_object_get(paths, path))
             json_object_set_new_nocheck(paths, path, json_object());
@@ -20,7 +22,7 @@ static json_t *elapsed_by_path(struct report *report)
     json_t *paths = json_object();
     if (json_array_size(report_get(report, "metrics")) == 0)
         return paths;
-    struct summary *threads = profile_regroup(report->profile, "core/regions",
+    struct summary *threads = profile_regroup(report->profile, TABLE_CORE_REGIONS,
                                               (const char *const[]){"path", "thread", NULL},
                                               report->rank, report->thread);
     EACH_ROW (row, threads ? threads->totals : NULL) {
@@ -65,7 +67,7 @@ static json_t *region_row(struct report *report, const struct summary *regions, 
 
 json_t *data_regions(struct report *report)
 {
-    const struct summary *regions = report_summary(report, "core/regions");
+    const struct summary *regions = report_summary(report, TABLE_CORE_REGIONS);
     json_t *counters = counters_by_path(report), *elapsed = elapsed_by_path(report),
            *rows = json_array();
     EACH_ROW (region, regions ? regions->totals : NULL)

@@ -1,4 +1,5 @@
 #include "report/data/data.h"
+#include "schema/core.h"
 
 #include <string.h>
 #include <time.h>
@@ -17,7 +18,7 @@ static json_t *start_time(int64_t unix_ns)
 static json_t *settings(struct report *report)
 {
     json_t *values = json_object();
-    EACH_ROW (row, report_totals(report, "core/info"))
+    EACH_ROW (row, report_totals(report, TABLE_CORE_INFO))
         if (strncmp(row_text(row, "key"), "INSTR_", strlen("INSTR_")) == 0)
             json_put(values, row_text(row, "key"), json_text(row_text(row, "value")));
     return values;
@@ -45,7 +46,7 @@ json_t *data_run(struct report *report)
     static const char *const facts[] = {"program",     "command",       "directory",
                                         "mpi_library", "instr_version", NULL};
     const struct profile_run *run = report->run;
-    struct row placement = row_first(report_totals(report, "core/placement"));
+    struct row placement = row_first(report_totals(report, TABLE_CORE_PLACEMENT));
     double elapsed = report_elapsed(report);
     json_t *section = JSON_OBJECT(
         {"ranks", json_integer(run->ranks)}, {"ranks_measured", json_integer(run->ranks_measured)},

@@ -1,5 +1,8 @@
 /* Where the threads' time went, from their clocks and not from samples. */
 #include "report/data/data.h"
+#include "schema/core.h"
+#include "schema/mpi.h"
+#include "schema/sampler.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -95,10 +98,10 @@ static void read_open_calls(const struct threads *threads, const struct table *r
 static struct threads read_threads(struct report *report)
 {
     struct threads threads = {.keys = {.width = 2}};
-    read_lives(report, &threads, profile_table(report->profile, "core/threads"));
-    read_clocks(&threads, profile_table(report->profile, "sampler/clocks"));
+    read_lives(report, &threads, profile_table(report->profile, TABLE_CORE_THREADS));
+    read_clocks(&threads, profile_table(report->profile, TABLE_SAMPLER_CLOCKS));
     if (!report->run->complete)
-        read_open_calls(&threads, profile_table(report->profile, "mpi/open_calls"));
+        read_open_calls(&threads, profile_table(report->profile, TABLE_MPI_OPEN_CALLS));
     return threads;
 }
 
@@ -220,12 +223,13 @@ static void put_split(json_t *row, const struct thread_times *times, struct wait
 
 void data_put_rank_split(struct report *report, json_t *row, int rank)
 {
-    struct table *lives = profile_rank_table(report->profile, "core/threads", rank);
-    struct table *calls =
-        report->run->complete ? NULL : profile_rank_table(report->profile, "mpi/open_calls", rank);
+    struct table *lives = profile_rank_table(report->profile, TABLE_CORE_THREADS, rank);
+    struct table *calls = report->run->complete
+                              ? NULL
+                              : profile_rank_table(report->profile, TABLE_MPI_OPEN_CALLS, rank);
     struct threads threads = {.keys = {.width = 2}};
     read_lives(report, &threads, lives);
-    struct table *clocks = profile_rank_table(report->profile, "sampler/clocks", rank);
+    struct table *clocks = profile_rank_table(report->profile, TABLE_SAMPLER_CLOCKS, rank);
     read_clocks(&threads, clocks);
     table_destroy(clocks);
     read_open_calls(&threads, calls);
@@ -249,7 +253,7 @@ json_t *data_time(struct report *report)
     json_put(section, "lost_s", json_seconds(lost));
     json_put(section, "wait_instances", json_cell(waiting.instances));
     put_clocks(section, &roles.callers);
-    struct row process = row_first(report_totals(report, "core/process"));
+    struct row process = row_first(report_totals(report, TABLE_CORE_PROCESS));
     static const char *const outside[] = {"before_init",  "init",           "finalize",
                                           "children_cpu", "unmeasured_cpu", NULL};
     for (const char *const *name = outside; *name; name++)
@@ -276,7 +280,7 @@ static int64_t own_part(struct report *report, const char *column)
 
 json_t *data_overhead(struct report *report)
 {
-    const struct table *costs = report_totals(report, "core/cost");
+    const struct table *costs = report_totals(report, TABLE_CORE_COST);
     if (table_rows(costs) == 0)
         return json_null();
     json_t *parts = json_array();

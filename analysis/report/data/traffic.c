@@ -1,5 +1,6 @@
 /* Who sent how much to whom, in messages and by one-sided access. */
 #include "report/data/data.h"
+#include "schema/mpi.h"
 
 #include <string.h>
 
@@ -34,10 +35,10 @@ static struct table *fetched_flows(struct report *report)
 {
     struct table *flows = TABLE_CREATE("fetched", "", flow_columns);
     int64_t gets = 0;
-    EACH_ROW (row, report_totals(report, "mpi/traffic"))
+    EACH_ROW (row, report_totals(report, TABLE_MPI_TRAFFIC))
         gets |= row_cell(row, "gets") > 0;
     for (int rank = 0; gets && rank < report->run->ranks; rank++) {
-        struct table *traffic = profile_rank_table(report->profile, "mpi/traffic", rank);
+        struct table *traffic = profile_rank_table(report->profile, TABLE_MPI_TRAFFIC, rank);
         EACH_ROW (row, traffic)
             if ((uint64_t)row_cell(row, "peer") < (uint64_t)report->run->ranks &&
                 report_shows(report, rank, row_cell(row, "thread")))
@@ -55,7 +56,7 @@ static void each_flow(struct report *report, void (*visit)(const struct flow *, 
     size_t next = 0;
     for (int rank = 0; rank < report->run->ranks; rank++) {
         struct table *traffic = report_shows(report, rank, PROFILE_ALL)
-                                    ? profile_rank_table(report->profile, "mpi/traffic", rank)
+                                    ? profile_rank_table(report->profile, TABLE_MPI_TRAFFIC, rank)
                                     : NULL;
         sent->row_count = 0;
         EACH_ROW (row, traffic)
@@ -112,7 +113,7 @@ static void add_flow(const struct flow *flow, void *user)
 json_t *data_locality(struct report *report)
 {
     static const char *const names[] = {"on_node", "off_node", "unknown"};
-    if (!profile_schema(report->profile, "mpi/traffic"))
+    if (!profile_schema(report->profile, TABLE_MPI_TRAFFIC))
         return json_null();
     struct flow sums[LOCALITY_COUNT] = {0};
     each_flow(report, add_flow, sums);

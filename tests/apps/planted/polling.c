@@ -1,23 +1,19 @@
-/* Rank 0 spins on MPI_Test for messages from a slower rank. The twin works between tests. */
+/* Each rank tests for a message between tiny pieces of work, and none comes. The twin tests less often. */
 #include "planted.h"
 
 int main(int argc, char **argv)
 {
     begin(&argc, &argv);
-    int value = 0;
-    MPI_Request request;
-    for (int step = 0; step < 50; step++) {
-        if (rank == 1) {
-            extra_work(10);
-            MPI_Send(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
-            continue;
+    static volatile int work;
+    int found;
+    for (int step = 0; step < 20000; step++) {
+        for (int i = 0; i < 200; i++) {
+            for (int j = 0; j < 30; j++)
+                work++;
+            if (!balanced || i == 0)
+                MPI_Iprobe(1 - rank, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
         }
-        MPI_Irecv(&value, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, &request);
-        for (int done = 0; !done;) {
-            if (balanced)
-                common_work(0.2);
-            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-        }
+        MPI_Send(&step, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
     }
-    return end(MPI_COMM_WORLD);
+    return MPI_Finalize();
 }

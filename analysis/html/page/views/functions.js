@@ -48,11 +48,11 @@ function hottestLineLink(func) {
 /** @returns {Column<FunctionRow>[]} */
 function functionMetricColumns() {
   const metrics = new Map(data.calls.metrics);
-  const telling = data.metrics.filter(({ name }) =>
+  const measured = data.metrics.filter(({ name }) =>
     data.calls.metrics.some(([, values]) => values[name] !== null),
   );
   return counterColumns(
-    telling.map(metric => ({ ...metric, estimated: true })),
+    measured.map(metric => ({ ...metric, estimated: true })),
     (row, name) => metrics.get(row.func.fullName)?.[name],
   );
 }

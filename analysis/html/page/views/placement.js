@@ -84,9 +84,9 @@ function layoutBoxes(layout, drawCore) {
  */
 function hostFigure([name, kind], ranks, marked) {
   const { layout, model } = data.placement.kinds[kind];
-  const seats = ranks.flatMap(rank => parseList(rank.cpus ?? "").map(cpu => ({ cpu, rank })));
+  const bindings = ranks.flatMap(rank => parseList(rank.cpus ?? "").map(cpu => ({ cpu, rank })));
   const ranksOnCpu = new Map(
-    [...groupBy(seats, seat => seat.cpu)].map(([cpu, its]) => [cpu, its.map(seat => seat.rank)]),
+    [...groupBy(bindings, binding => binding.cpu)].map(([cpu, its]) => [cpu, its.map(binding => binding.rank)]),
   );
   return el(
     "figure",

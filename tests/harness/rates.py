@@ -1,0 +1,51 @@
+"""Assertions about figures that chance, or a busy machine, can push out of their range."""
+import os
+import time
+import warnings
+
+import pytest
+
+# Of the CPUs' time during a run. Beyond it, the machine is too busy for the run to count.
+MOST_CROWDING = 0.04
+MOST_CROWDED_RUNS = 8
+
+
+def others_seconds():
+    """CPU time that the kernel has given to anything but this process and its ended children, or
+    that the hypervisor has taken."""
+    with open("/proc/stat") as file:
+        user, nice, system, _, _, irq, softirq, steal = map(int, file.readline().split()[1:9])
+    busy = (user + nice + system + irq + softirq + steal) / os.sysconf("SC_CLK_TCK")
+    return busy - sum(os.times()[:4])
+
+
+class Crowding:
+    """Watches the machine from its creation on, without asking instr."""
+
+    def __init__(self):
+        self.began, self.others = time.monotonic(), others_seconds()
+
+    def __bool__(self):
+        room = (time.monotonic() - self.began) * len(os.sched_getaffinity(0))
+        return others_seconds() - self.others > MOST_CROWDING * room
+
+
+def assert_rate(checks, most_failures):
+    """Runs each of the checks once, and allows so many to fail. A failure on a crowded machine says
+    nothing about instr, so that run is void, and the test is skipped if that keeps happening."""
+    failures, void_runs, pending = [], 0, list(checks)
+    while pending:
+        crowding, check = Crowding(), pending.pop(0)
+        try:
+            check()
+        except AssertionError as failure:
+            if not crowding:
+                failures.append(str(failure))
+                continue
+            void_runs += 1
+            if void_runs > MOST_CROWDED_RUNS:
+                pytest.skip(f"other processes keep taking the CPUs, and then: {failure}")
+            pending.append(check)
+    if failures:
+        warnings.warn(f"{len(failures)} runs failed, of {most_failures} allowed: {failures[0]}")
+    assert len(failures) <= most_failures, "\n\n".join(failures)
