@@ -7,7 +7,7 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define COLD static __attribute__((noinline))
 
-enum { TOTALS_ROWS = 4096, SEGMENT_ROWS = 16384, CACHE_BITS = 7, MOST_NOTES = 6 };
+enum { TOTALS_ROWS = 4096, SEGMENT_ROWS = 16384, CACHE_BITS = 7, MOST_NOTES = 6, SITE_BITS = 3 };
 
 /* More calls than can be waiting in the thread's buffer. */
 enum { MARKS = 2 * INSTR_MPI_BATCH };
@@ -16,9 +16,13 @@ enum { MARKS = 2 * INSTR_MPI_BATCH };
  * do samples and interrupts, which may have a tenth of the loop's time. */
 enum { IDLE_GAP_NS = 1000, SLEEP_COST_NS = 40000, PATH_COST_NS = 10000, INTERRUPTION_NS = 200000 };
 
+/* A loop has not waited for what it tested in fewer than one of so many tests. */
+enum { RAREST_TEST = 32 };
+
 struct loop {
     instr_mpi_record whole; /* from the first test's start to the latest one's end */
     int64_t tests, between, interrupted, preempted;
+    int64_t tests_by_site[1 << SITE_BITS];
 };
 
 struct state {
@@ -176,10 +180,18 @@ COLD void end_test(const instr_thread *thread, struct state *state, const instr_
                    bool succeeded)
 {
     struct loop *loop = &state->loop;
+    int64_t *tests_here = &loop->tests_by_site[hash_to_bits(test->site, SITE_BITS)];
+    bool in_vain = loop->tests > RAREST_TEST * (*tests_here + 1);
     uint64_t start = loop->tests ? loop->whole.start : test->start;
+    if (succeeded && in_vain) {
+        add_to_totals(thread, state, &loop->whole, true);
+        *loop = (struct loop){0};
+        start = test->start;
+    }
     loop->whole = *test;
     loop->whole.start = start;
     loop->tests += !succeeded;
+    ++*tests_here;
     if (!succeeded)
         return;
     add_preemption_of_loop(thread, state);

@@ -1,10 +1,11 @@
 /* A full trace of two ranks' MPI calls on one clock, which shares nothing with instr. Preload it
- * after instr, and before instr a copy built with -DFRONT, which only notes who called. Each line of
- * trace.RANK is: function caller start end, and for each operation its kind, tag and request. */
+ * after instr, and before instr a copy built with -DFRONT, which only notes who called. Each line
+ * of trace.RANK is: function caller start end, and for each operation its kind, tag and request. */
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #ifdef FRONT
@@ -95,7 +96,9 @@ int MPI_Finalize(void)
             continue;
         }
         if (known[at] != line->caller)
-            names[at] = dladdr(known[at] = line->caller, &caller) && caller.dli_sname ? caller.dli_sname : "?";
+            names[at] = dladdr(known[at] = line->caller, &caller) && caller.dli_sname
+                            ? caller.dli_sname
+                            : "?";
         fprintf(file, "%s %s %.9f %.9f\n", line->function, names[at], line->start, line->end);
     }
     fclose(file);
@@ -109,15 +112,26 @@ int MPI_Finalize(void)
 
 TRACE(Send, (const void *b, DATA, ADDRESS), (b, n, t, p, g, c), , note_message('S', p, g, NONE))
 TRACE(Bsend, (const void *b, DATA, ADDRESS), (b, n, t, p, g, c), , note_message('s', p, g, NONE))
-TRACE(Isend, (const void *b, DATA, ADDRESS, MPI_Request *r), (b, n, t, p, g, c, r), , note_message('s', p, g, *r))
-TRACE(Recv, (void *b, DATA, ADDRESS, MPI_Status *s), (b, n, t, p, g, c, s), , note_message('R', p, g, NONE))
-TRACE(Irecv, (void *b, DATA, ADDRESS, MPI_Request *r), (b, n, t, p, g, c, r), , note_message('r', p, g, *r))
+TRACE(Isend, (const void *b, DATA, ADDRESS, MPI_Request *r), (b, n, t, p, g, c, r), ,
+      note_message('s', p, g, *r))
+TRACE(Recv, (void *b, DATA, ADDRESS, MPI_Status *s), (b, n, t, p, g, c, s), ,
+      note_message('R', p, g, NONE))
+TRACE(Irecv, (void *b, DATA, ADDRESS, MPI_Request *r), (b, n, t, p, g, c, r), ,
+      note_message('r', p, g, *r))
 TRACE(Probe, (ADDRESS, MPI_Status *s), (p, g, c, s), , note_message('P', p, g, NONE))
-TRACE(Sendrecv, (const void *b, DATA, int p, int g, void *b2, int n2, MPI_Datatype t2, int p2, int g2, MPI_Comm c, MPI_Status *s),
-      (b, n, t, p, g, b2, n2, t2, p2, g2, c, s), note_message('S', p, g, NONE), note_message('R', p2, g2, NONE))
-TRACE(Wait, (MPI_Request *r, MPI_Status *s), (r, s), note_waits(1, r), )
+TRACE(Sendrecv,
+      (const void *b, DATA, int p, int g, void *b2, int n2, MPI_Datatype t2, int p2, int g2,
+       MPI_Comm c, MPI_Status *s),
+      (b, n, t, p, g, b2, n2, t2, p2, g2, c, s), note_message('S', p, g, NONE),
+      note_message('R', p2, g2, NONE))
+TRACE(Wait, (MPI_Request * r, MPI_Status *s), (r, s), note_waits(1, r), )
 TRACE(Waitall, (int n, MPI_Request r[], MPI_Status *s), (n, r, s), note_waits(n, r), )
+TRACE(Waitany, (int n, MPI_Request r[], int *i, MPI_Status *s), (n, r, i, s),
+      MPI_Request given[n + 1];
+      memcpy(given, r, n * sizeof *r), note_waits(*i >= 0, given + (*i >= 0 ? *i : 0)))
 TRACE(Barrier, (MPI_Comm c), (c), , note_collective(c))
 TRACE(Bcast, (void *b, DATA, int root, MPI_Comm c), (b, n, t, root, c), , note_collective(c))
-TRACE(Allreduce, (const void *b, void *b2, DATA, MPI_Op o, MPI_Comm c), (b, b2, n, t, o, c), , note_collective(c))
-TRACE(Alltoall, (const void *b, DATA, void *b2, int n2, MPI_Datatype t2, MPI_Comm c), (b, n, t, b2, n2, t2, c), , note_collective(c))
+TRACE(Allreduce, (const void *b, void *b2, DATA, MPI_Op o, MPI_Comm c), (b, b2, n, t, o, c), ,
+      note_collective(c))
+TRACE(Alltoall, (const void *b, DATA, void *b2, int n2, MPI_Datatype t2, MPI_Comm c),
+      (b, n, t, b2, n2, t2, c), , note_collective(c))

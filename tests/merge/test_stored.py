@@ -3,6 +3,7 @@
 tests/release/make-samples says how each came about.
 """
 import os
+import re
 import shutil
 
 import h5py
@@ -11,6 +12,7 @@ import pytest
 from harness import SOURCE
 
 FORMATS = sorted((SOURCE / "tests/merge/stored").iterdir(), key=lambda path: int(path.name[7:]))
+RETIRED = "waits/(calls|collectives|messages|samples|short_steps|transfer)"
 
 
 @pytest.fixture(params=FORMATS, ids=lambda path: path.name)
@@ -50,6 +52,20 @@ def test_a_deadlock_that_was_killed(job, stored, sample):
         ["MPI_Recv", "MPI_Recv", "MPI_Barrier"]
     assert [row["ranks"] for row in report["findings"] if row["kind"] == "deadlock"] == [[0, 1]]
     assert notes(report) == {"torn_journal"} and report["ranks"][3]["wall_s"] is None
+
+
+def test_waiting_is_still_known(job, stored):
+    """The profile has what its release worked out. The rank files get today's account."""
+    profile, run = (job.report(stored / sample) for sample in ("profile.h5", "run"))
+    stored_waits = [row["wait"] / 1e9 for row in job.rows("waits/by_rank", path=stored / "profile.h5")]
+    assert [rank["wait_s"] for rank in profile["ranks"]] == stored_waits
+    assert [rank["wait_s"] for rank in run["ranks"]] == pytest.approx(stored_waits, abs=0.002)
+    for rank, wait in enumerate(stored_waits):
+        sites = job.report(stored / "profile.h5", "--rank", rank)["mpi_sites"]
+        assert sum(site["wait_s"] or 0 for site in sites) == pytest.approx(wait, abs=1e-6)
+    for report in profile, run:
+        lost = (1 - report["efficiency"]["parallel"]) * 2 * report["run"]["wall_s"]
+        assert report["time"]["lost_s"] >= 0.99 * lost and report["mpi_paths"]
 
 
 def test_a_journal_without_mpi(job, stored):
@@ -93,4 +109,4 @@ def test_the_tables_of_today_keep_every_column_of_their_format(job):
     job.instr("merge")
     today = columns(job.folder / "profile.h5")
     for name, promised in columns(FORMATS[-1] / "profile.h5").items():
-        assert "orchard/" in name or promised <= today[name], name
+        assert re.search(f"orchard/|{RETIRED}", name) or promised <= today[name], name

@@ -14,7 +14,8 @@ enum { LEAST_SAMPLES = 3, SAMPLES_TO_RULE_OUT = 30 };
  * greater. Among equals, a callee is named if it has this much of its caller's excess. */
 static const double MORE_SPECIFIC = 1.2, MOST_OF_IT = 2.0 / 3, DISTINCT = 2.0 / 3;
 
-/* Samples that keep step with a short run can miss this much of a function. */
+/* Samples that keep step with a short run can put this much of a function into code that
+ * all ranks run. */
 static const double IN_STEP_ERROR = 0.3;
 
 /* Over the samples in some code, of the time that each stands for. */
@@ -181,9 +182,10 @@ struct culprits excess_find(struct samples *samples, const struct term *terms, s
         variance += pow(standard_error(&self, in), 2);
     }
     /* A remainder that is within the noise is no cause of its own. */
-    culprits.is_whole =
-        total - explained <=
-        fmax(total * (culprits.is_distinct ? IN_STEP_ERROR : 0.1), 2 * sqrt(variance));
+    bool is_common_code = total - explained < sum_functions(&self, &culprits).late / 2;
+    culprits.is_whole = total - explained <=
+                        fmax(total * (culprits.is_distinct && is_common_code ? IN_STEP_ERROR : 0.1),
+                             2 * sqrt(variance));
     for (int i = 0; i < culprits.count; i++)
         culprits.shares[i] /= culprits.is_whole ? explained : total;
     culprits.is_spread = self.all.samples >= SAMPLES_TO_RULE_OUT &&

@@ -148,7 +148,7 @@ static double saving_of_evening_out(const struct account *account, struct replay
 
 /* For a cause that is spread over the run: time in some calls, or off the CPU. */
 static double saving_of_removal(const struct account *account, struct replay *replay,
-                                const bool *is_chosen)
+                                const bool *is_chosen, double cost)
 {
     const struct timeline *timeline = replay->timeline;
     bool *is_site = memory_array(timeline->sites.count, sizeof *is_site), is_preemption = false;
@@ -158,21 +158,17 @@ static double saving_of_removal(const struct account *account, struct replay *re
         if (is_chosen[i] && key->site != NONE)
             is_site[key->site] = true;
     }
-    double covered = 0, cut = 0;
+    double cut = 0;
     for (int32_t i = 0; i < (int32_t)timeline->call_count; i++) {
         const struct call *call = &timeline->calls[i];
-        const struct thread *thread = &timeline->threads[call->thread];
         replay->cut_before[i] = is_preemption ? call->preempted : 0;
         replay->cut_inside[i] = is_preemption         ? call->stalled
                                 : is_site[call->site] ? call->end - call->release - call->stalled
                                                       : 0;
         cut += replay->cut_before[i] + replay->cut_inside[i];
-        covered += thread->index == account->job->rank[thread->rank].thread
-                       ? call->end - segment_start(timeline, i)
-                       : 0;
     }
     free(is_site);
-    return cut > 0 ? run_replay(replay) * account->job->rank_time / covered : NAN;
+    return cut > 0 ? run_replay(replay) * cost / cut : NAN;
 }
 
 double replay_saving(const struct account *account, const bool *is_chosen)
@@ -194,10 +190,10 @@ double replay_saving(const struct account *account, const bool *is_chosen)
     bool is_work = is_lateness(kind) || kind == LOSS_SLOW_HOST;
     bool has_rows =
         kind != LOSS_SUSPENDED && kind != LOSS_OVERHEAD && kind != LOSS_POLLING && kind != LOSS_IO;
-    double saving = is_work && cost.in_windows > 0
-                        ? saving_of_evening_out(account, &replay, is_chosen, cost)
-                    : !is_work && has_rows ? saving_of_removal(account, &replay, is_chosen)
-                                           : NAN;
+    double saving =
+        is_work && cost.in_windows > 0 ? saving_of_evening_out(account, &replay, is_chosen, cost)
+        : !is_work && has_rows         ? saving_of_removal(account, &replay, is_chosen, cost.whole)
+                                       : NAN;
     free(replay.cut_before);
     free(replay.cut_inside);
     /* No rank can gain more than its share, which also stands in where the windows say nothing. */

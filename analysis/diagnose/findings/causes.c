@@ -10,9 +10,12 @@
 #include <stdlib.h>
 
 /* Parts of all ranks' time. A cause is a finding from the first. Once the second is lost in all, so
- * is the largest cause, and any from the third. Smaller rows than the last lose their site. */
-static const double NOTABLE_CAUSE = 0.08, NOTABLE_LOSS = 0.10, NOTABLE_PART = 0.05,
-                    LEAST_ROW = 0.0005;
+ * is any from the third, and any that is half as large as the largest. */
+static const double NOTABLE_CAUSE = 0.08, NOTABLE_LOSS = 0.10, NOTABLE_PART = 0.05;
+/* Set-up that is repeated is never chance, and always has a cure. */
+static const double NOTABLE_SETUP = 0.02;
+/* A smaller row loses its site and function. */
+static const double LEAST_ROW = 0.0005;
 
 /* A rank is listed if it caused this much of what the worst did. */
 static const double NOTABLE_RANK = 0.15;
@@ -291,23 +294,35 @@ static struct groups group_by_cause(const struct account *account)
     return causes;
 }
 
+static bool is_notable(const struct job *job, const int64_t *key, double share, double lost,
+                       double largest)
+{
+    if (job->run_time < FINDINGS_LEAST_RUN_NS && key[0] != LOSS_SUSPENDED)
+        return false;
+    if (share >= (key[0] == LOSS_REPEATED_SETUP ? NOTABLE_SETUP : NOTABLE_CAUSE) ||
+        (key[2] && job_bypassed_mpi(job)))
+        return true;
+    return lost >= NOTABLE_LOSS && key[0] != LOSS_OVERHEAD &&
+           share >= fmin(NOTABLE_PART, largest / 2);
+}
+
 static void add_findings(struct grouper *self)
 {
     const struct job *job = self->account->job;
     struct groups causes = group_by_cause(self->account);
-    double lost = 0, most = 0;
+    double lost = 0, largest = 0;
     for (size_t i = 0; i < groups_count(&causes); i++) {
-        lost += ((struct group *)groups_at(&causes, i))->cost;
-        most = fmax(most, ((struct group *)groups_at(&causes, i))->cost);
+        double share = ratio_of(((struct group *)groups_at(&causes, i))->cost, job->rank_time);
+        lost += share;
+        largest = *groups_key(&causes, i) == LOSS_OVERHEAD && share < NOTABLE_CAUSE
+                      ? largest
+                      : fmax(largest, share);
     }
-    double least = lost >= NOTABLE_LOSS * job->rank_time ? fmin(most, NOTABLE_PART * job->rank_time)
-                                                         : NOTABLE_CAUSE * job->rank_time;
     for (size_t i = 0; i < groups_count(&causes); i++) {
         const struct group *cause = groups_at(&causes, i);
         const int64_t *key = groups_key(&causes, i);
-        bool hides_efficiency = key[2] && job_bypassed_mpi(job);
-        if (cause->cost > 0 && (cause->cost >= least || hides_efficiency) &&
-            (job->run_time >= FINDINGS_LEAST_RUN_NS || key[0] == LOSS_SUSPENDED))
+        if (cause->cost > 0 &&
+            is_notable(job, key, ratio_of(cause->cost, job->rank_time), lost, largest))
             add_finding(self, cause, key[1]);
     }
     clear_groups(&causes);

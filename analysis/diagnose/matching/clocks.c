@@ -119,10 +119,19 @@ static bool is_one_host(const struct aligner *self, const struct link *link)
            *keyset_key(&self->clocks, link->clocks[1]);
 }
 
+/* Long calls at both bounds, far apart, did not wait: they moved data. */
+static bool is_in_conflict(const struct link *link)
+{
+    return link->least_delay[0] + link->least_delay[1] > 10 * JITTER_NS &&
+           fmin(link->evidence[0], link->evidence[1]) >
+               fmax(link->evidence[0], link->evidence[1]) * 3 / 4;
+}
+
 static double lead_of(const struct aligner *self, const struct link *link)
 {
     double most = link->least_delay[0], least = -link->least_delay[1];
-    double margin = fmin((most - least) / 2, LATENCY_NS);
+    double margin =
+        is_in_conflict(link) ? (most - least) / 2 : fmin((most - least) / 2, LATENCY_NS);
     double lead = !link->evidence[0] && !link->evidence[1] ? fmin(fmax(0, least), most)
                   : link->evidence[0] >= link->evidence[1] ? most - margin
                                                            : least + margin;
@@ -136,7 +145,7 @@ static double strength_of(const struct aligner *self, const struct link *link)
 {
     if (is_one_host(self, link))
         return self->is_by_slice ? 1 : INFINITY;
-    return fmax(link->evidence[0], link->evidence[1]);
+    return is_in_conflict(link) ? 2 : fmax(link->evidence[0], link->evidence[1]);
 }
 
 static int compare_links(const void *left, const void *right, void *self)

@@ -92,7 +92,7 @@ void text_losses(struct text *text)
         grid_figure(grid, text_rank_list(json_object_get(loss, "ranks")));
         grid_function(grid, STYLE_PLAIN, "", text_at(loss, "function"));
         grid_cell(grid, STYLE_ACCENT, "%s", text_at(site, "function"));
-        grid_text(grid, json_is_object(site) ? text_site(site) : "");
+        grid_text(grid, number_at(site, "line") > 0 ? text_site(site) : "");
     }
     text_finish_list(text, grid, json_array_size(losses), "--losses");
 }

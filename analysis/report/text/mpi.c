@@ -89,12 +89,12 @@ static void print_path(struct text *text, const json_t *row)
     size_t count = json_array_size(path), shown = 0;
     for (; shown < count && (shown < FRAMES_SHOWN || text->top == SIZE_MAX); shown++) {
         const char *name = json_string_value(json_array_get(path, count - 1 - shown));
+        if (strncmp(name, "__libc_start", strlen("__libc_start")) == 0)
+            return;
         const char *line = json_string_value(json_array_get(lines, count - 1 - shown));
         page_print(&text->page, STYLE_PLAIN, "      from %s", name_brief_kept(name));
         page_print(&text->page, STYLE_FAINT, "%s%s", line ? "  " : "", line ? line : "");
         page_end_line(&text->page);
-        if (strcmp(name, "main") == 0)
-            return;
     }
     if (shown < count)
         page_note(&text->page, "    and %zu more (--all)", count - shown);
