@@ -69,7 +69,7 @@ struct loss {
     struct call_site site;  /* where it was first lost; mpi_function is NULL if nowhere special */
 };
 
-/* docs/tables/waits.md lists the variants, with their subjects and figures. Texts are pooled. */
+/* report/wording.c shows what each variant has as its subject and figures. Texts are pooled. */
 struct finding {
     const char *kind;                     /* "late_arrival", "placement", ... */
     const char *variant;                  /* "" for a finding that has only `text` */

@@ -1,4 +1,4 @@
-/* Point-to-point traffic between groups of ranks. */
+/* Traffic between groups of ranks. */
 #include "html/data.h"
 
 #include <stdlib.h>

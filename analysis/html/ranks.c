@@ -28,31 +28,36 @@ static int choose_group_size(const struct profile_run *run)
     return divisor <= 4 * size ? divisor : size;
 }
 
-static double time_outside_mpi(const struct profile_rank *rank)
-{
-    return cell_value(rank->wall) - fmax(0, cell_value(rank->mpi_time));
-}
-
 static void offer(struct keyset *order, const struct profile_run *run, int rank)
 {
     if (rank >= 0 && rank < run->ranks)
         keyset_add(order, (int64_t[]){rank});
 }
 
-static void offer_extremes(struct keyset *order, const struct profile_run *run)
+struct extremes {
+    int busiest, idlest;
+    double most, least;
+};
+
+static void compare_rank(json_t *row, void *user)
 {
-    int busiest = -1, idlest = -1;
-    for (int rank = 0; rank < run->ranks; rank++) {
-        if (!run->rank[rank].measured)
-            continue;
-        double busy = time_outside_mpi(&run->rank[rank]);
-        if (busiest < 0 || busy > time_outside_mpi(&run->rank[busiest]))
-            busiest = rank;
-        if (idlest < 0 || busy < time_outside_mpi(&run->rank[idlest]))
-            idlest = rank;
-    }
-    offer(order, run, busiest);
-    offer(order, run, idlest);
+    struct extremes *extremes = user;
+    double busy = number_at(row, "compute_s");
+    if (busy > extremes->most)
+        *extremes =
+            (struct extremes){(int)number_at(row, "rank"), extremes->idlest, busy, extremes->least};
+    if (busy < extremes->least)
+        *extremes =
+            (struct extremes){extremes->busiest, (int)number_at(row, "rank"), extremes->most, busy};
+    json_decref(row);
+}
+
+static void offer_extremes(struct keyset *order, const struct html_source *source)
+{
+    struct extremes extremes = {-1, -1, -INFINITY, INFINITY};
+    data_ranks(source->report, (struct sink){compare_rank, &extremes});
+    offer(order, source->run, extremes.busiest);
+    offer(order, source->run, extremes.idlest);
 }
 
 static void offer_findings(struct keyset *order, const struct html_source *source, size_t each)
@@ -73,7 +78,7 @@ void html_arrange_ranks(struct html_source *source, int chosen_rank)
     struct keyset order = {.width = 1};
     offer(&order, run, chosen_rank);
     offer_findings(&order, source, RANKS_SHOWN_FOR_A_FINDING);
-    offer_extremes(&order, run);
+    offer_extremes(&order, source);
     offer(&order, run, 0);
     /* Ever finer strides, so that the ranks that get room are spread over the job. */
     for (int stride = 1 << 30; stride > 0; stride /= 2) {

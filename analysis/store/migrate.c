@@ -60,7 +60,9 @@ static void add_window(const struct rank_data *data, struct table *windows, stru
                   (int64_t)((((uint64_t)channel * 0x9e3779b97f4a7c15u + (uint64_t)number) *
                              0x9e3779b97f4a7c15u) >>
                             14);
-    met -= operation == INSTR_OP_ALL_TO_ALL ? before + duration : 0;
+    /* Partners that waited for each other ended together. Of the rest, only the beginnings agree.
+     */
+    met -= operation == INSTR_OP_ALL_TO_ALL || channel < 0 ? before + duration : 0;
     int64_t thread = row_cell(row, "thread"), level = row_cell(row, "level"),
             first = (int64_t)windows->row_count;
     int64_t function = row_cell(row, "function"), site = row_cell(row, "site");

@@ -31,8 +31,8 @@ WAYS = {
     "busy_target": ("late_receiver", "MPI_Win_lock MPI_Win_unlock"),
     "lock": ("lock_contention", "MPI_Win_lock MPI_Win_unlock"),
 }
-CAUSES = {"computing": "longer in computing", "reading": "in the kernel", "faulting": "in the kernel",
-          "sleeping": "asleep or blocked"}
+CAUSES = {"computing": "longer in computing", "reading": "in the kernel",
+          "faulting": "in the kernel", "sleeping": "asleep or blocked"}
 
 
 def run_way(job, way, *arguments):

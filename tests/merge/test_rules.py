@@ -97,7 +97,7 @@ def test_logs_are_bounded_and_totals_stay_exact(job):
     assert level > 0 and len(thinned["sampler/samples"]) <= 800 < len(whole["sampler/samples"])
     assert [row for row in thinned["sampler/samples"] if row["rank"] == 0] == \
         [row for row in whole["sampler/samples"] if row["rank"] == 0 and row["level"] >= level]
-    for name in "totals/sampler/profile", "profile/activity", "waits/collectives":
+    for name in "totals/sampler/profile", "profile/activity", "totals/waits/totals":
         assert thinned[name] == whole[name]
     assert sum(row["mpi"] for row in whole["profile/activity"]) == \
         sum(row["weight"] for row in whole["sampler/profile"] if row["mpi_function"])
@@ -109,7 +109,9 @@ def test_a_profile_stands_alone_and_shows_the_slow_host(job):
     on_the_fly = job.report(run)
     run.rename(job.folder / "elsewhere")
     report = job.report("profile.h5")
-    for section in "ranks", "functions", "mpi_sites", "findings":
+    for finding in report["findings"] + on_the_fly["findings"]:
+        del finding["next"]
+    for section in "ranks", "functions", "mpi_sites", "findings", "losses":
         assert report[section] == on_the_fly[section]
     assert [slow_host in finding["text"] for finding in report["findings"]
             if finding["kind"] == "slow_host"] == [True]

@@ -57,9 +57,13 @@ def test_a_deadlock_that_was_killed(job, stored, sample):
 def test_waiting_is_still_known(job, stored):
     """The profile has what its release worked out. The rank files get today's account."""
     profile, run = (job.report(stored / sample) for sample in ("profile.h5", "run"))
-    stored_waits = [row["wait"] / 1e9 for row in job.rows("waits/by_rank", path=stored / "profile.h5")]
+    stored_waits = [row["wait"] / 1e9
+                    for row in job.rows("waits/by_rank", path=stored / "profile.h5")]
     assert [rank["wait_s"] for rank in profile["ranks"]] == stored_waits
-    assert [rank["wait_s"] for rank in run["ranks"]] == pytest.approx(stored_waits, abs=0.002)
+    old, new = ({site["function"]: site["wait_s"] for site in report["mpi_sites"]}
+                for report in (profile, run))
+    assert new["MPI_Barrier"] == pytest.approx(old["MPI_Barrier"], rel=0.01)
+    assert new["MPI_Send"] >= old["MPI_Send"] > 0
     for rank, wait in enumerate(stored_waits):
         sites = job.report(stored / "profile.h5", "--rank", rank)["mpi_sites"]
         assert sum(site["wait_s"] or 0 for site in sites) == pytest.approx(wait, abs=1e-6)

@@ -55,6 +55,8 @@ def test_windows_and_files(job):
     assert traffic(job) == {1: (0, 0, 0, 0)}
     row, = job.rows("mpi/traffic", 0)
     assert (row["puts"], row["bytes_put"], row["gets"], row["bytes_got"]) == (5, 40, 6, 48)
+    assert {(row["from"], row["to"]): row["bytes"] for row in job.report()["traffic"]} == \
+        {(0, 1): 88, (1, 0): 88}
     made = {row["function"] for row in job.rows("mpi/communicators")}
     assert {"MPI_Win_allocate", "MPI_File_open"} <= made
 

@@ -14,7 +14,8 @@ struct replay {
         int32_t members; /* that have been looked at */
         double latest;   /* of their new times */
     } * collectives;
-    double common_gain; /* of the latest call that had partners */
+    double *thread_gain; /* so far */
+    double common_gain;  /* of the latest call that had partners */
 };
 
 static int compare_ends(const void *left, const void *right, void *calls)
@@ -27,11 +28,9 @@ static int compare_ends(const void *left, const void *right, void *calls)
 static double gain_at_start(const struct replay *self, int32_t index)
 {
     const struct call *call = &self->timeline->calls[index];
-    double before =
-        index > self->timeline->threads[call->thread].first_call ? self->gain[index - 1] : 0;
     /* A thread has no part in the windows that it missed, and must not undo their gain. */
-    return call->window == index ? fmax(before, self->common_gain)
-                                 : before + self->cut_before[index];
+    return call->window == index ? fmax(self->thread_gain[call->thread], self->common_gain)
+                                 : self->gain[index - 1] + self->cut_before[index];
 }
 
 /* NAN if its thread has not been replayed so far, which inexact clocks can cause. */
@@ -59,6 +58,7 @@ static void replay_call(struct replay *self, int32_t index)
         release = progress->members ? fmax(release, progress->latest) : release;
     }
     self->gain[index] = call->release - release + self->cut_inside[index];
+    self->thread_gain[call->thread] = self->gain[index];
     if (call->is_matched && (call->arrival_count || call->collective != NONE))
         self->common_gain = self->gain[index];
 }
@@ -69,6 +69,7 @@ static double run_replay(struct replay *self)
     const struct timeline *timeline = self->timeline;
     int32_t *order = memory_array(timeline->call_count, sizeof *order);
     self->gain = memory_array(timeline->call_count, sizeof *self->gain);
+    self->thread_gain = memory_array(timeline->thread_count, sizeof *self->thread_gain);
     self->collectives = memory_array(timeline->collective_count, sizeof *self->collectives);
     for (size_t i = 0; i < timeline->call_count; i++) {
         order[i] = (int32_t)i;
@@ -81,11 +82,12 @@ static double run_replay(struct replay *self)
     for (const struct thread *thread = timeline->threads;
          thread < timeline->threads + timeline->thread_count; thread++)
         if (thread->call_count && thread->index == timeline->job->rank[thread->rank].thread) {
-            sum += self->gain[thread->first_call + thread->call_count - 1];
+            sum += self->thread_gain[thread - timeline->threads];
             count++;
         }
     free(order);
     free(self->gain);
+    free(self->thread_gain);
     free(self->collectives);
     return ratio_of(sum, count);
 }

@@ -80,9 +80,10 @@ static void charge_delay(struct account *self, const struct delay *delay)
 
 /* ---- Functions ---- */
 
-/* `terms` is by source, class and sign. */
+/* `terms` is by source, class and sign. Where the late rank is steadily so, a rank's whole run can
+ * stand in for segments without samples. */
 static void add_segments(struct account *self, struct groups *terms, int64_t source, int32_t last,
-                         double since, double until, double factor)
+                         double since, double until, double factor, bool is_steady)
 {
     const struct timeline *timeline = &self->timeline;
     double parts[PART_COUNT];
@@ -95,6 +96,8 @@ static void add_segments(struct account *self, struct groups *terms, int64_t sou
         int32_t class = samples_class(self->samples, rank_of_call(timeline, index),
                                       keyset_key(&timeline->sites, (size_t)call->site)[1],
                                       call->start - segment_start(timeline, index));
+        if (class == NONE && is_steady)
+            class = samples_of_rank(self->samples, rank_of_call(timeline, index));
         struct term *term = groups_get(terms, (int64_t[]){source, class, factor > 0});
         *term = (struct term){(int32_t)source, class, term->time + factor * parts[PART_WORK]};
     }
@@ -183,10 +186,14 @@ static struct groups find_terms(struct account *self)
         if (*(double *)groups_get(&sites, key) < LEAST_SHARE * self->job->rank_time ||
             rank_list_has(&self->slow_ranks, (int)key[2]))
             continue;
+        int waiting = rank_of_call(&self->timeline, delay->call);
+        bool is_steady = self->job->rank[key[2]].useful - self->job->rank[waiting].useful >
+                         self->leftovers[waiting].traced / 2;
         add_segments(self, &terms, source, delay->late, delay->since, delay->until,
-                     cost / delay->excess_work);
+                     cost / delay->excess_work, is_steady);
         add_segments(self, &terms, source, delay->call, delay->since,
-                     self->timeline.calls[delay->call].start, -cost / delay->excess_work);
+                     self->timeline.calls[delay->call].start, -cost / delay->excess_work,
+                     is_steady);
     }
     groups_clear(&sites);
     if (groups_count(&terms))

@@ -166,14 +166,14 @@ int32_t samples_of_rank(struct samples *self, int rank)
 
 int32_t samples_class(struct samples *self, int rank, int64_t address, double length)
 {
-    int32_t whole = samples_of_rank(self, rank), class = NONE;
+    if (!self->is_read)
+        read_all(self);
+    int32_t class = NONE;
     int bin = bin_of(length);
     if (find(self, key_of(rank, address + 1, 0)) - find(self, key_of(rank, address, 0)) >=
         ENOUGH_OF_A_RANK)
         class = nearest_class(self, key_of(rank, address, bin), BINS_AN_OCTAVE / 4);
-    if (class == NONE)
-        class = nearest_class(self, key_of(NONE, address, bin), BINS_AN_OCTAVE);
-    return class == NONE ? whole : class;
+    return class != NONE ? class : nearest_class(self, key_of(NONE, address, bin), BINS_AN_OCTAVE);
 }
 
 struct samples *samples_create(const struct job *job)

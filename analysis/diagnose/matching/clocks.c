@@ -9,7 +9,7 @@
 
 enum { SLICES = 32 };
 static const double MOST_DRIFT = 100e-6;
-static const double EPOCH_NS = 1e9, LATENCY_NS = 3e3, JITTER_NS = 5e3;
+static const double EPOCH_NS = 1e9, LATENCY_NS = 3e3, JITTER_NS = 5e3, JITTER_SHARE = 0.005;
 
 /* What is known of the second clock's lead over the first. Index 0 is from the messages that the
  * second received, and 1 from the others. */
@@ -53,7 +53,7 @@ static void add_bound(struct aligner *self, int32_t sender, int32_t receiver, bo
                       *received = &self->timeline->calls[receiver];
     double delay = received->end - sent->start, length = received->end - received->start;
     link->least_delay[way] = fmin(link->least_delay[way], delay);
-    if (self->knows_bounds && delay - link->least_delay[way] <= JITTER_NS)
+    if (self->knows_bounds && delay - link->least_delay[way] <= JITTER_NS + JITTER_SHARE * length)
         link->evidence[way] += is_likely ? length : length / 2;
 }
 

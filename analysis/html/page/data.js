@@ -21,6 +21,7 @@
  * @property {string} kind
  * @property {string} text
  * @property {Figure} cost_s
+ * @property {Figure} saving_s
  * @property {number[]} ranks
  * @property {string | null} function
  * @property {string | null} file

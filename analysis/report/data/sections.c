@@ -25,7 +25,7 @@ static const struct section {
     {"mpi_paths", "the same for each call path", data_mpi_paths},
     {"message_sizes", "each call site's messages by size", data_message_sizes},
     {"communicators", "calls, time and bytes of each communicator", data_communicators},
-    {"locality", "point-to-point traffic within and between nodes", data_locality},
+    {"locality", "traffic within and between nodes", data_locality},
     {"traffic", "who sent how much to whom", NULL, data_traffic},
     {"regions", "time, counters and efficiencies of each region", data_regions},
     {"counters", "each event's total, outside MPI and inside", data_counters},

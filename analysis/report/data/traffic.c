@@ -9,7 +9,7 @@ enum locality { ON_NODE, OFF_NODE, UNKNOWN, LOCALITY_COUNT };
 struct flow {
     int from;
     int64_t to; /* negative for another world, or for peers that a full table folded */
-    int64_t messages, bytes, one_sided_bytes;
+    int64_t messages, bytes;
     enum locality locality;
 };
 
@@ -20,14 +20,12 @@ static enum locality locality_of(const struct profile_run *run, int from, int64_
     return strcmp(run->rank[from].host, run->rank[to].host) == 0 ? ON_NODE : OFF_NODE;
 }
 
-static const instr_column flow_columns[] = {
-    {"from"}, {"to"}, {"messages"}, {"bytes"}, {"one_sided_bytes"}};
+static const instr_column flow_columns[] = {{"from"}, {"to"}, {"messages"}, {"bytes"}};
 
-static void add_counted(struct table *flows, int64_t from, int64_t to, int64_t count, int64_t bytes,
-                        bool is_one_sided)
+static void add_counted(struct table *flows, int64_t from, int64_t to, int64_t count, int64_t bytes)
 {
     if (count > 0)
-        table_append(flows, (int64_t[]){from, to, count, bytes, is_one_sided ? bytes : 0});
+        table_append(flows, (int64_t[]){from, to, count, bytes});
 }
 
 /* Data that is fetched flows from the target, but only the origin knows of it. Sorted by target. */
@@ -43,7 +41,7 @@ static struct table *fetched_flows(struct report *report)
             if ((uint64_t)row_cell(row, "peer") < (uint64_t)report->run->ranks &&
                 report_shows(report, rank, row_cell(row, "thread")))
                 add_counted(flows, row_cell(row, "peer"), rank, row_cell(row, "gets"),
-                            row_cell(row, "bytes_got"), true);
+                            row_cell(row, "bytes_got"));
         table_destroy(traffic);
     }
     table_sort(flows, 2);
@@ -62,9 +60,9 @@ static void each_flow(struct report *report, void (*visit)(const struct flow *, 
         EACH_ROW (row, traffic)
             if (report_shows(report, rank, row_cell(row, "thread"))) {
                 add_counted(sent, rank, row_cell(row, "peer"), row_cell(row, "messages_sent"),
-                            row_cell(row, "bytes_sent"), false);
+                            row_cell(row, "bytes_sent"));
                 add_counted(sent, rank, row_cell(row, "peer"), row_cell(row, "puts"),
-                            row_cell(row, "bytes_put"), true);
+                            row_cell(row, "bytes_put"));
             }
         table_destroy(traffic);
         for (; next < fetched->row_count && table_cell(fetched, next, 0) == rank; next++)
@@ -76,7 +74,6 @@ static void each_flow(struct report *report, void (*visit)(const struct flow *, 
             for (; i < sent->row_count && table_cell(sent, i, 1) == to; i++) {
                 cell_add(&flow.messages, table_cell(sent, i, 2));
                 cell_add(&flow.bytes, table_cell(sent, i, 3));
-                cell_add(&flow.one_sided_bytes, table_cell(sent, i, 4));
             }
             visit(&flow, user);
         }
@@ -93,8 +90,7 @@ static void emit_flow(const struct flow *flow, void *user)
     sink->take(JSON_OBJECT({"from", json_integer(flow->from)},
                            {"to", flow->to >= 0 ? json_integer(flow->to) : json_null()},
                            {"messages", json_cell(flow->messages)},
-                           {"bytes", json_cell(flow->bytes)}, {"on_node", on_node},
-                           {"one_sided_bytes", json_cell(flow->one_sided_bytes)}),
+                           {"bytes", json_cell(flow->bytes)}, {"on_node", on_node}),
                sink->user);
 }
 

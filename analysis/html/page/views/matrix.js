@@ -103,7 +103,7 @@ function drawMatrixView(settings) {
   if (matrix.length === 0 || !locality) {
     return [
       absentCard(
-        "No point-to-point messages",
+        "No messages between ranks",
         "None was recorded. Collectives do not appear here; see MPI.",
       ),
     ];
@@ -117,7 +117,7 @@ function drawMatrixView(settings) {
       { class: "columns wide-first" },
       card(
         "Who sends to whom",
-        `Point-to-point, ` +
+        `Messages and one-sided access, ` +
           `from the rank at the left to the one below.${groupingNote()}${hostBoundaryNote()}`,
         el(
           "div",

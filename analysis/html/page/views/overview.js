@@ -60,6 +60,8 @@ function findingItem(finding) {
       "div",
       {},
       el("p", {}, finding.text),
+      finding.saving_s !== null &&
+        el("p", {}, `A fix would shorten the run by ${formatEstimate(finding.saving_s)}.`),
       el("p", { class: "evidence" }, evidenceLinks(finding)),
     ),
   );
@@ -73,7 +75,7 @@ function findingsCard() {
       el(
         "p",
         { class: "all-clear" },
-        "Nothing stands out: no imbalance, waiting or placement problem was found.",
+        "Nothing stands out: no cause loses much of the time.",
       ),
     );
   }
