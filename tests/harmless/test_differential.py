@@ -47,7 +47,7 @@ RUNS = [
           ranks=1),
     Run("chains.c", "stencil 1", ranks=4),
     *(Run("ways.c", f"{way} sleeping", varies=True) for way in ("post_and_start", "neighbors")),
-    Run("plugins/many_requests.c", ranks=1),
+    Run("plugins/many_requests.c"),
     Run("machine_info.c", ranks=0),
     Run("many_paths.c", ranks=1),
     Run("merge/named.c", flags=("-DMPI_RUN",)),
