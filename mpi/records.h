@@ -17,7 +17,18 @@ fill_record(const invocation *call, const struct instr_communicator *comm, instr
 {
     struct instr_layer_thread *thread = call->thread;
     instr_mpi_record *record = thread->next_record;
-    *record = given;
+    /* Field by field: a copy of the whole goes through the stack, and stalls on reading it back. */
+    STORE(record->start, given.start);
+    STORE(record->end, given.end);
+    STORE(record->site, given.site);
+    STORE(record->bytes_sent, given.bytes_sent);
+    STORE(record->bytes_received, given.bytes_received);
+    STORE(record->peer, given.peer);
+    STORE(record->tag, given.tag);
+    STORE(record->number, given.number);
+    record->function = given.function;
+    record->operation = given.operation;
+    record->flags = given.flags;
     record->comm = comm ? comm->info.id : 0;
     record->members = comm && is_collective(given.operation) ? comm->info.size : 0;
     record->sequence = (uint16_t)thread->call.sequence;

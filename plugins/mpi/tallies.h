@@ -12,6 +12,9 @@ struct instr_mpi_tally {
     int64_t comm_id;
     uint64_t shape; /* the peer, operation, flags and size bins */
     struct instr_mpi_amounts amounts;
+    /* Programs repeat themselves, so the tally that came next last time is tried first. */
+    struct instr_mpi_tally *successor;
+    int64_t latest_sent, latest_received;
 };
 
 /* One thread's. Starts zeroed. */

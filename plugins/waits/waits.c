@@ -218,8 +218,7 @@ COLD void take_mark(struct state *state, uint8_t *mark)
         state->segment_mark = level;
 }
 
-static inline void take(const instr_thread *thread, struct state *state,
-                        const instr_mpi_record *record)
+COLD void take(const instr_thread *thread, struct state *state, const instr_mpi_record *record)
 {
     if (!LIKELY(record->operation < INSTR_OP_BLOCKED))
         return hold_note(state, record);
@@ -243,14 +242,52 @@ static inline void take(const instr_thread *thread, struct state *state,
         add_call(thread, state, record, false);
 }
 
+/* Takes those at the start that only need copying, as most do. Returns the first other one. */
+static inline const instr_mpi_record *
+take_short(struct state *state, const instr_mpi_record *record, const instr_mpi_record *end)
+{
+    if (state->loop.tests | state->note_count | state->segment_mark)
+        return record;
+    struct windows *windows = &state->windows;
+    uint64_t count = windows->count, last_end = state->last_end;
+    const uint64_t shortest = shortest_ticks, next_anchor = windows->next_anchor;
+    const int anchoring = anchoring_members;
+    bool in_call = state->in_call;
+    for (; record < end; record++) {
+        if (!LIKELY(record->operation < INSTR_OP_BLOCKED && record->members != anchoring &&
+                    !windows_want_oldest(windows, count)))
+            break;
+        if (record->flags & INSTR_RECORD_CALL) {
+            if (!LIKELY(
+                    record->kind != INSTR_MPI_POLL && record->end - record->start < shortest &&
+                    record->end < next_anchor &&
+                    !__atomic_load_n(&state->marks[record->sequence % MARKS], __ATOMIC_RELAXED)))
+                break;
+            if (!in_call && !record->operation) {
+                if (record->end - last_end < shortest)
+                    continue;
+                break;
+            }
+            last_end = record->end;
+        }
+        in_call = !(record->flags & INSTR_RECORD_CALL);
+        windows->rows[count++ % WINDOW_ROWS] = *record;
+    }
+    windows->count = count;
+    state->last_end = last_end;
+    state->in_call = in_call;
+    return record;
+}
+
 static void on_records(const instr_thread *thread, void *opaque, const instr_mpi_record *records,
                        size_t count, int is_flush)
 {
     struct state *state = opaque;
     if (!state->windows.count && count && thread->index == 0)
         instr_windows_keep_end(&state->windows, records->start);
-    for (size_t i = 0; i < count; i++)
-        take(thread, state, &records[i]);
+    for (const instr_mpi_record *end = records + count;
+         (records = take_short(state, records, end)) < end; records++)
+        take(thread, state, records);
     if (is_flush)
         instr_windows_flush(&state->windows, thread, false);
     else

@@ -27,18 +27,21 @@ bool instr_windows_start(const instr_host *host);
 
 void instr_windows_write(struct windows *self, const instr_thread *thread, uint64_t number);
 
-/* Returns the copy. The oldest row is written if a window wants it. */
-static inline instr_mpi_record *windows_add(struct windows *self, const instr_thread *thread,
-                                            const instr_mpi_record *row)
+static inline bool windows_want_oldest(const struct windows *self, uint64_t count)
+{
+    return self->wanted[(count - WAITS_ROWS_BEFORE) % WINDOW_ROWS];
+}
+
+/* The oldest row is written if a window wants it. */
+static inline void windows_add(struct windows *self, const instr_thread *thread,
+                               const instr_mpi_record *row)
 {
     uint64_t oldest = self->count - WAITS_ROWS_BEFORE;
-    if (__builtin_expect(self->wanted[oldest % WINDOW_ROWS], 0)) {
+    if (__builtin_expect(windows_want_oldest(self, self->count), 0)) {
         instr_windows_write(self, thread, oldest);
         self->wanted[oldest % WINDOW_ROWS] = self->written[oldest % WINDOW_ROWS] = 0;
     }
-    instr_mpi_record *copy = &self->rows[self->count++ % WINDOW_ROWS];
-    *copy = *row;
-    return copy;
+    self->rows[self->count++ % WINDOW_ROWS] = *row;
 }
 
 /* Once a call has ended at or after `next_anchor`. The one before it ended at `since`. */
