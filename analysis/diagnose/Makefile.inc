@@ -6,6 +6,10 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/account/excess.h \
 	analysis/diagnose/account/hosts.c \
 	analysis/diagnose/account/imbalance.c \
+	analysis/diagnose/account/own.c \
+	analysis/diagnose/account/own.h \
+	analysis/diagnose/account/purposes.c \
+	analysis/diagnose/account/purposes.h \
 	analysis/diagnose/account/replay.c \
 	analysis/diagnose/account/replay.h \
 	analysis/diagnose/account/roots.c \
@@ -24,6 +28,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/findings/causes.c \
 	analysis/diagnose/findings/findings.c \
 	analysis/diagnose/findings/findings.h \
+	analysis/diagnose/findings/own.c \
 	analysis/diagnose/findings/placement.c \
 	analysis/diagnose/findings/quality.c \
 	analysis/diagnose/groups.c \

@@ -182,9 +182,11 @@ static const char *word_calls(const struct finding *finding)
                              "called %s times. Make them once, and keep them.",
                              site, alone, calls);
     if (is(finding->kind, "io"))
-        return memory_format("File access through MPI takes long: %s%s is called %s times%s. Move "
-                             "less data, or move it in larger, collective requests.",
-                             site, alone, calls, size);
+        return memory_format("File access through MPI takes long: %s%s is called %s times%s. %s",
+                             site, alone, calls, size,
+                             strstr(site, "MPI_File_sync") ? "Sync less often."
+                             : *size ? "Move less data, or move it in larger, collective requests."
+                                     : "Open, close and resize files less often.");
     if (!finding->site.mpi_function)
         return "MPI calls take long without waiting for another rank. Run with the mpi plugin to "
                "see which.";
@@ -192,6 +194,69 @@ static const char *word_calls(const struct finding *finding)
                          "times%s. Send less, overlap it with work, or "
                          "place ranks that talk much on one host.",
                          site, alone, calls, size);
+}
+
+static const char *place_text(const struct finding *finding)
+{
+    return finding->function ? function_text(finding) : "code that has no name";
+}
+
+static const char *word_files(const struct finding *finding)
+{
+    const char *variant = finding->variant;
+    bool is_by_few = finding->subject && *finding->subject;
+    const char *part = string_keep(units_percent(finding->figures[0]).text);
+    const char *why =
+        is(variant, "syncs")
+            ? memory_format(" Waiting for the disk to sync is %s of that: sync less often.", part)
+        : is(variant, "opens")
+            ? memory_format(
+                  " Opening, closing and looking up files is %s of that: use fewer files, "
+                  "and keep them open.",
+                  part)
+        : is(variant, "formatting")
+            ? memory_format(" Converting to or from text is %s of that: use a binary format.", part)
+        : finding->figures[1] > 0 || is_by_few
+            ? ""
+            : " Move less data, do so less often, or overlap it with work.";
+    const char *small =
+        finding->figures[1] > 0
+            ? memory_format(" Requests are small, %s of %s on average: gather them in a buffer of "
+                            "1 MiB or more.",
+                            units_count(finding->figures[1]).text,
+                            units_bytes(round(finding->figures[2])).text)
+            : "";
+    return memory_format("%s spend%s long on files in %s.%s%s%s", ranks_text(&finding->ranks, true),
+                         verb_ending(&finding->ranks), place_text(finding), why, small,
+                         is_by_few ? " The other ranks take no part: let each read or write "
+                                     "its own share, as with MPI-IO."
+                                   : "");
+}
+
+static const char *word_page_faults(const struct finding *finding)
+{
+    return memory_format(
+        "Memory is given back to the kernel and faulted in again%s. %s of that time is in %s. "
+        "Reuse "
+        "the buffers, or make malloc keep them: run with MALLOC_TRIM_THRESHOLD_=4000000000 "
+        "MALLOC_MMAP_MAX_=0.",
+        finding->figures[1] > 0
+            ? memory_format(", with %s page faults in all", units_count(finding->figures[1]).text)
+            : "",
+        units_percent(finding->function ? finding->figures[0] : 1).text, place_text(finding));
+}
+
+static const char *word_blocked(const struct finding *finding)
+{
+    const char *variant = finding->variant;
+    return memory_format(
+        "%s stand%s idle in %s, %s", ranks_text(&finding->ranks, true),
+        verb_ending(&finding->ranks), place_text(finding),
+        is(variant, "sleep") ? "asleep. Sleep less, or wait for the event itself."
+        : is(variant, "fault")
+            ? "waiting for pages of memory. They come from swap or a mapped file, or another "
+              "thread is mapping memory: use less of it, or read files ahead."
+            : "waiting for a device, a pipe, a socket or another thread. Overlap that with work.");
 }
 
 static const char *word_unmeasured(const struct finding *finding)
@@ -271,6 +336,8 @@ static const char *word(profile *run, const struct finding *finding)
     const char *kind = finding->kind;
     if (string_starts_with_any(kind, lateness))
         return word_lateness(finding);
+    if (is(kind, "io") && !is(finding->variant, "calls"))
+        return word_files(finding);
     if (string_starts_with_any(kind, calls))
         return word_calls(finding);
     if (is(kind, "suspended"))
@@ -281,6 +348,8 @@ static const char *word(profile *run, const struct finding *finding)
                              time_text(finding->figures[0]));
     return is(kind, "slow_host")      ? word_slow_host(finding)
            : is(kind, "placement")    ? word_placement(finding)
+           : is(kind, "page_faults")  ? word_page_faults(finding)
+           : is(kind, "blocked")      ? word_blocked(finding)
            : is(kind, "unmeasured")   ? word_unmeasured(finding)
            : is(kind, "incomplete")   ? word_incomplete(profile_run(run))
            : is(kind, "data_quality") ? word_gap(finding)
@@ -329,7 +398,8 @@ const char *wording_of_next(profile *run, const struct finding *finding)
     const char *option = is(finding->variant, "bypassed") ? "--tree" : options[finding->evidence];
     bool is_of_work = is(finding->variant, "computing") || is(finding->variant, "kernel") ||
                       is(finding->variant, "blocked");
-    if (is_of_work && finding->function && finding->ranks.count)
+    if ((is_of_work || is(finding->kind, "page_faults") || is(finding->kind, "blocked")) &&
+        finding->function && finding->ranks.count)
         option = memory_format("--rank %d --callers %s", finding->ranks.ranks[0],
                                quoted(name_brief_kept(finding->function)));
     return memory_format("instr report %s %s", quoted(profile_run(run)->path), option);

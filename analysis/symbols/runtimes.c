@@ -10,10 +10,11 @@ bool library_is_mpi(const char *name)
 bool library_is_common(const char *name)
 {
     static const char *const libraries[] = {
-        "libc.",     "libc-",    "libm.",    "libm-",      "libmvec",     "libstdc++",
-        "libc++",    "libgcc",   "libgomp",  "libomp",     "libiomp",     "libgfort",
-        "libifcore", "libimf",   "libsvml",  "libpthread", "libmpi.",     "libmpi_",
-        "libmpich",  "libopen-", "libinstr", "libblas",    "libopenblas", "liblapack",
-        "libmkl",    "libfftw",  "ld-",      "linux-vdso", "[vdso]",      NULL};
+        "libc.",     "libc-",     "libm.",      "libm-",       "libmvec",     "libstdc++",
+        "libc++",    "libgcc",    "libgomp",    "libomp",      "libiomp",     "libgfort",
+        "libifcore", "libimf",    "libsvml",    "libpthread",  "libmpi.",     "libmpi_",
+        "libmpich",  "libopen-",  "libinstr",   "libblas",     "libopenblas", "liblapack",
+        "libhdf5",   "libnetcdf", "libpnetcdf", "libjemalloc", "libtcmalloc", "libmkl",
+        "libfftw",   "ld-",       "linux-vdso", "[vdso]",      NULL};
     return string_starts_with_any(name, libraries);
 }

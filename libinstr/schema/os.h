@@ -25,7 +25,15 @@
     X(COL_OS_PROCESS_RUN_QUEUE_DELAY, "run_queue_delay", INSTR_INTEGER, INSTR_SUM, "ns",           \
       "Time that threads were ready to run but had no CPU", INSTR_HEADLINE | INSTR_TIMELINE)       \
     X(COL_OS_PROCESS_MIGRATIONS, "migrations", INSTR_INTEGER, INSTR_SUM, NULL,                     \
-      "Times that a thread moved to another CPU", INSTR_HEADLINE)
+      "Times that a thread moved to another CPU", INSTR_HEADLINE)                                  \
+    X(COL_OS_PROCESS_READ_CALLS, "read_calls", INSTR_INTEGER, INSTR_SUM, NULL,                     \
+      "System calls by which the first thread read, instr's too")                                  \
+    X(COL_OS_PROCESS_READ_BYTES, "read_bytes", INSTR_INTEGER, INSTR_SUM, "bytes",                  \
+      "What they read")                                                                            \
+    X(COL_OS_PROCESS_WRITE_CALLS, "write_calls", INSTR_INTEGER, INSTR_SUM, NULL,                   \
+      "System calls by which the first thread wrote")                                              \
+    X(COL_OS_PROCESS_WRITTEN_BYTES, "written_bytes", INSTR_INTEGER, INSTR_SUM, "bytes",            \
+      "What they wrote")
 SCHEMA_ENUM(TABLE_OS_PROCESS_COLUMNS, TABLE_OS_PROCESS_WIDTH);
 
 #endif

@@ -3,7 +3,9 @@
 #include "util/read_file.h"
 
 #include <instr/plugin.h>
+#include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static const instr_column columns[] = SCHEMA_COLUMNS(TABLE_OS_PROCESS_COLUMNS);
 
@@ -16,6 +18,7 @@ static const instr_host *host;
 static int64_t *row;
 static struct readings process_readings;
 static bool paused;
+static char requests_path[48];
 
 static void add_change(struct readings *last, int column, int64_t now, bool counts)
 {
@@ -31,6 +34,19 @@ static void add_change(struct readings *last, int column, int64_t now, bool coun
 static int64_t nanoseconds(struct timeval time)
 {
     return time.tv_sec * INT64_C(1000000000) + time.tv_usec * 1000;
+}
+
+/* Of the first thread, as instr's own write the journal. */
+static void read_requests(bool counts)
+{
+    char text[256];
+    if (!read_text(requests_path, text, sizeof text))
+        return;
+    add_change(&process_readings, COL_OS_PROCESS_READ_CALLS, number_after(text, "syscr"), counts);
+    add_change(&process_readings, COL_OS_PROCESS_READ_BYTES, number_after(text, "rchar"), counts);
+    add_change(&process_readings, COL_OS_PROCESS_WRITE_CALLS, number_after(text, "syscw"), counts);
+    add_change(&process_readings, COL_OS_PROCESS_WRITTEN_BYTES, number_after(text, "wchar"),
+               counts);
 }
 
 static void read_usage(bool counts)
@@ -83,6 +99,7 @@ static void read_files(void)
 {
     if (!paused)
         read_usage(true);
+    read_requests(!paused);
     read_memory();
 }
 
@@ -102,7 +119,9 @@ static int start(const instr_host *given)
     row = host->row(table, NULL, NULL);
     for (int column = 0; column < TABLE_OS_PROCESS_WIDTH; column++)
         instr_cell_set(&row[column], INSTR_NOT_MEASURED);
+    snprintf(requests_path, sizeof requests_path, "/proc/self/task/%d/io", getpid());
     read_usage(false);
+    read_requests(false);
     return 0;
 }
 

@@ -44,8 +44,10 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     int is_stencil = strcmp(argv[1], "stencil") == 0;
     int width = strcmp(argv[1], "pipeline") == 0 ? ranks : (int)sqrt(ranks);
-    int peers[] = {rank % width ? rank - 1 : MPI_PROC_NULL, rank >= width ? rank - width : MPI_PROC_NULL,
-                   (rank + 1) % width ? rank + 1 : MPI_PROC_NULL, rank + width < ranks ? rank + width : MPI_PROC_NULL};
+    int peers[] = {rank % width ? rank - 1 : MPI_PROC_NULL,
+                   rank >= width ? rank - width : MPI_PROC_NULL,
+                   (rank + 1) % width ? rank + 1 : MPI_PROC_NULL,
+                   rank + width < ranks ? rank + width : MPI_PROC_NULL};
     for (int step = 0; step < STEPS; step++) {
         receive_from(peers, is_stencil ? 0 : 2);
         if (rank == strtol(argv[2], NULL, 10))

@@ -25,7 +25,7 @@ void account_charge(struct account *self, enum loss_kind kind, int64_t site, int
 }
 
 /* What each rank lost outside the MPI calls that returned. */
-static void charge_own_losses(struct account *self, bool is_deadlocked)
+static void charge_by_clocks(struct account *self, bool is_deadlocked)
 {
     for (int rank = 0; rank < self->job->run->ranks; rank++) {
         const struct rank_times *times = &self->job->rank[rank];
@@ -48,6 +48,7 @@ struct account account_create(struct job *job, bool is_deadlocked)
                            GROUPS_OF(struct stratum, 4),
                            .sources = GROUPS_OF(struct source, 3),
                            .unsplit = GROUPS_OF(double, 1),
+                           .own_details = GROUPS_OF(double, 5),
                            .leftovers =
                                memory_array((size_t)job->run->ranks, sizeof(struct leftover)),
                            .samples = samples_create(job)};
@@ -59,7 +60,8 @@ struct account account_create(struct job *job, bool is_deadlocked)
     account_find_slow_hosts(&self);
     account_charge_roots(&self);
     account_compare_totals(&self);
-    charge_own_losses(&self, is_deadlocked);
+    account_charge_own_losses(&self);
+    charge_by_clocks(&self, is_deadlocked);
     return self;
 }
 
@@ -70,6 +72,7 @@ void account_clear(struct account *self)
     groups_clear(&self->strata);
     groups_clear(&self->sources);
     groups_clear(&self->unsplit);
+    groups_clear(&self->own_details);
     rank_list_clear(&self->slow_ranks);
     samples_destroy(self->samples);
     free(self->stratum_of);

@@ -6,17 +6,29 @@
 #include "diagnose/matching/timeline.h"
 
 /* The first five are waiting for the work of other ranks. */
-#define LOSS_KINDS(X)                                                                              \
-    X(LATE_ARRIVAL, "late_arrival")                                                                \
-    X(LATE_SENDER, "late_sender")                                                                  \
-    X(LATE_RECEIVER, "late_receiver")                                                              \
-    X(LOCK_CONTENTION, "lock_contention")                                                          \
-    X(LOAD_IMBALANCE, "load_imbalance")                                                            \
-    X(SLOW_HOST, "slow_host") X(PLACEMENT, "placement") X(SUSPENDED, "suspended")                  \
-        X(UNEXPLAINED, "unexplained") X(SMALL_MESSAGES, "small_messages") X(POLLING, "polling")    \
-            X(REPEATED_SETUP, "repeated_setup") X(IO, "io") X(TRANSFER, "transfer")                \
-                X(UNMEASURED, "unmeasured") X(OVERHEAD, "overhead") X(DEADLOCK, "deadlock")        \
-                    X(INCOMPLETE, "incomplete")
+// clang-format off
+#define LOSS_KINDS(X) \
+    X(LATE_ARRIVAL, "late_arrival") \
+    X(LATE_SENDER, "late_sender") \
+    X(LATE_RECEIVER, "late_receiver") \
+    X(LOCK_CONTENTION, "lock_contention") \
+    X(LOAD_IMBALANCE, "load_imbalance") \
+    X(SLOW_HOST, "slow_host") \
+    X(PLACEMENT, "placement") \
+    X(SUSPENDED, "suspended") \
+    X(UNEXPLAINED, "unexplained") \
+    X(SMALL_MESSAGES, "small_messages") \
+    X(POLLING, "polling") \
+    X(REPEATED_SETUP, "repeated_setup") \
+    X(IO, "io") \
+    X(TRANSFER, "transfer") \
+    X(PAGE_FAULTS, "page_faults") \
+    X(BLOCKED, "blocked") \
+    X(UNMEASURED, "unmeasured") \
+    X(OVERHEAD, "overhead") \
+    X(DEADLOCK, "deadlock") \
+    X(INCOMPLETE, "incomplete")
+// clang-format on
 
 #define LOSS_CONSTANT(name, text) LOSS_##name,
 enum loss_kind { LOSS_KINDS(LOSS_CONSTANT) LOSS_KIND_COUNT };
@@ -74,6 +86,7 @@ struct leftover {
     double traced;   /* for comparison: the waiting that they do explain */
     double untraced; /* waiting, of unknown cause */
     double unsplit;  /* in calls that may have waited */
+    double polling;  /* for comparison: between the tests of loops that only wait */
 };
 
 struct account {
@@ -98,6 +111,7 @@ struct account {
     struct groups unsplit;       /* double, by site */
     struct rank_list slow_ranks; /* those of slow hosts */
     struct samples *samples;
+    struct groups own_details; /* see own.h */
 
     struct table *by_rank, *by_site, *by_rank_and_site,
         *by_length; /* see store/derived.h; the caller's to destroy */
@@ -131,6 +145,7 @@ void account_pass_upstream(struct account *self);
 void account_find_slow_hosts(struct account *self);
 void account_charge_roots(struct account *self);
 void account_compare_totals(struct account *self);
+void account_charge_own_losses(struct account *self);
 
 /* The stratum that can speak for such calls: of their waiting, or with `for_causes` of its causes.
  * NONE if there is none. */

@@ -2,6 +2,7 @@
  * earlier, and as far as what it needs came earlier too. */
 #include "diagnose/account/replay.h"
 
+#include "diagnose/account/own.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
@@ -173,16 +174,46 @@ static double saving_of_removal(const struct account *account, struct replay *re
     return cut > 0 ? run_replay(replay) * cost / cut : NAN;
 }
 
+/* For time that ranks lose by themselves. The waiting for it goes too, but no rank ends sooner than
+ * its other work allows. */
+static double saving_of_own(const struct account *account, const bool *is_chosen, double cost)
+{
+    const struct job *job = account->job;
+    double *removed = memory_array((size_t)job->run->ranks, sizeof *removed);
+    bool *is_function = memory_array(job->code->function_count, sizeof *is_function);
+    /* Backwards, as the entries of waiting were made first. */
+    double own = cost, busiest = 0;
+    for (size_t i = groups_count(&account->entries); i--;) {
+        const union loss_key *key = account_key(account, i);
+        double whole = ((struct cost *)groups_at(&account->entries, i))->whole;
+        if (is_chosen[i])
+            removed[key->rank] += whole;
+        if (key->function == NONE)
+            continue;
+        is_function[key->function] |= is_chosen[i];
+        cost += is_lateness(key->kind) && is_function[key->function] ? whole : 0;
+    }
+    for (int rank = 0; rank < job->run->ranks; rank++)
+        busiest = fmax(busiest, job->rank[rank].useful - removed[rank]);
+    free(removed);
+    free(is_function);
+    return fmin(fmin(cost / job->measured_ranks, own), job->run_time - busiest);
+}
+
 double replay_saving(const struct account *account, const bool *is_chosen)
 {
     struct cost cost = {0};
     int64_t kind = NONE;
+    bool is_own = false;
     for (size_t i = 0; i < groups_count(&account->entries); i++)
         if (is_chosen[i]) {
             cost.whole += ((struct cost *)groups_at(&account->entries, i))->whole;
             cost.in_windows += ((struct cost *)groups_at(&account->entries, i))->in_windows;
             kind = account_key(account, i)->kind;
+            is_own = is_own_loss(account_key(account, i));
         }
+    if (is_own)
+        return fmax(saving_of_own(account, is_chosen, cost.whole), 0);
     if (kind == NONE || kind == LOSS_UNEXPLAINED || kind == LOSS_UNMEASURED ||
         kind >= LOSS_DEADLOCK)
         return NAN;

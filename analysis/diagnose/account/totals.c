@@ -203,6 +203,7 @@ static void scale_rank(struct scaler *self, int rank)
     times->preempted_working *= clamp_share(ratio_of(useful, times->useful));
     times->useful = useful;
     times->own -= own;
+    account->leftovers[rank].polling = standing.polling;
     groups_clear(&self->own);
     table_destroy(sites);
     table_destroy(totals);

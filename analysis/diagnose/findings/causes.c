@@ -1,4 +1,5 @@
 /* The account's entries as rows, by kind, site and function; and as findings, by cause. */
+#include "diagnose/account/own.h"
 #include "diagnose/account/replay.h"
 #include "diagnose/findings/findings.h"
 #include "diagnose/paths.h"
@@ -252,7 +253,9 @@ static void add_finding(struct grouper *self, const struct group *group, int64_t
     finding->saving_ns = cell_of_time(replay_saving(account, is_chosen));
     free(is_chosen);
 
-    if (is_lateness(kind)) {
+    if (is_own_loss(account_key(account, *group->entries))) {
+        findings_describe_own(account, finding, kind, function);
+    } else if (is_lateness(kind)) {
         describe_lateness(account, finding, kind, function);
     } else if (kind == LOSS_SLOW_HOST) {
         rank_list_clear(&finding->ranks);
@@ -276,7 +279,9 @@ static void add_finding(struct grouper *self, const struct group *group, int64_t
     }
 }
 
-/* All waiting for one function is one cause, wherever it is felt. */
+enum { ORDINARY, BYPASSING, OWN };
+
+/* All waiting for one function is one cause, wherever it is felt. So are all page faults. */
 static struct groups group_by_cause(const struct account *account)
 {
     struct groups causes = GROUPS_OF(struct group, 3);
@@ -288,7 +293,10 @@ static struct groups group_by_cause(const struct account *account)
             add_entry(
                 account, &causes,
                 (int64_t[]){is_lateness(key->kind) && !is_lock ? LOSS_LATE_ARRIVAL : key->kind,
-                            key->function, is_bypass},
+                            key->kind == LOSS_PAGE_FAULTS ? NONE : key->function,
+                            is_bypass          ? BYPASSING
+                            : is_own_loss(key) ? OWN
+                                               : ORDINARY},
                 i);
     }
     return causes;
@@ -300,10 +308,29 @@ static bool is_notable(const struct job *job, const int64_t *key, double share, 
     if (job->run_time < FINDINGS_LEAST_RUN_NS && key[0] != LOSS_SUSPENDED)
         return false;
     if (share >= (key[0] == LOSS_REPEATED_SETUP ? NOTABLE_SETUP : NOTABLE_CAUSE) ||
-        (key[2] && job_bypassed_mpi(job)))
+        (key[2] == BYPASSING && job_bypassed_mpi(job)))
         return true;
     return lost >= NOTABLE_LOSS && key[0] != LOSS_OVERHEAD &&
            share >= fmin(NOTABLE_PART, largest / 2);
+}
+
+static bool is_of_lateness(const struct finding *finding)
+{
+    for (int kind = 0; is_lateness(kind); kind++)
+        if (finding->kind == loss_kind_names[kind])
+            return true;
+    return false;
+}
+
+/* Whether a finding on waiting names that function, and so covers most of the time lost in it. One
+ * rank's file access for all has a cure of its own. */
+static bool is_said_already(const struct findings *findings, const struct finding *own)
+{
+    for (const struct finding *other = findings->all; other < own && !own->subject; other++)
+        if (other->function && other->function == own->function && is_of_lateness(other) &&
+            3 * other->cost_ns >= 2 * own->cost_ns)
+            return true;
+    return false;
 }
 
 static void add_findings(struct grouper *self)
@@ -318,12 +345,16 @@ static void add_findings(struct grouper *self)
                       ? largest
                       : fmax(largest, share);
     }
+    struct findings *findings = self->findings;
     for (size_t i = 0; i < groups_count(&causes); i++) {
         const struct group *cause = groups_at(&causes, i);
         const int64_t *key = groups_key(&causes, i);
-        if (cause->cost > 0 &&
-            is_notable(job, key, ratio_of(cause->cost, job->rank_time), lost, largest))
-            add_finding(self, cause, key[1]);
+        if (!(cause->cost > 0) ||
+            !is_notable(job, key, ratio_of(cause->cost, job->rank_time), lost, largest))
+            continue;
+        add_finding(self, cause, key[1]);
+        if (key[2] == OWN && is_said_already(findings, &findings->all[findings->count - 1]))
+            rank_list_clear(&findings->all[--findings->count].ranks);
     }
     clear_groups(&causes);
 }

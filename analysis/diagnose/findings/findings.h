@@ -24,6 +24,10 @@ void findings_clear(struct findings *self);
 struct finding *findings_add(struct findings *self, const char *kind, const char *variant,
                              enum evidence evidence, struct rank_list ranks);
 
+/* For a finding of entries that is_own_loss. `function` is NONE if they have several, or none. */
+void findings_describe_own(const struct account *account, struct finding *finding, int64_t kind,
+                           int64_t function);
+
 /* The steps of findings_create. The second gives any priced `placement` finding its reason. */
 void findings_from_account(struct findings *self, const struct account *account);
 void findings_from_placement(struct findings *self);

@@ -1,4 +1,5 @@
-/* Each rank tests for a message between tiny pieces of work, and none comes. The twin tests less often. */
+/* Each rank tests for a message between tiny pieces of work, and none comes. The twin tests less
+ * often. */
 #include "planted.h"
 
 int main(int argc, char **argv)

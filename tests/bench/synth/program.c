@@ -71,11 +71,8 @@ static int add_call(struct program *program, int parent, int part, int64_t actio
 
 void program_create(struct program *program, int leaf_count)
 {
-    static const struct program_site calls[] = {{"MPI_Irecv"},
-                                                {"MPI_Isend"},
-                                                {"MPI_Waitall"},
-                                                {"MPI_Send"},
-                                                {"MPI_Recv"}};
+    static const struct program_site calls[] = {
+        {"MPI_Irecv"}, {"MPI_Isend"}, {"MPI_Waitall"}, {"MPI_Send"}, {"MPI_Recv"}};
     if (!realpath("/proc/self/exe", program->path))
         strcpy(program->path, "synth-run");
     dl_iterate_phdr(note_own_module, program->build_id);

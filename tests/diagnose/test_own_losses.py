@@ -1,0 +1,76 @@
+"""What a rank loses by itself: in files, in page faults and blocked."""
+import re
+
+import pytest
+from pytest import approx
+
+from diagnose.runs import run, summary
+from harness import SOURCE, assert_rate
+
+# mode: kind, ranks, what the text says, and what the finding's line holds
+PLANTED = {
+    "small_writes": ("io", [0, 1], "of 64 B on average", "pwrite"),
+    "one_writer": ("io", [0], "The other ranks take no part", "pwrite"),
+    "syncs": ("io", [0, 1], "sync less often", "fsync"),
+    "opens": ("io", [0, 1], "keep them open", "open"),
+    "text": ("io", [0, 1], "binary format", "fprintf"),
+    "naps": ("blocked", [0, 1], "asleep", "usleep"),
+}
+OWN_KINDS = {"io", "page_faults", "blocked"}
+
+
+def run_mode(job, *arguments, **how):
+    """Also returns the program's own figures: the time in that function, and of its steps."""
+    program = job.build("own_losses.c", "-fno-optimize-sibling-calls", "-pthread")
+    output, report = run(job, program, *arguments, **how)
+    return (*map(float, output.split()), report)
+
+
+def own_findings(report):
+    return [finding for finding in report["findings"] if finding["kind"] in OWN_KINDS]
+
+
+@pytest.mark.parametrize("mode", PLANTED)
+def test_function_line_cost_and_saving(job, mode):
+    kind, ranks, words, call = PLANTED[mode]
+    lines = (SOURCE / "tests/apps/own_losses.c").read_text().splitlines()
+    mended = []
+
+    def twin():
+        _, took, report = run_mode(job, mode, "mended")
+        mended.append(took)
+        assert report["findings"] == []
+
+    def planted():
+        lost, took, report = run_mode(job, mode)
+        assert summary(own_findings(report)) == [(kind, ranks, mode)], report["findings"]
+        finding, = own_findings(report)
+        assert report["findings"][0]["function"] == mode
+        if mode == "syncs" and report["time"]["blocked_s"] < lost / 4:
+            pytest.skip("fsync does not wait on this file system")
+        assert words in finding["text"] and call in lines[finding["line"] - 1]
+        assert finding["cost_s"] == approx(lost, rel=0.1)
+        assert finding["saving_s"] == approx(took - min(mended), rel=0.2)
+
+    assert_rate([twin, planted, planted], most_failures=1)
+
+
+def test_page_faults_go_when_the_cure_is_applied(job):
+    def check():
+        lost, took, report = run_mode(job, "scratch")
+        first = report["findings"][0]
+        assert summary([first]) == [("page_faults", [0, 1], "touch")]
+        cure = dict(re.findall(r"(MALLOC_\w+)=(\d+)", first["text"]))
+        left, cured, report = run_mode(job, "scratch", env=cure)
+        assert own_findings(report) == []
+        assert first["cost_s"] == approx(lost - left, rel=0.2)
+        assert first["saving_s"] == approx(took - cured, rel=0.25)
+
+    assert_rate([check] * 3, most_failures=1)
+
+
+@pytest.mark.parametrize("mode", ["first_use", "delegates"])
+def test_what_is_no_loss(job, mode):
+    report = run_mode(job, mode, ranks=1)[2]
+    assert report["time"]["kernel_s" if mode == "first_use" else "blocked_s"] > 0.02
+    assert own_findings(report) == []
