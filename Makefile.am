@@ -46,7 +46,8 @@ install-data-hook:
 
 uninstall-hook: uninstall-manual
 	for name in $(PLUGIN_NAMES); do rm -f '$(DESTDIR)$(plugindir)'/$$name.so; done
-	for folder in '$(plugindir)' '$(pkgincludedir)' '$(pkgdatadir)' '$(modulefiledir)' \
+	for folder in '$(plugindir)' '$(pkgincludedir)' '$(pythonmoduledir)' \
+		'$(pkgdatadir)' '$(modulefiledir)' \
 		$(MANUAL_FOLDERS:%='$(docdir)/%') '$(docdir)'; do \
 		rmdir '$(DESTDIR)'"$$folder" 2>/dev/null || true; \
 	done

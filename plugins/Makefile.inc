@@ -18,6 +18,7 @@ include plugins/sampler/Makefile.inc
 include plugins/mpi/Makefile.inc
 include plugins/waits/Makefile.inc
 include plugins/os/Makefile.inc
+include plugins/python/Makefile.inc
 include plugins/io/Makefile.inc
 include plugins/energy/Makefile.inc
 include plugins/network/Makefile.inc

@@ -50,8 +50,8 @@ static void number_modules(struct builder *self)
     table_destroy(sorted);
 }
 
-/* "[vdso]" has no file, and stands as one function. */
-static bool is_kernels(const char *path)
+/* "[vdso]", which stands as one function, or a language such as "[python]". */
+static bool has_no_file(const char *path)
 {
     return *path == '[';
 }
@@ -63,7 +63,7 @@ static void open_module(struct builder *self, int64_t module)
     symbols_close(self->symbols);
     self->symbols = NULL;
     self->module = module;
-    if (is_kernels(path))
+    if (has_no_file(path))
         return;
     self->query.build_id = string_text(cells[MODULES_BUILD_ID]);
     for (size_t i = 1; !self->symbols && i < self->paths->modules.count; i++) {
@@ -88,7 +88,7 @@ static int64_t function_of(struct builder *self, const struct symbol_frame *fram
     const char *name = frame->name;
     if (module && !*name) {
         const char *path = table_text(self->code.modules, module, MODULES_PATH);
-        name = is_kernels(path)
+        name = has_no_file(path)
                    ? path
                    : memory_format("%s+0x%" PRIx64, path_base_name(path), frame->entry);
         kind = KIND_UNNAMED;
@@ -114,6 +114,12 @@ static void add_location(struct builder *self, const int64_t *key)
         (struct symbol_frame){string_text(key[LOCATION_LABEL]), "", "", "", .entry = address};
     if (module && module != self->module)
         open_module(self, module);
+    if (module && key[LOCATION_LABEL]) {
+        instr_source_line line = paths_source_line_at(key);
+        frames[0] = (struct symbol_frame){line.function,   "",       line.file, line.file,
+                                          line.first_line, line.line};
+        self->code.built_unix_ns[module] = self->query.run_start_unix_ns;
+    }
     size_t count = module && self->symbols ? symbols_resolve(self->symbols, address, frames) : 1;
     int kind = module ? KIND_NAMED : address == LABEL_MPI ? KIND_MPI : KIND_MARKER;
 

@@ -3,6 +3,7 @@
 #include "store/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct paths paths_create(void)
 {
@@ -33,6 +34,31 @@ int64_t paths_location(struct paths *paths, int64_t module, int64_t address)
 int64_t paths_label(struct paths *paths, enum path_label kind, int64_t text)
 {
     return (int64_t)keyset_add(&paths->locations, (int64_t[]){0, kind, text});
+}
+
+/* Its module is "[language]", its label the function and the file with a line break between, and
+ * its address the two line numbers. */
+enum { LINE_BITS = 24, LINE_MASK = (1 << LINE_BITS) - 1 };
+
+int64_t paths_source_line(struct paths *paths, const instr_source_line *line)
+{
+    const char *label =
+        memory_format("%.*s\n%s", (int)strcspn(line->function, "\n"), line->function, line->file);
+    int64_t key[] = {
+        paths_module(paths, string_id(memory_format("[%s]", line->language)), 0, false),
+        (int64_t)(line->first_line & LINE_MASK) << LINE_BITS | (line->line & LINE_MASK),
+        string_id(label)};
+    return (int64_t)keyset_add(&paths->locations, key);
+}
+
+instr_source_line paths_source_line_at(const int64_t *key)
+{
+    const char *label = string_text(key[LOCATION_LABEL]);
+    size_t length = strcspn(label, "\n");
+    return (instr_source_line){NULL, memory_format("%.*s", (int)length, label),
+                               label + length + (label[length] != 0),
+                               (int32_t)(key[LOCATION_ADDRESS] >> LINE_BITS),
+                               (int32_t)(key[LOCATION_ADDRESS] & LINE_MASK)};
 }
 
 int64_t paths_stack(struct paths *paths, int64_t parent, int64_t location)

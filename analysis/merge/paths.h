@@ -6,7 +6,10 @@
 #include "merge/packet.h"
 #include "store/keyset.h"
 
-/* The cells of their keys. A location with a label is no code, and its address is a path_label. */
+#include <instr/plugin.h>
+
+/* The cells of their keys. A location with a label and no module is no code, and its address is a
+ * path_label. One with both is a line of interpreted code. */
 enum { MODULE_PATH, MODULE_BUILD_ID, MODULE_IS_PROGRAM };
 enum { LOCATION_MODULE, LOCATION_ADDRESS, LOCATION_LABEL };
 enum { STACK_PARENT, STACK_LOCATION };
@@ -32,6 +35,9 @@ void paths_clear(struct paths *paths);
 int64_t paths_module(struct paths *paths, int64_t path, int64_t build_id, bool is_program);
 int64_t paths_location(struct paths *paths, int64_t module, int64_t address);
 int64_t paths_label(struct paths *paths, enum path_label kind, int64_t text);
+int64_t paths_source_line(struct paths *paths, const instr_source_line *line);
+/* From such a location's key. All but the language. */
+instr_source_line paths_source_line_at(const int64_t *key);
 int64_t paths_stack(struct paths *paths, int64_t parent, int64_t location);
 
 /* Packs what was added since the mark, for a copy that stood at that mark to catch up. */

@@ -142,9 +142,9 @@ static void drop_if_unsampled(struct rank_data *data)
 
 static bool is_wanted(const struct table *table, const char *const *only)
 {
-    static const char *const needed[] = {TABLE_CORE_MODULES,    TABLE_CORE_STACKS,
-                                         TABLE_CORE_THREADS,    TABLE_MPI_SITES,
-                                         TABLE_SAMPLER_PROFILE, TABLE_SAMPLER_EVENTS};
+    static const char *const needed[] = {
+        TABLE_CORE_MODULES, TABLE_CORE_SOURCE_LINES, TABLE_CORE_STACKS,   TABLE_CORE_THREADS,
+        TABLE_MPI_SITES,    TABLE_SAMPLER_PROFILE,   TABLE_SAMPLER_EVENTS};
     for (size_t i = 0; only && i < sizeof needed / sizeof *needed; i++)
         if (strcmp(table->name, needed[i]) == 0)
             return true;

@@ -7,6 +7,7 @@
 #include "schema/mpi.h"
 #include "store/memory.h"
 #include "store/path.h"
+#include "store/row.h"
 #include "symbols/runtimes.h"
 #include "unwind/unwind.h"
 
@@ -19,7 +20,7 @@ enum { MAX_DEPTH = 4096, NO_FRAME = -1 };
 enum owner { APPLICATION, COMMON_LIBRARY, MPI_LIBRARY, INSTR_ITSELF };
 
 struct module {
-    int64_t number; /* in the paths */
+    int64_t number; /* in the paths; 0 for interpreted code */
     enum owner owner;
 };
 
@@ -38,6 +39,8 @@ struct translator {
     struct keyset module_ids, frame_ids, sites;
     struct module *modules;
     struct frame *frames;
+    struct keyset line_ids;
+    int64_t *lines; /* of interpreted code, as locations in the paths */
     int chain[MAX_DEPTH];
 };
 
@@ -67,8 +70,28 @@ static void read_modules(struct translator *self, const struct table *table)
     }
 }
 
+static void read_source_lines(struct translator *self, const struct table *table)
+{
+    int language = typed_column(table, "language", INSTR_STRING);
+    int function = typed_column(table, "function", INSTR_STRING);
+    int file = typed_column(table, "file", INSTR_STRING);
+    self->lines = memory_array(table_rows(table), sizeof *self->lines);
+    EACH_ROW (row, table) {
+        int64_t address = (int64_t)INSTR_SOURCE_MODULE << INSTR_MODULE_SHIFT | row_cell(row, "id");
+        self->lines[keyset_add(&self->line_ids, &address)] = paths_source_line(
+            self->paths, &(instr_source_line){table_text(table, row.index, language),
+                                              table_text(table, row.index, function),
+                                              table_text(table, row.index, file),
+                                              (int32_t)row_cell(row, "first_line"),
+                                              (int32_t)row_cell(row, "line")});
+    }
+}
+
 static const struct module *module_of(const struct translator *self, int64_t address)
 {
+    static const struct module interpreted = {0, APPLICATION};
+    if (self->line_ids.count && keyset_find(&self->line_ids, &address) >= 0)
+        return &interpreted;
     int64_t id = (int64_t)((uint64_t)address >> INSTR_MODULE_SHIFT);
     ptrdiff_t index = id ? keyset_find(&self->module_ids, &id) : -1;
     return index < 0 ? NULL : &self->modules[index];
@@ -156,6 +179,8 @@ static int64_t location_of(struct translator *self, int64_t address)
     const struct module *module = module_of(self, address);
     if (!module)
         return marker(self, MARKER_UNKNOWN);
+    if (!module->number)
+        return self->lines[keyset_find(&self->line_ids, &address)];
     return paths_location(self->paths, module->number,
                           address & ((INT64_C(1) << INSTR_MODULE_SHIFT) - 1));
 }
@@ -273,10 +298,13 @@ static bool passes_through_program(int64_t cell, void *translator)
 
 void translate_rank(struct rank_data *data, struct paths *paths, bool mpi_internals)
 {
-    struct translator self = {paths, mpi_internals, {.width = 1}, {.width = 1}, {.width = 1}};
+    struct translator self = {paths,        mpi_internals, {.width = 1},
+                              {.width = 1}, {.width = 1},  .line_ids = {.width = 1}};
     struct table *modules = rank_data_take(data, TABLE_CORE_MODULES);
     struct table *stacks = rank_data_take(data, TABLE_CORE_STACKS);
+    struct table *lines = rank_data_take(data, TABLE_CORE_SOURCE_LINES);
     read_modules(&self, modules);
+    read_source_lines(&self, lines);
     read_frames(&self, stacks);
     read_sites(&self, rank_data_find(data, TABLE_MPI_SITES));
     read_sites(&self, rank_data_find(data, TABLE_MPI_OPEN_CALLS));
@@ -285,6 +313,9 @@ void translate_rank(struct rank_data *data, struct paths *paths, bool mpi_intern
         translate_table(&self, data->tables[i]);
     table_destroy(modules);
     table_destroy(stacks);
+    table_destroy(lines);
+    keyset_clear(&self.line_ids);
+    free(self.lines);
     keyset_clear(&self.module_ids);
     keyset_clear(&self.frame_ids);
     keyset_clear(&self.sites);

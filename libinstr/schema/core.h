@@ -154,4 +154,18 @@ SCHEMA_ENUM(TABLE_CORE_MODULES_COLUMNS, TABLE_CORE_MODULES_WIDTH);
       "The frame's instruction, or a marker")
 SCHEMA_ENUM(TABLE_CORE_STACKS_COLUMNS, TABLE_CORE_STACKS_WIDTH);
 
+#define TABLE_CORE_SOURCE_LINES "core/source_lines"
+#define TABLE_CORE_SOURCE_LINES_COLUMNS(X)                                                         \
+    X(COL_CORE_SOURCE_LINES_ID, "id", INSTR_INTEGER, INSTR_KEY, NULL,                              \
+      "An address in module 32766")                                                                \
+    X(COL_CORE_SOURCE_LINES_LANGUAGE, "language", INSTR_STRING, INSTR_LAST, NULL,                  \
+      "Such as python")                                                                            \
+    X(COL_CORE_SOURCE_LINES_FUNCTION, "function", INSTR_STRING, INSTR_LAST, NULL, "Its name")      \
+    X(COL_CORE_SOURCE_LINES_FILE, "file", INSTR_STRING, INSTR_LAST, NULL,                          \
+      "As the interpreter has it")                                                                 \
+    X(COL_CORE_SOURCE_LINES_FIRST_LINE, "first_line", INSTR_INTEGER, INSTR_LAST, NULL,             \
+      "The function's")                                                                            \
+    X(COL_CORE_SOURCE_LINES_LINE, "line", INSTR_INTEGER, INSTR_LAST, NULL, "The one that runs")
+SCHEMA_ENUM(TABLE_CORE_SOURCE_LINES_COLUMNS, TABLE_CORE_SOURCE_LINES_WIDTH);
+
 #endif

@@ -10,6 +10,8 @@
 #include "session/notes.h"
 #include "session/plugins.h"
 #include "session/string_pool.h"
+#include "unwind/runtimes.h"
+#include "unwind/source_lines.h"
 
 #include <errno.h>
 #include <instr/instr.h>
@@ -177,6 +179,11 @@ int instr_layer_provide(const char *name, const void *service)
     return 0;
 }
 
+static int add_runtime(const instr_runtime *runtime)
+{
+    return instr_phase() > INSTR_STARTING ? INSTR_ESTATE : instr_runtimes_add(runtime);
+}
+
 int instr_host_service_count(void)
 {
     return service_count;
@@ -222,4 +229,7 @@ const instr_host instr_host_services = {
     .suspended_since = instr_layer_suspended_since,
     .open_apart = instr_fd_threads_open,
     .allows_system_call = instr_seccomp_allows_call,
+    .add_runtime = add_runtime,
+    .source_address = instr_source_line_address,
+    .read_memory = instr_peek_each,
 };

@@ -70,6 +70,7 @@ struct instr_thread_slot *instr_threads_add(instr_thread info, struct instr_stac
     __atomic_store_n(&slot->layer.idle, instr_clock_is_paused(), __ATOMIC_RELAXED);
     slot->layer.in_own_code = false;
     instr_call_notes_resume(slot);
+    stack.thread = &slot->layer.info;
     slot->stack = stack;
     if (created_ns >= running_since_ns && !instr_clock_is_paused()) {
         instr_usage_begin_new(&slot->usage, created_ns);

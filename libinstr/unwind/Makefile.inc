@@ -16,6 +16,10 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/unwind/modules.h \
 	libinstr/unwind/rules.c \
 	libinstr/unwind/rules.h \
+	libinstr/unwind/runtimes.c \
+	libinstr/unwind/runtimes.h \
+	libinstr/unwind/source_lines.c \
+	libinstr/unwind/source_lines.h \
 	libinstr/unwind/stack.c \
 	libinstr/unwind/stack.h \
 	libinstr/unwind/tables.c \

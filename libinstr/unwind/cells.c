@@ -1,5 +1,7 @@
 /* Turns addresses and stacks into table cells. */
 #include "unwind/modules.h"
+#include "unwind/runtimes.h"
+#include "unwind/source_lines.h"
 #include "unwind/tree.h"
 #include "unwind/walk.h"
 
@@ -19,6 +21,7 @@ struct workspace {
         uint32_t node;
     } path[REMEMBERED_STEPS];
     struct instr_frames frames;
+    struct instr_splice splice;
 } __attribute__((aligned(4096)));
 
 static struct workspace workspaces[WORKSPACES];
@@ -69,6 +72,7 @@ __attribute__((noinline)) int64_t instr_unwind_stack(struct instr_stack_bounds *
     else
         instr_registers_here(&registers);
     instr_walk(bounds, &registers, &workspace->frames);
+    instr_runtimes_splice(bounds->thread, true, &workspace->frames, &workspace->splice);
     bool starts_here = !context && INSTR_CAN_UNWIND;
     uint32_t node = add_path(workspace, starts_here);
     __atomic_store_n(&workspace->busy, false, __ATOMIC_RELEASE);
@@ -82,6 +86,7 @@ int64_t instr_unwind_blocked_stack(struct instr_stack_bounds *bounds, uintptr_t 
     if (!workspace)
         return instr_tree_child(0, INSTR_STACK_INCOMPLETE, false);
     instr_walk_blocked(bounds, sp, pc, &workspace->frames);
+    instr_runtimes_splice(bounds->thread, false, &workspace->frames, &workspace->splice);
     uint32_t node = add_path(workspace, 0);
     __atomic_store_n(&workspace->busy, false, __ATOMIC_RELEASE);
     return node;
@@ -89,8 +94,9 @@ int64_t instr_unwind_blocked_stack(struct instr_stack_bounds *bounds, uintptr_t 
 
 int64_t instr_unwind_address(uintptr_t instruction)
 {
-    if (!instruction)
-        return 0;
+    int64_t line = instr_source_line_cell(instruction);
+    if (!instruction || line)
+        return line;
     int saved_errno = errno;
     const struct instr_module *module = instr_module_at(instruction, instr_modules_epoch());
     errno = saved_errno;

@@ -45,21 +45,47 @@ void instr_unwind_open_files(void (*work)(void *), void *argument)
         work(argument);
 }
 
-bool instr_peek(void *to, uintptr_t from, size_t size)
+/* For pieces of one size. Returns how many it has copied. */
+static size_t peek_pieces(void *to, const struct iovec *pieces, size_t count)
 {
     static bool refused; /* by a container's system call filter */
+    size_t size = pieces->iov_len;
     if (!instr_unwind_limits.avoids_memory_copy && !__atomic_load_n(&refused, __ATOMIC_RELAXED)) {
-        struct iovec local = {to, size}, remote = {(void *)from, size};
+        struct iovec local = {to, count * size};
         /* By thread id, as the main thread may have ended. */
         long copied =
-            syscall(SYS_process_vm_readv, syscall(SYS_gettid), &local, 1L, &remote, 1L, 0L);
+            syscall(SYS_process_vm_readv, syscall(SYS_gettid), &local, 1L, pieces, count, 0L);
         if (copied >= 0 || (errno != ENOSYS && errno != EPERM && errno != EACCES))
-            return copied == (long)size;
+            return copied < 0 ? 0 : size ? (size_t)copied / size : count;
         __atomic_store_n(&refused, true, __ATOMIC_RELAXED);
     }
-    struct reading reading = {to, from, size};
-    instr_unwind_open_files(read_as_file, &reading);
-    return reading.is_whole;
+    for (size_t i = 0; i < count; i++) {
+        struct reading reading = {(char *)to + i * size, (uintptr_t)pieces[i].iov_base, size};
+        instr_unwind_open_files(read_as_file, &reading);
+        if (!reading.is_whole)
+            return i;
+    }
+    return count;
+}
+
+bool instr_peek(void *to, uintptr_t from, size_t size)
+{
+    return peek_pieces(to, &(struct iovec){(void *)from, size}, 1);
+}
+
+size_t instr_peek_each(void *to, const uintptr_t *from, size_t count, size_t size)
+{
+    enum { AT_ONCE = 16 };
+    struct iovec pieces[AT_ONCE];
+    int saved_errno = errno;
+    size_t done = 0;
+    for (size_t asked = 0; done == asked && done < count;) {
+        for (; asked < count && asked - done < AT_ONCE; asked++)
+            pieces[asked - done] = (struct iovec){(void *)from[asked], size};
+        done += peek_pieces((char *)to + done * size, pieces, asked - done);
+    }
+    errno = saved_errno;
+    return done;
 }
 
 bool instr_layer_peek(void *to, uintptr_t from, size_t size)

@@ -9,6 +9,9 @@
 /* Has the kernel make the copy, so that a bad address is only a failure. Changes errno. */
 bool instr_peek(void *to, uintptr_t from, size_t size);
 
+/* instr_host.read_memory. */
+size_t instr_peek_each(void *to, const uintptr_t *from, size_t count, size_t size);
+
 /* Runs `work` where its descriptors are not the program's, if there is such a place. */
 void instr_unwind_open_files(void (*work)(void *), void *argument);
 

@@ -2,16 +2,18 @@
 #include "base/error.h"
 #include "schema/core.h"
 #include "unwind/modules.h"
+#include "unwind/source_lines.h"
 #include "unwind/tree.h"
 
 #include <stdio.h>
 
 static const instr_column module_columns[] = SCHEMA_COLUMNS(TABLE_CORE_MODULES_COLUMNS);
 static const instr_column stack_columns[] = SCHEMA_COLUMNS(TABLE_CORE_STACKS_COLUMNS);
+static const instr_column line_columns[] = SCHEMA_COLUMNS(TABLE_CORE_SOURCE_LINES_COLUMNS);
 
 static const instr_host *host;
-static instr_table *module_table, *stack_table;
-static size_t modules_written, nodes_written;
+static instr_table *module_table, *stack_table, *line_table;
+static size_t modules_written, nodes_written, lines_written;
 
 int instr_unwind_start(const instr_host *core)
 {
@@ -38,6 +40,31 @@ int instr_unwind_start(const instr_host *core)
     if (!instr_modules_start())
         return instr_fail(INSTR_ESYSTEM, "the program's own ELF headers cannot be read");
     return INSTR_OK;
+}
+
+bool instr_unwind_declare_source_lines(void)
+{
+    if (!line_table)
+        line_table = host->table(host, &(instr_table_spec){
+                                           INSTR_TABLE_OF(line_columns),
+                                           .scope = INSTR_PER_RANK,
+                                           .name = SCHEMA_NAME(TABLE_CORE_SOURCE_LINES),
+                                           .description = "The lines of interpreted code",
+                                           .version = 1,
+                                           .max_rows = INSTR_MAX_SOURCE_LINES + 1,
+                                       });
+    return line_table;
+}
+
+static bool write_line(size_t number)
+{
+    const instr_source_line *line = instr_source_line_numbered(number);
+    if (line)
+        host->record(line_table, NULL,
+                     (int64_t[]){(int64_t)number + 1, host->string(line->language),
+                                 host->string(line->function), host->string(line->file),
+                                 line->first_line, line->line});
+    return line;
 }
 
 static bool write_module(size_t number)
@@ -77,5 +104,6 @@ void instr_unwind_flush(void)
     /* Nodes first: their modules were recorded before them. */
     write_new(&nodes_written, instr_tree_last(), write_node);
     write_new(&modules_written, instr_modules_count(), write_module);
+    write_new(&lines_written, instr_source_lines_count(), write_line);
     instr_modules_doubt();
 }

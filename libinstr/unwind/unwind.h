@@ -8,6 +8,9 @@
 /* An address cell is a module's id and an address as the module's ELF file has it. */
 #define INSTR_MODULE_SHIFT 48
 
+/* In this module, an address is an id of core/source_lines. */
+#define INSTR_SOURCE_MODULE 0x7ffe
+
 /* Stack nodes that stand for no code have these addresses, in module 0. */
 enum instr_stack_marker {
     INSTR_STACK_INCOMPLETE = 1, /* a root: its descendants' outer frames could not be found */
@@ -22,6 +25,7 @@ enum instr_stack_marker {
 struct instr_stack_bounds {
     uintptr_t low, high; /* `low` is 0 for the main stack, which grows; set `high` last */
     uintptr_t root;      /* the outermost frame's stack pointer, as the thread's walks learn it */
+    const instr_thread *thread; /* for interpreters, which keep frames of their own; or NULL */
 };
 
 /* What the unwinder may do in this process. It is set before any stack is taken. */
@@ -35,6 +39,9 @@ extern struct instr_unwind_limits {
  * which is that of the "core" tables. */
 int instr_unwind_start(const instr_host *host);
 
+/* Declares "source_lines" too, while tables still may be. */
+bool instr_unwind_declare_source_lines(void);
+
 /* Finds a living thread's stack. Not for handlers. Both bounds are 0 if it cannot be found. */
 struct instr_stack_bounds instr_unwind_bounds_of(pthread_t thread);
 
@@ -46,7 +53,7 @@ int64_t instr_unwind_stack(struct instr_stack_bounds *bounds, const void *contex
  * the result wrong, but it must not end. */
 int64_t instr_unwind_blocked_stack(struct instr_stack_bounds *bounds, uintptr_t sp, uintptr_t pc);
 
-/* Brings the two tables up to date with every cell handed out so far. Never on two threads at once.
+/* Brings the tables up to date with every cell handed out so far. Never on two threads at once.
  */
 void instr_unwind_flush(void);
 

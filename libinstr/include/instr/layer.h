@@ -53,6 +53,7 @@ struct instr_layer_thread {
     instr_thread info;
     bool idle;              /* paused or stopped; set by other threads, so load it atomically */
     bool in_own_code;       /* in a region's call or an observer of file calls; for samples */
+    bool has_runtimes;      /* and so a call's site is to be had from instr_layer_site */
     uintptr_t inside_mpi;   /* the layer's depth guard: the open call's stack frame, or 0 */
     uint64_t mpi_ticks;     /* the layer adds each call's duration, for regions to subtract */
     void *layer_state;      /* the layer's own; passes to the thread that takes over this index */
@@ -100,6 +101,9 @@ INSTR_API void instr_layer_mpi_starting(bool starting);
 
 /* Notes the ticks that instr took after a call had returned, and chooses the next call to time. */
 INSTR_API void instr_layer_time_call(struct instr_layer_thread *thread, uint64_t ticks);
+
+/* What stands for a call's return address: itself, or a line of interpreted code. */
+INSTR_LAYER_NEW uintptr_t instr_layer_site(struct instr_layer_thread *thread, uintptr_t site);
 
 /* Gives the thread room for records, which it keeps. False if out of memory. */
 INSTR_LAYER_NEW bool instr_layer_allocate_records(struct instr_layer_thread *thread);

@@ -196,6 +196,47 @@ struct instr_usage {
     int64_t of[INSTR_USAGE_ITEMS];
 };
 
+/* ---- Interpreted code, from instr 1.1 on ---- */
+
+typedef struct instr_source_line {
+    const char *language; /* in lower case; reports show it as a library, such as [python] */
+    const char *function, *file;
+    int32_t first_line; /* the function's */
+    int32_t line;
+} instr_source_line;
+
+enum instr_runtime_frame_flags {
+    INSTR_FRAME_ENTRY = 1,  /* the outermost that one call of the interpreter's loop runs */
+    INSTR_FRAME_HIDDEN = 2, /* left out of the stack */
+};
+
+typedef struct instr_runtime_frame {
+    uintptr_t address; /* from source_address */
+    uint32_t flags;
+} instr_runtime_frame;
+
+enum instr_runtime_flags {
+    INSTR_RUNTIME_OWNS_MODULE =
+        1, /* all frames in the loop's file are left out, not only its own */
+};
+
+/* An interpreter, whose frames take the place of its loop in every stack. */
+typedef struct instr_runtime {
+    uint32_t size; /* sizeof(instr_runtime) */
+    uint32_t flags;
+    uintptr_t loop; /* the native function that runs the code */
+    size_t loop_size;
+    /* Writes a thread's frames, the innermost first, and returns how many; with 0 the stack stays
+     * native. IN A SIGNAL HANDLER, or for another thread that may move on: use read_memory. */
+    size_t (*frames)(const instr_thread *thread, int is_own_thread, instr_runtime_frame *frames,
+                     size_t room);
+    /* Optional. An MPI call from a library that has `bindings` in its path gets as its site what
+     * `caller` returns: a source_address, or 0. It runs before each such call, and must keep errno.
+     */
+    const char *bindings;
+    uintptr_t (*caller)(const instr_thread *thread);
+} instr_runtime;
+
 /* ---- The host's services ----
  * Any thread may call them, from `start` on. Only those marked (handler) are safe in a signal
  * handler. All keep errno. */
@@ -296,6 +337,16 @@ struct instr_host {
     /* 0 if a seccomp filter is known to kill the process for that system call, or for one that goes
      * with it. Only calls that instr itself makes are tried, such as "getrusage". (handler) */
     int (*allows_system_call)(const char *name);
+
+    /* During `start`, as its last step. The struct is copied. Returns 0 or an instr_error. */
+    int (*add_runtime)(const instr_runtime *runtime);
+    /* An address that stands for that line wherever an instruction's is taken. The texts are
+     * copied. 0 if out of room, or before add_runtime. (handler) */
+    uintptr_t (*source_address)(const instr_source_line *line);
+    /* Copies `size` bytes from each of `count` addresses of this process, one after another.
+     * Returns how many it has copied before one that cannot be read. It costs a system call.
+     * (handler) */
+    size_t (*read_memory)(void *to, const uintptr_t *from, size_t count, size_t size);
 };
 
 /* Whether the host, which may be older than this header, has that member. */
