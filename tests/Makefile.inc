@@ -53,5 +53,6 @@ include tests/session/Makefile.inc
 include tests/harmless/Makefile.inc
 include tests/wall/Makefile.inc
 include tests/plugins/Makefile.inc
+include tests/python/Makefile.inc
 include tests/pmu/Makefile.inc
 include tests/slurm/Makefile.inc

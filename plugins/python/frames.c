@@ -82,6 +82,7 @@ __attribute__((noinline)) static uintptr_t decode_line(struct workspace *self, c
                                                        int64_t offset)
 {
     int first_line = int_at(code, layout.code.first_line);
+    *self->file = '\0';
     if (first_line <= 0)
         return HIDDEN;
     if (!instr_python_read_string(&self->reader, word_at(code, layout.code.name), self->function,
@@ -97,8 +98,8 @@ __attribute__((noinline)) static uintptr_t decode_line(struct workspace *self, c
         &(instr_source_line){"python", self->function, self->file, first_line, line});
 }
 
-/* Another code object may get a freed one's address, but hardly all of these with it. */
-static inline uint64_t key_of(const void *code, int64_t offset)
+/* Enough for code from a file, whose name stays allocated. */
+static inline uint64_t key_by_addresses(const void *code, int64_t offset)
 {
     return word_at(code, layout.code.name) * 0x9e3779b97f4a7c15u +
            word_at(code, layout.code.file) * 0xbf58476d1ce4e5b9u +
@@ -107,19 +108,45 @@ static inline uint64_t key_of(const void *code, int64_t offset)
                0xd6e8feb86659fd93u;
 }
 
-/* UNKNOWN if it was not seen before and there is no workspace. */
+/* Code that is compiled from a string is often freed, and the next gets the very same addresses.
+ * The length and hash of its name and of its line table tell them apart. */
+static uint64_t key_by_contents(uint64_t key, const void *code, bool in_place)
+{
+    uintptr_t from[] = {word_at(code, layout.code.name) + OBJECT_LENGTH,
+                        word_at(code, layout.code.lines) + OBJECT_LENGTH};
+    uint64_t words[4] = {0};
+    for (size_t i = 0; in_place && i < 2; i++)
+        memcpy(words + 2 * i, (const void *)from[i], 2 * sizeof *words);
+    if (!in_place)
+        host->read_memory(words, from, 2, 2 * sizeof *words);
+    for (size_t i = 0; i < 4; i++)
+        key = (key ^ key >> 29 ^ words[i]) * 0x9e3779b97f4a7c15u;
+    return key;
+}
+
+static inline uintptr_t known_line(uint64_t key)
+{
+    const struct known_line *known = &shared->lines[key >> (64 - CACHE_BITS)];
+    uint64_t line = __atomic_load_n(&known->line, __ATOMIC_RELAXED);
+    return (__atomic_load_n(&known->check, __ATOMIC_RELAXED) ^ line) == key ? line : UNKNOWN;
+}
+
+/* Without a workspace `code` is the object itself, and only a line that was seen before is found.
+ */
 static inline uintptr_t line_of(struct workspace *workspace, const void *code, int64_t offset)
 {
-    uint64_t key = key_of(code, offset);
-    struct known_line *known = &shared->lines[key >> (64 - CACHE_BITS)];
-    uint64_t line = __atomic_load_n(&known->line, __ATOMIC_RELAXED);
-    if ((__atomic_load_n(&known->check, __ATOMIC_RELAXED) ^ line) == key)
+    uint64_t key = key_by_addresses(code, offset);
+    uintptr_t line = known_line(key);
+    if (line != UNKNOWN)
         return line;
-    line = workspace ? decode_line(workspace, code, offset) : UNKNOWN;
-    if (line != UNKNOWN) {
-        __atomic_store_n(&known->line, line, __ATOMIC_RELAXED);
-        __atomic_store_n(&known->check, key ^ line, __ATOMIC_RELAXED);
-    }
+    uint64_t surer_key = key_by_contents(key, code, !workspace);
+    if ((line = known_line(surer_key)) != UNKNOWN || !workspace ||
+        (line = decode_line(workspace, code, offset)) == UNKNOWN)
+        return line;
+    key = *workspace->file == '/' ? key : surer_key;
+    struct known_line *known = &shared->lines[key >> (64 - CACHE_BITS)];
+    __atomic_store_n(&known->line, line, __ATOMIC_RELAXED);
+    __atomic_store_n(&known->check, key ^ line, __ATOMIC_RELAXED);
     return line;
 }
 

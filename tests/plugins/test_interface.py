@@ -166,7 +166,7 @@ def test_instr_plugins_lists_them_with_options_and_availability(job):
     listed = {plugin["name"]: plugin
               for plugin in json.loads(job.instr("plugins", "--format", "json", env=env).stdout)}
     assert {name for name in listed if listed[name]["default"]} == \
-        {"counters", "sampler", "mpi", "waits", "os"}
+        {"counters", "sampler", "mpi", "waits", "os", "python"}
     assert {name for name in listed if not listed[name]["available"]} == {"energy", "broken"}
     assert {"io", "network", "mpit", "openmp", "kokkos"} < set(listed)
     assert "powercap" in listed["energy"]["reason"] and listed["io"]["reason"] is None
