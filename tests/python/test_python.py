@@ -38,7 +38,7 @@ def folded(job, *options):
 
 
 def share_below(paths, leaf, *callers):
-    """Of the paths through `leaf`, the weight of those that reach it through `callers`, in order."""
+    """Of the paths through `leaf`, the weight of those that pass `callers` first, in order."""
     def passes(path):
         rest = iter(path[:path.index(leaf)])
         return all(any(caller in name for name in rest) for caller in callers)
