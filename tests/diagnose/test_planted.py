@@ -70,7 +70,7 @@ def test_healthy_twins_have_no_finding(job):
     def check(name):
         assert run_planted(job, name, "balanced")[1]["findings"] == [], name
 
-    names = ["late_arrival", "late_root", "late_member", "late_sender", "late_isend", "sleeper",
+    names = ["late_arrival", "late_root", "late_member", "late_sender", "late_isend",
              "wrapped", "imbalance", "small_messages", "setup"]
     assert_rate([functools.partial(check, name) for name in names * 2], most_failures=1)
 

@@ -45,7 +45,7 @@ def assert_rate(checks, most_failures):
             void_runs += 1
             if void_runs > MOST_CROWDED_RUNS:
                 pytest.skip(f"other processes keep taking the CPUs, and then: {failure}")
-            pending.append(check)
+            pending.insert(0, check)
     if failures:
         warnings.warn(f"{len(failures)} runs failed, of {most_failures} allowed: {failures[0]}")
     assert len(failures) <= most_failures, "\n\n".join(failures)

@@ -74,7 +74,12 @@ def test_the_manual_names_every_member(run, report):
 
 def test_a_run_folder_reports_as_its_merged_profile(run, report):
     on_the_fly = run.report()
-    assert {**on_the_fly, "run": None} == {**report, "run": None}
+
+    def without_paths(whole):
+        return {**whole, "run": None,
+                "findings": [{**finding, "next": None} for finding in whole["findings"]]}
+
+    assert without_paths(on_the_fly) == without_paths(report)
 
 
 def test_calls_bytes_and_lines_are_exact(run, report):

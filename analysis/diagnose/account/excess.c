@@ -181,9 +181,12 @@ struct culprits excess_find(struct samples *samples, const struct term *terms, s
         explained += in.excess;
         variance += pow(standard_error(&self, in), 2);
     }
-    /* A remainder that is within the noise is no cause of its own. */
-    bool is_common_code = total - explained < sum_functions(&self, &culprits).late / 2;
-    culprits.is_whole = total - explained <=
+    /* A remainder that is within the noise is no cause of its own, unless it is in code that the
+     * others hardly run. */
+    struct moments rest = sum_functions(&self, &culprits);
+    bool is_common_code = total - explained < rest.late / 2;
+    bool is_own_code = rest.excess > fmax(total / 10, DISTINCT * rest.late);
+    culprits.is_whole = !is_own_code && total - explained <=
                         fmax(total * (culprits.is_distinct && is_common_code ? IN_STEP_ERROR : 0.1),
                              2 * sqrt(variance));
     for (int i = 0; i < culprits.count; i++)

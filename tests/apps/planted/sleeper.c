@@ -1,4 +1,4 @@
-/* Rank 1 comes late because it is asleep, which no sample shows. */
+/* Rank 1 comes late because it is asleep. */
 #include "planted.h"
 
 #include <unistd.h>
