@@ -25,8 +25,9 @@ static int number_of(const char *variable)
 
 bool instr_mpi_launcher_says_first(void)
 {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID",
-                                            "PMIX_RANK", "SLURM_PROCID"};
+    static const char *const variables[] = {
+        "OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMI_ID", "PMIX_RANK",
+        "FLUX_TASK_RANK",       "SLURM_PROCID"};
     for (size_t i = 0; i < LENGTH(variables); i++)
         if (number_of(variables[i]) >= 0)
             return number_of(variables[i]) == 0;
@@ -146,6 +147,13 @@ static bool hydra_key(const struct instr_layer_launch *launch, char *key)
     return false;
 }
 
+/* Intel's variant of Hydra has no such option, but gives each launch an id. */
+static bool intel_key(char *key)
+{
+    snprintf(key, INSTR_MPI_KEY_SIZE, "intel-%.256s", text_of("I_MPI_HYDRA_UUID"));
+    return *text_of("I_MPI_HYDRA_UUID");
+}
+
 /* The namespace tells a launch's worlds apart, and Open MPI's random key its launches. */
 static bool pmix_key(char *key)
 {
@@ -165,7 +173,9 @@ static bool slurm_key(const struct instr_layer_launch *launch, char *key)
 
 static bool application_id_key(char *key)
 {
-    static const char *const variables[] = {"PALS_APID", "ALPS_APP_ID", "FLUX_JOB_ID"};
+    /* A Flux job's id is unique only within its instance, and each batch job is one. */
+    static const char *const variables[] = {"PALS_APID", "ALPS_APP_ID", "FLUX_JOB_ID_PATH",
+                                            "FLUX_JOB_ID"};
     for (size_t i = 0; i < LENGTH(variables); i++)
         if (*text_of(variables[i]))
             return snprintf(key, INSTR_MPI_KEY_SIZE, "%s-%.256s", variables[i],
@@ -186,7 +196,7 @@ static bool find_key(const struct instr_layer_launch *launch, char *key)
 {
     if (launch->ranks == 1)
         return own_key(key);
-    if (getenv("MPI_LOCALRANKID") && hydra_key(launch, key))
+    if (getenv("MPI_LOCALRANKID") && (intel_key(key) || hydra_key(launch, key)))
         return true;
     return pmix_key(key) || application_id_key(key) || slurm_key(launch, key);
 }

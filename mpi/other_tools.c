@@ -6,6 +6,9 @@
 #include "lifecycle.h"
 #include "modules.h"
 
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define CURE "put libinstr-mpi.so first in LD_PRELOAD or on the link line, and both see every call"
@@ -56,18 +59,42 @@ static bool mpi_was_started(void)
 }
 
 static pid_t loading_process;
+static bool was_run_by_hand;
 
 __attribute__((constructor)) static void note_process(void)
 {
+    const char *run = getenv(INSTR_RUN_MARK);
     loading_process = getpid();
+    was_run_by_hand = run && strtol(run, NULL, 10) == loading_process;
 }
 
-/* If MPI_Init itself was hidden, the end of the process is the only chance to say so. */
+/* As a script has, whose child may be the MPI program. */
+static bool has_had_children(void)
+{
+    struct rusage usage;
+    siginfo_t child;
+    return getrusage(RUSAGE_CHILDREN, &usage) != 0 || usage.ru_maxrss > 0 ||
+           waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/* A site may preload instr into everything, but whoever types `instr run` expects results. */
+static void warn_of_no_start(void)
+{
+    if (was_run_by_hand && !has_had_children() && instr_layer_has_started &&
+        !instr_layer_has_started())
+        instr_layer_log(INSTR_LOG_WARNING,
+                        "nothing was measured: the program did not start MPI, or has it linked in "
+                        "statically; in that case relink it with libinstr-mpi.a");
+}
+
+/* If MPI_Init was not seen, the end of the process is the only chance to say so. */
 __attribute__((destructor)) static void warn_of_hidden_start(void)
 {
     if (LOAD(instr_mpi_phase) != PHASE_BEFORE || getpid() != loading_process ||
-        !instr_mpi_launcher_says_first() || !mpi_was_started())
+        !instr_mpi_launcher_says_first())
         return;
+    if (!mpi_was_started())
+        return warn_of_no_start();
     const char *file = file_in_front("MPI_Init");
     if (!file)
         file = file_in_front("MPI_Init_thread");

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <instr/layer.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,6 +116,9 @@ int cli_run(int argc, char **argv)
     int status = add_to_preload();
     if (status != CLI_DONE)
         return status;
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", getpid());
+    setenv(INSTR_RUN_MARK, pid, true);
     execvp(argv[optind], argv + optind);
     status = errno == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
     cli_fail("cannot run %s: %s%s", argv[optind], strerror(errno),

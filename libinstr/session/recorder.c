@@ -4,6 +4,7 @@
 #include "session/clock.h"
 #include "session/logs.h"
 #include "session/string_pool.h"
+#include "session/sync_schedule.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -17,7 +18,7 @@ static struct instr_output *output;
 static int64_t max_size;
 static struct instr_writer *journal; /* NULL until a first one could be made */
 static bool is_whole;                /* every write to it has succeeded */
-static int64_t strings_written, snapshot_size;
+static int64_t strings_written, snapshot_size, last_flush_ns;
 static int64_t unconfirmed[INSTR_MAX_TABLES]; /* log rows that no successful write has covered */
 static int last_error;
 static uint64_t failed_flushes;
@@ -87,7 +88,12 @@ static int write_flush(struct instr_writer *writer, enum instr_row_choice choice
     }
     instr_writer_commit(writer, &commit);
     /* Sealing syncs the last flush. The first must not hold up a short job's end. */
-    int error = instr_writer_push(writer, !*flush->state && journal);
+    bool is_due = instr_sync_is_due(instr_session.process.rank, instr_session.process.ranks,
+                                    last_flush_ns, flush->wall_ns);
+    last_flush_ns = flush->wall_ns;
+    /* A journal that replaces another must be on the disk before that is gone. */
+    int error =
+        instr_writer_push(writer, !*flush->state && journal && (is_due || writer != journal));
     settle_log_rows(error == 0);
     return error;
 }

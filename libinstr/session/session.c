@@ -228,6 +228,11 @@ static void forget_in_child(void)
     instr_process_forked();
 }
 
+bool instr_layer_has_started(void)
+{
+    return instr_phase() >= INSTR_STARTING;
+}
+
 static __attribute__((constructor)) void register_hooks(void)
 {
     instr_process_note_start();

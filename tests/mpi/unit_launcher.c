@@ -80,12 +80,40 @@ static void pmix_worlds_of_one_launch_differ(void **state)
     assert_string_not_equal(describe(0, 2, child).key, parent);
 }
 
+static void assert_tells_launches_apart(const char *variable, const char *one, const char *other)
+{
+    char first[INSTR_MPI_KEY_SIZE], second[INSTR_MPI_KEY_SIZE];
+    setenv(variable, one, 1);
+    assert_non_null(describe(0, 2, first).key);
+    assert_string_equal(describe(1, 2, second).key, first);
+    setenv(variable, other, 1);
+    assert_string_not_equal(describe(0, 2, second).key, first);
+}
+
+static void intel_launches_of_one_batch_job_differ(void **state)
+{
+    (void)state;
+    setenv("MPI_LOCALRANKID", "0", 1);
+    setenv("SLURM_JOB_ID", "812", 1);
+    assert_tells_launches_apart("I_MPI_HYDRA_UUID", "5d0f0000-8c2e-1b11-e3f7-05007f00000a",
+                                "6a0f0000-91d3-1b11-e3f7-05007f00000a");
+}
+
+static void flux_jobs_of_two_instances_differ(void **state)
+{
+    (void)state;
+    setenv("FLUX_JOB_ID", "f2xy", 1);
+    assert_tells_launches_apart("FLUX_JOB_ID_PATH", "/f7aa/f2xy", "/f9bb/f2xy");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(slurm_steps_have_one_key_each, clear_environment),
         cmocka_unit_test_setup(slurm_variables_of_a_daemon_are_ignored, clear_environment),
         cmocka_unit_test_setup(damaged_task_lists_give_no_place, clear_environment),
+        cmocka_unit_test_setup(intel_launches_of_one_batch_job_differ, clear_environment),
+        cmocka_unit_test_setup(flux_jobs_of_two_instances_differ, clear_environment),
         cmocka_unit_test_setup(pmix_worlds_of_one_launch_differ, clear_environment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,7 @@
 """The INSTR_ variables, and `instr run`."""
+import re
+import sys
+
 import pytest
 
 
@@ -90,6 +93,24 @@ def test_instr_run_returns_the_programs_status(job):
     job.instr("run", "sh", "-c", "exit 42", status=42)
     assert "no-such-program" in job.instr("run", "no-such-program", status=127).stderr
     job.instr("run", status=2)
+
+
+def test_instr_run_says_once_when_it_measured_nothing(job):
+    def warnings(*command, **how):
+        return job.mpirun(*command, **how).stderr.count("nothing was measured")
+
+    run = job.installation.instr, "run"
+    assert warnings(*run, sys.executable, "-c", "pass", preload=False) == 1
+    assert warnings(sys.executable, "-c", "pass") == 0
+    assert warnings(*run, "bash", "-c", f"{job.build('mpi/ring.c')}; true", preload=False) == 0
+
+
+def test_the_closing_line_works_from_where_the_job_was_launched(job):
+    job.run("mkdir", "inner")
+    for options, start in ((), "instr-results"), (("-wdir", "inner"), "/"):
+        said = job.mpirun(job.build("mpi/ring.c"), options=options).stderr
+        path = re.search(r"see 'instr report (.*)'", said)[1]
+        assert path.startswith(start) and job.report(path)["run"]["complete"]
 
 
 def test_every_report_estimates_instrs_own_cost(job, program):

@@ -153,6 +153,12 @@ struct instr_layer_launch {
 /* Starts the process's one measurement. On failure it has warned, and the job runs unmeasured. */
 INSTR_API int instr_layer_start(const struct instr_layer_launch *launch);
 
+/* Whether it was ever started, by anyone. */
+INSTR_LAYER_NEW bool instr_layer_has_started(void);
+
+/* The variable in which `instr run` leaves the id of the process that it becomes. */
+#define INSTR_RUN_MARK "_INSTR_RUN_PID"
+
 /* Ends it, if it runs: `how` is "finished", "aborted" or "exited". The rank file is begun in the
  * background, and completed in instr_layer_wait, which has a time limit. The end of the process
  * does both. */
