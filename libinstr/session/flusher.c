@@ -104,9 +104,10 @@ static void announce_results(void)
     if (seal_failure)
         instr_warn_per_node("the results stay as journals, which 'instr report' reads too: %s",
                             seal_failure);
+    /* The whole path, as a rank may run in another folder than the user's. */
     if (instr_session.process.rank == 0)
         instr_log(INSTR_LOG_NOTICE, "results are in %s/%s; see 'instr report %s'", output->shown,
-                  output->run_name, output->shown);
+                  output->run_name, output->folder);
 }
 
 /* ---- On the worker ---- */

@@ -26,28 +26,14 @@ static void name_after_id(char *name, size_t size, const char *run_id)
             *at = '_';
 }
 
-/* Whether a relative path means the same to the user, as it does not under mpirun -wdir. */
-static bool began_beside_launcher(void)
-{
-    char path[PATH_MAX];
-    struct stat own, parents;
-    instr_environment_path(".", path, sizeof path);
-    if (stat(path, &own) != 0)
-        return false;
-    snprintf(path, sizeof path, "/proc/%d/cwd", getppid());
-    return stat(path, &parents) == 0 && own.st_dev == parents.st_dev &&
-           own.st_ino == parents.st_ino;
-}
-
 void instr_output_plan(struct instr_output *output, const char *folder, const char *run_id,
                        const struct instr_layer_launch *launch)
 {
     const char *launch_key = launch->key;
     const instr_process *process = &instr_session.process;
     char own_key[PATH_MAX];
+    snprintf(output->shown, sizeof output->shown, "%s", folder);
     instr_environment_path(folder, output->folder, sizeof output->folder);
-    snprintf(output->shown, sizeof output->shown, "%s",
-             process->rank || began_beside_launcher() ? folder : output->folder);
     for (size_t end = strlen(output->folder); end > 1 && output->folder[end - 1] == '/';)
         output->folder[--end] = '\0';
     if (!launch_key && process->ranks == 1) {
