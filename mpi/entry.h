@@ -14,6 +14,7 @@ enum instr_mpi_family {
 
     FAMILY_START,
     FAMILY_COMPLETE,
+    FAMILY_INQUIRE, /* tests a request, and leaves it */
     FAMILY_FREE_REQUEST,
 
     FAMILY_BROADCAST,
@@ -83,6 +84,7 @@ enum instr_mpi_role {
     ROLE_MESSAGE,
     ROLE_REQUEST,  /* a new one */
     ROLE_REQUESTS, /* existing ones: LENGTH of them, or one */
+    ROLE_INQUIRED, /* an existing one, by value */
     ROLE_LENGTH,
     ROLE_FLAG,
     ROLE_INDEX,

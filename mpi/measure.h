@@ -140,6 +140,9 @@ ALWAYS_INLINE void after_success(invocation *call)
     case FAMILY_PROBE:
         after_probe(call);
         break;
+    case FAMILY_INQUIRE:
+        after_inquiry(call);
+        break;
     case FAMILY_MATCH:
         after_match(call);
         break;

@@ -166,6 +166,22 @@ ALWAYS_INLINE void finish_completed(invocation *call, int error)
     }
 }
 
+/* A request that is found complete ends a wait as a probe does. Only a receive can be matched so.
+ */
+ALWAYS_INLINE void after_inquiry(invocation *call)
+{
+    if (!int_at(call, ROLE_FLAG, 0))
+        return;
+    instr_word request = handle_argument(call, ROLE_INQUIRED, HANDLE_REQUEST);
+    const struct instr_mpi_slot *slot =
+        request_is_trivial(request) ? NULL
+                                    : instr_mpi_slot_find(handle_key(HANDLE_REQUEST, request));
+    if (slot && LOAD(slot->flags) & SLOT_ACTIVE)
+        add_operation(call, slot->comm,
+                      operation_of_call(call, INSTR_OP_PROBE, BOTH_PHASES, slot->peer, slot->tag,
+                                        slot->operation == INSTR_OP_RECEIVE ? slot->number : 0));
+}
+
 /* Forgets the requests whose handles the call has overwritten. */
 ALWAYS_INLINE void release_vanished(invocation *call)
 {

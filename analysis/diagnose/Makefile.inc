@@ -45,6 +45,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/job.h \
 	analysis/diagnose/libraries.c \
 	analysis/diagnose/libraries.h \
+	analysis/diagnose/loops.c \
+	analysis/diagnose/loops.h \
 	analysis/diagnose/matching/clocks.c \
 	analysis/diagnose/matching/load.c \
 	analysis/diagnose/matching/match.c \

@@ -23,7 +23,8 @@ struct rank_times {
     double preempted_working; /* the part of that which is in `useful` */
     double blocked;
     bool has_clocks;
-    int busy_threads; /* of the whole rank; 1 without clocks */
+    bool works_between_tests; /* see loops.h */
+    int busy_threads;         /* of the whole rank; 1 without clocks */
 };
 
 struct job {

@@ -236,14 +236,15 @@ static const char *word_files(const struct finding *finding)
 static const char *word_page_faults(const struct finding *finding)
 {
     return memory_format(
-        "Memory is given back to the kernel and faulted in again%s. %s of that time is in %s. "
-        "Reuse "
-        "the buffers, or make malloc keep them: run with MALLOC_TRIM_THRESHOLD_=4000000000 "
-        "MALLOC_MMAP_MAX_=0.",
+        "Memory is given back to the kernel and faulted in again%s. About %s of that time is in "
+        "%s. %s",
         finding->figures[1] > 0
             ? memory_format(", with %s page faults in all", units_count(finding->figures[1]).text)
             : "",
-        units_percent(finding->function ? finding->figures[0] : 1).text, place_text(finding));
+        units_percent(finding->function ? finding->figures[0] : 1).text, place_text(finding),
+        is(finding->variant, "mapped") ? "Map the memory or the file once, and keep it."
+                                       : "Reuse the buffers, or make malloc keep them: run with "
+                                         "MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_MAX_=0.");
 }
 
 static const char *word_blocked(const struct finding *finding)

@@ -79,12 +79,36 @@ static void add_window(const struct rank_data *data, struct table *windows, stru
                              row_cell(row, "size"), level});
 }
 
+static void add_samples(const struct rank_data *data, struct table *samples, const char *calls_name)
+{
+    const struct table *calls = rank_data_find(data, calls_name);
+    struct keyset instances = {.width = 2};
+    size_t *rows = memory_array(table_rows(calls), sizeof *rows);
+    EACH_ROW (row, calls)
+        rows[keyset_add(&instances, (int64_t[]){row_cell(row, "channel"),
+                                                row_cell(row, "number")})] = row.index;
+    EACH_ROW (row, rank_data_find(data, "waits/samples")) {
+        ptrdiff_t found =
+            keyset_find(&instances, (int64_t[]){row_cell(row, "channel"), row_cell(row, "number")});
+        if (found < 0)
+            continue;
+        struct row call = {calls, rows[found]};
+        table_append(samples, (int64_t[]){row_cell(row, "thread"), time_in(call, "work"),
+                                          row_cell(call, "site"), row_cell(row, "stack"),
+                                          time_in(row, "weight"), row_cell(row, "level")});
+    }
+    keyset_clear(&instances);
+    free(rows);
+}
+
 void migrate_rank(struct rank_data *data)
 {
     static const instr_column total_columns[] = SCHEMA_COLUMNS(WAITS_TOTALS_COLUMNS);
     static const instr_column window_columns[] = SCHEMA_COLUMNS(WAITS_WINDOWS_COLUMNS);
+    static const instr_column sample_columns[] = SCHEMA_COLUMNS(WAITS_SEGMENT_SAMPLES_COLUMNS);
     const struct table *calls = rank_data_find(data, "waits/calls");
-    if (!calls || rank_data_find(data, WAITS_TOTALS) || rank_data_find(data, WAITS_WINDOWS))
+    if (!calls || rank_data_find(data, WAITS_SEGMENT_SAMPLES) ||
+        rank_data_find(data, WAITS_TOTALS) || rank_data_find(data, WAITS_WINDOWS))
         return;
     struct table *totals = add_table(data, WAITS_TOTALS, total_columns, TOTALS_COLUMN_COUNT, false);
     EACH_ROW (row, calls) {
@@ -103,6 +127,10 @@ void migrate_rank(struct rank_data *data)
         add_window(data, windows, row);
     EACH_ROW (row, rank_data_find(data, "waits/messages"))
         add_window(data, windows, row);
+    struct table *samples =
+        add_table(data, WAITS_SEGMENT_SAMPLES, sample_columns, SEGMENT_SAMPLES_COLUMN_COUNT, true);
+    add_samples(data, samples, "waits/collectives");
+    add_samples(data, samples, "waits/messages");
 }
 
 /* ---- Profiles of instr 1.0, which have a diagnosis but no account ---- */

@@ -9,4 +9,7 @@ bool library_is_mpi(const char *name);
 /* A language's runtime, MPI, instr, or a common numerical library. */
 bool library_is_common(const char *name);
 
+/* Whether an MPI function asks if something has happened, and does not wait for it. */
+bool mpi_function_is_test(const char *name);
+
 #endif

@@ -56,4 +56,13 @@ SCHEMA_ENUM(WAITS_WINDOWS_COLUMNS, WINDOWS_COLUMN_COUNT);
     X(SEGMENTS_SITE, "site", INSTR_ADDRESS, INSTR_LAST, NULL, "where that was called")
 SCHEMA_ENUM(WAITS_SEGMENTS_COLUMNS, SEGMENTS_COLUMN_COUNT);
 
+/* Only from the migration of files that have no segments. */
+#define WAITS_SEGMENT_SAMPLES "waits/segment_samples"
+#define WAITS_SEGMENT_SAMPLES_COLUMNS(X)                                                           \
+    X(SEGMENT_SAMPLES_DURATION, "duration", INSTR_DURATION, INSTR_LAST, "ns", "of the segment")    \
+    X(SEGMENT_SAMPLES_SITE, "site", INSTR_ADDRESS, INSTR_LAST, NULL, "of the call after it")       \
+    X(SEGMENT_SAMPLES_STACK, "stack", INSTR_STACK, INSTR_LAST, NULL, "what ran in it")             \
+    X(SEGMENT_SAMPLES_WEIGHT, "weight", INSTR_INTEGER, INSTR_SUM, "ns", "for how long")
+SCHEMA_ENUM(WAITS_SEGMENT_SAMPLES_COLUMNS, SEGMENT_SAMPLES_COLUMN_COUNT);
+
 #endif

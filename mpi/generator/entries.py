@@ -15,7 +15,7 @@ OBJECT_TYPES = {"comm": "MPI_Comm", "win": "MPI_Win", "file": "MPI_File"}
 ROLE_TYPES = {
     **OBJECT_TYPES,
     **dict.fromkeys(["type", "types", "in_type", "in_types"], "MPI_Datatype"),
-    **dict.fromkeys(["request", "requests"], "MPI_Request"),
+    **dict.fromkeys(["request", "requests", "inquired"], "MPI_Request"),
     **dict.fromkeys(["status", "statuses"], "MPI_Status"),
     **dict.fromkeys(["peer", "root", "source", "tag", "source_tag", "length", "partitions", "flag",
                      "index", "indexes", "done", "level", "lock_type"], "int"),

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline)) static void
@@ -81,11 +82,20 @@ APART scratch(void)
     free(memory);
 }
 
+APART remaps(void)
+{
+    void *memory = mmap(NULL, SCRATCH_BYTES / 4, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    touch(memory, SCRATCH_BYTES / 4);
+    munmap(memory, SCRATCH_BYTES / 4);
+}
+
 /* Neither this nor the next is a loss. */
 APART first_use(void)
 {
     static char *kept[STEPS], **next = kept;
     touch(*next++ = malloc(KEPT_BYTES), KEPT_BYTES);
+    for (int i = 0; next == kept + STEPS && i < STEPS; i++)
+        free(kept[i]);
 }
 
 static void *work_for_another(void *unused)
@@ -110,8 +120,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {MODE(small_writes), MODE(one_writer), MODE(syncs),     MODE(opens),    MODE(text),
-                 MODE(naps),         MODE(scratch),    MODE(first_use), MODE(delegates)};
+    } modes[] = {MODE(small_writes), MODE(one_writer), MODE(syncs),   MODE(opens),
+                 MODE(text),         MODE(naps),       MODE(scratch), MODE(remaps),
+                 MODE(first_use),    MODE(delegates)};
     begin(&argc, &argv);
     void (*mode)(void) = NULL;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)

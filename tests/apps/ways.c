@@ -115,6 +115,15 @@ static void test_and_sleep(void)
         usleep(50);
 }
 
+static void get_status(void)
+{
+    post_exchange();
+    for (int i = 0; i < 2; i++)
+        for (int done = 0; !done;)
+            MPI_Request_get_status(requests[i], &done, MPI_STATUS_IGNORE);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
 static void iprobe(void)
 {
     MPI_Send(out, 8, MPI_CHAR, other, 0, WORLD);
@@ -283,6 +292,7 @@ static void (*find(const char *name))(void)
                ENTRY(waitall),
                ENTRY(testall),
                ENTRY(test_and_sleep),
+               ENTRY(get_status),
                ENTRY(iprobe),
                ENTRY(crossed_tags),
                ENTRY(persistent),

@@ -69,6 +69,28 @@ def test_page_faults_go_when_the_cure_is_applied(job):
     assert_rate([check] * 3, most_failures=1)
 
 
+def test_memory_that_the_program_maps_itself_gets_no_cure_for_malloc(job):
+    def check():
+        finding, = own_findings(run_mode(job, "remaps", ranks=1)[2])
+        assert finding["kind"] == "page_faults" and "Map the memory" in finding["text"]
+
+    assert_rate([check] * 2, most_failures=1)
+
+
+@pytest.mark.parametrize("source", ["formatted.f90", "formatted.cpp"])
+def test_formatted_output_counts_if_it_goes_to_a_file(job, source):
+    program = job.build(source, "-fno-optimize-sibling-calls")
+
+    def check():
+        report = run(job, program, ranks=1)[1]
+        finding, = own_findings(report)
+        assert "dump" in finding["function"] and "binary format" in finding["text"]
+        assert finding["cost_s"] > 0.8 * report["time"]["total_s"]
+
+    assert_rate([check] * 2, most_failures=1)
+    assert own_findings(run(job, program, "to a string", ranks=1)[1]) == []
+
+
 @pytest.mark.parametrize("mode", ["first_use", "delegates"])
 def test_what_is_no_loss(job, mode):
     report = run_mode(job, mode, ranks=1)[2]

@@ -75,6 +75,15 @@ def test_healthy_twins_have_no_finding(job):
     assert_rate([functools.partial(check, name) for name in names * 2], most_failures=1)
 
 
+def test_tiny_pieces_of_work_between_tests_are_no_wait(job):
+    def check():
+        report = run_planted(job, "working_tests")[1]
+        assert report["time"]["wait_s"] < 0.05 * report["time"]["total_s"]
+        assert not [each for each in report["findings"] if each["kind"].startswith("late")]
+
+    assert_rate([check] * 3, most_failures=1)
+
+
 def test_a_wrappers_calls_are_told_apart_by_path(job):
     report = run_planted(job, "wrapped")[1]
     paths = [row for row in report["mpi_paths"] if row["path"][-2:] == ["main", "global_sum"]]

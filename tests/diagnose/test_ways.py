@@ -25,6 +25,7 @@ WAYS = {
     "threads": ("late_sender", "MPI_Sendrecv"),
     "testall": ("late_sender", "MPI_Testall"),
     "test_and_sleep": ("late_sender", "MPI_Testall"),
+    "get_status": ("late_sender", "MPI_Request_get_status"),
     "iprobe": ("late_sender", "MPI_Iprobe"),
     "late_receiver": ("late_receiver", "MPI_Wait"),
     "post_and_start": ("late_receiver late_sender", "MPI_Win_start MPI_Win_complete MPI_Win_wait"),

@@ -1,6 +1,7 @@
 #include "diagnose/account/account.h"
 
 #include "diagnose/account/excess.h"
+#include "diagnose/loops.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
@@ -42,6 +43,7 @@ static void charge_by_clocks(struct account *self, bool is_deadlocked)
 
 struct account account_create(struct job *job, bool is_deadlocked)
 {
+    loops_find_work(job);
     struct account self = {job,
                            timeline_create(job),
                            GROUPS_OF(struct cost, 4),

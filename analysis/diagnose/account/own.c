@@ -21,6 +21,9 @@ static const double RELEASE_TO_FAULT = 0.02;
 /* Larger pages make too many faults pass for first ones, never too few. */
 enum { PAGE_BYTES = 4096 };
 
+/* Generous bounds: for filling such a page, and for turning a number into one byte of text. */
+enum { SLOWEST_FAULT_NS = 20000, SLOWEST_BYTE_NS = 2000 };
+
 struct reader {
     struct account *account;
     struct stack_purpose *stacks;
@@ -107,32 +110,47 @@ static bool gives_back(const struct groups *functions, int64_t function)
     return times[1] >= RELEASE_TO_FAULT * times[0];
 }
 
-/* A page's first fault is the price of having it. Faults beyond the peak of the resident set are
- * of pages that were given back. They go first to the functions that are seen to do that. */
-static void leave_out_first_faults(struct reader *self, int rank)
+static void scale(struct reader *self, int64_t kind, int64_t detail, double factor)
 {
-    struct table *rows = profile_rank_table(self->account->job->profile, TABLE_OS_PROCESS, rank);
-    double again =
-        clamp_share(1 - ratio_of(row_value(row_first(rows), "peak_memory"),
-                                 PAGE_BYTES * row_value(row_first(rows), "minor_faults")));
-    table_destroy(rows);
+    for (size_t i = 0; i < groups_count(&self->times); i++)
+        if (key_at(self, i)->kind == kind && (detail == NONE || key_at(self, i)->detail == detail))
+            *time_at(self, i) *= clamp_share(factor);
+}
+
+/* A page's first fault is the price of having it. Faults beyond the peak of the resident set are
+ * of pages that were given back; huge pages are few, and show that by their time. It goes first to
+ * the functions that are seen to give pages back. */
+static void leave_out_first_faults(struct reader *self, struct row process)
+{
+    double all = sum_of(self, LOSS_PAGE_FAULTS, NONE, NONE),
+           pages = row_value(process, "peak_memory") / PAGE_BYTES;
+    double again = all * clamp_share(1 - fmin(ratio_of(pages, row_value(process, "minor_faults")),
+                                              ratio_of(pages * SLOWEST_FAULT_NS, all)));
     struct groups functions = GROUPS_OF(double[2], 1);
     for (size_t i = 0; i < groups_count(&self->times); i++)
         if (key_at(self, i)->kind == LOSS_PAGE_FAULTS)
             ((double *)groups_get(
-                &functions,
-                &key_at(self, i)->function))[key_at(self, i)->detail == PURPOSE_MAPPING] +=
+                &functions, &key_at(self, i)->function))[key_at(self, i)->detail != PURPOSE_WORK] +=
                 *time_at(self, i);
-    double faults[2] = {0};
-    for (size_t i = 0; i < groups_count(&functions); i++)
-        faults[gives_back(&functions, *groups_key(&functions, i))] +=
-            *(double *)groups_at(&functions, i);
-    double of_rest = clamp_share(ratio_of(again * (faults[0] + faults[1]) - faults[1], faults[0]));
+    double sums[2] = {0};
+    for (size_t i = 0; i < groups_count(&functions); i++) {
+        const double *times = groups_at(&functions, i);
+        sums[gives_back(&functions, *groups_key(&functions, i))] += times[0] + times[1];
+    }
+    double shares[] = {ratio_of(again - sums[1], sums[0]), ratio_of(again, sums[1])};
     for (size_t i = 0; i < groups_count(&self->times); i++)
-        if (key_at(self, i)->kind == LOSS_PAGE_FAULTS &&
-            !gives_back(&functions, key_at(self, i)->function))
-            *time_at(self, i) *= of_rest;
+        if (key_at(self, i)->kind == LOSS_PAGE_FAULTS)
+            *time_at(self, i) *=
+                clamp_share(shares[gives_back(&functions, key_at(self, i)->function)]);
     groups_clear(&functions);
+}
+
+/* The same functions write to strings. */
+static void leave_out_formatting_for_no_file(struct reader *self, struct row process)
+{
+    double bytes = fmax(row_value(process, "written_bytes"), row_value(process, "read_bytes"));
+    if (bytes * SLOWEST_BYTE_NS < sum_of(self, LOSS_IO, NONE, PURPOSE_FORMATTING))
+        scale(self, LOSS_IO, PURPOSE_FORMATTING, 0);
 }
 
 /* The CPU time of the rank's other threads and of its children, which this one may wait for. */
@@ -148,13 +166,6 @@ static double work_of_others(const struct job *job, int rank)
     table_destroy(clocks);
     table_destroy(process);
     return sum;
-}
-
-static void scale(struct reader *self, int64_t kind, int64_t detail, double factor)
-{
-    for (size_t i = 0; i < groups_count(&self->times); i++)
-        if (key_at(self, i)->kind == kind && (detail == NONE || key_at(self, i)->detail == detail))
-            *time_at(self, i) *= clamp_share(factor);
 }
 
 static void leave_out_waiting_for_work(struct reader *self, int rank)
@@ -192,7 +203,10 @@ static void charge_rank(struct reader *self, int rank)
     read_samples(self, running, blocked, times->thread);
     table_destroy(running);
     table_destroy(blocked);
-    leave_out_first_faults(self, rank);
+    struct table *process = profile_rank_table(account->job->profile, TABLE_OS_PROCESS, rank);
+    leave_out_first_faults(self, row_first(process));
+    leave_out_formatting_for_no_file(self, row_first(process));
+    table_destroy(process);
     leave_out_waiting_for_work(self, rank);
     /* Samples are estimates, and the clocks are exact. */
     double factor =

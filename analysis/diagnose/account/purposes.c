@@ -27,7 +27,8 @@ static const struct {
                        "nc_get_* nc_close"},
     {PURPOSE_FORMATTING,
      "printf printf_chk fprintf* vfprintf* fscanf *_fscanf vfscanf* gfortran_st_write* "
-     "gfortran_st_read* gfortran_transfer_* for_write_* for_read_*"},
+     "gfortran_st_read* gfortran_transfer_* for_write_* for_read_* "
+     "std::ostream* std::istream* std::basic_ostream* std::basic_istream*"},
     {PURPOSE_MAPPING, "mmap* munmap mremap madvise brk sbrk"},
     {PURPOSE_WORK,
      "mem* str* malloc calloc realloc free cfree posix_memalign aligned_alloc qsort*"},
@@ -85,21 +86,44 @@ static enum purpose purpose_below(enum purpose caller, enum purpose callee, bool
     /* The insides of malloc fault as it does, and those of snprintf write no file. */
     bool is_inside =
         callee == PURPOSE_SYSTEM || callee == PURPOSE_WORK || callee == PURPOSE_FORMATTING;
+    if (is_in_library && callee == PURPOSE_MAPPING && caller != PURPOSE_MAPPING)
+        return PURPOSE_HEAP;
     return is_in_library && is_inside ? caller : callee;
+}
+
+struct known {
+    enum purpose purpose;
+    bool is_users, is_library;
+};
+
+/* GNU Fortran's WRITE and READ jump to functions that have no names in a stripped library. They are
+ * known by what they call. */
+static void mark_fortran_formatting(const struct profile_code *code, struct known *functions)
+{
+    static const char *const converters = "*snprintf* *strtod* *uselocale write read";
+    for (size_t i = 1; i < code->node_count; i++) {
+        for (uint32_t at = code->nodes[i].parent; at; at = code->nodes[at].parent) {
+            const struct profile_function *caller = &code->functions[code->nodes[at].function];
+            if (strncmp(code->modules[caller->module].name, "libgfortran", strlen("libgfortran")) !=
+                    0 ||
+                !matches(plain_name(code->functions[code->nodes[i].function].name), converters))
+                break;
+            if (caller->kind == PROFILE_UNNAMED)
+                functions[code->nodes[at].function].purpose = PURPOSE_FORMATTING;
+        }
+    }
 }
 
 struct stack_purpose *purposes_of_stacks(const struct profile_code *code)
 {
-    struct known {
-        enum purpose purpose;
-        bool is_users, is_library;
-    } *functions = memory_array(code->function_count, sizeof *functions);
+    struct known *functions = memory_array(code->function_count, sizeof *functions);
     for (size_t i = 1; i < code->function_count; i++) {
         const struct profile_function *function = &code->functions[i];
         functions[i] = (struct known){purpose_of(code, function), is_users(code, function),
                                       function->kind == PROFILE_MARKER ||
                                           library_is_common(code->modules[function->module].name)};
     }
+    mark_fortran_formatting(code, functions);
     struct stack_purpose *stacks = memory_array(code->stack_count, sizeof *stacks);
     for (size_t i = 1; i < code->stack_count; i++) {
         const struct profile_stack *parent = &code->stacks[code->stacks[i].parent];

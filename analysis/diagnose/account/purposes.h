@@ -6,7 +6,8 @@
 
 enum purpose {
     PURPOSE_WORK,    /* which enters the kernel only by a page fault */
-    PURPOSE_MAPPING, /* getting memory from the kernel, or giving it back */
+    PURPOSE_HEAP,    /* malloc gets memory from the kernel, or gives it back */
+    PURPOSE_MAPPING, /* the program does that itself, perhaps with a file */
     PURPOSE_SYSTEM,  /* any other call of the C library */
     PURPOSE_FOREIGN, /* in MPI, OpenMP or instr, or unknown */
     PURPOSE_TRANSFER,

@@ -52,6 +52,13 @@ static void add_sample(struct samples *self, uint64_t key, int64_t stack, double
             (struct sample){key, code->stacks[stack].node, (float)weight};
 }
 
+static void add_of_segment(struct reader *self, int64_t site, double length, int64_t stack,
+                           double weight)
+{
+    add_sample(self->samples, key_of(NONE, site, bin_of(length)), stack, weight);
+    add_sample(self->samples, key_of(self->rank, site, bin_of(length)), stack, weight);
+}
+
 static void read_log(struct reader *self, const char *name, int least_level)
 {
     const struct job *job = self->samples->job;
@@ -73,11 +80,8 @@ static void read_log(struct reader *self, const char *name, int least_level)
                                                       sizeof wanted, compare_segments)
                                             : NULL;
         int64_t path = table_cell(log, row, stack);
-        if (segment) {
-            int bin = bin_of(segment->end - segment->start);
-            add_sample(self->samples, key_of(NONE, segment->site, bin), path, amount);
-            add_sample(self->samples, key_of(self->rank, segment->site, bin), path, amount);
-        }
+        if (segment)
+            add_of_segment(self, segment->site, segment->end - segment->start, path, amount);
         if (wanted.thread == job->rank[self->rank].thread &&
             (segment || table_cell(log, row, call) <= 0))
             add_sample(self->samples, key_of(self->rank, NONE, 0), path, amount);
@@ -102,6 +106,11 @@ static void read_rank(struct reader *self)
     read_log(self, TABLE_SAMPLER_SAMPLES, least_level);
     read_log(self, TABLE_SAMPLER_BLOCKED_SAMPLES, least_level);
     free(self->segments);
+    table_destroy(rows);
+    rows = profile_rank_table(self->samples->job->profile, WAITS_SEGMENT_SAMPLES, self->rank);
+    EACH_ROW (row, rows)
+        add_of_segment(self, row_cell(row, "site"), row_amount(row, "duration"),
+                       row_cell(row, "stack"), row_amount(row, "weight"));
     table_destroy(rows);
 }
 

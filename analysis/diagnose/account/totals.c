@@ -23,6 +23,7 @@ struct scaler {
         loops; /* double[2]: the time of loops that succeeded and were given up, by site */
     struct groups by_site, by_length;
     struct groups own; /* one rank's, by thread and site */
+    bool works_between_tests;
 };
 
 static void add_sums(struct sums *sums, struct sums more)
@@ -49,8 +50,11 @@ static int32_t site_of(struct scaler *self, struct row row)
                                (int64_t[]){row_cell(row, "function"), row_cell(row, "site")});
 }
 
+/* For the rank that is being scaled. */
 static bool polls_in_vain(const struct scaler *self, int32_t site)
 {
+    if (self->works_between_tests && account_site_kind(self->account, site) == LOSS_POLLING)
+        return true;
     const double *times = groups_find(&self->loops, &(int64_t){site});
     return times && times[1] > MOST_IN_VAIN * (times[0] + times[1]);
 }
@@ -171,6 +175,7 @@ static void scale_rank(struct scaler *self, int rank)
     struct rank_times *times = &account->job->rank[rank];
     struct table *sites = profile_rank_table(account->job->profile, TABLE_MPI_SITES, rank);
     struct table *totals = profile_rank_table(account->job->profile, WAITS_TOTALS, rank);
+    self->works_between_tests = times->works_between_tests;
     double of_tests = read_rank(self, rank, sites, totals);
     struct sums all = {0}, standing = {0};
     for (size_t i = 0; i < groups_count(&self->own); i++) {

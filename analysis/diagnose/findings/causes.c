@@ -9,6 +9,7 @@
 #include "store/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Parts of all ranks' time. A cause is a finding from the first. Once the second is lost in all, so
  * is any from the third, and any that is half as large as the largest. */
@@ -151,18 +152,32 @@ static void add_rows(struct grouper *self)
 
 /* ---- Findings ---- */
 
-/* What a function mostly does, with all that it calls. */
-static const char *state_of(const struct job *job, int64_t function)
+static double time_in(const struct job *job, int64_t function, const char *column, int rank)
+{
+    struct profile_costs *costs =
+        profile_costs(job->profile, &(struct profile_selection){NULL, column, rank, PROFILE_ALL,
+                                                                PROFILE_OUTSIDE_MPI});
+    double time = costs ? amount_of(costs->function_total[function]) : 0;
+    profile_costs_destroy(costs);
+    return time;
+}
+
+/* What a late rank mostly does in a function, with all that it calls, beyond what another does. */
+static const char *state_of(const struct job *job, int64_t function, const struct rank_list *late)
 {
     static const char *const columns[] = {"weight", "kernel_time", PROFILE_BLOCKED};
+    int other = 0;
+    while (other < job->run->ranks && (!job->rank[other].measured || rank_list_has(late, other)))
+        other++;
+    bool has_other = late->count && other < job->run->ranks;
     double times[3];
-    for (int i = 0; i < 3; i++) {
-        struct profile_costs *costs = profile_costs(
-            job->profile, &(struct profile_selection){NULL, columns[i], PROFILE_ALL, PROFILE_ALL});
-        times[i] = costs ? amount_of(costs->function_total[function]) : 0;
-        profile_costs_destroy(costs);
-    }
-    return times[2] > times[0] ? "blocked" : times[1] > times[0] / 2 ? "kernel" : "computing";
+    for (int i = 0; i < 3; i++)
+        times[i] = has_other ? time_in(job, function, columns[i], *late->ranks) -
+                                   time_in(job, function, columns[i], other)
+                             : time_in(job, function, columns[i], PROFILE_ALL);
+    return times[2] > fabs(times[0])       ? "blocked"
+           : times[1] > fabs(times[0]) / 2 ? "kernel"
+                                           : "computing";
 }
 
 /* Whether the late ranks wait for much of that time themselves. */
@@ -180,7 +195,7 @@ static void describe_lateness(const struct account *account, struct finding *fin
 {
     const struct job *job = account->job;
     finding->figures[1] = take_turns(account, finding);
-    finding->variant = function != NONE ? state_of(job, function)
+    finding->variant = function != NONE ? state_of(job, function, &finding->ranks)
                        : kind == LOSS_LOAD_IMBALANCE && profile_time_event(job->profile)
                            ? "spread"
                            : "unsampled";
@@ -328,7 +343,7 @@ static bool is_said_already(const struct findings *findings, const struct findin
 {
     for (const struct finding *other = findings->all; other < own && !own->subject; other++)
         if (other->function && other->function == own->function && is_of_lateness(other) &&
-            3 * other->cost_ns >= 2 * own->cost_ns)
+            strcmp(other->variant, "computing") != 0 && 3 * other->cost_ns >= 2 * own->cost_ns)
             return true;
     return false;
 }

@@ -35,6 +35,17 @@ static double costliest(const struct account *account, int64_t kind, int64_t fun
     return ratio_of(most, all);
 }
 
+static double time_of(const struct account *account, int64_t kind, int64_t detail)
+{
+    double sum = 0;
+    for (size_t i = 0; i < groups_count(&account->own_details); i++) {
+        const union own_key *key = (const union own_key *)groups_key(&account->own_details, i);
+        if (key->kind == kind && key->detail == detail)
+            sum += *(double *)groups_at(&account->own_details, i);
+    }
+    return sum;
+}
+
 /* Over the finding's ranks. */
 static double sum_of(const struct job *job, const struct finding *finding, const char *column)
 {
@@ -73,7 +84,10 @@ void findings_describe_own(const struct account *account, struct finding *findin
     finding->figures[0] = costliest(account, kind, function, DETAIL_CELL, 1, &detail);
     finding->evidence = EVIDENCE_FUNCTION;
     if (kind == LOSS_PAGE_FAULTS) {
-        finding->variant = "again";
+        finding->variant =
+            time_of(account, kind, PURPOSE_MAPPING) > time_of(account, kind, PURPOSE_HEAP)
+                ? "mapped"
+                : "heap";
         finding->figures[0] = costliest(account, kind, NONE, FUNCTION_CELL, 1, &function);
         finding->figures[1] = sum_of(job, finding, "minor_faults");
     } else if (kind == LOSS_BLOCKED) {

@@ -2,6 +2,7 @@
 #include "diagnose/matching/timeline.h"
 #include "schema/waits.h"
 #include "store/memory.h"
+#include "symbols/runtimes.h"
 
 #include <stdlib.h>
 
@@ -209,6 +210,13 @@ static int load_rank(const struct table *rows, int rank, void *user)
             cells[column] = table_cell(rows, places[i].index, self->columns[column]);
         if (cells[WINDOWS_FLAGS] & WAITS_ROW_STOP)
             cells[WINDOWS_START] = run->rank[rank].wall;
+        const struct rank_times *times = &timeline->job->rank[rank];
+        if (times->works_between_tests && places[i].thread == times->thread &&
+            mpi_function_is_test(string_text(cells[WINDOWS_FUNCTION]))) {
+            cells[WINDOWS_START] =
+                cell_merge(INSTR_SUM, cells[WINDOWS_START], cells[WINDOWS_DURATION]);
+            cells[WINDOWS_DURATION] = 0;
+        }
         add_row(timeline, &pending, cells, origin);
     }
     timeline->operation_count = pending.first_operation;
