@@ -54,6 +54,13 @@ def test_a_deadlock_that_was_killed(job, stored, sample):
     assert notes(report) == {"torn_journal"} and report["ranks"][3]["wall_s"] is None
 
 
+def test_the_samples_before_each_call_are_kept_for_blame(job, stored):
+    job.instr("merge", stored / "run", "-o", "again.h5")
+    old, new = (sum(row["weight"] for row in job.rows(table, path=job.folder / "again.h5"))
+                for table in ("waits/samples", "waits/segment_samples"))
+    assert new == pytest.approx(old, rel=0.1) and old > 0
+
+
 def test_waiting_is_still_known(job, stored):
     """The profile has what its release worked out. The rank files get today's account."""
     profile, run = (job.report(stored / sample) for sample in ("profile.h5", "run"))
