@@ -16,7 +16,7 @@ stage: all
 if HAVE_CMOCKA
 check-unit: $(BUILT_SOURCES)
 	@$(MAKE) $(UNIT_TESTS)
-	@for test in $(UNIT_TESTS); do timeout 300 ./$$test || exit 1; done
+	@unset DEBUGINFOD_URLS; for test in $(UNIT_TESTS); do timeout 300 ./$$test || exit 1; done
 else
 check-unit:
 	@echo "The unit tests need cmocka: install libcmocka-dev and run configure again."; exit 1

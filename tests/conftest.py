@@ -1,3 +1,4 @@
+import os
 import warnings
 from pathlib import Path
 
@@ -6,6 +7,9 @@ from _pytest.runner import runtestprotocol
 
 from harness import Installation, Job
 from harness.rates import MOST_CROWDED_RUNS, Crowding
+
+# No test asks the user's servers, nor do the tools that tests compare with.
+os.environ.pop("DEBUGINFOD_URLS", None)
 
 
 def pytest_runtest_protocol(item, nextitem):

@@ -18,7 +18,7 @@ static const char help[] =
     "\n"
     "Parts, shown in full instead of the overview; json and csv take one:\n"
     "  --findings  --losses  --quality  --ranks  --threads  --regions  --counters\n"
-    "  --functions  --tree  --lines\n"
+    "  --functions  --modules  --tree  --lines\n"
     "  --mpi  --sites  --mpi-paths  --sizes  --communicators  --traffic\n"
     "  --positions            where the ranks of an unfinished run stood\n"
     "  --callers NAME         the paths that lead to a function; part of its name will do\n"
@@ -59,6 +59,7 @@ static const struct part {
     {"ranks", "ranks", text_ranks},
     {"threads", "threads", text_threads},
     {"functions", "functions", text_functions},
+    {"modules", "modules", text_modules},
     {"tree", "call_tree", text_tree},
     {"lines", "lines", text_lines},
     {"mpi", "mpi", text_mpi},

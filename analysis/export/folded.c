@@ -1,5 +1,7 @@
 /* Folded stacks: a line for each call path, its frames joined by ';', then a space and a count. */
 #include "export/export.h"
+#include "present/names.h"
+#include "report/library_calls.h"
 #include "store/memory.h"
 
 #include <inttypes.h>
@@ -20,12 +22,24 @@ static void write_path(FILE *output, const struct profile_code *code, const char
                        const uint32_t *path, uint32_t depth)
 {
     for (uint32_t level = depth ? 1 : 0; level <= depth; level++) {
-        uint32_t function = code->nodes[path[level]].function;
-        if (!names[function])
-            names[function] = export_brief_name(&code->functions[function]);
-        write_frame(output, names[function]);
+        write_frame(output, names[code->nodes[path[level]].function]);
         fputc(level < depth ? ';' : ' ', output);
     }
+}
+
+/* Readers join frames that read alike, so overloads and namesakes must not. */
+static const char **frame_names(const struct profile_code *code)
+{
+    struct label *labels = memory_array(code->function_count, sizeof *labels);
+    const char **names = memory_array(code->function_count, sizeof *names);
+    for (uint32_t i = 0; i < code->function_count; i++)
+        labels[i] = label_of_function(code, i);
+    labels_tell_apart(labels, code->function_count);
+    for (size_t i = 0; i < code->function_count; i++)
+        names[i] = memory_format("%s%s", export_brief_name(&code->functions[i]),
+                                 name_safe_kept(labels[i].suffix));
+    free(labels);
+    return names;
 }
 
 int export_folded(const struct export_request *request, FILE *output)
@@ -36,7 +50,7 @@ int export_folded(const struct export_request *request, FILE *output)
     for (size_t stack = 0; stack < code->stack_count; stack++)
         node_costs[code->stacks[stack].node] += stack_costs[stack];
 
-    const char **names = memory_array(code->function_count, sizeof *names);
+    const char **names = frame_names(code);
     uint32_t *path = memory_array(code->node_count, sizeof *path);
     for (uint32_t node = 0; node < code->node_count; node++) {
         uint32_t depth = code->nodes[node].depth;

@@ -1,6 +1,8 @@
 /* The call tree and the functions, with their costs in every measure. */
 #include "html/data.h"
 #include "present/names.h"
+#include "report/library_calls.h"
+#include "report/modules.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,6 +16,7 @@ enum {
     FEWEST_RANK_TREES = 16,
     MOST_FUNCTIONS_WITH_METRICS = 300,
     LONGEST_NAME = 400,
+    OVERVIEW_ROWS = 6,
 };
 
 /* In place of a function: stands for the calls that were too small to keep. */
@@ -149,7 +152,7 @@ static json_t *function_rows(struct calls *calls, const struct measure *measure,
     const struct profile_costs *costs = measure->costs;
     size_t count;
     uint32_t *order = measure_order(costs->function_total, calls->code->function_count, &count);
-    const struct spread **spreads = measure_spreads(calls->source->report, measure);
+    const struct spread **spreads = measure_spreads(calls->source->report, measure, "self");
     json_t *rows = json_array();
     for (const uint32_t *function = order; function < order + count && limit--; function++)
         json_array_append_new(rows, json_pack("[IIIo]", page_function(calls, *function),
@@ -159,6 +162,60 @@ static json_t *function_rows(struct calls *calls, const struct measure *measure,
     free(spreads);
     free(order);
     return JSON_OBJECT({"rows", rows}, {"total", json_cell((int64_t)count)});
+}
+
+/* Templates can make a name kilobytes long. */
+static json_t *name_json(const char *name)
+{
+    if (strlen(name) <= LONGEST_NAME)
+        return json_text(name);
+    return json_text(memory_format("%.*s...", LONGEST_NAME, name));
+}
+
+/* The hottest of the program's own functions and library calls, by the first measure. */
+static json_t *overview_rows(struct calls *calls)
+{
+    json_t *rows = json_array();
+    if (calls->source->measures.count == 0)
+        return rows;
+    uint32_t *targets = library_call_nodes(calls->code);
+    struct profile_costs *costs = profile_costs_moved(
+        calls->source->profile, calls->source->measures.items[0].costs, targets);
+    size_t count;
+    uint32_t *order = measure_order(costs->function_self, calls->code->function_count, &count);
+    for (size_t i = 0; i < count && i < OVERVIEW_ROWS; i++) {
+        const char *call = library_call_name(calls->code, order[i]);
+        bool is_renamed = call != calls->code->functions[order[i]].name;
+        json_array_append_new(rows, json_pack("[IIo]", page_function(calls, order[i]),
+                                              (json_int_t)costs->function_self[order[i]],
+                                              is_renamed ? name_json(call) : json_null()));
+    }
+    free(order);
+    profile_costs_destroy(costs);
+    free(targets);
+    return rows;
+}
+
+static json_t *module_rows(const struct calls *calls, const struct measure *measure)
+{
+    struct module_costs costs = module_costs_create(calls->code, measure->costs);
+    const struct profile_module *dominant = module_costs_dominant(&costs);
+    size_t count;
+    uint32_t *order = measure_order(costs.self, costs.count, &count);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_module *module = &costs.modules[order[i]];
+        json_array_append_new(rows, JSON_OBJECT({"name", json_text(module->name)},
+                                                {"path", json_text(module->real_path)},
+                                                {"self", json_cell(costs.self[order[i]])},
+                                                {"total", json_cell(costs.total[order[i]])},
+                                                {"stripped", json_boolean(module->stripped > 0)},
+                                                {"dominant", json_boolean(module == dominant)},
+                                                {"advice", json_text(module_advice(module))}));
+    }
+    free(order);
+    module_costs_clear(&costs);
+    return rows;
 }
 
 /* The derived metrics of the hottest functions, by name. */
@@ -191,23 +248,33 @@ static json_t *measures_json(struct calls *calls)
                       {"isCounter", json_boolean(measure->is_counter)},
                       {"total", json_cell(measure->costs->total)},
                       {"costs", node_costs(calls, measure->costs)}, {"rankCosts", ranks},
+                      {"modules", module_rows(calls, measure)},
                       {"functions", function_rows(calls, measure, MOST_FUNCTION_ROWS / sharers)}));
     }
     return list;
 }
 
-/* Templates can make a name kilobytes long. */
-static json_t *name_json(const char *name)
+static const struct profile_function smaller = {"[smaller paths]", "", "", .kind = PROFILE_MARKER};
+
+/* One for each of the page's functions. The caller frees the array. */
+static struct label *page_labels(const struct calls *calls)
 {
-    if (strlen(name) <= LONGEST_NAME)
-        return json_text(name);
-    return json_text(memory_format("%.*s...", LONGEST_NAME, name));
+    struct label *labels = memory_array(calls->functions.count, sizeof *labels);
+    for (size_t i = 0; i < calls->functions.count; i++) {
+        int64_t index = *keyset_key(&calls->functions, i);
+        labels[i] = index == SMALLER_PATHS ? (struct label){smaller.name}
+                                           : label_of_function(calls->code, (uint32_t)index);
+        if (index != SMALLER_PATHS)
+            labels[i].caller = named_caller_text(
+                calls->code, report_named_caller(calls->source->report, (uint32_t)index));
+    }
+    labels_tell_apart(labels, calls->functions.count);
+    return labels;
 }
 
-static json_t *function_json(const struct profile_code *code, int64_t index, struct keyset *paths)
+static json_t *function_json(const struct profile_code *code, int64_t index,
+                             const struct label *label, struct keyset *paths)
 {
-    static const struct profile_function smaller = {"[smaller paths]", "", "",
-                                                    .kind = PROFILE_MARKER};
     const struct profile_function *function =
         index == SMALLER_PATHS ? &smaller : &code->functions[index];
     const struct profile_module *module = &code->modules[function->module];
@@ -215,14 +282,13 @@ static json_t *function_json(const struct profile_code *code, int64_t index, str
                        : function->kind == PROFILE_MARKER ? "marker"
                        : module->is_program               ? "program"
                                                           : "library";
-    char *brief = name_brief(function->name);
-    json_t *row = json_pack(
-        "[oosIIi]", name_json(brief),
-        strcmp(brief, function->name) == 0 ? json_null() : name_json(function->name), kind,
-        (json_int_t)keyset_add(paths, (int64_t[]){string_id(module->name)}),
-        (json_int_t)keyset_add(paths, (int64_t[]){string_id(function->file)}), function->line);
-    free(brief);
-    return row;
+    const char *brief = label->name;
+    return json_pack("[oosIIioo]", name_json(brief),
+                     strcmp(brief, function->name) == 0 ? json_null() : name_json(function->name),
+                     kind, (json_int_t)keyset_add(paths, (int64_t[]){string_id(module->name)}),
+                     (json_int_t)keyset_add(paths, (int64_t[]){string_id(function->file)}),
+                     function->line, name_json(label->suffix),
+                     name_json(label->caller ? label->caller : ""));
 }
 
 json_t *html_calls(const struct html_source *source, size_t reduction)
@@ -231,18 +297,21 @@ json_t *html_calls(const struct html_source *source, size_t reduction)
     struct calls calls = {source, code, .functions.width = 1, .reduction = reduction,
                           .page_nodes = memory_array(code->node_count, sizeof *calls.page_nodes)};
     json_t *nodes = prune_tree(&calls);
-    json_t *measures = measures_json(&calls);
+    json_t *measures = measures_json(&calls), *overview = overview_rows(&calls);
+    struct label *labels = page_labels(&calls);
 
     struct keyset paths = {.width = 1};
     json_t *functions = json_array(), *path_list = json_array();
     for (size_t i = 0; i < calls.functions.count; i++)
-        json_array_append_new(functions,
-                              function_json(code, *keyset_key(&calls.functions, i), &paths));
+        json_array_append_new(
+            functions, function_json(code, *keyset_key(&calls.functions, i), &labels[i], &paths));
     for (size_t i = 0; i < paths.count; i++)
         json_array_append_new(path_list, json_text(string_text(*keyset_key(&paths, i))));
     keyset_clear(&paths);
     keyset_clear(&calls.functions);
+    free(labels);
     free(calls.page_nodes);
     return JSON_OBJECT({"nodes", nodes}, {"measures", measures}, {"functions", functions},
-                       {"paths", path_list}, {"metrics", function_metrics(source->report)});
+                       {"overview", overview}, {"paths", path_list},
+                       {"metrics", function_metrics(source->report)});
 }

@@ -36,13 +36,14 @@ static void number_modules(struct builder *self)
     table_sort(sorted, 3);
     struct keyset distinct = {.width = 2};
     self->module_numbers = memory_array(modules->count, sizeof(int64_t));
-    table_append(self->code.modules, (int64_t[5]){0});
+    table_append(self->code.modules, (int64_t[]){[MODULES_STRIPPED] = INSTR_NOT_MEASURED, 0});
     for (size_t row = 0; row < sorted->row_count; row++) {
         const int64_t *cells = table_row(sorted, row);
         int64_t name = cells[2] ? string_id(path_base_name(string_text(cells[1]))) : cells[1];
         int64_t number = (int64_t)keyset_add(&distinct, (int64_t[]){name, cells[2]}) + 1;
         if ((size_t)number == self->code.modules->row_count)
-            table_append(self->code.modules, (int64_t[]){number, cells[1], cells[2], !cells[0], 0});
+            table_append(self->code.modules, (int64_t[]){number, cells[1], cells[2], !cells[0], 0,
+                                                         INSTR_NOT_MEASURED, 0});
         self->module_numbers[cells[3]] = number;
     }
     self->code.built_unix_ns = memory_array(self->code.modules->row_count, sizeof(int64_t));
@@ -76,6 +77,8 @@ static void open_module(struct builder *self, int64_t module)
     }
     if (self->symbols) {
         self->code.built_unix_ns[module] = symbols_built_unix_ns(self->symbols);
+        cells[MODULES_STRIPPED] = symbols_are_stripped(self->symbols);
+        cells[MODULES_REAL_PATH] = string_id(symbols_real_path(self->symbols));
         return;
     }
     cells[MODULES_PROBLEM] = string_id(problem);
@@ -93,10 +96,12 @@ static int64_t function_of(struct builder *self, const struct symbol_frame *fram
                    : memory_format("%s+0x%" PRIx64, path_base_name(path), frame->entry);
         kind = KIND_UNNAMED;
     }
-    /* A name with parameters is unique in its module. Others, being private, may not be. */
-    bool is_unique = strchr(name, '(') && strncmp(frame->symbol, "_Z", 2) == 0;
+    /* A public name with parameters is unique in its module. Others may not be. */
+    bool is_unique =
+        !frame->is_private && strchr(name, '(') && strncmp(frame->symbol, "_Z", 2) == 0;
     int64_t file = string_id(frame->definition_file), line = frame->definition_line;
-    int64_t key[] = {string_id(name), module, kind, is_unique ? 0 : file, is_unique ? 0 : line};
+    int64_t key[] = {string_id(name),      module,       kind, is_unique ? 0 : file,
+                     is_unique ? 0 : line, frame->object};
     int64_t number = (int64_t)keyset_add(&self->functions, key);
     if ((size_t)number == self->code.functions->row_count)
         table_append(self->code.functions, (int64_t[]){number, key[0], 0, file, line, module,
@@ -177,7 +182,7 @@ struct code code_build(const struct paths *paths, const struct profile_options *
         .paths = paths,
         .query = {.run_start_unix_ns = run_start_unix_ns, .places = options->binaries},
         .problems = problems,
-        .functions = {.width = 5},
+        .functions = {.width = 6},
         .lines = {.width = 3},
     };
     number_modules(&self);

@@ -46,6 +46,8 @@ static const instr_column modules[] = {
     FACT("build_id", INSTR_STRING, "in hexadecimal"),
     FACT("is_program", INSTR_INTEGER, "1 for a main program"),
     FACT("problem", INSTR_STRING, "why its code has no names"),
+    FACT("stripped", INSTR_INTEGER, "1 if it has neither a symbol table nor debug information"),
+    FACT("real_path", INSTR_STRING, "without symbolic links, if it was still there"),
 };
 static const instr_column functions[] = {
     ID,
@@ -130,6 +132,11 @@ struct table *own_table_create(enum own_table which)
 {
     return table_create(own_tables[which].name, own_tables[which].description,
                         own_tables[which].columns, own_tables[which].column_count);
+}
+
+size_t own_table_required_columns(enum own_table which)
+{
+    return which == TABLE_MODULES ? MODULES_PROBLEM + 1 : own_tables[which].column_count;
 }
 
 void add_unmeasured_rank(struct table *table, int64_t rank, const char *state, const char *reason)

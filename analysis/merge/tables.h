@@ -37,7 +37,14 @@ enum {
 };
 enum { PROBLEMS_KIND, PROBLEMS_SUBJECT, PROBLEMS_REASON };
 enum { INDEX_RANK, INDEX_FIRST_ROW, INDEX_ROWS, INDEX_KEPT_LEVEL, INDEX_LOST };
-enum { MODULES_PATH = 1, MODULES_BUILD_ID, MODULES_IS_PROGRAM, MODULES_PROBLEM };
+enum {
+    MODULES_PATH = 1,
+    MODULES_BUILD_ID,
+    MODULES_IS_PROGRAM,
+    MODULES_PROBLEM,
+    MODULES_STRIPPED,
+    MODULES_REAL_PATH
+};
 enum {
     FUNCTIONS_NAME = 1,
     FUNCTIONS_SYMBOL,
@@ -70,6 +77,9 @@ bool is_in_own_group(const char *name);
 
 /* An empty one. */
 struct table *own_table_create(enum own_table which);
+
+/* How many of its columns every release has written. Read the later ones by name. */
+size_t own_table_required_columns(enum own_table which);
 
 /* Appends a row to TABLE_RANKS for a rank that was not measured. */
 void add_unmeasured_rank(struct table *ranks, int64_t rank, const char *state, const char *reason);

@@ -5,6 +5,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/present/grid.h \
 	analysis/present/json.c \
 	analysis/present/json.h \
+	analysis/present/labels.c \
+	analysis/present/labels.h \
 	analysis/present/names.c \
 	analysis/present/names.h \
 	analysis/present/page.c \

@@ -2,7 +2,9 @@
 
 #include "present/escape.h"
 #include "present/names.h"
+#include "store/keyset.h"
 #include "store/memory.h"
+#include "store/strings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +14,7 @@ enum { GAP = 2, NARROWEST_TEXT = 22, NARROWEST_NAME = 12 };
 struct cell {
     char *lead, *text;
     enum style style;
+    struct label label; /* of a function, whose text is made from it */
 };
 
 struct column {
@@ -68,7 +71,16 @@ void grid_figure(struct grid *grid, struct figure figure)
 
 void grid_function(struct grid *grid, enum style style, const char *lead, const char *function)
 {
-    add_cell(grid, style, lead, name_brief(function ? function : ""));
+    grid_label(grid, style, lead, (struct label){function ? function : ""});
+}
+
+void grid_label(struct grid *grid, enum style style, const char *lead, struct label label)
+{
+    const char **texts[] = {&label.function, &label.file, &label.module, &label.caller};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        *texts[i] = *texts[i] ? name_safe_kept(*texts[i]) : NULL;
+    add_cell(grid, style, lead, must(strdup("")));
+    grid->cells[grid->cell_count - 1].label = label;
 }
 
 size_t grid_rows(const struct grid *grid)
@@ -144,23 +156,89 @@ static void widen_columns(struct grid *grid, size_t page_width)
     }
 }
 
+static void set_text(struct cell *cell, const char *text)
+{
+    free(cell->text);
+    cell->text = must(strdup(text));
+}
+
+static void tell_apart(struct grid *grid, size_t column)
+{
+    struct label *labels = NULL;
+    size_t count = 0;
+    for (size_t i = column; i < grid->cell_count; i += grid->column_count)
+        if (grid->cells[i].label.function)
+            *APPEND(labels, count) = grid->cells[i].label;
+    if (!labels)
+        return;
+    labels_tell_apart(labels, count);
+    for (size_t i = column, next = 0; i < grid->cell_count; i += grid->column_count) {
+        struct cell *cell = &grid->cells[i];
+        if (cell->label.function) {
+            cell->label = labels[next++];
+            set_text(cell, label_text(&cell->label));
+        }
+    }
+    free(labels);
+}
+
+static const char *without_namespace(const char *name, const char *namespace, size_t length)
+{
+    bool has_it = name && name_outer_scope(name) == length && !strncmp(name, namespace, length);
+    return has_it ? string_keep(name + length) : name;
+}
+
 /* A namespace that one name has no room for goes from the whole column, which then reads evenly. */
 static void drop_namespace(struct grid *grid, size_t column)
 {
-    char *dropped = NULL;
+    const char *dropped = NULL;
     for (size_t i = column; !dropped && i < grid->cell_count; i += grid->column_count) {
         const struct cell *cell = &grid->cells[i];
         if (text_width(cell->lead) + text_width(cell->text) > grid->columns[column].width &&
-            name_outer_scope(cell->text) > 0)
-            dropped = must(strndup(cell->text, name_outer_scope(cell->text)));
+            cell->label.function && name_outer_scope(cell->label.name) > 0)
+            dropped = cell->label.name;
     }
+    size_t length = dropped ? name_outer_scope(dropped) : 0;
     for (size_t i = column; dropped && i < grid->cell_count; i += grid->column_count) {
-        char *name = grid->cells[i].text;
-        size_t length = strlen(dropped);
-        if (name_outer_scope(name) == length && strncmp(name, dropped, length) == 0)
-            memmove(name, name + length, strlen(name + length) + 1);
+        struct label *label = &grid->cells[i].label;
+        if (!label->function)
+            continue;
+        label->name = without_namespace(label->name, dropped, length);
+        label->abridged = without_namespace(label->abridged, dropped, length);
+        set_text(&grid->cells[i], label_text(label));
     }
-    free(dropped);
+}
+
+static size_t room_after(const struct column *column, const char *lead)
+{
+    size_t used = text_width(lead);
+    return used && used + NARROWEST_NAME > column->width ? NARROWEST_NAME : column->width - used;
+}
+
+/* Where there is no room for what tells functions apart, all but the first get a number. */
+static void fit_labels(struct grid *grid, size_t column)
+{
+    struct keyset texts = {.width = 1}, readings = {.width = 2};
+    size_t *functions = memory_array(grid_rows(grid) + 1, sizeof *functions); /* of each text */
+    size_t *numbers = memory_array(grid_rows(grid) + 1, sizeof *numbers);     /* of each reading */
+    for (size_t i = column; i < grid->cell_count; i += grid->column_count) {
+        struct cell *cell = &grid->cells[i];
+        if (!cell->label.function)
+            continue;
+        size_t room = room_after(&grid->columns[column], cell->lead);
+        const char *text = label_fit(&cell->label, room);
+        int64_t key[] = {string_id(text), (int64_t)cell->label.identity};
+        size_t *number = &numbers[keyset_add(&readings, key)];
+        *number = *number ? *number : ++functions[keyset_add(&texts, key)];
+        const char *mark = *number > 1 ? memory_format(" #%zu", *number) : "";
+        if (*mark && room > strlen(mark))
+            text = memory_format("%s%s", label_fit(&cell->label, room - strlen(mark)), mark);
+        set_text(cell, text);
+    }
+    keyset_clear(&texts);
+    keyset_clear(&readings);
+    free(functions);
+    free(numbers);
 }
 
 /* Returns the first column that is left for later. */
@@ -173,11 +251,16 @@ static size_t lay_out(struct grid *grid, size_t first, size_t page_width)
 
 static void fit_names(struct grid *grid, size_t page_width)
 {
-    measure(grid);
-    lay_out(grid, 0, page_width);
     for (size_t i = 0; i < grid->column_count; i++)
-        if (grid->columns[i].kind == '@' && grid->columns[i].width)
-            drop_namespace(grid, i);
+        tell_apart(grid, i);
+    static void (*const steps[])(struct grid *, size_t) = {drop_namespace, fit_labels};
+    for (size_t step = 0; step < sizeof steps / sizeof *steps; step++) {
+        measure(grid);
+        lay_out(grid, 0, page_width);
+        for (size_t i = 0; i < grid->column_count; i++)
+            if (grid->columns[i].kind == '@' && grid->columns[i].width)
+                steps[step](grid, i);
+    }
     measure(grid);
 }
 
@@ -207,9 +290,7 @@ static bool print_line(const struct grid *grid, struct page *page, const struct 
             continue;
         const char *lead = is_first ? cells[i].lead : "";
         size_t used = text_width(lead);
-        size_t room =
-            used && used + NARROWEST_NAME > column->width ? NARROWEST_NAME : column->width - used;
-        char *text = take_line(column, room, &rests[i]);
+        char *text = take_line(column, room_after(column, lead), &rests[i]);
         used += text_width(text);
         size_t padding = column->width > used ? column->width - used : 0;
         owed += GAP + (column->kind == '>' ? padding : 0);

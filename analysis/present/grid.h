@@ -11,6 +11,7 @@
 #ifndef INSTR_PRESENT_GRID_H
 #define INSTR_PRESENT_GRID_H
 
+#include "present/labels.h"
 #include "present/page.h"
 
 struct grid;
@@ -30,8 +31,10 @@ void grid_text(struct grid *grid, const char *text);
 /* Faint if it is "n/a". */
 void grid_figure(struct grid *grid, struct figure figure);
 
-/* A function's brief name after a faint `lead`, such as a tree's branches, that is never cut. */
+/* A function's brief name after a faint `lead`, such as a tree's branches, that is never cut.
+ * Different functions in a column never read alike. The second also tells namesakes apart. */
 void grid_function(struct grid *grid, enum style style, const char *lead, const char *function);
+void grid_label(struct grid *grid, enum style style, const char *lead, struct label label);
 
 size_t grid_rows(const struct grid *grid);
 

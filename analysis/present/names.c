@@ -26,12 +26,12 @@ static size_t operator_length(const char *name, const char *at)
         return symbol + 2 - at;
     if (*symbol == ' ')
         return symbol + strcspn(symbol, "(") - at;
-    symbol += strspn(symbol, "<>=-+*/%&|^!~,");
-    return symbol + starts_with(symbol, " <") - at;
+    /* Template arguments may follow directly, as in "operator*<double>". */
+    size_t length = strspn(symbol, *symbol == '<' ? "<>=" : ">=-+*/%&|^!~,");
+    return symbol + length + starts_with(symbol + length, " <") - at;
 }
 
-/* The length of the bracketed group at `at`, or of the one operator or byte there. */
-static size_t piece_length(const char *name, const char *at)
+size_t name_piece_length(const char *name, const char *at)
 {
     const char *next = at;
     int depth = 0;
@@ -53,16 +53,19 @@ static bool is_parameter_list(const char *name, const char *at, size_t length)
            !starts_with(at, anonymous);
 }
 
-char *name_brief(const char *function)
+/* Gives the brief name, and where the function's own parameters start. */
+static char *split_signature(const char *function, const char **parameters)
 {
+    *parameters = "";
     char *brief = memory_array(strlen(function) + 1, 1), *end = brief, *start = brief;
     for (const char *at = function; *at;) {
-        size_t length = piece_length(function, at);
+        size_t length = name_piece_length(function, at);
         if (starts_with(at, anonymous)) {
             length = strlen(anonymous);
         } else if (is_parameter_list(function, at, length)) {
             length += starts_with(at + length, " const::") ? strlen(" const") : 0;
             if (!starts_with(at + length, "::")) {
+                *parameters = at;
                 memmove(brief, start, end - start + 1);
                 return brief;
             }
@@ -75,6 +78,19 @@ char *name_brief(const char *function)
     return brief;
 }
 
+char *name_brief(const char *function)
+{
+    const char *parameters;
+    return split_signature(function, &parameters);
+}
+
+const char *name_parameters(const char *function)
+{
+    const char *parameters;
+    free(split_signature(function, &parameters));
+    return parameters;
+}
+
 /* Replaces the longest list of template arguments with "<...>". */
 static bool drop_template_arguments(char *name)
 {
@@ -82,7 +98,7 @@ static bool drop_template_arguments(char *name)
     char *longest = NULL;
     size_t longest_length = strlen(mark);
     for (char *at = name; *at;) {
-        size_t length = piece_length(name, at);
+        size_t length = name_piece_length(name, at);
         if (*at == '<' && at[length - 1] == '>' && length > longest_length) {
             longest = at;
             longest_length = length;
@@ -98,7 +114,7 @@ static bool drop_template_arguments(char *name)
 
 static const char *after_scope(const char *name)
 {
-    for (const char *at = name; *at; at += piece_length(name, at))
+    for (const char *at = name; *at; at += name_piece_length(name, at))
         if (starts_with(at, "::"))
             return at + 2;
     return NULL;
@@ -118,12 +134,61 @@ static bool drop_outer_scope(char *name)
     return length > 0;
 }
 
+const char *name_own(const char *function)
+{
+    for (const char *rest; (rest = after_scope(function));)
+        function = rest;
+    return function;
+}
+
+/* Removes the last "<...>", which says nothing. */
+static bool drop_mark(char *name)
+{
+    char *last = NULL;
+    for (char *at = name; (at = strstr(at, "<...>")); at++)
+        last = at;
+    if (last)
+        memmove(last, last + strlen("<...>"), strlen(last + strlen("<...>")) + 1);
+    return last != NULL;
+}
+
+/* Cuts "Class<argument>::own" at the end of the class's name, and then gives up the class. */
+static char *cut_scope(const char *name, size_t width)
+{
+    enum { SHORTEST = sizeof "abc..." - 1 };
+    const char *own = name_own(name), *arguments = name + strcspn(name, "<");
+    if (own == name || text_width(name) <= width)
+        return name_elide(name, width);
+    const char *const tails[] = {arguments < own ? arguments : own - 2, own - 2};
+    for (size_t i = 0; i < sizeof tails / sizeof *tails; i++) {
+        if (text_width(tails[i]) + SHORTEST > width)
+            continue;
+        size_t length = text_prefix(name, width - text_width(tails[i]) - 3);
+        length = name + length < tails[0] ? length : (size_t)(tails[0] - name);
+        return must_format("%.*s...%s", (int)length, name, tails[i]);
+    }
+    size_t plain = strcspn(own, "<");
+    if (text_width(own) > width && plain && !starts_with(own, "operator"))
+        own = memory_format("%.*s", (int)plain, own);
+    return name_elide(own, width);
+}
+
+char *name_fit_scopes(const char *function, size_t width)
+{
+    char *name = must(strdup(function));
+    while (text_width(name) > width && (drop_outer_scope(name) || drop_mark(name)))
+        ;
+    char *fitted = cut_scope(name, width);
+    free(name);
+    return fitted;
+}
+
 char *name_fit(const char *function, size_t width)
 {
     char *name = must(strdup(function));
-    while (text_width(name) > width && (drop_template_arguments(name) || drop_outer_scope(name)))
+    while (text_width(name) > width && drop_template_arguments(name))
         ;
-    char *fitted = name_elide(name, width);
+    char *fitted = name_fit_scopes(name, width);
     free(name);
     return fitted;
 }

@@ -9,8 +9,18 @@
 char *name_brief(const char *function);
 
 /* Fits an escaped function name in `width` columns, giving up first template arguments, then outer
- * namespaces, and only then the middle of what is left. */
+ * namespaces, then its class, and only then the middle of its own name. The second does not start
+ * with the template arguments. */
 char *name_fit(const char *function, size_t width);
+char *name_fit_scopes(const char *function, size_t width);
+
+/* These point into their argument: "(int) const" or "", and a brief name's part after its scopes.
+ */
+const char *name_parameters(const char *function);
+const char *name_own(const char *function);
+
+/* The length of the bracketed group at `at` in a name, or of the one operator or byte there. */
+size_t name_piece_length(const char *name, const char *at);
 
 /* The length of "outer::" in "outer::Class::method"; 0 for a name with one scope or none. */
 size_t name_outer_scope(const char *function);

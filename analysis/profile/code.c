@@ -32,9 +32,16 @@ static void load_modules(struct profile_code *code, const struct table *table)
     code->modules = memory_array(code->module_count = table->row_count, sizeof *code->modules);
     for (size_t row = 0; row < table->row_count; row++) {
         const char *path = table_text(table, row, MODULES_PATH);
+        const char *real_path =
+            table_text(table, row, typed_column(table, "real_path", INSTR_STRING));
         code->modules[row] = (struct profile_module){
-            path, path_base_name(path), table_text(table, row, MODULES_BUILD_ID),
-            table_text(table, row, MODULES_PROBLEM), table_cell(table, row, MODULES_IS_PROGRAM)};
+            path,
+            path_base_name(path),
+            table_text(table, row, MODULES_BUILD_ID),
+            table_text(table, row, MODULES_PROBLEM),
+            table_cell(table, row, MODULES_IS_PROGRAM),
+            table_cell(table, row, typed_column(table, "stripped", INSTR_INTEGER)),
+            *real_path ? real_path : path};
     }
 }
 

@@ -126,14 +126,17 @@ static bool has_overflowed(const struct gathering *self, const struct summary *s
     return false;
 }
 
-static void lay_over_tree(struct profile_costs *costs, const struct profile_code *code)
+static void lay_over_tree(struct profile_costs *costs, const struct profile_code *code,
+                          const uint32_t *targets)
 {
     costs->node_self = memory_array(code->node_count, sizeof(int64_t));
     costs->node_total = memory_array(code->node_count, sizeof(int64_t));
     costs->function_self = memory_array(code->function_count, sizeof(int64_t));
     costs->function_total = memory_array(code->function_count, sizeof(int64_t));
-    for (size_t stack = 0; stack < code->stack_count; stack++)
-        cell_add(&costs->node_self[code->stacks[stack].node], costs->stack_self[stack]);
+    for (size_t stack = 0; stack < code->stack_count; stack++) {
+        uint32_t node = code->stacks[stack].node;
+        cell_add(&costs->node_self[targets ? targets[node] : node], costs->stack_self[stack]);
+    }
     for (size_t i = code->node_count; --i;) {
         const struct profile_node *node = &code->nodes[i];
         cell_add(&costs->node_total[i], costs->node_self[i]);
@@ -197,11 +200,24 @@ struct profile_costs *profile_costs(profile *self, const struct profile_selectio
     }
     struct profile_costs *costs = memory_array(1, sizeof *costs);
     costs->stack_self = gathering.stack_self;
-    lay_over_tree(costs, code);
+    lay_over_tree(costs, code, NULL);
     if (costs->total != CELL_TOO_LARGE)
         return costs;
     profile_costs_destroy(costs);
     return NULL;
+}
+
+struct profile_costs *profile_costs_moved(profile *self, const struct profile_costs *costs,
+                                          const uint32_t *targets)
+{
+    if (!costs)
+        return NULL;
+    const struct profile_code *code = profile_code(self);
+    struct profile_costs *moved = memory_array(1, sizeof *moved);
+    moved->stack_self = memcpy(memory_array(code->stack_count, sizeof(int64_t)), costs->stack_self,
+                               code->stack_count * sizeof(int64_t));
+    lay_over_tree(moved, code, targets);
+    return moved;
 }
 
 void profile_costs_destroy(struct profile_costs *costs)

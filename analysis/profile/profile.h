@@ -115,6 +115,8 @@ struct profile_module {
     const char *path, *name, *build_id; /* `name` is the path's last part */
     const char *problem; /* why it has no names ("rebuilt since the run"...), or "" */
     bool is_program;
+    int64_t stripped;      /* 1 or 0; not measured if its file was not read */
+    const char *real_path; /* without symbolic links, if the merge could tell; else `path` */
 };
 
 enum profile_function_kind {
@@ -214,6 +216,11 @@ const char *profile_time_event(profile *self);
 /* NULL if nothing of that event and column was measured there, or if its sum passes 2^63. */
 struct profile_costs *profile_costs(profile *self, const struct profile_selection *selection);
 void profile_costs_destroy(struct profile_costs *costs);
+
+/* A copy in which each node's own cost has gone to the node that `targets` has for it. NULL for
+ * NULL. */
+struct profile_costs *profile_costs_moved(profile *self, const struct profile_costs *costs,
+                                          const uint32_t *targets);
 
 /* Why the samples of CPU time have no callers for kernel time, or for blocked time; else "". */
 const char *profile_kernel_reason(profile *self);

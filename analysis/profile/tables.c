@@ -35,7 +35,7 @@ struct table *profile_read_own(profile *self, enum own_table which, const char *
     struct table *expected = own_table_create(which), *table;
     name = name ? name : expected->name;
     int status = store_read(self->file, prefix, name, &table);
-    for (size_t i = 0; status == 0 && i < expected->column_count; i++)
+    for (size_t i = 0; status == 0 && i < own_table_required_columns(which); i++)
         if (typed_column(table, expected->columns[i].name, expected->columns[i].type) != (int)i)
             status = instr_fail(INSTR_EFORMAT, "it is damaged: %s%s lacks columns", prefix, name);
     table_destroy(expected);

@@ -7,6 +7,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/data/counters.c \
 	analysis/report/data/data.h \
 	analysis/report/data/findings.c \
+	analysis/report/data/modules.c \
 	analysis/report/data/mpi.c \
 	analysis/report/data/traffic.c \
 	analysis/report/data/parts.c \
@@ -21,15 +22,22 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/wording.h \
 	analysis/report/flat.c \
 	analysis/report/flat.h \
+	analysis/report/library_calls.c \
+	analysis/report/library_calls.h \
 	analysis/report/measure.c \
 	analysis/report/measure.h \
+	analysis/report/modules.c \
+	analysis/report/modules.h \
 	analysis/report/report.c \
 	analysis/report/report.h \
 	analysis/report/series.c \
 	analysis/report/series.h \
+	analysis/report/text/code_view.c \
+	analysis/report/text/code_view.h \
 	analysis/report/text/counters.c \
 	analysis/report/text/functions.c \
 	analysis/report/text/findings.c \
+	analysis/report/text/modules.c \
 	analysis/report/text/mpi.c \
 	analysis/report/text/overview.c \
 	analysis/report/text/parts.c \

@@ -178,7 +178,8 @@ struct profile_costs *measure_of_rank(struct report *report, const struct measur
     return profile_costs(report->profile, &selection);
 }
 
-const struct spread **measure_spreads(struct report *report, const struct measure *measure)
+const struct spread **measure_spreads(struct report *report, const struct measure *measure,
+                                      const char *part)
 {
     size_t count = profile_code(report->profile)->function_count;
     const struct spread **spreads = memory_array(count, sizeof *spreads);
@@ -189,7 +190,7 @@ const struct spread **measure_spreads(struct report *report, const struct measur
     EACH_ROW (row, summary ? summary->totals : NULL) {
         uint64_t function = (uint64_t)row_cell(row, "function");
         if (row_cell(row, "event") == event && function < count)
-            spreads[function] = report_spread(summary, row, "self");
+            spreads[function] = report_spread(summary, row, part);
     }
     return spreads;
 }

@@ -51,9 +51,10 @@ static inline bool measure_is_time(const struct measure *measure)
     return strcmp(measure->unit, "ns") == 0;
 }
 
-/* How each function's own cost varies over the ranks, indexed like profile_code.functions; NULL
- * where that is not known. The caller frees the array. */
-const struct spread **measure_spreads(struct report *report, const struct measure *measure);
+/* How each function's "self" or "total" varies over the ranks, indexed like profile_code.functions;
+ * NULL where that is not known. The caller frees the array. */
+const struct spread **measure_spreads(struct report *report, const struct measure *measure,
+                                      const char *part);
 
 /* The indexes, but 0, of the positive values, largest first. The caller frees the array. */
 uint32_t *measure_order(const int64_t *values, size_t value_count, size_t *count);

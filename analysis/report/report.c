@@ -40,6 +40,7 @@ void report_destroy(struct report *report)
         profile_costs_destroy(report->costs[i].costs);
     free(report->summaries);
     free(report->costs);
+    free(report->named_callers);
     json_decref(report->sections);
     json_decref(report->counter_verdicts);
     hang_destroy(report->hang);

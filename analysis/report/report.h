@@ -18,9 +18,10 @@ struct report {
     struct diagnosis *diagnosis;
     struct hang *hang;
     const char *failure;
-    double elapsed;           /* 0 until known */
-    json_t *sections;         /* those that report_get has made */
-    json_t *counter_verdicts; /* see counter_shares.c */
+    double elapsed;                     /* 0 until known */
+    json_t *sections;                   /* those that report_get has made */
+    json_t *counter_verdicts;           /* see counter_shares.c */
+    struct named_caller *named_callers; /* see library_calls.h */
     struct kept_summary *summaries;
     struct kept_costs *costs;
     size_t summary_count, costs_count;

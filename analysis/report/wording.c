@@ -1,5 +1,6 @@
 #include "report/wording.h"
 
+#include "present/labels.h"
 #include "present/names.h"
 #include "present/units.h"
 #include "profile/profile.h"
@@ -51,7 +52,10 @@ static const char *sites_text(const struct finding *finding)
 
 static const char *function_text(const struct finding *finding)
 {
-    const char *name = name_brief_kept(finding->function);
+    /* The same sentence may name the site's caller, which may be an overload of it. */
+    struct label labels[] = {{finding->function}, {finding->site.caller}};
+    labels_tell_apart(labels, finding->site.caller ? 2 : 1);
+    const char *name = label_text(&labels[0]);
     bool has_own_line =
         finding->line && finding->file &&
         (finding->line != finding->site.line || finding->file != finding->site.file);

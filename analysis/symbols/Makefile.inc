@@ -3,6 +3,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/symbols/binary.h \
 	analysis/symbols/debug_info.c \
 	analysis/symbols/debug_info.h \
+	analysis/symbols/debuginfod.c \
+	analysis/symbols/debuginfod.h \
 	analysis/symbols/names.c \
 	analysis/symbols/names.h \
 	analysis/symbols/ranges.c \

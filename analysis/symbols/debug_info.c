@@ -33,6 +33,9 @@ struct debug_info {
     struct keyset named; /* entries whose scoped name is in `names` */
     const char **names;
     size_t name_capacity;
+    struct keyset placed; /* entries without a file, whose scope that has one is in `places` */
+    Dwarf_Die *places;
+    size_t place_count;
 };
 
 static bool add_code(struct ranges *ranges, Dwarf_Die *entry, size_t item)
@@ -51,7 +54,7 @@ debug_info *debug_info_open(Elf *elf)
         return NULL;
     debug_info *self = memory_array(1, sizeof *self);
     self->dwarf = dwarf;
-    self->named.width = 1;
+    self->named.width = self->placed.width = 1;
     Dwarf_Die top, split;
     uint8_t type;
     for (Dwarf_CU *unit = NULL;
@@ -75,6 +78,8 @@ void debug_info_close(debug_info *self)
         ranges_clear(&self->units[i].code);
     ranges_clear(&self->unit_code);
     keyset_clear(&self->named);
+    keyset_clear(&self->placed);
+    free(self->places);
     dwarf_end(self->dwarf);
     free(self->units);
     free(self->functions);
@@ -209,6 +214,25 @@ static const char *scoped_name(debug_info *self, Dwarf_Die *function, const char
     return self->names[number] = symbol_readable_name(name);
 }
 
+/* The entry that says where a function is defined. gcc gives a lambda's place only to its class, or
+ * not even to that, and then the enclosing function's must do. */
+static Dwarf_Die place_of(debug_info *self, Dwarf_Die *function)
+{
+    if (dwarf_hasattr_integrate(function, DW_AT_decl_file))
+        return *function;
+    Dwarf_Die declaration = declaration_of(*function), *scopes = NULL;
+    size_t number = keyset_add(&self->placed, &(int64_t){(intptr_t)declaration.addr});
+    if (number < self->place_count)
+        return self->places[number];
+    int count = dwarf_getscopes_die(&declaration, &scopes), i = 1;
+    while (i < count && !dwarf_hasattr_integrate(&scopes[i], DW_AT_decl_file))
+        i++;
+    bool is_found = i < count && dwarf_tag(&scopes[i]) != DW_TAG_namespace;
+    *APPEND(self->places, self->place_count) = is_found ? scopes[i] : *function;
+    free(scopes);
+    return self->places[number];
+}
+
 static void describe(debug_info *self, struct unit *unit, Dwarf_Die *function,
                      struct symbol_frame *frame)
 {
@@ -221,8 +245,10 @@ static void describe(debug_info *self, struct unit *unit, Dwarf_Die *function,
         frame->name = symbol_readable_name(symbol);
     else if (name)
         frame->name = scoped_name(self, function, name);
-    frame->definition_file = file_of(unit, function, DW_AT_decl_file);
-    frame->definition_line = number_of(function, DW_AT_decl_line);
+    Dwarf_Die place = place_of(self, function);
+    frame->definition_file = file_of(unit, &place, DW_AT_decl_file);
+    frame->definition_line = number_of(&place, DW_AT_decl_line);
+    frame->is_private = !dwarf_hasattr_integrate(function, DW_AT_external);
 }
 
 /* The inlined call directly within `scope` that holds the address, through any blocks. */

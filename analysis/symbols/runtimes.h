@@ -6,6 +6,9 @@
 
 bool library_is_mpi(const char *name);
 
+/* The C library, its mathematics and its loader. */
+bool library_is_libc(const char *name);
+
 /* A language's runtime, MPI, instr, or a common numerical library. */
 bool library_is_common(const char *name);
 

@@ -1,5 +1,6 @@
 #include "symbols/symbols.h"
 
+#include "store/keyset.h"
 #include "store/memory.h"
 #include "store/strings.h"
 #include "symbols/binary.h"
@@ -11,14 +12,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* An object file, as a symbol table lists it before its local symbols. */
+struct object {
+    const char *source;
+    int number; /* from 1; 0 for a global symbol */
+};
+
+struct name {
+    const char *text;
+    struct object object;
+};
+
+struct local {
+    int object;    /* the one that has the name, or SEVERAL */
+    bool is_plain; /* it also occurs without a suffix, so is not only a global function's clone */
+};
+
 struct symbols {
     struct binary binary;
     debug_info *debug;
     struct ranges named;   /* an item's low half indexes `names`; its high half ranks aliases */
     struct ranges unwound; /* the functions that the unwind tables know, stripped or not */
-    const char **names;
-    size_t name_count, name_capacity;
+    struct name *names;
+    size_t name_count;
+    struct keyset local_names; /* without suffixes; they index `locals` */
+    struct local *locals;
+    size_t local_count;
 };
+
+enum { SEVERAL = -1 };
 
 static int32_t word_at(const Elf_Data *data, uint64_t offset)
 {
@@ -61,7 +83,32 @@ static uint64_t preference(const GElf_Sym *symbol, const char *name)
            (uint64_t)(GELF_ST_BIND(symbol->st_info) != STB_LOCAL) << 16 | (0xffff - length);
 }
 
-static void add_symbol(symbols *self, const GElf_Sym *symbol, const char *name)
+static size_t local_number(symbols *self, const char *name)
+{
+    return keyset_add(&self->local_names, (int64_t[]){string_id_of(name, strcspn(name, "."))});
+}
+
+/* Notes which names several functions have. A table's local symbols come first. */
+static void note_name(symbols *self, const char *name, int object)
+{
+    if (!object) {
+        bool may_clash = self->local_count && strncmp(name, "_Z", 2) != 0;
+        ptrdiff_t number =
+            may_clash ? keyset_find(&self->local_names, (int64_t[]){string_id(name)}) : -1;
+        if (number >= 0 && self->locals[number].is_plain)
+            self->locals[number].object = SEVERAL;
+        return;
+    }
+    size_t number = local_number(self, name);
+    if (number == self->local_count)
+        APPEND(self->locals, self->local_count)->object = object;
+    self->locals[number].is_plain |= !strchr(name, '.');
+    if (self->locals[number].object != object)
+        self->locals[number].object = SEVERAL;
+}
+
+static void add_symbol(symbols *self, const GElf_Sym *symbol, const char *name,
+                       struct object object)
 {
     uint64_t end = symbol->st_value + symbol->st_size;
     /* Assembly often gives no size. Only its own unwind entry can say where it ends. */
@@ -70,9 +117,8 @@ static void add_symbol(symbols *self, const GElf_Sym *symbol, const char *name)
         end = unwound->high;
     ranges_add(&self->named, symbol->st_value, end,
                preference(symbol, name) << 32 | self->name_count);
-    self->names =
-        memory_reserve(self->names, &self->name_capacity, self->name_count + 1, sizeof name);
-    self->names[self->name_count++] = name;
+    *APPEND(self->names, self->name_count) = (struct name){name, object};
+    note_name(self, name, object.number);
 }
 
 static void index_symbols(symbols *self, const char *section)
@@ -81,12 +127,17 @@ static void index_symbols(symbols *self, const char *section)
     GElf_Sym symbol;
     Elf *owner;
     Elf_Data *data = section_data(self, section, &header, &owner);
+    struct object object = {0};
     for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
         int type = GELF_ST_TYPE(symbol.st_info);
         const char *name = elf_strptr(owner, header.sh_link, symbol.st_name);
+        if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL)
+            object = (struct object){0};
+        else if (type == STT_FILE)
+            object = (struct object){name, i};
         if ((type == STT_FUNC || type == STT_GNU_IFUNC) && symbol.st_shndx != SHN_UNDEF && name &&
             *name)
-            add_symbol(self, &symbol, name);
+            add_symbol(self, &symbol, name, object);
     }
 }
 
@@ -98,13 +149,13 @@ symbols *symbols_open(const struct symbols_query *query, const char **problem)
         return NULL;
     symbols *self = memory_array(1, sizeof *self);
     self->binary = binary;
+    self->local_names.width = 1;
     index_unwind_table(self);
     index_symbols(self, ".symtab");
     index_symbols(self, ".dynsym");
     ranges_sort(&self->named);
     Elf *owner;
-    if (binary_section(&binary, ".debug_info", &owner) ||
-        binary_section(&binary, ".zdebug_info", &owner))
+    if (binary_debug_section(&binary, &owner))
         self->debug = debug_info_open(owner);
     return self;
 }
@@ -117,13 +168,38 @@ void symbols_close(symbols *self)
     binary_clear(&self->binary);
     ranges_clear(&self->named);
     ranges_clear(&self->unwound);
+    keyset_clear(&self->local_names);
+    free(self->locals);
     free(self->names);
     free(self);
+}
+
+bool symbols_are_stripped(const symbols *self)
+{
+    Elf *owner;
+    return !self->debug && !binary_section(&self->binary, ".symtab", &owner);
+}
+
+const char *symbols_real_path(const symbols *self)
+{
+    return self->binary.real_path;
 }
 
 int64_t symbols_built_unix_ns(const symbols *self)
 {
     return self->binary.built_unix_ns;
+}
+
+/* Some linkers list hidden functions after an object that is not theirs, so the object is used only
+ * where the name needs it. */
+static void name_by_symbol(symbols *self, const struct name *name, struct symbol_frame *frame)
+{
+    frame->name = symbol_readable_name(name->text);
+    if (!name->object.number || self->locals[local_number(self, name->text)].object != SEVERAL)
+        return;
+    frame->is_private = true;
+    frame->object = name->object.number;
+    frame->definition_file = string_keep(name->object.source);
 }
 
 size_t symbols_resolve(symbols *self, uint64_t address,
@@ -136,10 +212,10 @@ size_t symbols_resolve(symbols *self, uint64_t address,
     size_t count = self->debug ? debug_info_resolve(self->debug, address, frames) : 0;
     struct symbol_frame *real = &frames[count ? count - 1 : 0];
     const struct range *named = ranges_find(&self->named, address);
-    const char *symbol = named ? self->names[(uint32_t)named->item] : "";
-    if (!*real->name)
-        real->name = symbol_readable_name(symbol);
-    if (!*real->symbol)
-        real->symbol = string_keep(symbol);
+    const struct name *name = named ? &self->names[(uint32_t)named->item] : NULL;
+    if (name && !*real->name)
+        name_by_symbol(self, name, real);
+    if (name && !*real->symbol)
+        real->symbol = string_keep(name->text);
     return count ? count : 1;
 }

@@ -77,6 +77,7 @@ static void names_lose_only_their_signature(void **state)
         {"(anonymous namespace)::step(void (*)(int))", "step"},
         {"Matrix::operator()(int) const", "Matrix::operator()"},
         {"bool operator< <Key>(Key, Key)", "operator< <Key>"},
+        {"tmp<F> ns::operator-<double, double>(F const&)", "ns::operator-<double, double>"},
         {"operator new(unsigned long)", "operator new"},
         {"Handle::operator->()", "Handle::operator->"},
         {"run(int)::{lambda(int)#1}::operator()(int) const", "run::{lambda(int)#1}::operator()"},
@@ -95,7 +96,10 @@ static void names_shrink_where_least_is_lost(void **state)
     assert_gives(name_fit(name, 60), name);
     assert_gives(name_fit(name, 40), "outer::inner::Solver<...>::relax<2>");
     assert_gives(name_fit(name, 22), "Solver<...>::relax<2>");
-    assert_gives(name_fit(name, 15), "Solver...lax<2>");
+    assert_gives(name_fit(name, 16), "Solver::relax<2>");
+    assert_gives(name_fit(name, 15), "relax<2>");
+    assert_gives(name_fit("symGaussSeidelSmoother::smooth", 20), "symGaussS...::smooth");
+    assert_gives(name_fit("Scheme<Vector<double> >::dotInterpolate<One>", 15), "dotInterpolate");
 }
 
 static char *printed(struct grid *grid, size_t width)
@@ -122,6 +126,56 @@ static void grids_align_wrap_and_drop_empty_columns(void **state)
                                     "             six seven\n");
 }
 
+static void assert_listed(const struct label *labels, size_t width, const char *expected)
+{
+    struct grid *grid = grid_create("@");
+    for (const struct label *label = labels; label->function; label++)
+        grid_label(grid, STYLE_PLAIN, "", *label);
+    assert_gives(printed(grid, width), expected);
+}
+
+static void shortened_names_keep_what_differs(void **state)
+{
+    (void)state;
+    static const struct label lists[] = {
+        {"Foam::List<Foam::Vector<double> >::List(Foam::UList<Foam::Vector<double> > const&)"},
+        {"Foam::List<Foam::Tensor<double> >::List(int)"},
+        {"Foam::List<Foam::Vector<double> >::List(int)"},
+        {"Foam::List<Foam::Tensor<double> >::List(int)"},
+        {NULL}};
+    assert_listed(lists, 28,
+                  "  List<Vector>::List(UList)\n  List<Tensor>::List\n"
+                  "  List<Vector>::List(int)\n  List<Tensor>::List\n");
+    static const struct label overloads[] = {
+        {"Grid::at(int) const"}, {"Grid::at(int)"}, {"Grid::size() const"}, {NULL}};
+    assert_listed(overloads, 40, "  Grid::at(int) const\n  Grid::at(int)\n  Grid::size\n");
+}
+
+static void namesakes_get_the_shortest_place_that_differs(void **state)
+{
+    (void)state;
+    static const struct label labels[] = {{"f", "/x/a.c", "app", 1},
+                                          {"f", "/x/b.c", "app", 1},
+                                          {"g", "/x/a.h", "app", 1},
+                                          {"g", "/x/a.h", "lib.so", 1},
+                                          {"h", "/x/a.c", "app", 1},
+                                          {"h", "/y/a.c", "app", 1},
+                                          {NULL}};
+    assert_listed(labels, 40,
+                  "  f [a.c]\n  f [b.c]\n  g [app]\n  g [lib.so]\n  h [/x/a.c]\n  h [/y/a.c]\n");
+}
+
+static void names_that_would_read_alike_are_numbered(void **state)
+{
+    (void)state;
+    static const struct label labels[] = {{"a_very_long_name_of_one_kind_that_ends_alike"},
+                                          {"a_very_long_name_of_another_that_ends_alike"},
+                                          {"a_very_long_name_of_one_kind_that_ends_alike"},
+                                          {NULL}};
+    assert_listed(labels, 24,
+                  "  a_very_lon...nds_alike\n  a_very_l...ds_alike #2\n  a_very_lon...nds_alike\n");
+}
+
 static void a_grid_too_wide_continues_below(void **state)
 {
     (void)state;
@@ -143,6 +197,9 @@ int main(void)
         cmocka_unit_test(names_lose_only_their_signature),
         cmocka_unit_test(names_shrink_where_least_is_lost),
         cmocka_unit_test(grids_align_wrap_and_drop_empty_columns),
+        cmocka_unit_test(shortened_names_keep_what_differs),
+        cmocka_unit_test(namesakes_get_the_shortest_place_that_differs),
+        cmocka_unit_test(names_that_would_read_alike_are_numbered),
         cmocka_unit_test(a_grid_too_wide_continues_below),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

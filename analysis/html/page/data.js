@@ -73,6 +73,11 @@
  */
 
 /**
+ * @typedef {{name: string, path: string, self: number, total: number, stripped: boolean,
+ *   dominant: boolean, advice: string}} ModuleRow
+ */
+
+/**
  * A sampled event or a counter, over the call tree.
  * @typedef {object} Measure
  * @property {string} name
@@ -82,6 +87,7 @@
  * @property {number[]} costs node, own cost, node, own cost...
  * @property {[rank: number, costs: number[]][]} rankCosts for the ranks that there was room for
  * @property {Excerpt<[func: number, self: number, total: number, spread: Spread | null]>} functions
+ * @property {ModuleRow[]} modules costliest first
  */
 
 /**
@@ -193,7 +199,9 @@
  * @property {Excerpt<Series>} series
  * @property {{nodes: [parent: number, func: number, inlined: number][], measures: Measure[],
  *   functions: [name: string, fullName: string | null, kind: string, module: number, file: number,
- *   line: number][], paths: string[], metrics: [fullName: string, metrics: Figures][]}} calls
+ *   line: number, suffix: string, namedCaller: string][], paths: string[],
+ *   overview: [func: number, self: number, calledAs: string | null][],
+ *   metrics: [fullName: string, metrics: Figures][]}} calls
  *   a parent precedes its children; node 0 is the root
  * @property {(Calls & {function: string})[]} mpi
  * @property {Excerpt<Calls & {name: string | null, size: Figure, members: string | null}>}
@@ -207,14 +215,18 @@
 /** @type {Data} */
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
-const functions = data.calls.functions.map(([name, fullName, kind, module, file, line]) => ({
-  name,
-  fullName: fullName ?? name,
-  kind,
-  line,
-  module: data.calls.paths[module],
-  file: data.calls.paths[file],
-}));
+const functions = data.calls.functions.map(
+  ([name, fullName, kind, module, file, line, suffix, namedCaller]) => ({
+    name: name + suffix,
+    brief: name,
+    fullName: fullName ?? name,
+    kind,
+    line,
+    namedCaller,
+    module: data.calls.paths[module],
+    file: data.calls.paths[file],
+  }),
+);
 /** @typedef {(typeof functions)[number]} Func */
 
 /** All ranks, or a selection from a very large job. */

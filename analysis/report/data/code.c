@@ -1,5 +1,6 @@
 /* What the samples say: functions, call paths and source lines. */
 #include "report/data/data.h"
+#include "report/library_calls.h"
 #include "report/measure.h"
 
 #include <stdlib.h>
@@ -94,13 +95,15 @@ json_t *data_functions(struct report *report)
     struct sampled sampled = read_samples(report);
     sampled.counters = measure_counters(report, &sampled.counter_count);
     struct measure ranking = measure_named(report, NULL);
-    const struct spread **spreads = measure_spreads(report, &ranking);
+    const struct spread **spreads = measure_spreads(report, &ranking, "self");
     json_t *rows = json_array();
     for (size_t i = 1; i < sampled.code->function_count; i++) {
         if (!was_sampled(&sampled, FUNCTION_TOTAL, i))
             continue;
         json_t *row = function_row(&sampled, i);
         json_put(row, "spread", data_spread(sampled.time ? spreads[i] : NULL, true));
+        uint32_t caller = report_named_caller(report, (uint32_t)i).function;
+        json_put(row, "named_caller", json_text_or_null(sampled.code->functions[caller].name));
         json_put(row, "order", json_cell(cost(ranking.costs, FUNCTION_SELF, i)));
         json_array_append_new(rows, row);
     }

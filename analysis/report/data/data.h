@@ -70,6 +70,7 @@ json_t *data_time(struct report *report);
 json_t *data_threads(struct report *report);
 json_t *data_positions(struct report *report);
 json_t *data_functions(struct report *report);
+json_t *data_modules(struct report *report);
 json_t *data_mpi(struct report *report);
 json_t *data_mpi_sites(struct report *report);
 json_t *data_message_sizes(struct report *report);
@@ -84,6 +85,9 @@ void data_ranks(struct report *report, struct sink sink);
 void data_traffic(struct report *report, struct sink sink);
 void data_call_tree(struct report *report, struct sink sink);
 void data_lines(struct report *report, struct sink sink);
+
+/* The stripped modules whose code shows up without names, joined by ", "; pooled. */
+const char *data_stripped_modules(struct report *report, size_t *count);
 
 /* Adds one rank's part of the `time` section's split. */
 void data_put_rank_split(struct report *report, json_t *row, int rank);

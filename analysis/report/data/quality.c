@@ -37,6 +37,18 @@ static void note_problems(struct notes *notes)
     }
 }
 
+static void note_stripped(struct notes *notes)
+{
+    size_t count;
+    const char *names = data_stripped_modules(notes->report, &count);
+    if (count > 0)
+        note(notes, "stripped_binary", names, (int64_t)count,
+             "%s %s stripped, so only exported functions have names. For the rest, install the "
+             "debug package, give an unstripped copy or a debug file to --binaries, or set "
+             "DEBUGINFOD_URLS, and read the run's folder again. Or rebuild with -g.",
+             names, count == 1 ? "is" : "are");
+}
+
 static void note_ranks(struct notes *notes)
 {
     const struct profile_run *run = notes->report->run;
@@ -252,6 +264,7 @@ json_t *data_quality(struct report *report)
 {
     struct notes notes = {report, json_array()};
     note_problems(&notes);
+    note_stripped(&notes);
     note_ranks(&notes);
     note_sampling(&notes);
     note_pathless_time(&notes);

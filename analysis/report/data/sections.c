@@ -18,6 +18,7 @@ static const struct section {
     {"ranks", "each rank's host, CPUs, state, times and counters", NULL, data_ranks},
     {"threads", "each thread's times, summed over the ranks", data_threads},
     {"functions", "sampled time and counters of each function", data_functions},
+    {"modules", "sampled time of the program and of each library", data_modules},
     {"call_tree", "sampled time of each call path", NULL, data_call_tree},
     {"lines", "sampled time of each source line", NULL, data_lines},
     {"mpi", "calls, time and bytes of each MPI function", data_mpi},

@@ -1,9 +1,10 @@
 /* Where the samples fell: by function and by source line. */
-#include "report/text/text.h"
+#include "report/text/code_view.h"
 
 #include "base/error.h"
 #include "base/text.h"
 #include "diagnose/libraries.h"
+#include "report/library_calls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,7 @@ enum { FUNCTIONS_SHOWN = 10, BAR_WIDTH = 8 };
 
 static void add_spread(struct grid *grid, const struct spread *spread, const char *unit)
 {
-    if (!spread || spread->ranks < 2) {
+    if (spread->ranks < 2) {
         for (int i = 0; i < 3; i++)
             grid_text(grid, "");
         return;
@@ -29,39 +30,63 @@ static const char *origin(const struct profile_code *code, const struct profile_
 {
     if (*function->file)
         return name_of_file(function->file);
-    return function->kind == PROFILE_NAMED ? code->modules[function->module].name : "";
+    return code->modules[function->module].name;
+}
+
+/* By their own cost, and then by their totals those that have none. `own` is how many have some. */
+static uint32_t *order_functions(const struct code_view *view, size_t *own, size_t *count)
+{
+    const struct profile_costs *costs = view->measure.costs;
+    size_t all = view->code->function_count, total_count;
+    uint32_t *order = measure_order(costs->function_self, all, own);
+    uint32_t *by_total = measure_order(costs->function_total, all, &total_count);
+    *count = *own;
+    for (size_t i = 0; view->text->detailed && i < total_count; i++)
+        if (costs->function_self[by_total[i]] <= 0)
+            order[(*count)++] = by_total[i];
+    free(by_total);
+    return order;
 }
 
 void text_functions(struct text *text)
 {
-    struct measure measure;
-    if (!text_start_code(text, "Hottest functions", &measure))
+    struct code_view view;
+    if (!code_view_open(&view, text, "Hottest functions"))
         return;
-    const struct profile_code *code = profile_code(text->report->profile);
-    const struct profile_costs *costs = measure.costs;
-    const struct spread **spreads = measure_spreads(text->report, &measure);
-    struct text_states states = text_states_of(text, &measure);
-    size_t count;
-    uint32_t *order = measure_order(costs->function_self, code->function_count, &count);
+    const struct measure *measure = &view.measure;
+    const struct profile_costs *costs = measure->costs;
+    const struct text_states states = view.states;
+    size_t own, count;
+    uint32_t *order = order_functions(&view, &own, &count);
+    size_t limit = text_limit(text, FUNCTIONS_SHOWN), shown = text->top == SIZE_MAX ? count : own;
+    shown = shown < limit ? shown : limit;
+    struct spread *spreads = code_view_spreads(&view, order, shown);
+    struct named_caller *callers = named_callers(view.code, costs);
+    /* The names need the room more. */
+    size_t bar_width = text->detailed && (states.kernel || states.blocked) ? 0 : BAR_WIDTH;
     struct grid *grid =
         grid_create(">self|>share|<|>kernel|>blocked|>total|>rank min|>max|>on|@function|<in");
-    for (size_t i = 0; i < count && i < text_limit(text, FUNCTIONS_SHOWN); i++) {
-        const struct profile_function *function = &code->functions[order[i]];
+    for (size_t i = 0; i < shown; i++) {
+        const struct profile_function *function = &view.code->functions[order[i]];
         double self = (double)costs->function_self[order[i]], share = ratio_of(self, costs->total);
         if (share < SMALLEST_SHARE && !text->detailed && !text->top)
             break;
-        grid_figure(grid, units_value(self, measure.unit));
-        text_share(text, grid, share, BAR_WIDTH);
-        text_part(grid, &measure, states.kernel ? states.kernel->function_self[order[i]] : 0);
-        text_part(grid, &measure, states.blocked ? states.blocked->function_self[order[i]] : 0);
+        grid_figure(grid, units_value(self, measure->unit));
+        text_share(text, grid, share, bar_width);
+        text_part(grid, measure, states.kernel ? states.kernel->function_self[order[i]] : 0);
+        text_part(grid, measure, states.blocked ? states.blocked->function_self[order[i]] : 0);
         grid_figure(grid, units_percent(ratio_of(costs->function_total[order[i]], costs->total)));
-        add_spread(grid, spreads[order[i]], measure.unit);
-        grid_function(grid, text_function_style(function), "", function->name);
-        grid_cell(grid, STYLE_FAINT, "%s", text->detailed ? origin(code, function) : "");
+        add_spread(grid, &spreads[i], measure->unit);
+        struct label label = code_view_label(&view, order[i]);
+        label.caller = named_caller_text(view.code, callers[order[i]]);
+        grid_label(grid, text_function_style(function), "", label);
+        grid_cell(grid, STYLE_FAINT, "%s", text->detailed ? origin(view.code, function) : "");
     }
     text_finish_list(text, grid, count, "--functions");
-    free(order);
+    free(callers);
     free(spreads);
+    free(order);
+    code_view_close(&view);
 }
 
 static int by_falling_total(const void *left, const void *right)
@@ -92,7 +117,7 @@ static void print_lines(struct text *text, const struct measure *measure,
         text_part(grid, measure, of_calls ? 0 : line->self);
         grid_figure(grid, units_percent(ratio_of(line->total, measure->costs->total)));
         grid_cell(grid, STYLE_PLAIN, "%s:%d", name_of_file(line->at.file), line->at.line);
-        grid_function(grid, STYLE_PLAIN, "", function->name);
+        grid_label(grid, STYLE_PLAIN, "", label_of_function(code, line->at.function));
         grid_cell(grid, STYLE_FAINT, "%s", quoted ? quoted + strspn(quoted, " \t") : "");
     }
     if (of_calls && count > 0)
@@ -147,9 +172,11 @@ uint32_t text_find_function(struct text *text, const char *name)
     for (size_t i = 0; i < count; i++) {
         const char *function = code->functions[order[i]].name;
         instr_nearest_offer(&nearest, name_brief_kept(function));
-        if (closeness(function, name) > best_closeness) {
+        bool is_call = !strcmp(library_call_name(code, order[i]), name);
+        int close = closeness(is_call ? name : function, name);
+        if (close > best_closeness) {
             best = order[i];
-            best_closeness = closeness(function, name);
+            best_closeness = close;
         }
     }
     free(order);

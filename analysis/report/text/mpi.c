@@ -1,5 +1,7 @@
+#include "report/library_calls.h"
 #include "report/text/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { SITES_SHOWN = 8, BAR_WIDTH = 24, SIZE_BINS = 65 };
@@ -45,11 +47,21 @@ void text_mpi(struct text *text)
     text_finish_list(text, grid, json_array_size(functions), "--mpi");
 }
 
+static struct label caller_label(struct report *report, const json_t *site)
+{
+    const struct profile_code *code = profile_code(report->profile);
+    struct label label = {string_keep(text_at(site, "caller"))};
+    for (uint32_t i = 1; i < code->function_count && !label.caller; i++)
+        if (code->functions[i].kind == PROFILE_UNNAMED && code->functions[i].name == label.function)
+            label.caller = named_caller_text(code, report_named_caller(report, i));
+    return label;
+}
+
 /* The cells "call|from|at". Without a line, the address tells one function's sites apart. */
 static void add_site(const struct text *text, struct grid *grid, const json_t *site)
 {
     grid_cell(grid, STYLE_ACCENT, "%s", text_at(site, "function"));
-    grid_function(grid, STYLE_PLAIN, "", text_at(site, "caller"));
+    grid_label(grid, STYLE_PLAIN, "", caller_label(text->report, site));
     grid_text(grid, number_at(site, "line") > 0 ? text_site(site)
                     : text->detailed            ? text_at(site, "address")
                                                 : "");
@@ -87,15 +99,21 @@ static void print_path(struct text *text, const json_t *row)
     enum { FRAMES_SHOWN = 12 };
     const json_t *path = json_object_get(row, "path"), *lines = json_object_get(row, "lines");
     size_t count = json_array_size(path), shown = 0;
+    struct label *labels = memory_array(count, sizeof *labels);
+    for (size_t i = 0; i < count; i++)
+        labels[i].function = json_string_value(json_array_get(path, count - 1 - i));
+    labels_tell_apart(labels, count);
     for (; shown < count && (shown < FRAMES_SHOWN || text->top == SIZE_MAX); shown++) {
-        const char *name = json_string_value(json_array_get(path, count - 1 - shown));
-        if (strncmp(name, "__libc_start", strlen("__libc_start")) == 0)
-            return;
+        if (strncmp(labels[shown].name, "__libc_start", strlen("__libc_start")) == 0) {
+            count = shown;
+            break;
+        }
         const char *line = json_string_value(json_array_get(lines, count - 1 - shown));
-        page_print(&text->page, STYLE_PLAIN, "      from %s", name_brief_kept(name));
+        page_print(&text->page, STYLE_PLAIN, "      from %s", label_text(&labels[shown]));
         page_print(&text->page, STYLE_FAINT, "%s%s", line ? "  " : "", line ? line : "");
         page_end_line(&text->page);
     }
+    free(labels);
     if (shown < count)
         page_note(&text->page, "    and %zu more (--all)", count - shown);
 }

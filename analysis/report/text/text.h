@@ -71,6 +71,7 @@ void text_time(struct text *text);
 void text_ranks(struct text *text);
 void text_threads(struct text *text);
 void text_functions(struct text *text);
+void text_modules(struct text *text);
 void text_lines(struct text *text);
 void text_tree(struct text *text);
 void text_mpi(struct text *text);

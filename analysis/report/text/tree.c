@@ -1,13 +1,14 @@
 /* Call trees: from the root down, and from one function up to its callers. */
-#include "report/text/text.h"
+#include "report/library_calls.h"
+#include "report/text/code_view.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     PATHS_SHOWN = 14,
     BAR_WIDTH = 8,
-    DEEPEST_INDENT = 20,
+    UNINDENTED_WIDTH = 72, /* for the figures and a name */
+    FEWEST_LEVELS = 4,
     DEEPEST = 2048,
     CHAIN_NAME_WIDTH = 24
 };
@@ -26,12 +27,10 @@ struct branch {
 };
 
 struct tree {
-    struct text *text;
-    struct measure measure;
-    struct text_states states;
-    const struct profile_code *code;
+    struct code_view view;
     struct branch *branches; /* the first is the root */
     size_t count;
+    bool *starts; /* see startup_nodes */
     bool joins_chains;
     double smallest;
     struct grid *grid;
@@ -69,44 +68,49 @@ static size_t prune(struct tree *tree, size_t limit)
     return count - kept;
 }
 
+/* A tree too deep for the page starts again at the left, after the number of levels left out. */
 static char *draw_branches(const struct tree *tree, size_t depth)
 {
     static const char *const strokes[2][4] = {{"  ", "| ", "`-", "|-"}, {"  ", "│ ", "└ ", "├ "}};
-    size_t first = depth > DEEPEST_INDENT ? depth - DEEPEST_INDENT + 4 : 1;
-    char *lead = first > 1 ? must_format("[%4zu]", depth) : must_format("%s", "");
-    for (size_t level = first; level <= depth; level++)
+    size_t width = tree->view.text->page.width;
+    size_t levels = width > UNINDENTED_WIDTH + 2 * FEWEST_LEVELS ? (width - UNINDENTED_WIDTH) / 2
+                                                                 : FEWEST_LEVELS;
+    size_t hidden = depth ? (depth - 1) / levels * levels : 0;
+    char *lead = hidden ? must_format("+%zu ", hidden) : must_format("%s", "");
+    for (size_t level = hidden + 1; level <= depth; level++)
         must_append(
             &lead, "%s",
-            strokes[tree->text->page.unicode][2 * (level == depth) + tree->has_more[level]]);
+            strokes[tree->view.text->page.unicode][2 * (level == depth) + tree->has_more[level]]);
     return lead;
 }
 
-static const char *name_at(const struct tree *tree, uint32_t index)
+static const struct profile_function *function_at(const struct tree *tree, uint32_t index)
 {
-    return tree->code->functions[tree->branches[index].function].name;
+    return &tree->view.code->functions[tree->branches[index].function];
 }
 
-/* Returns the chain's last branch, having added its start to `lead`. At the root the chain starts
- * with the C library's frames, which nobody wants to read. */
-static uint32_t follow_chain(const struct tree *tree, uint32_t head, char **lead)
+/* Returns the chain's last branch, having added its start to `lead`: the first function after the C
+ * library's start-up or, for a chain that ends without a name, the last function that has one. */
+static uint32_t follow_chain(const struct tree *tree, uint32_t first, char **lead)
 {
-    bool is_worth_naming = tree->branches[head].parent != 0;
-    uint32_t last = head;
+    uint32_t last = first, head = first, named = 0;
     for (; continues_chain(tree, tree->branches[last].first); last = tree->branches[last].first) {
-        if (strcmp(name_at(tree, tree->branches[last].first), "main") == 0) {
+        if (tree->starts[last])
             head = tree->branches[last].first;
-            is_worth_naming = true;
-        }
+        else if (function_at(tree, last)->kind == PROFILE_NAMED)
+            named = last;
+    }
+    if (named && function_at(tree, last)->kind == PROFILE_UNNAMED && named != head) {
+        must_append(lead, "... > ");
+        head = named;
     }
     if (last == head)
         return last;
-    if (is_worth_naming) {
-        char *name = name_fit(name_brief_kept(name_at(tree, head)), CHAIN_NAME_WIDTH);
-        must_append(lead, "%s > ", name);
-        free(name);
-    }
-    if (!is_worth_naming || tree->branches[last].parent != head)
-        must_append(lead, "... > ");
+    struct label ends[] = {code_view_label(&tree->view, tree->branches[head].function),
+                           code_view_label(&tree->view, tree->branches[last].function)};
+    labels_tell_apart(ends, 2);
+    must_append(lead, "%s > %s", label_fit(&ends[0], CHAIN_NAME_WIDTH),
+                tree->branches[last].parent != head ? "... > " : "");
     return last;
 }
 
@@ -118,16 +122,16 @@ static void add_branches(struct tree *tree, uint32_t parent, size_t depth)
         char *lead = draw_branches(tree, depth);
         uint32_t shown = follow_chain(tree, i, &lead);
         const struct branch *branch = &tree->branches[shown];
-        double whole = (double)tree->measure.costs->total;
-        grid_figure(tree->grid, units_value((double)branch->total, tree->measure.unit));
-        text_share(tree->text, tree->grid, ratio_of(branch->total, whole), BAR_WIDTH);
-        text_part(tree->grid, &tree->measure, branch->kernel);
-        text_part(tree->grid, &tree->measure, branch->blocked);
+        double whole = (double)tree->view.measure.costs->total;
+        grid_figure(tree->grid, units_value((double)branch->total, tree->view.measure.unit));
+        text_share(tree->view.text, tree->grid, ratio_of(branch->total, whole), BAR_WIDTH);
+        text_part(tree->grid, &tree->view.measure, branch->kernel);
+        text_part(tree->grid, &tree->view.measure, branch->blocked);
         grid_text(tree->grid, branch->self > 0 ? units_percent(branch->self / whole).text : "");
         if (branch->inlined && !tree->joins_chains)
             must_append(&lead, "(inlined) ");
-        grid_function(tree->grid, text_function_style(&tree->code->functions[branch->function]),
-                      lead, name_at(tree, shown));
+        grid_label(tree->grid, text_function_style(function_at(tree, shown)), lead,
+                   code_view_label(&tree->view, branch->function));
         free(lead);
         add_branches(tree, shown, depth + 1);
     }
@@ -135,7 +139,7 @@ static void add_branches(struct tree *tree, uint32_t parent, size_t depth)
 
 static void print_tree(struct tree *tree)
 {
-    struct text *text = tree->text;
+    struct text *text = tree->view.text;
     double share = !isnan(text->min_share) ? text->min_share
                    : text->detailed        ? DETAILED_SHARE
                                            : OVERVIEW_SHARE;
@@ -148,27 +152,30 @@ static void print_tree(struct tree *tree)
         page_note(&text->page, "... and %s smaller branch%s (--all)",
                   units_exact((int64_t)left_out).text, left_out == 1 ? "" : "es");
     free(tree->branches);
+    free(tree->starts);
+    code_view_close(&tree->view);
 }
 
 static void add_costs(const struct tree *tree, struct branch *branch, size_t node)
 {
-    cell_add(&branch->total, tree->measure.costs->node_total[node]);
-    cell_add(&branch->kernel, tree->states.kernel ? tree->states.kernel->node_total[node] : 0);
-    cell_add(&branch->blocked, tree->states.blocked ? tree->states.blocked->node_total[node] : 0);
+    cell_add(&branch->total, tree->view.measure.costs->node_total[node]);
+    cell_add(&branch->kernel,
+             tree->view.states.kernel ? tree->view.states.kernel->node_total[node] : 0);
+    cell_add(&branch->blocked,
+             tree->view.states.blocked ? tree->view.states.blocked->node_total[node] : 0);
 }
 
 void text_tree(struct text *text)
 {
-    struct tree tree = {text, .code = profile_code(text->report->profile),
-                        .joins_chains = !text->detailed};
-    if (!text_start_code(text, text->detailed ? "Call tree" : "Hottest call paths", &tree.measure))
+    struct tree tree = {.joins_chains = !text->detailed};
+    if (!code_view_open(&tree.view, text, text->detailed ? "Call tree" : "Hottest call paths"))
         return;
-    const struct profile_costs *costs = tree.measure.costs;
-    tree.states = text_states_of(text, &tree.measure);
-    tree.count = tree.code->node_count;
+    const struct profile_costs *costs = tree.view.measure.costs;
+    tree.starts = startup_nodes(tree.view.code);
+    tree.count = tree.view.code->node_count;
     tree.branches = memory_array(tree.count, sizeof *tree.branches);
     for (size_t i = 1; i < tree.count; i++) {
-        const struct profile_node *node = &tree.code->nodes[i];
+        const struct profile_node *node = &tree.view.code->nodes[i];
         tree.branches[i] =
             (struct branch){node->function, node->inlined, costs->node_self[i], 0, node->parent};
         add_costs(&tree, &tree.branches[i], i);
@@ -180,28 +187,28 @@ void text_tree(struct text *text)
 static void add_callers(struct tree *tree, struct keyset *paths, uint32_t callee)
 {
     add_costs(tree, &tree->branches[0], callee);
-    for (uint32_t branch = 0, node = callee; node; node = tree->code->nodes[node].parent) {
-        uint32_t parent = branch, function = tree->code->nodes[node].function;
+    for (uint32_t branch = 0, node = callee; node; node = tree->view.code->nodes[node].parent) {
+        uint32_t parent = branch, function = tree->view.code->nodes[node].function;
         branch = 1 + (uint32_t)keyset_add(paths, (int64_t[]){parent, function});
         if (branch == tree->count)
             *APPEND(tree->branches, tree->count) =
                 (struct branch){.function = function, .self = INSTR_NOT_MEASURED, .parent = parent};
         add_costs(tree, &tree->branches[branch], callee);
-        if (strcmp(tree->code->functions[function].name, "main") == 0)
+        if (tree->starts[tree->view.code->nodes[node].parent])
             break;
     }
 }
 
 void text_callers(struct text *text, uint32_t function)
 {
-    struct tree tree = {text, .code = profile_code(text->report->profile)};
-    if (!text_start_code(text, "Callers", &tree.measure))
+    struct tree tree = {0};
+    if (!code_view_open(&tree.view, text, "Callers"))
         return;
-    tree.states = text_states_of(text, &tree.measure);
+    tree.starts = startup_nodes(tree.view.code);
     struct keyset paths = {.width = 2};
     *APPEND(tree.branches, tree.count) = (struct branch){0};
-    for (uint32_t i = 1; i < tree.code->node_count; i++)
-        if (tree.code->nodes[i].function == function && !tree.code->nodes[i].recursive)
+    for (uint32_t i = 1; i < tree.view.code->node_count; i++)
+        if (tree.view.code->nodes[i].function == function && !tree.view.code->nodes[i].recursive)
             add_callers(&tree, &paths, i);
     keyset_clear(&paths);
     print_tree(&tree);

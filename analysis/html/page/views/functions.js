@@ -25,7 +25,12 @@ function functionColumns(measure) {
       title: "Function",
       style: "code",
       value: row => row.func.fullName,
-      cell: ({ func }) => link("flame", { measure: measure.name, search: func.name }, func.name),
+      cell: ({ func }) =>
+        link(
+          "flame",
+          { measure: measure.name, search: func.brief },
+          func.namedCaller ? `${func.name} under ${func.namedCaller}` : func.name,
+        ),
     },
     self: figureColumn("Own", row => row.self, format, "In the function itself"),
     selfShare: shareColumn(
@@ -41,6 +46,7 @@ function functionColumns(measure) {
 
 /** @param {Func} func */
 function hottestLineLink(func) {
+  // A line knows only its function's brief name, which may be an overload's or a namesake's.
   const hottest = data.lines.hot.find(line => line.function === func.name);
   return hottest ? placeLink(hottest.file, hottest.line) : placeLink(func.file, func.line);
 }
@@ -54,6 +60,33 @@ function functionMetricColumns() {
   return counterColumns(
     measured.map(metric => ({ ...metric, estimated: true })),
     (row, name) => metrics.get(row.func.fullName)?.[name],
+  );
+}
+
+/**
+ * @param {Measure} measure
+ * @param {ModuleRow[]} rows
+ */
+function modulesCard(measure, rows) {
+  /** @type {(value: Figure) => string} */
+  const format = value => formatValue(value, measure.unit);
+  const advised = rows.find(row => row.dominant && row.advice);
+  /** @type {Column<ModuleRow>[]} */
+  const columns = [
+    { title: "Module", style: "code", value: row => row.name },
+    figureColumn("Own", row => row.self, format, "In its own code"),
+    shareColumn(
+      "Share",
+      row => ratio(row.self, measure.total),
+      () => "compute",
+    ),
+    figureColumn("Total", row => row.total, format, "With all that it calls"),
+    { title: "Path", value: row => row.path + (row.stripped ? " (stripped)" : "") },
+  ];
+  return card(
+    "Time by library",
+    `By ${measure.name}. ${advised?.advice ?? ""}`,
+    dataTable(columns, rows),
   );
 }
 
@@ -88,6 +121,7 @@ function drawFunctionsView(settings) {
         },
       ),
     ),
+    modulesCard(measure, measure.modules),
   ];
 }
 

@@ -170,13 +170,24 @@ const OVERVIEW_ROWS = 6;
 function hottestFunctionsCard() {
   const measure = data.calls.measures[0];
   if (!measure) return noSamplesCard();
-  const rows = functionRows(measure).slice(0, OVERVIEW_ROWS);
+  const rows = data.calls.overview.map(([index, self, calledAs]) => ({
+    func: { ...functions[index], name: calledAs ?? functions[index].name },
+    self,
+    total: self,
+    spread: null,
+  }));
   const { name, self, selfShare } = functionColumns(measure);
   return card(
     "Hottest functions",
-    [`By their own ${measure.name}. `, link("functions", {}, "All functions")],
+    [`The program's own and its library calls, by ${measure.name}. `, link("functions", {}, "All functions")],
     dataTable([name, self, selfShare], rows),
   );
+}
+
+function dominantLibraryCards() {
+  const measure = data.calls.measures[0];
+  if (!measure?.modules.some(row => row.dominant)) return [];
+  return [modulesCard(measure, measure.modules.slice(0, 3))];
 }
 
 function costliestSitesCard() {
@@ -196,5 +207,6 @@ views.push({
     el("div", { class: "columns lead" }, findingsCard(), efficiencyCard()),
     timeSplitCard(),
     el("div", { class: "columns" }, hottestFunctionsCard(), costliestSitesCard()),
+    ...dominantLibraryCards(),
   ],
 });
