@@ -1,8 +1,11 @@
 """Names and lines: against binutils, for a real run, and when the binary has changed."""
+import http.server
 import os
 import re
 import shutil
+import socket
 import subprocess
+import threading
 
 import pytest
 
@@ -99,9 +102,13 @@ def test_stripped_code_never_takes_a_neighbours_name(job, program):
     assert set(merged(job, "run").by_function()) == {f"app+{start:#x}"}
 
 
+def split_debug_file(program, debug):
+    output("objcopy", "--only-keep-debug", program, debug)
+    output("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", program)
+
+
 def test_a_separate_debug_file_is_found(job, program):
-    output("objcopy", "--only-keep-debug", program, job.folder / "app.dbg")
-    output("objcopy", "--strip-all", f"--add-gnu-debuglink={job.folder}/app.dbg", program)
+    split_debug_file(program, job.folder / "app.dbg")
     assert "innermost" in merged(job, "run").by_function()
 
 
@@ -128,6 +135,88 @@ def test_without_a_build_id_a_newer_file_is_not_trusted(job):
     for start, is_named in (written, True), (written - 60 * 10**9, False):
         record(job, program, extents(program)["descend"], start_unix_ns=start)
         assert ("descend" in merged(job, "run").by_function()) == is_named
+
+
+def test_without_a_build_id_a_debug_link_is_checked_by_its_checksum(job):
+    program, debug = job.folder / "app", job.folder / "app.debug"
+    shutil.copy(build(job, "gcc", "named.c", "-Wl,--build-id=none"), program)
+    record(job, program, extents(program)["descend"])
+    split_debug_file(program, debug)
+    assert "innermost" in merged(job, "run").by_function()
+    (job.folder / "elsewhere").mkdir()
+    debug.rename(job.folder / "elsewhere/app.debug")
+    other = build(job, "gcc", "named.c", "-Wl,--build-id=none", "-DSHARE=5")
+    output("objcopy", "--only-keep-debug", other, debug)
+    assert all(name.startswith("app+0x") for name in merged(job, "run").by_function())
+    for place in "elsewhere", "elsewhere/app.debug":
+        assert "innermost" in merged(job, "run", "--binaries", place).by_function()
+
+
+@pytest.fixture
+def server(job, program):
+    """A debuginfod server on loopback, which alone has the program's debug file."""
+    if "libdebuginfod.so.1" not in output("/sbin/ldconfig", "-p"):
+        pytest.skip("needs libdebuginfod1")
+    build_id = re.search(r"Build ID: (\w+)", output("readelf", "-n", program))[1]
+    folder = job.folder / "served/buildid" / build_id
+    folder.mkdir(parents=True)
+    split_debug_file(program, folder / "debuginfo")
+    shutil.copy(program, folder / "executable")
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def __init__(self, *arguments):
+            super().__init__(*arguments, directory=job.folder / "served")
+
+        def log_message(self, *_):
+            served.asked.append(self.path.rpartition("/")[2])
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
+        served.asked = []
+        served.env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{served.server_port}"}
+        threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
+        yield served
+        served.shutdown()
+
+
+def names_in_report(job, env):
+    done = job.instr("report", "run", "--format", "csv", env=env)
+    return {line.split(",")[0] for line in done.stdout.splitlines()[1:]}, done.stderr
+
+
+@pytest.mark.parametrize("is_deleted, asked", [(False, ["debuginfo"]),
+                                               (True, ["executable", "debuginfo"])])
+def test_debuginfod_gives_names_only_when_it_is_set(job, program, server, is_deleted, asked):
+    if is_deleted:
+        program.unlink()
+    assert "innermost" not in names_in_report(job, {})[0] and not server.asked
+    for _ in "fetched", "cached":
+        names, stderr = names_in_report(job, server.env)
+        assert "innermost" in names and not stderr and server.asked == asked
+
+
+def test_a_file_of_another_build_from_debuginfod_is_not_used(job, server):
+    other = build(job, "gcc", "named.c", "-rdynamic", "-DSHARE=5")
+    output("objcopy", "--only-keep-debug", other, *job.folder.glob("served/*/*/debuginfo"))
+    names, _ = names_in_report(job, server.env)
+    assert server.asked == ["debuginfo"] and all(name.startswith("app+0x") for name in names)
+
+
+def test_a_dead_debuginfod_server_is_named_once(job, program, server):
+    program.unlink()
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+        names, stderr = names_in_report(job, env)
+    assert names and stderr.count("DEBUGINFOD_URLS is not used: Connection refused") == 1
+
+
+def test_neither_the_job_nor_the_sealer_asks_debuginfod(job, server):
+    program = shutil.copy(job.build("merge/named.c", "-DMPI_RUN"), job.folder / "job")
+    output("strip", program)
+    job.mpirun(program, ranks=1, env=server.env)
+    assert job.rank_files() and not server.asked
+    job.instr("report", env=server.env)
+    assert server.asked
 
 
 def test_source_text_is_kept_unless_it_was_edited(job):

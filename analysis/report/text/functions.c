@@ -156,7 +156,7 @@ static int closeness(const char *function, const char *typed)
     if (length > typed_length && brief[length - typed_length - 1] == ':' &&
         !strcmp(brief + length - typed_length, typed))
         return 2;
-    return strcasestr(brief, typed) != NULL;
+    return strcasestr(strchr(typed, '(') ? function : brief, typed) != NULL;
 }
 
 uint32_t text_find_function(struct text *text, const char *name)
