@@ -152,7 +152,8 @@ static bool drop_mark(char *name)
     return last != NULL;
 }
 
-/* Cuts "Class<argument>::own" at the end of the class's name, and then gives up the class. */
+/* Cuts "Class<argument>::own" at the end of the class's name, then gives up that name, and then the
+ * argument. */
 static char *cut_scope(const char *name, size_t width)
 {
     enum { SHORTEST = sizeof "abc..." - 1 };
@@ -161,8 +162,11 @@ static char *cut_scope(const char *name, size_t width)
         return name_elide(name, width);
     const char *const tails[] = {arguments < own ? arguments : own - 2, own - 2};
     for (size_t i = 0; i < sizeof tails / sizeof *tails; i++) {
-        if (text_width(tails[i]) + SHORTEST > width)
+        if (text_width(tails[i]) + SHORTEST > width) {
+            if (*tails[i] == '<' && text_width(tails[i]) <= width)
+                return must(strdup(tails[i]));
             continue;
+        }
         size_t length = text_prefix(name, width - text_width(tails[i]) - 3);
         length = name + length < tails[0] ? length : (size_t)(tails[0] - name);
         return must_format("%.*s...%s", (int)length, name, tails[i]);

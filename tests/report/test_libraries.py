@@ -90,17 +90,17 @@ def test_time_by_library(job):
     assert [row["is_program"] for row in modules[:3]] == [False, True, False]
     assert modules[0]["path"] == str(run.library) and modules[0]["self_wall_s"] is None
     assert not undocumented(modules, "json.md")
-    overview = run.rows("Time by library")
+    overview = run.rows("Libraries")
     assert overview[0] == "600 ms 60.0% 65.0% libblas.so.3"
     assert "libblas.so.3 is the reference BLAS" in " ".join(overview)
 
 
 def test_libraries_are_on_the_first_screen_only_if_one_dominates(job):
     run = Run(job).record({("helper",): 800, ("multiply",): 200})
-    assert "Time by library" not in run.text()
-    assert run.rows("Time by library", "--modules")[0].startswith("800 ms 80.0% 100.0% app /")
+    assert "Libraries" not in run.text()
+    assert run.rows("Libraries", "--modules")[0].startswith("800 ms 80.0% 100.0% app /")
     run.record({("helper",): 600, ("multiply",): 400})
-    assert "Time by library" in run.text() and "BLAS" not in run.text()
+    assert "Libraries" in run.text() and "BLAS" not in run.text()
 
 
 def test_a_profile_of_an_earlier_release_does_not_know_what_is_stripped(job):
@@ -181,6 +181,7 @@ def test_overloads_and_static_functions_stay_apart(job, compiler, debug):
         "Smoother::smooth"]
     assert [row.split("% ")[1] for row in run.rows("Callers", "--callers", "smooth(int, double)")] \
         == ["Smoother::smooth(int, double)", "└ Smoother::smooth(int)", "└ main"]
+    assert run.rows("Callers", "--callers", "helper [two.cpp]")[0].startswith("400 ms")
     folded = job.instr("export", "run", "--format", "folded").stdout
     assert ";main;helper [two.cpp] 400000\n" in folded
 

@@ -98,6 +98,7 @@ static void names_shrink_where_least_is_lost(void **state)
     assert_gives(name_fit(name, 22), "Solver<...>::relax<2>");
     assert_gives(name_fit(name, 16), "Solver::relax<2>");
     assert_gives(name_fit(name, 15), "relax<2>");
+    assert_gives(name_fit_scopes("fvMatrix<Vector>::solve", 16), "<Vector>::solve");
     assert_gives(name_fit("symGaussSeidelSmoother::smooth", 20), "symGaussS...::smooth");
     assert_gives(name_fit("Scheme<Vector<double> >::dotInterpolate<One>", 15), "dotInterpolate");
 }

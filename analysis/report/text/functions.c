@@ -159,6 +159,21 @@ static int closeness(const char *function, const char *typed)
     return strcasestr(strchr(typed, '(') ? function : brief, typed) != NULL;
 }
 
+/* Whether the user typed what a list shows: "pow", or "helper [a.c]" for one of several. */
+static bool is_shown_as(const struct profile_code *code, uint32_t function, const char *typed)
+{
+    struct label label = label_of_function(code, function);
+    const char *place = strstr(typed, " [");
+    if (!place)
+        return !strcmp(library_call_name(code, function), typed);
+    const char *const places[] = {name_of_file(label.file), label.module, label.file,
+                                  memory_format("%s:%d", name_of_file(label.file), label.line)};
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++)
+        if (!strcmp(place, memory_format(" [%s]", places[i])))
+            return closeness(label.function, string_text(string_id_of(typed, place - typed))) > 1;
+    return false;
+}
+
 uint32_t text_find_function(struct text *text, const char *name)
 {
     const struct profile_code *code = profile_code(text->report->profile);
@@ -172,8 +187,7 @@ uint32_t text_find_function(struct text *text, const char *name)
     for (size_t i = 0; i < count; i++) {
         const char *function = code->functions[order[i]].name;
         instr_nearest_offer(&nearest, name_brief_kept(function));
-        bool is_call = !strcmp(library_call_name(code, order[i]), name);
-        int close = closeness(is_call ? name : function, name);
+        int close = closeness(is_shown_as(code, order[i], name) ? name : function, name);
         if (close > best_closeness) {
             best = order[i];
             best_closeness = close;

@@ -33,7 +33,7 @@ void text_modules(struct text *text)
     struct module_costs costs =
         module_costs_create(profile_code(text->report->profile), measure.costs);
     const struct profile_module *dominant = module_costs_dominant(&costs);
-    if ((text->detailed || dominant) && text_start_code(text, "Time by library", &measure)) {
+    if ((text->detailed || dominant) && text_start_code(text, "Libraries", &measure)) {
         print_modules(text, &measure, &costs);
         if (dominant && *module_advice(dominant))
             page_paragraph(&text->page, STYLE_PLAIN, "  ", "%s", module_advice(dominant));

@@ -46,7 +46,7 @@ function functionColumns(measure) {
 
 /** @param {Func} func */
 function hottestLineLink(func) {
-  // A line knows only its function's brief name, which may be an overload's or a namesake's.
+  // Lines have only brief names, so an overload or a namesake matches none and gets its definition.
   const hottest = data.lines.hot.find(line => line.function === func.name);
   return hottest ? placeLink(hottest.file, hottest.line) : placeLink(func.file, func.line);
 }
@@ -84,7 +84,7 @@ function modulesCard(measure, rows) {
     { title: "Path", value: row => row.path + (row.stripped ? " (stripped)" : "") },
   ];
   return card(
-    "Time by library",
+    "Libraries",
     `By ${measure.name}. ${advised?.advice ?? ""}`,
     dataTable(columns, rows),
   );
