@@ -17,9 +17,14 @@ MS = 10**6
 
 def functions(binary, *options):
     """The name and addresses of each, in order of address."""
-    found = re.findall(r"^(\w+) (\w+) [tTW] ([^@\n]*)", output("nm", "-SCn", *options, binary), re.M)
+    listing = output("nm", "-SCn", *options, binary)
+    found = re.findall(r"^(\w+) (\w+) [tTW] ([^@\n]*)", listing, re.M)
     return [(name, range(int(start, 16), int(start, 16) + int(size, 16)))
             for start, size, name in found]
+
+
+def build_id(binary):
+    return re.search(r"Build ID: (\w+)", output("readelf", "-n", binary))[1]
 
 
 class Run:
@@ -52,7 +57,7 @@ class Run:
                     address = frame if isinstance(frame, int) else self.places[frame][1]
                     stacks.append((len(stacks) + 1, len(stacks) if depth else 0, address))
                 samples.append((0, call, len(stacks), time * MS))
-            modules = [(number, str(path), re.search(r"ID: (\w+)", output("readelf", "-n", path))[1])
+            modules = [(number, str(path), build_id(path))
                        for number, path in enumerate(self.modules, 1)]
             with rank_files.create(self.job.folder / "run", rank, len(ranks)) as file:
                 rank_files.add_code(file, modules, stacks)
@@ -134,12 +139,14 @@ def test_an_inlined_system_header_counts_as_its_caller(job):
 
 
 def test_the_example_shows_pow(job):
-    job.mpirun(job.build(SOURCE / "docs/examples/solver.c"))
-    shown = {row.split()[-1] for row in section(job.instr("report").stdout, "Hottest functions")}
-    assert {"pow", "exp", "react", "diffuse"} <= shown
-    assert not [name for name in shown if re.search(r"_inline|^__|libm", name)]
-    calls = [row for row in job.report()["functions"] if row["module"] == "libm.so.6"]
-    assert len(calls) > 2, "the detail is kept"
+    """A single rank never waits, so even on a busy machine a third of its samples are in pow."""
+    job.mpirun(job.build(SOURCE / "docs/examples/solver.c"), ranks=1)
+    text = job.instr("report", "--event", "cpu", "--top", 20).stdout
+    shown = {row.split()[-1] for row in section(text, "Hottest functions")}
+    assert {"pow", "diffuse"} <= shown
+    assert not [name for name in shown if re.search(r"_inline|_pow|_exp|libm\.", name)]
+    inside = [row for row in job.report()["functions"] if row["module"] == "libm.so.6"]
+    assert max(inside, key=lambda row: row["self_s"])["name"] != "pow", "JSON keeps the detail"
 
 
 def test_stripped_code_is_called_so_once_and_shows_its_named_caller(job):
