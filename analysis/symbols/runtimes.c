@@ -19,6 +19,12 @@ bool mpi_function_is_test(const char *name)
     return string_starts_with_any(name, tests);
 }
 
+bool library_is_libc(const char *name)
+{
+    return string_starts_with_any(
+        name, (const char *const[]){"libc.", "libc-", "libm.", "libm-", "libpthread", "ld-", NULL});
+}
+
 bool library_is_common(const char *name)
 {
     static const char *const libraries[] = {
