@@ -15,6 +15,8 @@ static const double LISTENING_SHARE = 0.9;
 static const double LEAST_MEASURED_SHARE = 0.05, NOTABLE_PREEMPTION = 0.02,
                     BYPASS_THAT_MATTERS = 0.05;
 
+static const double BUSIER = 1.1;
+
 static double measured_time(const struct profile_rank *rank)
 {
     return fmax(cell_value(rank->wall) - fmax(cell_value(rank->paused), 0), 0);
@@ -131,6 +133,22 @@ static int visit_threads(const struct table *threads, int rank, void *user)
     return 0;
 }
 
+static void find_busier_programs(struct job *job)
+{
+    const struct profile_programs *programs = profile_programs(job->profile);
+    double *means = memory_array(programs->count, sizeof *means), least = INFINITY;
+    for (size_t i = 0; i < programs->count; i++) {
+        const struct profile_program *program = &programs->all[i];
+        for (size_t j = 0; j < program->rank_count; j++)
+            means[i] += job->rank[program->ranks[j]].useful / (double)program->rank_count;
+        least = fmin(least, means[i]);
+    }
+    for (size_t i = 0; i < programs->count; i++)
+        for (size_t j = 0; means[i] > BUSIER * least && j < programs->all[i].rank_count; j++)
+            job->rank[programs->all[i].ranks[j]].busier_program = programs->all[i].name;
+    free(means);
+}
+
 struct job job_measure(profile *run)
 {
     struct job job = {run, profile_run(run), profile_code(run)};
@@ -145,6 +163,7 @@ struct job job_measure(profile *run)
             job.run_time =
                 fmax(job.run_time, measured_time(&job.run->rank[rank]) - job.rank[rank].suspended);
     profile_each_rank(run, TABLE_CORE_THREADS, visit_threads, &job);
+    find_busier_programs(&job);
     job.rank_time = job.run_time * job.measured_ranks;
     return job;
 }

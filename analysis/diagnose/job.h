@@ -22,6 +22,7 @@ struct rank_times {
     double preempted;         /* ready to run, but without a CPU; NAN if unknown */
     double preempted_working; /* the part of that which is in `useful` */
     double blocked;
+    const char *busier_program; /* its name, if the job's other programs have less to do */
     bool has_clocks;
     bool works_between_tests; /* see loops.h */
     int busy_threads;         /* of the whole rank; 1 without clocks */

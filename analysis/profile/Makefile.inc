@@ -2,6 +2,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/profile/code.c \
 	analysis/profile/costs.c \
 	analysis/profile/foreign.c \
+	analysis/profile/programs.c \
 	analysis/profile/lines.c \
 	analysis/profile/open.c \
 	analysis/profile/private.h \

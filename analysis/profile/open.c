@@ -168,6 +168,9 @@ void profile_close(profile *self)
     table_destroy(self->by_thread[0]);
     table_destroy(self->by_thread[1]);
     free(self->node_owners);
+    for (size_t i = 0; i < self->programs.count; i++)
+        free(self->programs.all[i].ranks);
+    free(self->programs.all);
     store_close(self->file);
     free(self->names);
     free(self->ranks);

@@ -24,6 +24,7 @@ struct profile {
     struct cached_table *cache;
     const char **names;
     struct profile_code code;
+    struct profile_programs programs;
     struct table *sources;
     struct table *by_thread[2]; /* TABLE_SAMPLER_PROFILE and TABLE_SAMPLER_BLOCKED over all ranks */
     uint8_t *node_owners;       /* see foreign.c */

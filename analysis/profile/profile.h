@@ -69,6 +69,19 @@ const struct profile_run *profile_run(const profile *self);
 /* A value of core/info, such as "command", from the lowest rank that has it; "" if none has. */
 const char *profile_info(profile *self, const char *key);
 
+/* Of the measured ranks, in the order of each one's first. */
+struct profile_programs {
+    size_t count;
+    struct profile_program {
+        const char *name;    /* of its file, or of its Python script */
+        const char *command; /* its first rank's */
+        int *ranks;
+        size_t rank_count;
+    } * all;
+};
+
+const struct profile_programs *profile_programs(profile *self);
+
 /* ---- Tables, as the ranks recorded them ----
  * Each has a first column "rank", and its rows come in rank order. STRING cells are pool ids,
  * ADDRESS cells index profile_code.locations and STACK cells profile_code.stacks. Addresses on one

@@ -81,6 +81,12 @@ static const char *word_lateness(const struct finding *finding)
                              where, ranks_text(ranks, false), verb_ending(ranks),
                              finding->function ? " during " : "",
                              finding->function ? function_text(finding) : "");
+    if (finding->subject && *finding->subject)
+        return memory_format("The other programs wait%s for %s (%s), which takes longer%s%s. Give "
+                             "%s more of the ranks, or make it cheaper.",
+                             where, finding->subject, ranks_text(ranks, false),
+                             finding->function ? " in " : "",
+                             finding->function ? function_text(finding) : "", finding->subject);
     const char *who =
         finding->figures[1] == 1
             ? memory_format(

@@ -12,6 +12,10 @@ const char *const loss_kind_names[LOSS_KIND_COUNT] = {LOSS_KINDS(LOSS_NAME)};
 
 int32_t account_add(struct account *self, union loss_key key, struct cost cost)
 {
+    /* Different programs are not meant to have equal work. */
+    if (key.kind == LOSS_LOAD_IMBALANCE && key.rank != NONE &&
+        self->job->rank[key.rank].busier_program)
+        key.kind = LOSS_LATE_ARRIVAL;
     struct cost *entry = groups_get(&self->entries, key.cells);
     entry->whole += cost.whole;
     entry->in_windows += cost.in_windows;

@@ -95,7 +95,7 @@ void account_find_slow_hosts(struct account *self)
         if (job->rank[rank].measured) {
             struct host *host = host_of(job, &hosts, rank);
             host->ranks++;
-            host->slow_ranks += job->rank[rank].useful > limit;
+            host->slow_ranks += job->rank[rank].useful > limit && !job->rank[rank].busier_program;
         }
 
     struct rank_list ranks = {0};

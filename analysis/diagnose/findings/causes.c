@@ -190,11 +190,24 @@ static bool take_turns(const struct account *account, const struct finding *find
            own > (double)finding->cost_ns / account->job->measured_ranks / 2;
 }
 
+/* The name of the busier program that these are most of, in a job of several; or NULL. */
+static const char *program_of(const struct job *job, const struct rank_list *ranks)
+{
+    const char *name = ranks->count ? job->rank[*ranks->ranks].busier_program : NULL;
+    size_t inside = 0, all = 0;
+    for (int rank = 0; name && rank < job->run->ranks; rank++) {
+        all += job->rank[rank].busier_program == name;
+        inside += job->rank[rank].busier_program == name && rank_list_has(ranks, rank);
+    }
+    return inside == ranks->count && 2 * inside > all ? name : NULL;
+}
+
 static void describe_lateness(const struct account *account, struct finding *finding, int64_t kind,
                               int64_t function)
 {
     const struct job *job = account->job;
     finding->figures[1] = take_turns(account, finding);
+    finding->subject = program_of(job, &finding->ranks);
     finding->variant = function != NONE ? state_of(job, function, &finding->ranks)
                        : kind == LOSS_LOAD_IMBALANCE && profile_time_event(job->profile)
                            ? "spread"

@@ -36,6 +36,17 @@ static json_t *states(const struct profile_run *run)
     return counts;
 }
 
+static json_t *programs(struct report *report)
+{
+    const struct profile_programs *known = profile_programs(report->profile);
+    json_t *rows = json_array();
+    for (const struct profile_program *each = known->all; each < known->all + known->count; each++)
+        json_array_append_new(
+            rows, JSON_OBJECT({"command", json_text_or_null(each->command)},
+                              {"ranks", data_rank_array(each->ranks, each->rank_count)}));
+    return rows;
+}
+
 static json_t *selected(int number)
 {
     return number == PROFILE_ALL ? json_null() : json_integer(number);
@@ -59,6 +70,7 @@ json_t *data_run(struct report *report)
         {"pinning", json_text_or_null(row_text(placement, "policy"))});
     for (const char *const *fact = facts; *fact; fact++)
         json_put(section, *fact, json_text_or_null(profile_info(report->profile, *fact)));
+    json_put(section, "programs", programs(report));
     json_put(section, "settings", settings(report));
     json_put(section, "only_rank", selected(report->rank));
     json_put(section, "only_thread", selected(report->thread));

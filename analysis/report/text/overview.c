@@ -4,14 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NOTES_SHOWN = 10, LONGEST_FACT = 240 };
+enum { NOTES_SHOWN = 10, PROGRAMS_SHOWN = 8, LONGEST_FACT = 240 };
 
 void text_title(struct text *text)
 {
     const struct report *report = text->report;
     const struct profile_run *run = report->run;
-    const char *program = name_of_file(profile_info(report->profile, "program"));
-    page_print(&text->page, STYLE_STRONG, "%s", *program ? program : "run");
+    const struct profile_programs *programs = profile_programs(report->profile);
+    const char *title = programs->count ? programs->all->name : "";
+    for (size_t i = 1; i < programs->count && i <= PROGRAMS_SHOWN; i++)
+        title = memory_format("%s + %s", title, i < PROGRAMS_SHOWN ? programs->all[i].name : "...");
+    page_print(&text->page, STYLE_STRONG, "%s", *title ? title : "run");
     page_print(&text->page, STYLE_PLAIN, ": %s rank%s on %s host%s, %s%s",
                units_exact(run->ranks).text, plural(run->ranks), units_exact(run->hosts).text,
                plural(run->hosts), units_seconds(cell_seconds(run->wall)).text,
@@ -87,7 +90,16 @@ void text_run(struct text *text)
     const char *started = text_at(run, "started"), *directory = text_at(run, "directory");
     page_heading(&text->page, "Run", NULL);
     struct grid *grid = grid_create("<|~");
-    add_fact(grid, "command", text_at(run, "command"));
+    const struct profile_programs *programs = profile_programs(text->report->profile);
+    for (size_t i = 0; i < programs->count && i < PROGRAMS_SHOWN; i++) {
+        const struct profile_program *each = &programs->all[i];
+        add_fact(grid,
+                 programs->count == 1
+                     ? "command"
+                     : memory_format("rank%s %s", plural((double)each->rank_count),
+                                     units_ranks(each->ranks, each->rank_count).text),
+                 each->command);
+    }
     if (*started)
         add_fact(grid, "started",
                  memory_format("%.10s %.8s UTC%s%s", started, started + strlen("2000-01-01T"),
