@@ -82,7 +82,7 @@ const struct profile_module *module_costs_dominant(const struct module_costs *co
     size_t best = 0;
     for (size_t i = 1; i < costs->count; i++) {
         whole += (double)costs->self[i];
-        if (*costs->modules[i].path && !costs->modules[i].is_program &&
+        if (*costs->modules[i].path == '/' && !costs->modules[i].is_program &&
             (!best || costs->self[i] > costs->self[best]))
             best = i;
     }
