@@ -19,6 +19,7 @@ include analysis/symbols/Makefile.inc
 include analysis/merge/Makefile.inc
 include analysis/profile/Makefile.inc
 include analysis/present/Makefile.inc
+include analysis/threads/Makefile.inc
 include analysis/diagnose/Makefile.inc
 include analysis/report/Makefile.inc
 include analysis/compare/Makefile.inc

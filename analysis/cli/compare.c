@@ -29,7 +29,8 @@ static const char scaling_help[] =
     "and MPI calls that lose the scaling. Each PATH is a merged profile or a run's folder.\n"
     "\n"
     "  --strong               the problem is the same in every run (the default)\n"
-    "  --weak                 the problem grows with the number of ranks\n" COMMON_HELP "\n"
+    "  --weak                 the problem grows with the number of ranks and threads\n" COMMON_HELP
+    "\n"
     "Examples:\n"
     "  instr scaling np16.h5 np64.h5 np256.h5\n"
     "  instr scaling --weak instr-results/*\n";
@@ -153,23 +154,28 @@ int cli_diff(int argc, char **argv)
     return with_runs(argc, argv, &request, run_diff);
 }
 
+static double size_of(struct report *report)
+{
+    return scaling_size(report_get(report, "run"));
+}
+
 static int compare_sizes(const void *first, const void *second)
 {
-    const struct profile_run *a = (*(struct report *const *)first)->run;
-    const struct profile_run *b = (*(struct report *const *)second)->run;
-    if (a->ranks != b->ranks)
-        return a->ranks - b->ranks;
-    return (a->start_unix_ns > b->start_unix_ns) - (a->start_unix_ns < b->start_unix_ns);
+    struct report *a = *(struct report *const *)first, *b = *(struct report *const *)second;
+    if (size_of(a) != size_of(b))
+        return size_of(a) < size_of(b) ? -1 : 1;
+    return (a->run->start_unix_ns > b->run->start_unix_ns) -
+           (a->run->start_unix_ns < b->run->start_unix_ns);
 }
 
 static int run_scaling(struct runs runs, const struct request *request)
 {
     qsort(runs.reports, runs.count, sizeof *runs.reports, compare_sizes);
-    int smallest = runs.reports[0]->run->ranks;
-    if (smallest == runs.reports[runs.count - 1]->run->ranks)
-        return cli_bad_usage("scaling",
-                             "every run has %d rank%s; 'instr diff' compares runs of one size",
-                             smallest, plural(smallest));
+    double smallest = size_of(runs.reports[0]);
+    if (smallest == size_of(runs.reports[runs.count - 1]))
+        return cli_bad_usage(
+            "scaling", "every run has %.0f %s%s; 'instr diff' compares runs of one size", smallest,
+            smallest > runs.reports[0]->run->ranks ? "thread" : "rank", plural(smallest));
     return write_out(scaling_create(runs, request->weak), request, scaling_print);
 }
 

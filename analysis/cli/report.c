@@ -18,7 +18,7 @@ static const char help[] =
     "\n"
     "Parts, shown in full instead of the overview; json and csv take one:\n"
     "  --findings  --losses  --quality  --ranks  --threads  --regions  --counters\n"
-    "  --functions  --tree  --lines\n"
+    "  --functions  --tree  --lines  --parallel-regions\n"
     "  --mpi  --sites  --mpi-paths  --sizes  --communicators  --traffic\n"
     "  --positions            where the ranks of an unfinished run stood\n"
     "  --callers NAME         the paths that lead to a function; part of its name will do\n"
@@ -68,6 +68,7 @@ static const struct part {
     {"communicators", "communicators", text_communicators},
     {"traffic", "traffic", text_traffic},
     {"regions", "regions", text_regions},
+    {"parallel-regions", "parallel_regions", text_parallel_regions},
     {"counters", "counters", text_counters},
     {"quality", "quality", text_quality},
     {"tables", NULL, text_table_list},

@@ -15,6 +15,9 @@ json_t *diff_largest_first(json_t *rows);
 /* How two runs were built, launched and placed differently: [{kind, what, old, new}]. */
 json_t *diff_setup(struct report *old, struct report *new);
 
+/* The threads of all ranks, given a `run` section. */
+double scaling_size(const json_t *run);
+
 /* The runs must be in rising order of size. */
 json_t *scaling_create(struct runs runs, bool weak);
 

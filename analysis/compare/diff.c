@@ -136,10 +136,11 @@ static const char *default_measure(struct runs runs)
 
 json_t *diff_create(struct report *old, struct report *new, const char *measure)
 {
-    static const char *const times[] = {"compute_s",    "mpi_s",       "wait_s",
-                                        "kernel_s",     "blocked_s",   "preempted_s",
-                                        "open_calls_s", "suspended_s", NULL};
-    static const char *const efficiencies[] = {"parallel", "load_balance", "communication", NULL};
+    static const char *const times[] = {
+        "compute_s",   "mpi_s",        "wait_s",      "kernel_s",      "blocked_s",
+        "preempted_s", "open_calls_s", "suspended_s", "openmp_wait_s", NULL};
+    static const char *const efficiencies[] = {"parallel", "load_balance", "communication",
+                                               "openmp",   "hybrid",       NULL};
     static const char *const site[] = {"function", "caller", "file", "line", NULL};
     static const char *const site_counts[] = {"calls", "bytes_sent", "bytes_received", "wait_s",
                                               NULL};

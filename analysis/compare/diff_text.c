@@ -93,14 +93,17 @@ static void print_time(const json_t *diff, struct page *page)
                                            {"mpi", "MPI"},
                                            {"wait", "  waiting (estimated)"},
                                            {"open_calls", "MPI, still open"},
+                                           {"openmp_wait", "OpenMP waiting"},
                                            {"suspended", "suspended"},
                                            {"kernel", "of all that: kernel"},
                                            {"blocked", "             blocked"},
                                            {"preempted", "             preempted"}};
     static const char *const efficiencies[][2] = {{"parallel", "parallel efficiency"},
                                                   {"load_balance", "  load balance"},
-                                                  {"communication", "  communication"}};
-    static const char *const only_if_any[] = {"open_calls", "suspended", NULL};
+                                                  {"communication", "  communication"},
+                                                  {"openmp", "OpenMP efficiency"},
+                                                  {"hybrid", "hybrid efficiency"}};
+    static const char *const only_if_any[] = {"open_calls", "suspended", "openmp", "hybrid", NULL};
     page_heading(page, "Time", "summed over ranks");
     struct grid *grid = grid_create("<|>old|>new|>delta|>change");
     for (size_t i = 0; i < sizeof times / sizeof *times; i++) {
@@ -113,6 +116,9 @@ static void print_time(const json_t *diff, struct page *page)
     for (size_t i = 0; i < sizeof efficiencies / sizeof *efficiencies; i++) {
         const json_t *row =
             json_object_get(json_object_get(diff, "efficiency"), efficiencies[i][0]);
+        if (isnan(fmax(number_at(row, "old"), number_at(row, "new"))) &&
+            string_starts_with_any(efficiencies[i][0], only_if_any))
+            continue;
         grid_text(grid, efficiencies[i][1]);
         grid_figure(grid, units_percent(number_at(row, "old")));
         grid_figure(grid, units_percent(number_at(row, "new")));

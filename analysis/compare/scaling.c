@@ -8,15 +8,34 @@ struct scaling {
     bool weak;
 };
 
-static double ranks_of(const struct scaling *self, size_t run)
+static double threads_of(const json_t *run)
 {
-    return self->runs.reports[run]->run->ranks;
+    return fmax(number_at(run, "threads"), 1);
 }
 
-/* By how much time summed over ranks should have grown since the first run. */
+double scaling_size(const json_t *run)
+{
+    return number_at(run, "ranks") * threads_of(run);
+}
+
+static double size_of(const struct scaling *self, size_t run)
+{
+    return scaling_size(report_get(self->runs.reports[run], "run"));
+}
+
+/* Summed over all threads. */
+static double useful_seconds(struct report *report)
+{
+    const json_t *time = report_get(report, "time");
+    double openmp = number_at(report_get(report, "efficiency"), "openmp");
+    return (number_at(time, "compute_s") + fmax(number_at(time, "openmp_wait_s"), 0)) *
+           threads_of(report_get(report, "run")) * (isnan(openmp) ? 1 : openmp);
+}
+
+/* By how much time summed over threads should have grown since the first run. */
 static double work_growth(const struct scaling *self, size_t run)
 {
-    return self->weak ? ranks_of(self, run) / ranks_of(self, 0) : 1;
+    return self->weak ? size_of(self, run) / size_of(self, 0) : 1;
 }
 
 static json_t *run_row(const struct scaling *self, size_t run)
@@ -24,10 +43,9 @@ static json_t *run_row(const struct scaling *self, size_t run)
     struct report *first = self->runs.reports[0], *report = self->runs.reports[run];
     double speedup =
         work_growth(self, run) * ratio_of(report_elapsed(first), report_elapsed(report));
-    double compute = ratio_of(number_at(report_get(first, "time"), "compute_s"),
-                              number_at(report_get(report, "time"), "compute_s"));
+    double compute = ratio_of(useful_seconds(first), useful_seconds(report));
     json_t *efficiency =
-        JSON_OBJECT({"scaling", json_figure(speedup * ranks_of(self, 0) / ranks_of(self, run))},
+        JSON_OBJECT({"scaling", json_figure(speedup * size_of(self, 0) / size_of(self, run))},
                     {"computation", json_figure(compute * work_growth(self, run))});
     json_object_update(efficiency, report_get(report, "efficiency"));
     json_t *row = json_copy(report_get(report, "run"));
@@ -36,7 +54,8 @@ static json_t *run_row(const struct scaling *self, size_t run)
     return row;
 }
 
-/* Adds each run's mean time a rank, and what the largest run loses against perfect scaling. */
+/* Adds each run's mean time a rank, and what the largest run loses against perfect scaling. All of
+ * a rank's threads share its functions' time. */
 static json_t *loss_row(const struct scaling *self, const json_t *item, const char *const *identity,
                         const char *member, const bool *measured)
 {
@@ -44,11 +63,13 @@ static json_t *loss_row(const struct scaling *self, const json_t *item, const ch
     size_t last = self->runs.count - 1;
     double lost = NAN, first = NAN;
     for (size_t run = 0; run <= last; run++) {
+        struct report *report = self->runs.reports[run];
+        double threads = strcmp(member, "self_s") ? 1 : threads_of(report_get(report, "run"));
         double mean = ratio_of(aligned_sum(item, run, member, measured[run]),
-                               report_rank_count(self->runs.reports[run]));
+                               threads * report_rank_count(report));
         json_array_append_new(means, json_figure(mean));
         first = run ? first : mean;
-        lost = mean - first * work_growth(self, run) * ranks_of(self, 0) / ranks_of(self, run);
+        lost = mean - first * work_growth(self, run) * size_of(self, 0) / size_of(self, run);
     }
     json_put(row, "rank_mean_s", means);
     json_put(row, "lost_s", json_figure(lost));

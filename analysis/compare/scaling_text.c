@@ -17,15 +17,30 @@ static double efficiency_at(const json_t *run, const char *member)
     return number_at(json_object_get(run, "efficiency"), member);
 }
 
+static bool has_threads(const json_t *runs)
+{
+    bool found = false;
+    EACH_JSON (run, runs)
+        found |= number_at(run, "threads") > 1;
+    return found;
+}
+
+static const char *unit_of(const json_t *runs)
+{
+    return has_threads(runs) ? "thread" : "rank";
+}
+
 static void print_runs(const json_t *runs, struct page *page)
 {
     static const char *const factors[] = {"computation", "load_balance", "communication", NULL};
     page_heading(page, "Runs", NULL);
     struct grid *grid = grid_create(
-        ">ranks|>hosts|>time|>speed-up|>efficiency|<|>computation|>load balance|>communication");
+        ">ranks|>threads|>hosts|>time|>speed-up|>efficiency|<|>computation|>load balance|"
+        ">communication|>OpenMP");
     EACH_JSON (run, runs) {
         double efficiency = efficiency_at(run, "scaling");
         grid_figure(grid, units_count(number_at(run, "ranks")));
+        grid_text(grid, has_threads(runs) ? units_count(number_at(run, "threads")).text : "");
         grid_figure(grid, units_count(number_at(run, "hosts")));
         grid_figure(grid, units_seconds(number_at(run, "elapsed_s")));
         grid_figure(grid, units_number(number_at(run, "speedup")));
@@ -33,6 +48,7 @@ static void print_runs(const json_t *runs, struct page *page)
         grid_cell(grid, STYLE_ACCENT, "%s", page_bar(page, efficiency, BAR_WIDTH).text);
         for (const char *const *factor = factors; *factor; factor++)
             grid_figure(grid, units_percent(efficiency_at(run, *factor)));
+        grid_text(grid, has_threads(runs) ? units_percent(efficiency_at(run, "openmp")).text : "");
     }
     grid_print(grid, page);
 }
@@ -43,7 +59,7 @@ static void print_losses(const json_t *scaling, const char *section, struct page
     const json_t *runs = json_object_get(scaling, "runs");
     struct grid *grid = grid_create(">lost|>of run|<|@|<");
     EACH_JSON (run, runs)
-        grid_column(grid, '>', memory_format("at %.0f", number_at(run, "ranks")));
+        grid_column(grid, '>', memory_format("at %.0f", scaling_size(run)));
     EACH_JSON (row, json_object_get(scaling, section)) {
         if (grid_rows(grid) == (top ? top : ROWS_SHOWN) ||
             (!top && !(number_at(row, "lost_share") >= SMALLEST_LOSS)))
@@ -57,15 +73,16 @@ static void print_losses(const json_t *scaling, const char *section, struct page
             grid_figure(grid, units_seconds(json_value_or_nan(mean)));
     }
     if (grid_rows(grid) > 0)
-        page_heading(page, title, "mean time a rank; lost at %.0f ranks against perfect scaling",
-                     number_at(last_of(runs), "ranks"));
+        page_heading(page, title, "mean time a %s; lost at %.0f %ss against perfect scaling",
+                     strcmp(section, "functions") ? "rank" : unit_of(runs),
+                     scaling_size(last_of(runs)), unit_of(runs));
     grid_print(grid, page);
 }
 
 /* Under the wrong assumption the work seems to grow, or shrink, just as the ranks do. */
 static void question_mode(struct page *page, const json_t *runs, bool weak)
 {
-    double growth = number_at(last_of(runs), "ranks") / number_at(json_array_get(runs, 0), "ranks");
+    double growth = scaling_size(last_of(runs)) / scaling_size(json_array_get(runs, 0));
     double computation = efficiency_at(last_of(runs), "computation");
     if (!weak && computation * growth < 1.2)
         page_note(page,
@@ -80,8 +97,8 @@ void scaling_print(const json_t *scaling, struct page *page, size_t top)
 {
     const json_t *runs = json_object_get(scaling, "runs"), *last = last_of(runs);
     bool weak = strcmp(text_at(scaling, "mode"), "weak") == 0;
-    page_print(page, STYLE_STRONG, "%s scaling from %.0f to %.0f ranks", weak ? "Weak" : "Strong",
-               number_at(json_array_get(runs, 0), "ranks"), number_at(last, "ranks"));
+    page_print(page, STYLE_STRONG, "%s scaling from %.0f to %.0f %ss", weak ? "Weak" : "Strong",
+               scaling_size(json_array_get(runs, 0)), scaling_size(last), unit_of(runs));
     page_print(page, STYLE_PLAIN, ": speed-up %s, efficiency %s",
                units_number(number_at(last, "speedup")).text,
                units_percent(efficiency_at(last, "scaling")).text);

@@ -95,6 +95,9 @@ json_t *diff_setup(struct report *old, struct report *new)
     for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
         compare(changes, facts[i][0], facts[i][1], as_text(before, facts[i][0]),
                 as_text(after, facts[i][0]));
+    if (!isnan(number_at(before, "threads") + number_at(after, "threads")))
+        compare(changes, "threads", "threads a rank", as_text(before, "threads"),
+                as_text(after, "threads"));
     compare_builds(changes, profile_code(old->profile), profile_code(new->profile));
     compare_hosts(changes, old->run, new->run);
     compare_placement(changes, old, new);

@@ -13,6 +13,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/account/samples.h \
 	analysis/diagnose/account/sites.c \
 	analysis/diagnose/account/strata.c \
+	analysis/diagnose/account/threads.c \
 	analysis/diagnose/account/totals.c \
 	analysis/diagnose/account/upstream.c \
 	analysis/diagnose/derive.c \

@@ -72,6 +72,9 @@ int diagnose_derive(profile *run, finding_writer write)
                               account.by_rank_and_site,
                               account.by_length,
                               efficiencies_tabulate(&job),
+                              teams_tabulate(job.teams),
+                              teams_tabulate_regions(job.teams),
+                              teams_tabulate_named_regions(job.teams),
                               tabulate_losses(&findings),
                               tabulate_findings(&findings, write),
                               tabulate_finding_ranks(&findings)};

@@ -1,5 +1,6 @@
 #include "diagnose/job.h"
 
+#include "diagnose/libraries.h"
 #include "schema/core.h"
 #include "schema/mpi.h"
 #include "schema/sampler.h"
@@ -146,12 +147,14 @@ struct job job_measure(profile *run)
                 fmax(job.run_time, measured_time(&job.run->rank[rank]) - job.rank[rank].suspended);
     profile_each_rank(run, TABLE_CORE_THREADS, visit_threads, &job);
     job.rank_time = job.run_time * job.measured_ranks;
+    job.teams = teams_measure(run, is_users);
     return job;
 }
 
 void job_clear(struct job *job)
 {
     free(job->rank);
+    teams_destroy(job->teams);
 }
 
 bool job_bypassed_mpi(const struct job *job)

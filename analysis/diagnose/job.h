@@ -7,6 +7,7 @@
 #include "present/units.h"
 #include "profile/profile.h"
 #include "store/row.h"
+#include "threads/teams.h"
 
 /* `time` is the sum of the next five, except for a rank that was cut off. */
 struct rank_times {
@@ -35,6 +36,7 @@ struct job {
     double longest;   /* the greatest `time` */
     double run_time;  /* the same without suspensions */
     double rank_time; /* that, times the measured ranks: what costs are compared with */
+    teams *teams;
 };
 
 /* Borrows the profile. */

@@ -98,6 +98,7 @@ void html_put_elsewhere(json_t *split)
     json_put(split, "elsewhere_s",
              json_figure(fmax(number_at(split, "suspended_s"), 0) +
                          fmax(number_at(split, "instr_s"), 0) +
+                         fmax(number_at(split, "openmp_wait_s"), 0) +
                          fmax(number_at(split, "bypassed_mpi_s"), 0)));
 }
 

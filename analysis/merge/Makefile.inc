@@ -9,6 +9,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/merge/code.h \
 	analysis/merge/emit.c \
 	analysis/merge/forked_pool.c \
+	analysis/merge/graft.c \
+	analysis/merge/graft.h \
 	analysis/merge/identify.c \
 	analysis/merge/identify.h \
 	analysis/merge/idle.c \
@@ -16,6 +18,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/merge/markers.h \
 	analysis/merge/merge.c \
 	analysis/merge/merge.h \
+	analysis/merge/openmp.c \
+	analysis/merge/openmp.h \
 	analysis/merge/options.h \
 	analysis/merge/outputs.c \
 	analysis/merge/outputs.h \

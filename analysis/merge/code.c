@@ -1,5 +1,6 @@
 #include "merge/code.h"
 
+#include "merge/openmp.h"
 #include "merge/tables.h"
 #include "store/memory.h"
 #include "store/path.h"
@@ -19,6 +20,7 @@ struct builder {
     int64_t *line_sites; /* the first location of each of `lines` */
     int64_t module;      /* whose `symbols` are open */
     symbols *symbols;
+    struct location_facts *facts; /* by final location */
 };
 
 /* Copies of one binary under one name, as on node-local disks, are one module. */
@@ -118,6 +120,8 @@ static void add_location(struct builder *self, const int64_t *key)
     int kind = module ? KIND_NAMED : address == LABEL_MPI ? KIND_MPI : KIND_MARKER;
 
     struct code *code = &self->code;
+    self->facts[code->locations->row_count] = (struct location_facts){
+        module ? frames[0].entry : (uint64_t)key[LOCATION_LABEL], frames[count - 1].is_outlined};
     table_append(code->locations,
                  (int64_t[]){(int64_t)code->locations->row_count, module, module ? address : 0,
                              (int64_t)code->frames->row_count, (int64_t)count});
@@ -154,6 +158,7 @@ static int64_t *number_locations(struct builder *self)
     }
     table_sort(sorted, 3);
     int64_t *numbers = memory_array(locations->count, sizeof *numbers);
+    self->facts = memory_array(locations->count, sizeof *self->facts);
     self->line_sites = memory_array(locations->count, sizeof *numbers);
     self->code.map.locations = memory_array(locations->count, sizeof *numbers);
     for (size_t row = 0; row < sorted->row_count; row++) {
@@ -183,7 +188,8 @@ struct code code_build(const struct paths *paths, const struct profile_options *
     number_modules(&self);
     int64_t *locations = number_locations(&self);
     symbols_close(self.symbols);
-    code_build_tree(&self.code, paths, locations);
+    openmp_build_tree(&self.code, paths, locations, self.facts);
+    free(self.facts);
     free(locations);
     free(self.module_numbers);
     free(self.line_sites);
@@ -200,6 +206,7 @@ void code_clear(struct code *code)
     table_destroy(code->frames);
     table_destroy(code->stacks);
     table_destroy(code->nodes);
+    table_destroy(code->grafts);
     free(code->built_unix_ns);
     paths_map_clear(&code->map);
     *code = (struct code){0};

@@ -10,4 +10,9 @@
 #define MARKER_SEARCHED "[no unwind information]"
 #define MARKER_OWN "[instr]"
 
+/* In place of an OpenMP runtime's frames. */
+#define MARKER_REGION "[parallel region]"
+#define MARKER_IDLE "[OpenMP idle]"
+#define MARKER_LOCK "[OpenMP lock]"
+
 #endif

@@ -1,5 +1,6 @@
 #include "merge/translate.h"
 
+#include "merge/graft.h"
 #include "merge/idle.h"
 #include "merge/markers.h"
 #include "merge/tables.h"
@@ -271,6 +272,22 @@ static bool passes_through_program(int64_t cell, void *translator)
     return false;
 }
 
+/* Whether an OpenMP runtime is above all of the program's frames. */
+static bool is_workers(int64_t stack, void *translator)
+{
+    const struct paths *paths = ((const struct translator *)translator)->paths;
+    bool is_below_runtime = false;
+    for (; stack > 0; stack = keyset_key(&paths->stacks, stack)[STACK_PARENT]) {
+        int64_t location = keyset_key(&paths->stacks, stack)[STACK_LOCATION];
+        int64_t module = keyset_key(&paths->locations, location)[LOCATION_MODULE];
+        const char *path = string_text(keyset_key(&paths->modules, module)[MODULE_PATH]);
+        bool is_programs = module && owner_of(path) == APPLICATION;
+        is_below_runtime =
+            library_is_openmp(path_base_name(path)) || (is_below_runtime && !is_programs);
+    }
+    return is_below_runtime;
+}
+
 void translate_rank(struct rank_data *data, struct paths *paths, bool mpi_internals)
 {
     struct translator self = {paths, mpi_internals, {.width = 1}, {.width = 1}, {.width = 1}};
@@ -283,6 +300,7 @@ void translate_rank(struct rank_data *data, struct paths *paths, bool mpi_intern
     idle_mark(data, passes_through_program, &self);
     for (size_t i = 0; i < data->table_count; i++)
         translate_table(&self, data->tables[i]);
+    graft_divide_rows(data, is_workers, &self);
     table_destroy(modules);
     table_destroy(stacks);
     keyset_clear(&self.module_ids);

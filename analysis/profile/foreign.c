@@ -1,4 +1,4 @@
-/* Time outside the recorded MPI calls that samples show to be instr's, or MPI's all the same. */
+/* Time outside the recorded MPI calls that samples show to be instr's, OpenMP's, or MPI's. */
 #include "profile/private.h"
 #include "store/memory.h"
 #include "store/row.h"
@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-enum owner { PROGRAM, INSTR_ITSELF, BYPASSED_MPI, OTHER_MPI };
+enum owner { PROGRAM, INSTR_ITSELF, BYPASSED_MPI, OTHER_MPI, OPENMP };
 
 enum { LEAST_PERCENT = 1 };
 
@@ -61,6 +61,8 @@ static enum owner owner_of(const struct profile_code *code, const struct profile
         function->kind == PROFILE_MPI || library_is_mpi(code->modules[function->module].name);
     if (is_instr(function))
         return INSTR_ITSELF;
+    if (strcmp(function->name, MARKER_IDLE) == 0 || strcmp(function->name, MARKER_LOCK) == 0)
+        return OPENMP;
     if (!is_mpi || of_caller == BYPASSED_MPI)
         return of_caller;
     return of_caller == PROGRAM && function->kind != PROFILE_MPI && is_recorded_call(function->name)
@@ -87,6 +89,8 @@ struct profile_foreign_time profile_foreign_part(profile *self, const struct pro
     for (size_t i = 1; costs && i < self->code.node_count; i++)
         if (owners[i] == INSTR_ITSELF || owners[i] == BYPASSED_MPI)
             cell_add(owners[i] == INSTR_ITSELF ? &time.own : &time.bypassed, costs->node_self[i]);
+        else if (owners[i] == OPENMP)
+            cell_add(&time.openmp, costs->node_self[i]);
     return time;
 }
 
@@ -109,11 +113,13 @@ struct profile_foreign_time profile_foreign_time(profile *self, int rank, int th
         double least = (double)self->run.wall * self->run.ranks_measured * LEAST_PERCENT / 100;
         self->has_own_time = all.own > 0 && (double)all.own >= least;
         self->has_bypassed_time = all.bypassed > 0 && (double)all.bypassed >= least;
+        self->has_openmp_time = all.openmp > 0 && (double)all.openmp >= least;
         self->knows_foreign_time = true;
     }
     struct profile_foreign_time time = {0};
-    if (self->has_own_time || self->has_bypassed_time)
+    if (self->has_own_time || self->has_bypassed_time || self->has_openmp_time)
         time = foreign_time_of(self, rank, thread);
     return (struct profile_foreign_time){self->has_own_time ? time.own : 0,
-                                         self->has_bypassed_time ? time.bypassed : 0};
+                                         self->has_bypassed_time ? time.bypassed : 0,
+                                         self->has_openmp_time ? time.openmp : 0};
 }

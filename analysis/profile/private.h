@@ -27,7 +27,7 @@ struct profile {
     struct table *sources;
     struct table *by_thread[2]; /* TABLE_SAMPLER_PROFILE and TABLE_SAMPLER_BLOCKED over all ranks */
     uint8_t *node_owners;       /* see foreign.c */
-    bool knows_foreign_time, has_own_time, has_bypassed_time;
+    bool knows_foreign_time, has_own_time, has_bypassed_time, has_openmp_time;
 };
 
 /* Notes instr_last_error as the failure, unless `status` is 0 or says that the table is absent.

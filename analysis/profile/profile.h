@@ -233,6 +233,7 @@ struct profile_line *profile_lines(profile *self, const struct profile_costs *co
 struct profile_foreign_time {
     int64_t own;      /* instr's */
     int64_t bypassed; /* in MPI calls that went past instr */
+    int64_t openmp;   /* idle or at a lock in an OpenMP runtime */
 };
 
 /* One thread's. A kind that has under 1% of the whole run's time is 0, as chance would blur it. */

@@ -16,6 +16,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/data/run.c \
 	analysis/report/data/sections.c \
 	analysis/report/data/tables.c \
+	analysis/report/data/teams.c \
 	analysis/report/data/time.c \
 	analysis/report/wording.c \
 	analysis/report/wording.h \
@@ -36,6 +37,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/text/plugins.c \
 	analysis/report/text/positions.c \
 	analysis/report/text/tables.c \
+	analysis/report/text/teams.c \
 	analysis/report/text/text.h \
 	analysis/report/text/time.c \
 	analysis/report/text/tree.c

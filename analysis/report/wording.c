@@ -98,6 +98,30 @@ static const char *word_lateness(const struct finding *finding)
               "INSTR_SAMPLE=1000Hz.");
 }
 
+static const char *word_team(const struct finding *finding)
+{
+    const char *where = finding->function ? function_text(finding) : "code without a name";
+    const char *idle = time_text(finding->figures[1]);
+    double threads = finding->figures[0];
+    if (is(finding->kind, "serial_section"))
+        return memory_format("One thread of %.0f runs %s outside any parallel region, and the rest "
+                             "of its team idles for about %s in all. Run it in parallel, or use "
+                             "more ranks with fewer threads.",
+                             threads, where, idle);
+    if (is(finding->kind, "lock_contention"))
+        return memory_format("Threads wait for a lock or a critical section in %s, for about %s in "
+                             "all. Do less while it is held, or give each thread data of its own.",
+                             where, idle);
+    return memory_format(
+        "Teams of %.0f threads idle in the parallel region in %s, for about %s in all. %s", threads,
+        where, idle,
+        finding->figures[2] >= 0.5
+            ? "Some threads have more to do: divide the work evenly, or try schedule(dynamic)."
+            : "Their total work is alike, so they are late in turn, as after a lock, or the "
+              "runtime takes the time: "
+              "use fewer barriers, and larger regions, chunks or tasks.");
+}
+
 static const char *word_slow_host(const struct finding *finding)
 {
     enum { HOSTS_NAMED = 3 };
@@ -269,6 +293,8 @@ static const char *word(profile *run, const struct finding *finding)
     static const char *const calls[] = {"small_messages", "polling", "repeated_setup", "io",
                                         "transfer",       NULL};
     const char *kind = finding->kind;
+    if (is(finding->variant, "team"))
+        return word_team(finding);
     if (string_starts_with_any(kind, lateness))
         return word_lateness(finding);
     if (string_starts_with_any(kind, calls))
@@ -321,14 +347,20 @@ static const char *quoted(const char *word)
 
 const char *wording_of_next(profile *run, const struct finding *finding)
 {
-    static const char *const options[EVIDENCE_COUNT] = {
-        [EVIDENCE_SITE] = "--mpi-paths",     [EVIDENCE_SIZES] = "--sizes",
-        [EVIDENCE_FUNCTION] = "--functions", [EVIDENCE_RANKS] = "--ranks",
-        [EVIDENCE_PLACEMENT] = "--ranks",    [EVIDENCE_OPEN_CALLS] = "--positions",
-        [EVIDENCE_QUALITY] = "--quality",    [EVIDENCE_LOSSES] = "--losses"};
+    static const char *const options[EVIDENCE_COUNT] = {[EVIDENCE_SITE] = "--mpi-paths",
+                                                        [EVIDENCE_SIZES] = "--sizes",
+                                                        [EVIDENCE_FUNCTION] = "--functions",
+                                                        [EVIDENCE_RANKS] = "--ranks",
+                                                        [EVIDENCE_PLACEMENT] = "--ranks",
+                                                        [EVIDENCE_OPEN_CALLS] = "--positions",
+                                                        [EVIDENCE_QUALITY] = "--quality",
+                                                        [EVIDENCE_LOSSES] = "--losses",
+                                                        [EVIDENCE_PARALLEL_REGIONS] =
+                                                            "--parallel-regions"};
     const char *option = is(finding->variant, "bypassed") ? "--tree" : options[finding->evidence];
     bool is_of_work = is(finding->variant, "computing") || is(finding->variant, "kernel") ||
-                      is(finding->variant, "blocked");
+                      is(finding->variant, "blocked") ||
+                      (is(finding->variant, "team") && finding->evidence == EVIDENCE_FUNCTION);
     if (is_of_work && finding->function && finding->ranks.count)
         option = memory_format("--rank %d --callers %s", finding->ranks.ranks[0],
                                quoted(name_brief_kept(finding->function)));

@@ -51,6 +51,32 @@
     X(POP_COMMUNICATION, "communication", TABLE_REAL, INSTR_LAST, NULL,                            \
       "greatest time outside MPI over the whole time")
 
+#define DERIVED_TEAMS "waits/teams"
+#define DERIVED_TEAMS_COLUMNS(X)                                                                   \
+    X(TEAMS_RANK, "world_rank", INSTR_RANK, INSTR_LAST, NULL, "the rank")                          \
+    X(TEAMS_THREADS, "threads", INSTR_INTEGER, INSTR_LAST, NULL, "that share its work")            \
+    X(TEAMS_TIME, "time", INSTR_DURATION, INSTR_LAST, "ns", "of an OpenMP team, outside MPI")      \
+    X(TEAMS_USEFUL, "useful", INSTR_DURATION, INSTR_LAST, "ns", "a thread's mean work in it")      \
+    X(TEAMS_SERIAL, "serial", INSTR_DURATION, INSTR_LAST, "ns", "the time outside regions")
+
+#define DERIVED_TEAM_REGIONS "waits/team_regions"
+#define DERIVED_TEAM_REGIONS_COLUMNS(X)                                                            \
+    X(TEAM_REGIONS_PATH, "path", INSTR_STRING, INSTR_LAST, NULL, "a region's path")                \
+    X(TEAM_REGIONS_OPENMP, "openmp", TABLE_REAL, INSTR_LAST, NULL, "the teams' useful share")
+
+#define DERIVED_PARALLEL_REGIONS "waits/parallel_regions"
+#define DERIVED_PARALLEL_REGIONS_COLUMNS(X)                                                        \
+    X(PARALLEL_FUNCTION, "function", INSTR_STRING, INSTR_LAST, NULL, "that opens it")              \
+    X(PARALLEL_FILE, "file", INSTR_STRING, INSTR_LAST, NULL, "its source file")                    \
+    X(PARALLEL_LINE, "line", INSTR_INTEGER, INSTR_LAST, NULL, "the line in it")                    \
+    X(PARALLEL_TIME, "time", INSTR_DURATION, INSTR_LAST, "ns", "outside MPI, over all ranks")      \
+    X(PARALLEL_AVAILABLE, "available", INSTR_DURATION, INSTR_LAST, "ns", "over all threads too")   \
+    X(PARALLEL_WORK, "work", INSTR_DURATION, INSTR_LAST, "ns", "the threads' work")                \
+    X(PARALLEL_MOST_WORK, "most_work", INSTR_DURATION, INSTR_LAST, "ns",                           \
+      "that, if all had as much as their team's busiest")                                          \
+    X(PARALLEL_IDLE, "idle", INSTR_DURATION, INSTR_LAST, "ns", "their time in the runtime")        \
+    X(PARALLEL_LOCK, "lock", INSTR_DURATION, INSTR_LAST, "ns", "their waiting for locks")
+
 #define DERIVED_LOSSES "waits/losses"
 #define DERIVED_LOSSES_COLUMNS(X)                                                                  \
     X(LOSSES_KIND, "kind", INSTR_STRING, INSTR_LAST, NULL, "such as late_arrival")                 \

@@ -33,6 +33,9 @@ struct debug_info {
     struct keyset named; /* entries whose scoped name is in `names` */
     const char **names;
     size_t name_capacity;
+    struct keyset outlined; /* entries whose source function is in `hosts` */
+    Dwarf_Die *hosts;
+    size_t host_capacity;
 };
 
 static bool add_code(struct ranges *ranges, Dwarf_Die *entry, size_t item)
@@ -51,7 +54,7 @@ debug_info *debug_info_open(Elf *elf)
         return NULL;
     debug_info *self = memory_array(1, sizeof *self);
     self->dwarf = dwarf;
-    self->named.width = 1;
+    self->named.width = self->outlined.width = 1;
     Dwarf_Die top, split;
     uint8_t type;
     for (Dwarf_CU *unit = NULL;
@@ -75,6 +78,8 @@ void debug_info_close(debug_info *self)
         ranges_clear(&self->units[i].code);
     ranges_clear(&self->unit_code);
     keyset_clear(&self->named);
+    keyset_clear(&self->outlined);
+    free(self->hosts);
     dwarf_end(self->dwarf);
     free(self->units);
     free(self->functions);
@@ -189,7 +194,7 @@ static const char *scope_name(Dwarf_Die *scope)
 }
 
 /* Private functions have no mangled name, so their namespaces, classes and modules come from the
- * tree. An outlined OpenMP region is already named after its host. */
+ * tree. */
 static const char *scoped_name(debug_info *self, Dwarf_Die *function, const char *name)
 {
     Dwarf_Die declaration = declaration_of(*function), *scopes = NULL;
@@ -209,9 +214,74 @@ static const char *scoped_name(debug_info *self, Dwarf_Die *function, const char
     return self->names[number] = symbol_readable_name(name);
 }
 
+static bool is_outlined(Dwarf_Die *function)
+{
+    const char *name = text_of(function, DW_AT_name);
+    name = name ? name : text_of(function, DW_AT_linkage_name);
+    return name && symbol_outlined_suffix(name);
+}
+
+/* A lambda may lie between a function's first line and its parallel region. */
+static bool may_be_host(Dwarf_Die *entry)
+{
+    if (dwarf_tag(entry) != DW_TAG_subprogram || is_outlined(entry) ||
+        dwarf_hasattr(entry, DW_AT_declaration))
+        return false;
+    const char *name = text_of(entry, DW_AT_name);
+    if (!name || strncmp(name, "operator()", strlen("operator()")) != 0)
+        return name;
+    Dwarf_Die declaration = declaration_of(*entry), *scopes = NULL;
+    bool is_lambda =
+        dwarf_getscopes_die(&declaration, &scopes) > 1 && !text_of(&scopes[1], DW_AT_name);
+    free(scopes);
+    return !is_lambda;
+}
+
+/* The function that begins last before it in its file. Of a template's instances, the nearest. */
+static void find_preceding(Dwarf_Die *scope, Dwarf_Die *outlined, Dwarf_Die *best, int depth)
+{
+    Dwarf_Die entry;
+    if (depth > MAX_NESTING || dwarf_child(scope, &entry) != 0)
+        return;
+    do {
+        if (dwarf_tag(&entry) == DW_TAG_namespace || dwarf_tag(&entry) == DW_TAG_module)
+            find_preceding(&entry, outlined, best, depth + 1);
+        int line = number_of(&entry, DW_AT_decl_line);
+        int least = best->addr ? number_of(best, DW_AT_decl_line) : 0;
+        if (line <= number_of(outlined, DW_AT_decl_line) &&
+            (line > least || (line && line == least && entry.addr < outlined->addr)) &&
+            number_of(&entry, DW_AT_decl_file) == number_of(outlined, DW_AT_decl_file) &&
+            may_be_host(&entry))
+            *best = entry;
+    } while (dwarf_siblingof(&entry, &entry) == 0);
+}
+
+/* GCC nests an outlined function in the one that it came from. Clang gives only its line. */
+static Dwarf_Die *host_of(debug_info *self, struct unit *unit, Dwarf_Die *outlined)
+{
+    Dwarf_Die declaration = declaration_of(*outlined), host = {0}, *scopes = NULL;
+    size_t known = self->outlined.count;
+    size_t number = keyset_add(&self->outlined, &(int64_t){(intptr_t)declaration.addr});
+    if (number < known)
+        return &self->hosts[number];
+    int count = dwarf_getscopes_die(&declaration, &scopes);
+    for (int i = 1; i < count && !host.addr; i++)
+        if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram && !is_outlined(&scopes[i]))
+            host = scopes[i];
+    free(scopes);
+    if (!host.addr)
+        find_preceding(&unit->entries, &declaration, &host, 0);
+    self->hosts = memory_reserve(self->hosts, &self->host_capacity, number + 1, sizeof host);
+    self->hosts[number] = host.addr ? host : *outlined;
+    return &self->hosts[number];
+}
+
 static void describe(debug_info *self, struct unit *unit, Dwarf_Die *function,
                      struct symbol_frame *frame)
 {
+    frame->is_outlined = is_outlined(function);
+    if (frame->is_outlined)
+        function = host_of(self, unit, function);
     const char *name = text_of(function, DW_AT_name),
                *symbol = text_of(function, DW_AT_linkage_name);
     if (!symbol)
@@ -265,7 +335,8 @@ size_t debug_info_resolve(debug_info *self, uint64_t address, struct symbol_fram
     Dwarf_Die chain[SYMBOLS_MAX_FRAMES] = {self->functions[range->item]}, inner;
     size_t count = 1;
     while (find_inlined(&chain[count - 1], address, &inner, 0)) {
-        count += count < SYMBOLS_MAX_FRAMES;
+        /* Clang wraps one outlined function in another. */
+        count += count < SYMBOLS_MAX_FRAMES && !is_outlined(&inner);
         chain[count - 1] = inner;
     }
     for (size_t i = 0; i < count; i++) {

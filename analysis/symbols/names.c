@@ -17,11 +17,24 @@ static const char *before(const char *text, const char *end)
     return string_text(string_id_of(text, end - text));
 }
 
+const char *symbol_outlined_suffix(const char *symbol)
+{
+    static const char *const suffixes[] = {"._omp_fn.", ".omp_outlined", ".omp_task_entry",
+                                           ".DIR.OMP.", NULL};
+    const char *found = NULL;
+    for (const char *const *suffix = suffixes; !found && *suffix; suffix++)
+        found = strstr(symbol, *suffix);
+    return found;
+}
+
 static const char *without_suffixes(const char *symbol)
 {
     static const char *const suffixes[] = {"@",        ".cold",       ".part.",     ".isra.",
                                            ".llvm.",   ".constprop.", ".lto_priv.", ".localalias",
                                            ".__uniq.", NULL};
+    const char *outlined = symbol_outlined_suffix(symbol);
+    if (outlined && outlined != symbol)
+        symbol = before(symbol, outlined);
     for (const char *const *suffix = suffixes; *suffix; suffix++) {
         const char *found = strstr(symbol, *suffix);
         if (found && found != symbol)
@@ -32,7 +45,7 @@ static const char *without_suffixes(const char *symbol)
 
 static const char *cxx_name(const char *symbol)
 {
-    /* An outlined OpenMP region keeps its suffix, which would come out as "[clone ...]". */
+    /* Any other suffix is kept as it is. It would come out as "[clone ...]". */
     const char *suffix = strchrnul(symbol, '.');
     int status;
     char *plain = __cxa_demangle(before(symbol, suffix), NULL, NULL, &status);

@@ -7,6 +7,12 @@ bool library_is_mpi(const char *name)
     return string_starts_with_any(name, (const char *const[]){"libmpi", NULL});
 }
 
+bool library_is_openmp(const char *name)
+{
+    return string_starts_with_any(
+        name, (const char *const[]){"libgomp", "libomp.", "libomp-", "libiomp", NULL});
+}
+
 bool library_is_common(const char *name)
 {
     static const char *const libraries[] = {

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 bool library_is_mpi(const char *name);
+bool library_is_openmp(const char *name);
 
 /* A language's runtime, MPI, instr, or a common numerical library. */
 bool library_is_common(const char *name);

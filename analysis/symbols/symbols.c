@@ -90,6 +90,41 @@ static void index_symbols(symbols *self, const char *section)
     }
 }
 
+/* Where the bytes lead, if they are a direct jump. */
+static uint64_t jump_target(const Elf_Data *text, uint64_t offset, uint64_t address, int machine)
+{
+    uint32_t word = (uint32_t)word_at(text, offset);
+    if (machine == EM_X86_64 && (word & 0xff) == 0xe9)
+        return address + 5 + word_at(text, offset + 1);
+    if (machine == EM_AARCH64 && address % 4 == 0 && word >> 26 == 5)
+        return address + (int32_t)(word << 6) / 16;
+    return 0;
+}
+
+/* libgomp's locks, like its barriers, end in a jump to a private function. Without its name, a
+ * stripped library's two kinds of waiting look alike. */
+static void name_libgomp_lock(symbols *self)
+{
+    const struct range *entry = self->named.all, *end = entry + self->named.count;
+    while (entry < end && strcmp(self->names[(uint32_t)entry->item], "GOMP_critical_start") != 0)
+        entry++;
+    GElf_Shdr header;
+    GElf_Ehdr file;
+    Elf *owner;
+    const Elf_Data *text = entry < end ? section_data(self, ".text", &header, &owner) : NULL;
+    if (!text || !gelf_getehdr(owner, &file))
+        return;
+    for (uint64_t at = entry->low; at < entry->high && at - header.sh_addr < text->d_size; at++) {
+        uint64_t target = jump_target(text, at - header.sh_addr, at, file.e_machine);
+        const struct range *function = ranges_find(&self->unwound, target);
+        if (function && function->low == target && !ranges_find(&self->named, target)) {
+            add_symbol(self, &(GElf_Sym){.st_value = target}, "gomp_mutex_lock_slow");
+            ranges_sort(&self->named);
+            return;
+        }
+    }
+}
+
 symbols *symbols_open(const struct symbols_query *query, const char **problem)
 {
     struct binary binary;
@@ -102,6 +137,8 @@ symbols *symbols_open(const struct symbols_query *query, const char **problem)
     index_symbols(self, ".symtab");
     index_symbols(self, ".dynsym");
     ranges_sort(&self->named);
+    if (strstr(query->path, "libgomp"))
+        name_libgomp_lock(self);
     Elf *owner;
     if (binary_section(&binary, ".debug_info", &owner) ||
         binary_section(&binary, ".zdebug_info", &owner))
@@ -139,7 +176,10 @@ size_t symbols_resolve(symbols *self, uint64_t address,
     const char *symbol = named ? self->names[(uint32_t)named->item] : "";
     if (!*real->name)
         real->name = symbol_readable_name(symbol);
+    const char *suffix = symbol_outlined_suffix(symbol);
+    real->is_outlined |= suffix != NULL;
     if (!*real->symbol)
-        real->symbol = string_keep(symbol);
+        real->symbol =
+            string_text(string_id_of(symbol, suffix ? (size_t)(suffix - symbol) : SIZE_MAX));
     return count ? count : 1;
 }

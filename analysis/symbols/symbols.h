@@ -2,6 +2,7 @@
 #ifndef INSTR_SYMBOLS_SYMBOLS_H
 #define INSTR_SYMBOLS_SYMBOLS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,7 +20,8 @@ struct symbol_frame {
     const char *name, *symbol;
     const char *definition_file, *file;
     int definition_line, line;
-    uint64_t entry; /* for code without a name: its function's start if known, else the address */
+    uint64_t entry;   /* for code without a name: its function's start if known, else the address */
+    bool is_outlined; /* the body of an OpenMP construct, which goes by its source function */
 };
 
 enum { SYMBOLS_MAX_FRAMES = 64 };

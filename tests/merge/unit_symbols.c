@@ -13,7 +13,7 @@ static void names_are_readable(void **state)
     static const char *const cases[][2] = {
         {"_ZN4Mesh6refineEi", "Mesh::refine(int)"},
         {"_ZN4Mesh6refineEi.isra.0.cold", "Mesh::refine(int)"},
-        {"_Z4stepv._omp_fn.1", "step()._omp_fn.1"},
+        {"_Z4stepv._omp_fn.1", "step()"},
         {"_Znot_mangled", "_Znot_mangled"},
         {"sweep.constprop.0", "sweep"},
         {"memcpy@@GLIBC_2.14", "memcpy"},

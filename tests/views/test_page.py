@@ -60,7 +60,8 @@ def test_first_screen_agrees_with_the_json(page, run):
     findings = run.json["findings"]
     assert view.texts(".finding p:first-child")[:3] == [row["text"] for row in findings[:3]]
     assert figure(view.text(".price strong")) == shown_as(findings[0]["cost_s"])
-    for name, value in run.json["efficiency"].items():
+    for name in "parallel", "load_balance", "communication":
+        value = run.json["efficiency"][name]
         assert figure(view.text(f"#efficiency-{name} strong")) == pytest.approx(value, abs=0.001)
     time = run.json["time"]
     estimated = {"compute_s": False, "transfer_s": True, "unsplit_s": False, "wait_s": True}

@@ -59,6 +59,7 @@ struct account account_create(struct job *job, bool is_deadlocked)
     account_find_slow_hosts(&self);
     account_charge_roots(&self);
     account_compare_totals(&self);
+    account_charge_teams(&self);
     charge_own_losses(&self, is_deadlocked);
     return self;
 }

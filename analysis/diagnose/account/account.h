@@ -5,6 +5,11 @@
 
 #include "diagnose/matching/timeline.h"
 
+/* Among the threads of one rank. */
+#define TEAM_LOSS_KINDS(X)                                                                         \
+    X(SERIAL_SECTION, "serial_section")                                                            \
+    X(THREAD_IMBALANCE, "thread_imbalance") X(THREAD_LOCK, "lock_contention")
+
 /* The first five are waiting for the work of other ranks. */
 #define LOSS_KINDS(X)                                                                              \
     X(LATE_ARRIVAL, "late_arrival")                                                                \
@@ -12,11 +17,12 @@
     X(LATE_RECEIVER, "late_receiver")                                                              \
     X(LOCK_CONTENTION, "lock_contention")                                                          \
     X(LOAD_IMBALANCE, "load_imbalance")                                                            \
-    X(SLOW_HOST, "slow_host") X(PLACEMENT, "placement") X(SUSPENDED, "suspended")                  \
-        X(UNEXPLAINED, "unexplained") X(SMALL_MESSAGES, "small_messages") X(POLLING, "polling")    \
-            X(REPEATED_SETUP, "repeated_setup") X(IO, "io") X(TRANSFER, "transfer")                \
-                X(UNMEASURED, "unmeasured") X(OVERHEAD, "overhead") X(DEADLOCK, "deadlock")        \
-                    X(INCOMPLETE, "incomplete")
+    X(SLOW_HOST, "slow_host")                                                                      \
+    X(PLACEMENT, "placement")                                                                      \
+    X(SUSPENDED, "suspended") X(UNEXPLAINED, "unexplained") X(SMALL_MESSAGES, "small_messages")    \
+        X(POLLING, "polling") X(REPEATED_SETUP, "repeated_setup") X(IO, "io")                      \
+            X(TRANSFER, "transfer") X(UNMEASURED, "unmeasured") X(OVERHEAD, "overhead")            \
+                TEAM_LOSS_KINDS(X) X(DEADLOCK, "deadlock") X(INCOMPLETE, "incomplete")
 
 #define LOSS_CONSTANT(name, text) LOSS_##name,
 enum loss_kind { LOSS_KINDS(LOSS_CONSTANT) LOSS_KIND_COUNT };
@@ -25,6 +31,11 @@ extern const char *const loss_kind_names[LOSS_KIND_COUNT];
 static inline bool is_lateness(int64_t kind)
 {
     return kind <= LOSS_LOAD_IMBALANCE;
+}
+
+static inline bool is_among_threads(int64_t kind)
+{
+    return kind >= LOSS_SERIAL_SECTION && kind <= LOSS_THREAD_LOCK;
 }
 
 /* The key of an entry. `site` is where the time was first lost, in timeline.sites; `function`, in
@@ -131,6 +142,7 @@ void account_pass_upstream(struct account *self);
 void account_find_slow_hosts(struct account *self);
 void account_charge_roots(struct account *self);
 void account_compare_totals(struct account *self);
+void account_charge_teams(struct account *self);
 
 /* The stratum that can speak for such calls: of their waiting, or with `for_causes` of its causes.
  * NONE if there is none. */

@@ -148,28 +148,35 @@ static double saving_of_evening_out(const struct account *account, struct replay
                             fmin(each, cut / job->measured_ranks * cost.whole / cost.in_windows));
 }
 
-/* For a cause that is spread over the run: time in some calls, or off the CPU. */
+/* For a cause that is spread over the run: time in some calls, off the CPU, or among threads. */
 static double saving_of_removal(const struct account *account, struct replay *replay,
                                 const bool *is_chosen, double cost)
 {
     const struct timeline *timeline = replay->timeline;
     bool *is_site = memory_array(timeline->sites.count, sizeof *is_site), is_preemption = false;
+    double *shares = memory_array((size_t)account->job->run->ranks, sizeof *shares);
     for (size_t i = 0; i < groups_count(&account->entries); i++) {
         const union loss_key *key = account_key(account, i);
         is_preemption |= is_chosen[i] && key->kind == LOSS_PLACEMENT;
         if (is_chosen[i] && key->site != NONE)
             is_site[key->site] = true;
+        if (is_chosen[i] && is_among_threads(key->kind))
+            shares[key->rank] += ((struct cost *)groups_at(&account->entries, i))->whole /
+                                 account->job->rank[key->rank].useful;
     }
     double cut = 0;
     for (int32_t i = 0; i < (int32_t)timeline->call_count; i++) {
         const struct call *call = &timeline->calls[i];
-        replay->cut_before[i] = is_preemption ? call->preempted : 0;
+        replay->cut_before[i] = is_preemption ? call->preempted
+                                              : shares[rank_of_call(timeline, i)] *
+                                                    (call->start - segment_start(timeline, i));
         replay->cut_inside[i] = is_preemption         ? call->stalled
                                 : is_site[call->site] ? call->end - call->release - call->stalled
                                                       : 0;
         cut += replay->cut_before[i] + replay->cut_inside[i];
     }
     free(is_site);
+    free(shares);
     return cut > 0 ? run_replay(replay) * cost / cut : NAN;
 }
 

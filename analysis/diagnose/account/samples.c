@@ -72,7 +72,8 @@ static void read_log(struct reader *self, const char *name, int least_level)
                                             ? bsearch(&wanted, self->segments, self->segment_count,
                                                       sizeof wanted, compare_segments)
                                             : NULL;
-        int64_t path = table_cell(log, row, stack);
+        int64_t path =
+            teams_stand_in(job->teams, self->rank, table_cell(log, row, stack), (int64_t)at);
         if (segment) {
             int bin = bin_of(segment->end - segment->start);
             add_sample(self->samples, key_of(NONE, segment->site, bin), path, amount);

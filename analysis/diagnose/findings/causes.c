@@ -228,6 +228,24 @@ static void describe_calls(const struct job *job, struct finding *finding)
         }
 }
 
+static void describe_team(const struct job *job, struct finding *finding, int64_t kind,
+                          int64_t function)
+{
+    bool is_region = kind == LOSS_THREAD_IMBALANCE, is_lock = kind == LOSS_THREAD_LOCK;
+    struct team_cause cause = teams_cause(job->teams,
+                                          is_region ? TEAM_IMBALANCE
+                                          : is_lock ? TEAM_LOCK
+                                                    : TEAM_SERIAL,
+                                          function == NONE ? 0 : (uint32_t)function);
+    finding->variant = "team";
+    finding->evidence = is_region ? EVIDENCE_PARALLEL_REGIONS : EVIDENCE_FUNCTION;
+    finding->file = *cause.at.file ? cause.at.file : NULL;
+    finding->line = cause.at.line;
+    finding->figures[0] = cause.threads;
+    finding->figures[1] = cause.idle;
+    finding->figures[2] = ratio_of(cause.uneven, cause.idle);
+}
+
 static void add_finding(struct grouper *self, const struct group *group, int64_t function)
 {
     const struct account *account = self->account;
@@ -254,6 +272,8 @@ static void add_finding(struct grouper *self, const struct group *group, int64_t
 
     if (is_lateness(kind)) {
         describe_lateness(account, finding, kind, function);
+    } else if (is_among_threads(kind)) {
+        describe_team(job, finding, kind, function);
     } else if (kind == LOSS_SLOW_HOST) {
         rank_list_clear(&finding->ranks);
         finding->ranks = rank_list_parse(rank_list_ranges(&account->slow_ranks), job->run->ranks);

@@ -8,7 +8,12 @@
  *   max_rank: number}} TimeSpread
  */
 /** @typedef {Record<string, Figure>} Figures by the name of a counter or metric */
-/** @typedef {{parallel: Figure, load_balance: Figure, communication: Figure}} Efficiency */
+/**
+ * @typedef {Record<"parallel" | "load_balance" | "communication" | "openmp" | "hybrid", Figure>}
+ *   Efficiency
+ * @typedef {Record<"function" | "file", string | null> & Record<"line" | "time_s" | "idle_s" |
+ *   "lock_s" | "efficiency" | "load_balance", Figure>} ParallelRegion
+ */
 /** @typedef {{messages: number, bytes: number}} Traffic */
 /**
  * A list that may have been cut.
@@ -180,6 +185,7 @@
  * @property {{share: Figure} | null} overhead
  * @property {Excerpt<{text: string}>} quality
  * @property {Excerpt<Region>} regions
+ * @property {Excerpt<ParallelRegion>} parallelRegions
  * @property {Counter[]} counters
  * @property {Counter[]} metrics
  * @property {{columns: Record<string, unknown[]>, counters: Record<string, Figure[]>,

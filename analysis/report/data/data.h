@@ -96,6 +96,16 @@ void data_put_counters(struct report *report, json_t *row, json_t *counters, dou
 /* The elapsed time in which the ranks, side by side, use this much sampled CPU time. */
 double data_sampled_seconds(struct report *report, int64_t cpu_time);
 
+/* ---- teams.c. Figures are of the whole run, and NAN where not measured. ---- */
+
+json_t *data_parallel_regions(struct report *report);
+double data_threads_a_rank(struct report *report);
+double data_serial_seconds(struct report *report);
+
+/* Adds `openmp` and `hybrid` to MPI's efficiencies, and returns those. `path` is a region's, or
+ * NULL. */
+json_t *data_put_hybrid(struct report *report, json_t *efficiency, const char *path);
+
 /* ---- tables.c ---- */
 
 /* Whether a recorded table belongs under `plugins`, having no section of its own. */

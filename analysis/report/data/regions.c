@@ -60,6 +60,7 @@ static json_t *region_row(struct report *report, const struct summary *regions, 
         {"efficiency", data_efficiency_of(diagnosis ? diagnosis_region_efficiency(diagnosis, path)
                                                     : (struct efficiency){NAN, NAN, NAN})},
         {"spread", data_spread(report_spread(regions, region, "time"), true)});
+    data_put_hybrid(report, json_object_get(row, "efficiency"), path);
     data_put_counters(report, row, region_counters(report, json_object_get(counters, path)),
                       number_at(elapsed, path), false);
     return row;

@@ -59,6 +59,8 @@ json_t *data_run(struct report *report)
         {"pinning", json_text_or_null(row_text(placement, "policy"))});
     for (const char *const *fact = facts; *fact; fact++)
         json_put(section, *fact, json_text_or_null(profile_info(report->profile, *fact)));
+    double threads = data_threads_a_rank(report);
+    json_put(section, "threads", threads < INT32_MAX ? json_integer(lround(threads)) : json_null());
     json_put(section, "settings", settings(report));
     json_put(section, "only_rank", selected(report->rank));
     json_put(section, "only_thread", selected(report->thread));
@@ -68,6 +70,7 @@ json_t *data_run(struct report *report)
 json_t *data_efficiency(struct report *report)
 {
     const struct diagnosis *diagnosis = report_diagnosis(report);
-    return data_efficiency_of(diagnosis ? diagnosis->efficiency
-                                        : (struct efficiency){NAN, NAN, NAN});
+    json_t *efficiency =
+        data_efficiency_of(diagnosis ? diagnosis->efficiency : (struct efficiency){NAN, NAN, NAN});
+    return data_put_hybrid(report, efficiency, NULL);
 }

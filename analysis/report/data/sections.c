@@ -28,6 +28,7 @@ static const struct section {
     {"locality", "traffic within and between nodes", data_locality},
     {"traffic", "who sent how much to whom", NULL, data_traffic},
     {"regions", "time, counters and efficiencies of each region", data_regions},
+    {"parallel_regions", "idle time and efficiency of each OpenMP region", data_parallel_regions},
     {"counters", "each event's total, outside MPI and inside", data_counters},
     {"metrics", "figures derived from the counters", data_metrics},
 };

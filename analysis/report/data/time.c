@@ -18,6 +18,7 @@ enum clock {
     SUSPENDED,
     OWN,
     BYPASSED,
+    IN_OPENMP,
     CLOCK_COUNT
 };
 
@@ -182,6 +183,7 @@ static struct roles sum_by_role(struct report *report, struct threads threads)
                 profile_foreign_time(report->profile, (int)times->rank, (int)times->index);
             times->ns[OWN] = foreign.own;
             times->ns[BYPASSED] = foreign.bypassed;
+            times->ns[IN_OPENMP] = foreign.openmp;
         }
         add_times(is_caller             ? &roles.callers
                   : strcmp(kind, "mpi") ? &roles.workers
@@ -206,9 +208,9 @@ static void put_split(json_t *row, const struct thread_times *times, struct wait
     double total = cell_seconds(times->ns[TOTAL]), mpi = cell_seconds(in_mpi);
     double open = isnan(total) ? NAN : fmax(cell_seconds(times->ns[IN_OPEN_CALL]), 0);
     double unsplit = cell_seconds(waiting_unsplit(waiting, in_mpi));
-    double elsewhere = fmax(cell_seconds(times->ns[SUSPENDED]), 0) +
-                       fmax(cell_seconds(times->ns[OWN]), 0) +
-                       fmax(cell_seconds(times->ns[BYPASSED]), 0);
+    double elsewhere =
+        fmax(cell_seconds(times->ns[SUSPENDED]), 0) + fmax(cell_seconds(times->ns[OWN]), 0) +
+        fmax(cell_seconds(times->ns[BYPASSED]), 0) + fmax(cell_seconds(times->ns[IN_OPENMP]), 0);
     json_put(row, "compute_s", at_least_0(total - mpi - open - elsewhere));
     json_put(row, "mpi_s", json_seconds(in_mpi));
     json_put(row, "polling_s", json_seconds(waiting.polling));
@@ -217,6 +219,7 @@ static void put_split(json_t *row, const struct thread_times *times, struct wait
     json_put(row, "unsplit_s", json_figure(unsplit));
     json_put(row, "open_calls_s", json_figure(open));
     json_put(row, "bypassed_mpi_s", json_seconds(times->ns[BYPASSED]));
+    json_put(row, "openmp_wait_s", json_seconds(times->ns[IN_OPENMP]));
     json_put(row, "instr_s", json_seconds(times->ns[OWN]));
     json_put(row, "suspended_s", json_seconds(times->ns[SUSPENDED]));
 }
@@ -251,6 +254,7 @@ json_t *data_time(struct report *report)
     for (size_t i = 0; diagnosis && i < diagnosis->loss_count; i++)
         cell_add(&lost, diagnosis->losses[i].cost_ns);
     json_put(section, "lost_s", json_seconds(lost));
+    json_put(section, "serial_s", json_figure(diagnosis ? data_serial_seconds(report) : NAN));
     json_put(section, "wait_instances", json_cell(waiting.instances));
     put_clocks(section, &roles.callers);
     struct row process = row_first(report_totals(report, TABLE_CORE_PROCESS));

@@ -181,6 +181,8 @@ static void add_region(struct text *text, struct grid *grid, const json_t *regio
     grid_text(grid, mpi > 0 ? units_percent(ratio_of(mpi, seconds)).text : "");
     grid_text(grid, is_parallel ? units_percent(number_at(efficiency, "parallel")).text : "");
     grid_text(grid, is_parallel ? units_percent(number_at(efficiency, "load_balance")).text : "");
+    double openmp = number_at(efficiency, "openmp");
+    grid_text(grid, isnan(openmp) ? "" : memory_format("~%s", units_percent(openmp).text));
     grid_cell(grid, STYLE_PLAIN, "%*s%s", 2 * (depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT), "",
               text_at(region, depth ? "name" : "path"));
     grid_cell(grid, STYLE_WARNING, "%s",
@@ -217,7 +219,8 @@ void text_regions(struct text *text)
         json_object_set(left, text_at(region, "path"), region);
     }
     page_heading(&text->page, "Regions", NULL);
-    struct grid *grid = grid_create(">time|>share|>calls|>in MPI|>efficiency|>balance|<region|<");
+    struct grid *grid =
+        grid_create(">time|>share|>calls|>in MPI|>efficiency|>balance|>OpenMP|<region|<");
     for (int orphans = 0; orphans < 2; orphans++) {
         EACH_JSON (region, regions)
             if (orphans || !*text_at(region, "parent"))

@@ -79,6 +79,7 @@ void text_sizes(struct text *text);
 void text_communicators(struct text *text);
 void text_traffic(struct text *text);
 void text_regions(struct text *text);
+void text_parallel_regions(struct text *text);
 void text_counters(struct text *text);
 void text_plugins(struct text *text);
 void text_quality(struct text *text);

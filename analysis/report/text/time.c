@@ -46,6 +46,8 @@ static void print_split(struct text *text, const json_t *time)
     if (number_at(time, "bypassed_mpi_s") > 0)
         add_part(text, grid, "MPI, unmeasured", "bypassed_mpi_s", true,
                  "calls that went past instr");
+    if (number_at(time, "openmp_wait_s") > 0)
+        add_part(text, grid, "OpenMP waiting", "openmp_wait_s", true, "at barriers and locks");
     if (number_at(time, "instr_s") > 0)
         add_part(text, grid, "instr", "instr_s", true, "its own work, between MPI calls");
     if (number_at(time, "suspended_s") > 0)
@@ -119,6 +121,15 @@ void text_time(struct text *text)
     print_other_cpu(text, "unmeasured_cpu_s", "threads that were not measured");
     print_other_cpu(text, "children_cpu_s", "child processes");
     print_window(text, time);
+    if (number_at(report_get(text->report, "run"), "threads") > 1 &&
+        !isnan(number_at(report_get(text->report, "efficiency"), "openmp"))) {
+        print_efficiency(text, "  Hybrid efficiency", "hybrid");
+        print_efficiency(text, " = MPI parallel", "parallel");
+        print_efficiency(text, " x OpenMP", "openmp");
+        page_print(&text->page, STYLE_FAINT, " (sampled; %.0f threads a rank)",
+                   number_at(report_get(text->report, "run"), "threads"));
+        page_end_line(&text->page);
+    }
     if (ranks < 2)
         return;
     print_efficiency(text, "  Parallel efficiency", "parallel");

@@ -38,6 +38,7 @@ function evidenceLinks(finding) {
         link("ranks", { ranks }, evidence === "positions" ? "Open calls" : "Ranks"),
     ],
     [["placement"], evidence === "placement" && link("placement", { ranks }, "Placement")],
+    [["parallel_regions"], evidence === "parallel_regions" && link("regions", {}, "Regions")],
     [["quality"], evidence === "quality" && link("run", {}, "Data quality")],
   ];
   return candidates
@@ -101,6 +102,12 @@ function efficiencyCard() {
     ["load_balance", "Load balance", "mean work against the most"],
     ["communication", "Communication", "the most work against the run time"],
   ];
+  if (data.efficiency.openmp !== null) {
+    kinds.push(
+      ["openmp", "OpenMP", "useful share of the teams' time outside MPI, sampled"],
+      ["hybrid", "Hybrid", "parallel times OpenMP"],
+    );
+  }
   return card(
     "Efficiency",
     "",

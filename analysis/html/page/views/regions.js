@@ -32,9 +32,41 @@ function regionBalanceColumns(regions) {
   ];
 }
 
+function parallelRegionsCards() {
+  const { rows, total } = data.parallelRegions;
+  if (rows.length === 0) return [];
+  /** @type {Column<ParallelRegion>[]} */
+  const columns = [
+    {
+      title: "In function",
+      style: "name",
+      value: region => region.function ?? "",
+      cell: region => region.function ?? "",
+    },
+    {
+      title: "At",
+      value: region => region.file ?? "",
+      cell: region => placeLink(region.file, region.line),
+    },
+    figureColumn("Time", region => region.time_s, formatSeconds),
+    figureColumn("Efficiency", region => region.efficiency, formatPercent),
+    figureColumn("Load balance", region => region.load_balance, formatPercent),
+    figureColumn("Idle", region => region.idle_s, formatSeconds),
+    figureColumn("Locks", region => region.lock_s, formatSeconds),
+  ];
+  return [
+    card(
+      "OpenMP parallel regions",
+      "Estimated from samples. Idle time and waiting for locks are summed over threads.",
+      dataTable(columns, rows, { total }),
+    ),
+  ];
+}
+
 function drawRegionsView() {
   const regions = nestedRegions();
   if (regions.length === 0) {
+    if (data.parallelRegions.rows.length > 0) return parallelRegionsCards();
     return [
       absentCard(
         "No regions",
@@ -62,6 +94,9 @@ function drawRegionsView() {
     figureColumn("Time", region => region.time_s, formatSeconds),
     figureColumn("In MPI", region => region.mpi_s, formatSeconds),
     ...regionBalanceColumns(regions),
+    ...(data.efficiency.openmp === null
+      ? []
+      : [figureColumn("OpenMP", (/** @type {Region} */ r) => r.efficiency.openmp, formatPercent)]),
     ...counterColumns(data.metrics, (/** @type {Region} */ region, name) => region.metrics[name]),
     ...counterColumns(data.counters, (/** @type {Region} */ region, name) => region.counters[name]),
   ];
@@ -71,6 +106,7 @@ function drawRegionsView() {
       "Summed over ranks and threads, each with the regions inside it.",
       dataTable(columns, regions, { total: data.regions.total }),
     ),
+    ...parallelRegionsCards(),
   ];
 }
 
