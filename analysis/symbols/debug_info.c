@@ -238,19 +238,21 @@ static bool may_be_host(Dwarf_Die *entry)
 }
 
 /* The function that begins last before it in its file. Of a template's instances, the nearest. */
-static void find_preceding(Dwarf_Die *scope, Dwarf_Die *outlined, Dwarf_Die *best, int depth)
+static void find_preceding(struct unit *unit, Dwarf_Die *scope, Dwarf_Die *outlined,
+                           Dwarf_Die *best, int depth)
 {
     Dwarf_Die entry;
     if (depth > MAX_NESTING || dwarf_child(scope, &entry) != 0)
         return;
     do {
         if (dwarf_tag(&entry) == DW_TAG_namespace || dwarf_tag(&entry) == DW_TAG_module)
-            find_preceding(&entry, outlined, best, depth + 1);
+            find_preceding(unit, &entry, outlined, best, depth + 1);
         int line = number_of(&entry, DW_AT_decl_line);
         int least = best->addr ? number_of(best, DW_AT_decl_line) : 0;
         if (line <= number_of(outlined, DW_AT_decl_line) &&
             (line > least || (line && line == least && entry.addr < outlined->addr)) &&
-            number_of(&entry, DW_AT_decl_file) == number_of(outlined, DW_AT_decl_file) &&
+            strcmp(file_of(unit, &entry, DW_AT_decl_file),
+                   file_of(unit, outlined, DW_AT_decl_file)) == 0 &&
             may_be_host(&entry))
             *best = entry;
     } while (dwarf_siblingof(&entry, &entry) == 0);
@@ -270,7 +272,7 @@ static Dwarf_Die *host_of(debug_info *self, struct unit *unit, Dwarf_Die *outlin
             host = scopes[i];
     free(scopes);
     if (!host.addr)
-        find_preceding(&unit->entries, &declaration, &host, 0);
+        find_preceding(unit, &unit->entries, &declaration, &host, 0);
     self->hosts = memory_reserve(self->hosts, &self->host_capacity, number + 1, sizeof host);
     self->hosts[number] = host.addr ? host : *outlined;
     return &self->hosts[number];

@@ -152,7 +152,7 @@ def test_gromacs_against_ompt(job):
     prepare_water(job)
     report = run(job, "gmx_mpi", "mdrun", "-ntomp", 2, "-pin", "off", ranks=1,
                  options=["--bind-to", "none"], preload=f"{job.installation.preload}:{libomp}",
-                 env={"INSTR_PLUGINS": "+openmp", "INSTR_SAMPLE": "1000Hz"})[1]
+                 env={"INSTR_PLUGINS": "openmp", "INSTR_SAMPLE": "1000Hz"})[1]
     in_regions = sum(row["time"] for row in job.rows("openmp/regions")) / 1e9
     at_barriers = sum(row["wait"] for row in job.rows("openmp/barriers")) / 1e9
     time = report["time"]["total_s"] - report["time"]["mpi_s"]

@@ -23,10 +23,12 @@ tests_fuzz_settings_SOURCES = tests/fuzz/settings.c
 tests_fuzz_settings_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_fuzz_settings_LDADD = libinstr/libcore.la -lm
 
-.PHONY: bench-lammps bench-regions bench-start soak-kills
-BENCHMARKS += bench-lammps bench-regions bench-start
+.PHONY: bench-lammps bench-parallel bench-regions bench-start soak-kills
+BENCHMARKS += bench-lammps bench-parallel bench-regions bench-start
 bench-lammps: stage
 	$(TEST_ENVIRONMENT) PEERS='$(PEERS)' $(PYTHON) $(top_srcdir)/tests/bench/lammps.py
+bench-parallel: stage
+	$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/bench/parallel.py
 bench-regions: stage
 	$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/bench/regions.py
 bench-start: stage

@@ -86,7 +86,9 @@ function timeParts({ compute_s, mpi_s, wait_s, unsplit_s, open_calls_s, elsewher
     });
   if (elsewhere_s)
     parts.push({
-      name: "Suspended, in instr, or unmeasured MPI",
+      name: data.time.openmp_wait_s
+        ? "OpenMP waiting, and other lost time"
+        : "Suspended, in instr, or unmeasured MPI",
       colour: "boundary",
       value: elsewhere_s,
       isEstimate: true,

@@ -178,7 +178,7 @@
  * @property {Finding[]} findings
  * @property {Efficiency} efficiency
  * @property {Split & Record<"wait_instances" | "before_init_s" | "finalize_s" | "children_cpu_s" |
- *   "unmeasured_cpu_s", Figure>} time
+ *   "unmeasured_cpu_s" | "openmp_wait_s", Figure>} time
  * @property {({thread: Figure, kind: string, name: string | null} &
  *   Record<"threads" | "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s" | "preempted_s",
  *   Figure>)[]} threads
