@@ -84,7 +84,7 @@ static void add_rank(const teams *self, int rank, struct keyset *paths, struct s
             continue;
         size_t path = keyset_add(paths, (int64_t[]){row_cell(row, "path")});
         struct sums *sum =
-            path == regions->count ? APPEND(regions->all, regions->count) : &regions->all[path];
+            path >= regions->count ? APPEND(regions->all, regions->count) : &regions->all[path];
         double start = (double)row_cell(row, "start");
         add(sum, sums_before(&series, start + (double)row_cell(row, "duration")), 1);
         add(sum, sums_before(&series, start), -1);

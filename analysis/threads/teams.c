@@ -98,7 +98,7 @@ static void read_pieces(struct rank *self, enum state state)
             continue;
         struct piece piece = piece_of(self->teams, row, state);
         piece.thread = keyset_add(&self->thread_keys, (int64_t[]){row_cell(row, "thread")});
-        struct thread *thread = piece.thread == self->thread_count
+        struct thread *thread = piece.thread >= self->thread_count
                                     ? APPEND(self->threads, self->thread_count)
                                     : &self->threads[piece.thread];
         const struct team_node *node = teams_node(self->teams, piece.stack);
@@ -190,7 +190,7 @@ static void sum_parts(struct rank *self, struct team *team)
             continue;
         }
         size_t first = region_of(self, piece->stack) * self->thread_count;
-        if (first == count) {
+        if (first >= count) {
             count += self->thread_count;
             self->parts = memory_reserve(self->parts, &capacity, count, sizeof *self->parts);
             memset(self->parts + first, 0, self->thread_count * sizeof *self->parts);

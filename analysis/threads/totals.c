@@ -13,7 +13,7 @@ void teams_charge(teams *self, struct team_loss loss, struct team_cause cause)
     *APPEND(self->losses, self->loss_count) = loss;
     int64_t key[] = {loss.function, string_id(cause.at.file), cause.at.line, loss.kind};
     size_t number = keyset_add(&self->cause_keys, key);
-    struct team_cause *sum = number == self->cause_count ? APPEND(self->causes, self->cause_count)
+    struct team_cause *sum = number >= self->cause_count ? APPEND(self->causes, self->cause_count)
                                                          : &self->causes[number];
     *sum =
         (struct team_cause){cause.at, cause.threads > sum->threads ? cause.threads : sum->threads,
@@ -24,7 +24,7 @@ struct region_total *teams_region(teams *self, struct profile_frame at)
 {
     size_t number =
         keyset_add(&self->region_keys, (int64_t[]){at.function, string_id(at.file), at.line});
-    if (number == self->region_count)
+    if (number >= self->region_count)
         APPEND(self->regions, self->region_count)->at = at;
     return &self->regions[number];
 }
