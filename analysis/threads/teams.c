@@ -207,13 +207,14 @@ static void sum_parts(struct rank *self, struct team *team)
     team->blocks_at_work = blocked_at_work > NOTABLE_BLOCKING * team->time * self->size;
 }
 
-/* Its `idle` may be negative, by chance. `stalled` is the part that a preempted worker caused. */
+/* Its `idle` may be negative, by chance. `stalled` is the part in which workers wanted a CPU, or
+ * that they caused by it. */
 static struct region_total sum_region(const struct rank *self, size_t region, double *stalled)
 {
     const struct part *parts = self->parts + region * self->thread_count;
     const struct part *leader = &parts[self->leader];
     struct region_total sum = {.time = leader->work + leader->idle + leader->lock};
-    double longest = 0;
+    double longest = 0, preempted = 0;
     for (const struct part *part = parts; part < parts + self->thread_count; part++) {
         /* A worker in MPI is not idle, but what it shares with the leader is MPI's time. */
         double work = part->work + fmax(part->mpi - leader->mpi, 0);
@@ -221,10 +222,11 @@ static struct region_total sum_region(const struct rank *self, size_t region, do
         sum.lock += part->lock;
         sum.most_work = fmax(sum.most_work, work * self->size);
         longest = fmax(longest, work + part->preempted - leader->preempted);
+        preempted += fmax(part->preempted - leader->preempted, 0);
     }
     sum.available = sum.time * self->size;
     sum.idle = sum.available - sum.work - sum.lock;
-    *stalled = fmax(fmin(longest * self->size - sum.most_work, sum.idle), 0);
+    *stalled = fmax(fmin(fmax(longest * self->size - sum.most_work, preempted), sum.idle), 0);
     return sum;
 }
 

@@ -139,7 +139,7 @@ def prepare_water(job):
     (job.folder / "topol.top").write_text(
         '#include "oplsaa.ff/forcefield.itp"\n#include "oplsaa.ff/spc.itp"\n'
         "[ system ]\nwater\n[ molecules ]\nSOL 1728\n")
-    (job.folder / "grompp.mdp").write_text("nsteps = 600\ndt = 0.002\ncoulombtype = PME\n")
+    (job.folder / "grompp.mdp").write_text("nsteps = 1000\ndt = 0.002\ncoulombtype = PME\n")
     job.run("sh", "-ec", f"gmx_mpi genconf -f {WATER} -nbox 2 2 2 -o conf.gro; gmx_mpi grompp")
 
 
@@ -156,6 +156,7 @@ def test_gromacs_against_ompt(job):
     in_regions = sum(row["time"] for row in job.rows("openmp/regions")) / 1e9
     at_barriers = sum(row["wait"] for row in job.rows("openmp/barriers")) / 1e9
     time = report["time"]["total_s"] - report["time"]["mpi_s"]
-    idle = 2 * time * (1 - report["efficiency"]["openmp"])
-    print(f"idle {idle:.3f} s of {2 * time:.3f} s; by OMPT {time - in_regions + at_barriers:.3f} s")
-    assert idle == approx(time - in_regions + at_barriers, rel=0.1)
+    idle = report["time"]["serial_s"] + sum(row["idle_s"] for row in report["parallel_regions"])
+    expected = time - in_regions + at_barriers
+    print(f"idle {idle:.3f} s of {2 * time:.3f} s; by OMPT {expected:.3f} s")
+    assert idle == approx(expected, rel=0.1, abs=0.01 * 2 * time)

@@ -22,9 +22,15 @@
     X(SUSPENDED, "suspended")                                                                      \
     X(UNEXPLAINED, "unexplained")                                                                  \
     X(SMALL_MESSAGES, "small_messages")                                                            \
-    X(POLLING, "polling") X(REPEATED_SETUP, "repeated_setup") X(IO, "io") X(TRANSFER, "transfer")  \
-        X(UNMEASURED, "unmeasured") X(OVERHEAD, "overhead") TEAM_LOSS_KINDS(X)                     \
-            X(DEADLOCK, "deadlock") X(INCOMPLETE, "incomplete")
+    X(POLLING, "polling")                                                                          \
+    X(REPEATED_SETUP, "repeated_setup")                                                            \
+    X(IO, "io")                                                                                    \
+    X(TRANSFER, "transfer")                                                                        \
+    X(UNMEASURED, "unmeasured")                                                                    \
+    X(OVERHEAD, "overhead")                                                                        \
+    TEAM_LOSS_KINDS(X)                                                                             \
+    X(DEADLOCK, "deadlock")                                                                        \
+    X(INCOMPLETE, "incomplete")
 
 #define LOSS_CONSTANT(name, text) LOSS_##name,
 enum loss_kind { LOSS_KINDS(LOSS_CONSTANT) LOSS_KIND_COUNT };
