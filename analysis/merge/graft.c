@@ -78,7 +78,7 @@ void graft_divide_rows(struct rank_data *data, bool (*is_workers)(int64_t stack,
     for (const char *const *name = names; *name; name++) {
         struct table *table = rank_data_find(data, *name);
         int thread = table_column(table, "thread"), samples = table_column(table, "samples");
-        int stack = table_column(table, "stack");
+        int stack = typed_column(table, "stack", INSTR_STACK);
         struct tally totals = {{.width = 1}};
         size_t count = table_rows(table);
         for (size_t row = 0; row < count; row++)

@@ -150,7 +150,9 @@ SEPARATE void regions(void)
 
 SEPARATE void refine(void)
 {
-    spin(2);
+    for (double end = now() + 2 * UNIT; now() < end;)
+        for (volatile int i = 0; i < 2000; i++)
+            continue;
 }
 
 /* Only a worker of rank 1 has more to do, while its leader waits at the barrier. */

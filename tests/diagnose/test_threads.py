@@ -93,8 +93,10 @@ def test_a_mutex_without_openmp(job):
 @pytest.mark.statistical
 @pytest.mark.parametrize("runtime", ["libgomp", "libomp"])
 def test_a_workers_paths_hang_under_each_opener(job, runtime):
-    _, took, _ = run_case(job, runtime, "callers")
-    functions = {row["name"]: row["total_s"] for row in job.report("--thread", 1)["functions"]}
+    _, took, report = run_case(job, runtime, "callers")
+    [worker] = [row["thread"] for row in report["threads"] if row["kind"] == "application"]
+    functions = {row["name"]: row["total_wall_s"]
+                 for row in job.report("--thread", worker)["functions"]}
     assert [functions[name] for name in ("main", "often", "seldom", "even")] == approx(
         [took, 0.75 * took, 0.25 * took, took], rel=0.1)
 
