@@ -225,7 +225,7 @@ static bool is_outlined(Dwarf_Die *function)
 static bool may_be_host(Dwarf_Die *entry)
 {
     if (dwarf_tag(entry) != DW_TAG_subprogram || is_outlined(entry) ||
-        dwarf_hasattr(entry, DW_AT_declaration))
+        dwarf_hasattr(entry, DW_AT_declaration) || dwarf_hasattr(entry, DW_AT_abstract_origin))
         return false;
     const char *name = text_of(entry, DW_AT_name);
     if (!name || strncmp(name, "operator()", strlen("operator()")) != 0)
@@ -237,24 +237,55 @@ static bool may_be_host(Dwarf_Die *entry)
     return !is_lambda;
 }
 
-/* The function that begins last before it in its file. Of a template's instances, the nearest. */
-static void find_preceding(struct unit *unit, Dwarf_Die *scope, Dwarf_Die *outlined,
-                           Dwarf_Die *best, int depth)
+static bool share_file(struct unit *unit, Dwarf_Die *a, Dwarf_Die *b)
+{
+    return strcmp(file_of(unit, a, DW_AT_decl_file), file_of(unit, b, DW_AT_decl_file)) == 0;
+}
+
+static bool is_debug_copy(Dwarf_Die *outlined)
+{
+    const char *name = text_of(outlined, DW_AT_name);
+    return name && strstr(name, "_debug__");
+}
+
+/* A template's instances and their outlined functions come in the same order. */
+static int instance_of(struct unit *unit, Dwarf_Die *outlined)
+{
+    Dwarf_Die entry;
+    int count = 0;
+    for (int status = dwarf_child(&unit->entries, &entry);
+         status == 0 && entry.addr != outlined->addr; status = dwarf_siblingof(&entry, &entry))
+        count += number_of(&entry, DW_AT_decl_line) == number_of(outlined, DW_AT_decl_line) &&
+                 !dwarf_hasattr(&entry, DW_AT_abstract_origin) && is_outlined(&entry) &&
+                 is_debug_copy(&entry) == is_debug_copy(outlined) &&
+                 share_file(unit, &entry, outlined);
+    return count;
+}
+
+struct host_search {
+    Dwarf_Die *outlined, best;
+    int instance;
+    int line, instances; /* so far */
+};
+
+/* The function that begins last before it in its file. */
+static void find_preceding(struct unit *unit, Dwarf_Die *scope, struct host_search *search,
+                           int depth)
 {
     Dwarf_Die entry;
     if (depth > MAX_NESTING || dwarf_child(scope, &entry) != 0)
         return;
     do {
         if (dwarf_tag(&entry) == DW_TAG_namespace || dwarf_tag(&entry) == DW_TAG_module)
-            find_preceding(unit, &entry, outlined, best, depth + 1);
+            find_preceding(unit, &entry, search, depth + 1);
         int line = number_of(&entry, DW_AT_decl_line);
-        int least = best->addr ? number_of(best, DW_AT_decl_line) : 0;
-        if (line <= number_of(outlined, DW_AT_decl_line) &&
-            (line > least || (line && line == least && entry.addr < outlined->addr)) &&
-            strcmp(file_of(unit, &entry, DW_AT_decl_file),
-                   file_of(unit, outlined, DW_AT_decl_file)) == 0 &&
-            may_be_host(&entry))
-            *best = entry;
+        if (!line || line < search->line || line > number_of(search->outlined, DW_AT_decl_line) ||
+            !may_be_host(&entry) || !share_file(unit, &entry, search->outlined))
+            continue;
+        search->instances = line > search->line ? 0 : search->instances + 1;
+        search->line = line;
+        if (search->instances <= search->instance)
+            search->best = entry;
     } while (dwarf_siblingof(&entry, &entry) == 0);
 }
 
@@ -271,8 +302,11 @@ static Dwarf_Die *host_of(debug_info *self, struct unit *unit, Dwarf_Die *outlin
         if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram && !is_outlined(&scopes[i]))
             host = scopes[i];
     free(scopes);
-    if (!host.addr)
-        find_preceding(unit, &unit->entries, &declaration, &host, 0);
+    if (!host.addr) {
+        struct host_search search = {&declaration, .instance = instance_of(unit, &declaration)};
+        find_preceding(unit, &unit->entries, &search, 0);
+        host = search.best;
+    }
     self->hosts = memory_reserve(self->hosts, &self->host_capacity, number + 1, sizeof host);
     self->hosts[number] = host.addr ? host : *outlined;
     return &self->hosts[number];
