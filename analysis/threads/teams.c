@@ -35,6 +35,7 @@ struct thread {
     double known[STATE_COUNT], unknown[STATE_COUNT];
     double outside; /* of regions and MPI */
     double lock;
+    double preempted; /* in the runtime */
     bool is_openmp, is_member;
 };
 
@@ -124,6 +125,7 @@ static void spread_unknown_time(struct rank *self)
         piece->time *= factor;
         piece->kernel *= factor;
         thread->lock += lock_time(self->teams, piece);
+        thread->preempted += node->activity == ACTIVITY_IDLE ? piece->preempted : 0;
         if (!node->region && !piece->in_mpi && node->activity != ACTIVITY_IDLE)
             thread->outside += piece->time;
     }
@@ -230,21 +232,33 @@ static struct region_total sum_region(const struct rank *self, size_t region, do
     return sum;
 }
 
+/* The part of a region's idle time that neither its threads' work nor their preemption explains. */
+static double unexplained(const struct region_total *sum, double stalled)
+{
+    return fmax(sum->idle - stalled - (sum->most_work - sum->work), 0);
+}
+
 static void charge_regions(struct rank *self, struct team *team)
 {
-    double net = 0, gross = 0, stalled;
+    double net = 0, gross = 0, rest = 0, held_up = 0, stalled;
     for (size_t i = 0; i < self->region_keys.count; i++) {
         struct region_total sum = sum_region(self, i, &stalled);
         net += sum.idle;
         gross += fmax(sum.idle, 0);
+        rest += unexplained(&sum, stalled);
         team->useful += sum.work / self->size;
     }
     team->useful = fmin(team->useful, team->time);
+    /* A worker that loses its CPU in the runtime is late for whichever region comes next. */
+    for (size_t i = 0; i < self->thread_count; i++)
+        if (i != self->leader)
+            held_up = fmax(held_up, self->threads[i].preempted * self->size);
     /* Chance makes some regions look idle, as it makes others look more than busy. */
     double scale = net > 0 ? net / gross : 0;
     for (size_t i = 0; i < self->region_keys.count; i++) {
         struct region_total sum = sum_region(self, i, &stalled);
         struct region_total *total = &self->teams->regions[*keyset_key(&self->region_keys, i)];
+        stalled += unexplained(&sum, stalled) * (rest > held_up ? held_up / rest : 1);
         double idle = scale * fmax(sum.idle, 0), imbalance = idle - scale * stalled;
         charge(self, TEAM_IMBALANCE, total->at, imbalance,
                fmin(sum.most_work - sum.work, imbalance));
