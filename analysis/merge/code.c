@@ -108,6 +108,15 @@ static int64_t function_of(struct builder *self, const struct symbol_frame *fram
     return number;
 }
 
+/* An outlined function's first instruction has the line of its directive. */
+static int directive_line(struct builder *self, const struct symbol_frame *outlined)
+{
+    struct symbol_frame frames[SYMBOLS_MAX_FRAMES];
+    const struct symbol_frame *first =
+        &frames[symbols_resolve(self->symbols, outlined->entry, frames) - 1];
+    return strcmp(first->file, outlined->definition_file) == 0 ? first->line : 0;
+}
+
 static void add_location(struct builder *self, const int64_t *key)
 {
     int64_t module = key[LOCATION_MODULE], address = key[LOCATION_ADDRESS];
@@ -121,7 +130,8 @@ static void add_location(struct builder *self, const int64_t *key)
 
     struct code *code = &self->code;
     self->facts[code->locations->row_count] = (struct location_facts){
-        module ? frames[0].entry : (uint64_t)key[LOCATION_LABEL], frames[count - 1].is_outlined};
+        module ? frames[0].entry : (uint64_t)key[LOCATION_LABEL], frames[count - 1].is_outlined,
+        frames[count - 1].is_outlined ? directive_line(self, &frames[count - 1]) : 0};
     table_append(code->locations,
                  (int64_t[]){(int64_t)code->locations->row_count, module, module ? address : 0,
                              (int64_t)code->frames->row_count, (int64_t)count});

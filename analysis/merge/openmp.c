@@ -30,8 +30,8 @@ struct location {
     enum role role;
     int64_t module, function; /* the real one */
     int64_t markers;          /* in a runtime: the first of its marker locations */
-    int64_t source;           /* in an outlined function: a location for the one it came from */
-    int64_t host; /* where a region is opened by a tail call: the `source` of its body */
+    int64_t source;           /* in an outlined function: a location for its directive */
+    int64_t host;             /* where a region is opened: the `source` of its body */
 };
 
 /* What is known at the end of one of the given paths. */
@@ -92,14 +92,15 @@ static enum role role_of(const char *library, const char *name)
     return contains_any(name, services) ? SERVICE : LIBRARY;
 }
 
-static int64_t add_location(struct code *code, int64_t function)
+static int64_t add_location(struct code *code, int64_t function, int line)
 {
     const int64_t *cells = table_row(code->functions, function);
     table_append(code->locations,
                  (int64_t[]){(int64_t)code->locations->row_count, cells[FUNCTIONS_MODULE], 0,
                              (int64_t)code->frames->row_count, 1});
-    table_append(code->frames, (int64_t[]){(int64_t)code->frames->row_count, function,
-                                           cells[FUNCTIONS_FILE], cells[FUNCTIONS_LINE]});
+    table_append(code->frames,
+                 (int64_t[]){(int64_t)code->frames->row_count, function, cells[FUNCTIONS_FILE],
+                             line ? line : cells[FUNCTIONS_LINE]});
     return (int64_t)code->locations->row_count - 1;
 }
 
@@ -110,7 +111,7 @@ static int64_t add_markers(struct code *code, int64_t module)
         int64_t function = (int64_t)code->functions->row_count;
         table_append(code->functions, (int64_t[]){function, string_id(names[i]), 0, 0, 0, module,
                                                   string_id(function_kinds[KIND_MARKER])});
-        add_location(code, function);
+        add_location(code, function, 0);
     }
     return (int64_t)code->locations->row_count - MARKER_COUNT;
 }
@@ -128,7 +129,8 @@ static bool classify_locations(struct rewriter *self)
     struct code *code = self->code;
     size_t count = code->locations->row_count;
     int64_t *markers = memory_array(code->modules->row_count, sizeof *markers);
-    int64_t *sources = memory_array(code->functions->row_count, sizeof *sources);
+    int64_t *sources = memory_array(count, sizeof *sources);
+    struct keyset directives = {.width = 2};
     self->locations = memory_array(count, sizeof *self->locations);
     bool has_runtime = false;
     for (size_t i = 1; i < count; i++) {
@@ -139,13 +141,17 @@ static bool classify_locations(struct rewriter *self)
         has_runtime |= role >= RUNTIME;
         if (role >= RUNTIME && !markers[module])
             markers[module] = add_markers(code, module);
-        if (self->facts[i].is_outlined && !sources[function])
-            sources[function] = add_location(code, function);
-        self->locations[i] = (struct location){role, module, function, markers[module],
-                                               self->facts[i].is_outlined ? sources[function] : 0};
+        self->locations[i] = (struct location){role, module, function, markers[module]};
+        if (!self->facts[i].is_outlined)
+            continue;
+        int64_t *source =
+            &sources[keyset_add(&directives, (int64_t[]){function, self->facts[i].line})];
+        self->locations[i].source = *source =
+            *source ? *source : add_location(code, function, self->facts[i].line);
     }
     free(markers);
     free(sources);
+    keyset_clear(&directives);
     return has_runtime;
 }
 
@@ -159,7 +165,11 @@ static int64_t open_region(struct rewriter *self, const struct walk *walk)
     if (!walk->has_program)
         return paths_stack(&self->paths, 0, walk->markers + REGION);
     int64_t host = self->locations[walk->site].host;
-    int64_t caller = host > 0 ? paths_stack(&self->paths, walk->stack, host) : walk->stack;
+    int64_t caller = walk->stack;
+    /* A tail call leaves no frame of the function that opened the region. */
+    if (host > 0 &&
+        function_at(self->code, host, true) != function_at(self->code, walk->site, true))
+        caller = paths_stack(&self->paths, caller, host);
     int64_t opener = paths_stack(&self->paths, caller, walk->markers + REGION);
     keyset_add(&self->openers, &opener);
     return opener;
@@ -170,9 +180,12 @@ static void note_body(struct rewriter *self, const struct walk *walk, int64_t op
     const struct location *body = &self->locations[at];
     int64_t *host = &self->locations[walk->site].host;
     keyset_add(&self->entries, (int64_t[]){opener, body->module, (int64_t)self->facts[at].entry});
-    if (walk->last == RUNTIME_CALL && body->source &&
-        body->function != function_at(self->code, walk->site, true))
-        *host = !*host || *host == body->source ? body->source : SEVERAL;
+    if (walk->last != RUNTIME_CALL || !body->source)
+        return;
+    if (*host && (*host == SEVERAL || function_at(self->code, *host, true) != body->function))
+        *host = SEVERAL;
+    else if (!*host || body->source < *host)
+        *host = body->source;
 }
 
 static struct walk step(struct rewriter *self, struct walk walk, int64_t at)
@@ -223,6 +236,24 @@ static int64_t *rewrite(struct rewriter *self, const struct paths *paths, const 
     }
     free(walks);
     return stacks;
+}
+
+/* GCC often gives the call that opens a region the line of some earlier statement. */
+static void move_openers_to_directives(struct rewriter *self, size_t location_count)
+{
+    struct code *code = self->code;
+    for (int64_t site = 1; (size_t)site < location_count; site++) {
+        int64_t host = self->locations[site].host;
+        if (host <= 0)
+            continue;
+        int64_t *own =
+            table_row(code->frames, table_cell(code->locations, site, LOCATIONS_FIRST_FRAME));
+        const int64_t *directive =
+            table_row(code->frames, table_cell(code->locations, host, LOCATIONS_FIRST_FRAME));
+        if (own[FRAMES_FUNCTION] == directive[FRAMES_FUNCTION] &&
+            own[FRAMES_FILE] == directive[FRAMES_FILE])
+            own[FRAMES_LINE] = directive[FRAMES_LINE];
+    }
 }
 
 /* ---- Workers ---- */
@@ -342,6 +373,7 @@ void openmp_build_tree(struct code *code, const struct paths *paths, const int64
     if (classify_locations(&self)) {
         free(rewrite(&self, paths, locations)); /* finds the hosts */
         int64_t *stacks = rewrite(&self, paths, locations);
+        move_openers_to_directives(&self, location_count);
         add_grafts(&self, location_count);
         build_tree(&self, stacks, paths->stacks.count);
     } else {

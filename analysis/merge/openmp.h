@@ -9,6 +9,7 @@
 struct location_facts {
     uint64_t entry;   /* of its real function */
     bool is_outlined; /* that is the body of an OpenMP construct */
+    int line;         /* if so, that of its directive; or 0 */
 };
 
 /* code_build_tree, for the rewritten paths; it also fills code->grafts. `facts` is by final

@@ -50,11 +50,16 @@ def run_case(job, runtime, *arguments, policy="active", threads=2, ranks=1):
     return (*map(float, output.split()[:2]), report)
 
 
+def own_findings(report):
+    """Two busy threads on two CPUs lose some time to whatever else runs."""
+    return [finding for finding in report["findings"] if finding["kind"] != "placement"]
+
+
 def check_case(job, runtime, policy, case):
     kind, function, text = CASES[case]
     lost, took, report = run_case(job, runtime, case, policy=policy)
-    assert summary(report["findings"]) == [(kind, [0], function)]
-    [finding] = report["findings"]
+    assert summary(own_findings(report)) == [(kind, [0], function)]
+    [finding] = own_findings(report)
     assert finding["file"].endswith("teams.c")
     assert text in "".join(SOURCE_LINES[finding["line"] - 2:finding["line"] + 1])
     assert finding["cost_s"] == approx(lost / 2, rel=0.1)
@@ -69,7 +74,7 @@ def check_case(job, runtime, policy, case):
 
 def check_healthy(job, runtime, policy, *arguments):
     report = run_case(job, runtime, *arguments, policy=policy)[2]
-    assert report["findings"] == []
+    assert own_findings(report) == []
     assert arguments[0] == "pthreads" or report["efficiency"]["openmp"] > 0.92
 
 
@@ -104,7 +109,7 @@ def test_a_workers_paths_hang_under_each_opener(job, runtime):
 @pytest.mark.statistical
 def test_a_late_rank_is_blamed_on_what_its_team_runs(job):
     report = run_case(job, "libgomp", "late_team", policy="passive", ranks=2)[2]
-    assert summary(report["findings"])[0] == ("late_arrival", [1], "refine")
+    assert summary(own_findings(report))[0] == ("late_arrival", [1], "refine")
     assert ("thread_imbalance", [1], "late_team") in summary(report["findings"])
 
 
