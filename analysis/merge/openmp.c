@@ -20,6 +20,7 @@ enum marker { REGION, IDLE, LOCK, MARKER_COUNT };
 enum role {
     PROGRAM,
     LIBRARY,      /* a common one, or MPI */
+    QUERY,        /* a function of OpenMP's that waits for nothing, and keeps its frames */
     SERVICE,      /* what a runtime calls of the C library; or no code */
     RUNTIME,      /* this and the next are OpenMP's */
     RUNTIME_CALL, /* calls a region's body */
@@ -40,7 +41,7 @@ struct walk {
     int64_t site;  /* the last location outside the runtime */
     int64_t markers;
     enum role first, last; /* of the runtime's frames; PROGRAM outside it */
-    bool has_program, in_region;
+    bool has_program, in_region, in_query;
 };
 
 /* A function with which a thread's work in a region begins. */
@@ -70,7 +71,8 @@ static bool contains_any(const char *name, const char *const *parts)
 static enum role role_of(const char *library, const char *name)
 {
     static const char *const runtime[] = {"GOMP_", "gomp_", "__kmp", NULL};
-    static const char *const queries[] = {"omp_get_", "omp_in_", NULL};
+    static const char *const queries[] = {"omp_get_",  "omp_in_",      "omp_set_num_",
+                                          "omp_init_", "omp_destroy_", NULL};
     static const char *const calls[] = {"GOMP_parallel", "__kmp_invoke_microtask", NULL};
     static const char *const locks[] = {
         "GOMP_critical_",   "GOMP_atomic_",    "GOMP_ordered_",
@@ -82,7 +84,7 @@ static enum role role_of(const char *library, const char *name)
         "pthread_",      "sched_",       "syscall", "alloc", "free",
         "clock_gettime", "gettimeofday", "_tls_",   "[",     NULL};
     if (string_starts_with_any(name, queries))
-        return LIBRARY;
+        return QUERY;
     if (library_is_openmp(library) || string_starts_with_any(name, runtime))
         return string_starts_with_any(name, locks)   ? RUNTIME_LOCK
                : string_starts_with_any(name, calls) ? RUNTIME_CALL
@@ -191,7 +193,7 @@ static void note_body(struct rewriter *self, const struct walk *walk, int64_t op
 static struct walk step(struct rewriter *self, struct walk walk, int64_t at)
 {
     const struct location *location = &self->locations[at];
-    if (location->role >= RUNTIME) {
+    if (location->role >= RUNTIME && !walk.in_query) {
         walk.markers = location->markers;
         walk.first = walk.first ? walk.first : location->role;
         walk.last = location->role;
@@ -206,7 +208,8 @@ static struct walk step(struct rewriter *self, struct walk walk, int64_t at)
         note_body(self, &walk, caller, at);
     return (struct walk){paths_stack(&self->paths, caller, at), at,
                          .has_program = walk.has_program || location->role == PROGRAM,
-                         .in_region = walk.in_region || walk.first};
+                         .in_region = walk.in_region || walk.first,
+                         .in_query = walk.in_query || location->role == QUERY};
 }
 
 /* A worker that has no frame of the program's may be at a barrier or between regions. */

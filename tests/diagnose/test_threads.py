@@ -69,7 +69,7 @@ def check_case(job, runtime, policy, case):
         assert report["efficiency"]["openmp"] == approx(1 - lost / 2 / took, abs=0.04)
         assert report["efficiency"]["hybrid"] == approx(
             report["efficiency"]["openmp"] * report["efficiency"]["parallel"])
-        assert not [row for row in report["functions"] if re.search(r"omp[_.]", row["name"])]
+        assert not [row for row in report["functions"] if re.search("_fn|outlined", row["name"])]
 
 
 def check_healthy(job, runtime, policy, *arguments):
