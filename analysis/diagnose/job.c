@@ -1,5 +1,6 @@
 #include "diagnose/job.h"
 
+#include "diagnose/libraries.h"
 #include "schema/core.h"
 #include "schema/mpi.h"
 #include "schema/sampler.h"
@@ -165,12 +166,14 @@ struct job job_measure(profile *run)
     profile_each_rank(run, TABLE_CORE_THREADS, visit_threads, &job);
     find_busier_programs(&job);
     job.rank_time = job.run_time * job.measured_ranks;
+    job.teams = teams_measure(run, is_users);
     return job;
 }
 
 void job_clear(struct job *job)
 {
     free(job->rank);
+    teams_destroy(job->teams);
 }
 
 bool job_bypassed_mpi(const struct job *job)

@@ -36,6 +36,9 @@ struct debug_info {
     struct keyset placed; /* entries without a file, whose scope that has one is in `places` */
     Dwarf_Die *places;
     size_t place_count;
+    struct keyset outlined; /* entries whose source function is in `hosts` */
+    Dwarf_Die *hosts;
+    size_t host_capacity;
 };
 
 static bool add_code(struct ranges *ranges, Dwarf_Die *entry, size_t item)
@@ -54,7 +57,7 @@ debug_info *debug_info_open(Elf *elf)
         return NULL;
     debug_info *self = memory_array(1, sizeof *self);
     self->dwarf = dwarf;
-    self->named.width = self->placed.width = 1;
+    self->named.width = self->placed.width = self->outlined.width = 1;
     Dwarf_Die top, split;
     uint8_t type;
     for (Dwarf_CU *unit = NULL;
@@ -80,6 +83,8 @@ void debug_info_close(debug_info *self)
     keyset_clear(&self->named);
     keyset_clear(&self->placed);
     free(self->places);
+    keyset_clear(&self->outlined);
+    free(self->hosts);
     dwarf_end(self->dwarf);
     free(self->units);
     free(self->functions);
@@ -194,7 +199,7 @@ static const char *scope_name(Dwarf_Die *scope)
 }
 
 /* Private functions have no mangled name, so their namespaces, classes and modules come from the
- * tree. An outlined OpenMP region is already named after its host. */
+ * tree. */
 static const char *scoped_name(debug_info *self, Dwarf_Die *function, const char *name)
 {
     Dwarf_Die declaration = declaration_of(*function), *scopes = NULL;
@@ -233,9 +238,110 @@ static Dwarf_Die place_of(debug_info *self, Dwarf_Die *function)
     return self->places[number];
 }
 
+static bool is_outlined(Dwarf_Die *function)
+{
+    const char *name = text_of(function, DW_AT_name);
+    name = name ? name : text_of(function, DW_AT_linkage_name);
+    return name && symbol_outlined_suffix(name);
+}
+
+/* A lambda may lie between a function's first line and its parallel region. */
+static bool may_be_host(Dwarf_Die *entry)
+{
+    if (dwarf_tag(entry) != DW_TAG_subprogram || is_outlined(entry) ||
+        dwarf_hasattr(entry, DW_AT_declaration) || dwarf_hasattr(entry, DW_AT_abstract_origin))
+        return false;
+    const char *name = text_of(entry, DW_AT_name);
+    if (!name || strncmp(name, "operator()", strlen("operator()")) != 0)
+        return name;
+    Dwarf_Die declaration = declaration_of(*entry), *scopes = NULL;
+    bool is_lambda =
+        dwarf_getscopes_die(&declaration, &scopes) > 1 && !text_of(&scopes[1], DW_AT_name);
+    free(scopes);
+    return !is_lambda;
+}
+
+static bool share_file(struct unit *unit, Dwarf_Die *a, Dwarf_Die *b)
+{
+    return strcmp(file_of(unit, a, DW_AT_decl_file), file_of(unit, b, DW_AT_decl_file)) == 0;
+}
+
+static bool is_debug_copy(Dwarf_Die *outlined)
+{
+    const char *name = text_of(outlined, DW_AT_name);
+    return name && strstr(name, "_debug__");
+}
+
+/* A template's instances and their outlined functions come in the same order. */
+static int instance_of(struct unit *unit, Dwarf_Die *outlined)
+{
+    Dwarf_Die entry;
+    int count = 0;
+    for (int status = dwarf_child(&unit->entries, &entry);
+         status == 0 && entry.addr != outlined->addr; status = dwarf_siblingof(&entry, &entry))
+        count += number_of(&entry, DW_AT_decl_line) == number_of(outlined, DW_AT_decl_line) &&
+                 !dwarf_hasattr(&entry, DW_AT_abstract_origin) && is_outlined(&entry) &&
+                 is_debug_copy(&entry) == is_debug_copy(outlined) &&
+                 share_file(unit, &entry, outlined);
+    return count;
+}
+
+struct host_search {
+    Dwarf_Die *outlined, best;
+    int instance;
+    int line, instances; /* so far */
+};
+
+/* The function that begins last before it in its file. */
+static void find_preceding(struct unit *unit, Dwarf_Die *scope, struct host_search *search,
+                           int depth)
+{
+    Dwarf_Die entry;
+    if (depth > MAX_NESTING || dwarf_child(scope, &entry) != 0)
+        return;
+    do {
+        if (dwarf_tag(&entry) == DW_TAG_namespace || dwarf_tag(&entry) == DW_TAG_module)
+            find_preceding(unit, &entry, search, depth + 1);
+        int line = number_of(&entry, DW_AT_decl_line);
+        if (!line || line < search->line || line > number_of(search->outlined, DW_AT_decl_line) ||
+            !may_be_host(&entry) || !share_file(unit, &entry, search->outlined))
+            continue;
+        search->instances = line > search->line ? 0 : search->instances + 1;
+        search->line = line;
+        if (search->instances <= search->instance)
+            search->best = entry;
+    } while (dwarf_siblingof(&entry, &entry) == 0);
+}
+
+/* GCC nests an outlined function in the one that it came from. Clang gives only its line. */
+static Dwarf_Die *host_of(debug_info *self, struct unit *unit, Dwarf_Die *outlined)
+{
+    Dwarf_Die declaration = declaration_of(*outlined), host = {0}, *scopes = NULL;
+    size_t known = self->outlined.count;
+    size_t number = keyset_add(&self->outlined, &(int64_t){(intptr_t)declaration.addr});
+    if (number < known)
+        return &self->hosts[number];
+    int count = dwarf_getscopes_die(&declaration, &scopes);
+    for (int i = 1; i < count && !host.addr; i++)
+        if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram && !is_outlined(&scopes[i]))
+            host = scopes[i];
+    free(scopes);
+    if (!host.addr) {
+        struct host_search search = {&declaration, .instance = instance_of(unit, &declaration)};
+        find_preceding(unit, &unit->entries, &search, 0);
+        host = search.best;
+    }
+    self->hosts = memory_reserve(self->hosts, &self->host_capacity, number + 1, sizeof host);
+    self->hosts[number] = host.addr ? host : *outlined;
+    return &self->hosts[number];
+}
+
 static void describe(debug_info *self, struct unit *unit, Dwarf_Die *function,
                      struct symbol_frame *frame)
 {
+    frame->is_outlined = is_outlined(function);
+    if (frame->is_outlined)
+        function = host_of(self, unit, function);
     const char *name = text_of(function, DW_AT_name),
                *symbol = text_of(function, DW_AT_linkage_name);
     if (!symbol)
@@ -291,7 +397,8 @@ size_t debug_info_resolve(debug_info *self, uint64_t address, struct symbol_fram
     Dwarf_Die chain[SYMBOLS_MAX_FRAMES] = {self->functions[range->item]}, inner;
     size_t count = 1;
     while (find_inlined(&chain[count - 1], address, &inner, 0)) {
-        count += count < SYMBOLS_MAX_FRAMES;
+        /* Clang wraps one outlined function in another. */
+        count += count < SYMBOLS_MAX_FRAMES && !is_outlined(&inner);
         chain[count - 1] = inner;
     }
     for (size_t i = 0; i < count; i++) {

@@ -25,6 +25,12 @@ bool library_is_libc(const char *name)
         name, (const char *const[]){"libc.", "libc-", "libm.", "libm-", "libpthread", "ld-", NULL});
 }
 
+bool library_is_openmp(const char *name)
+{
+    return string_starts_with_any(
+        name, (const char *const[]){"libgomp", "libomp.", "libomp-", "libiomp", NULL});
+}
+
 bool library_is_common(const char *name)
 {
     static const char *const libraries[] = {

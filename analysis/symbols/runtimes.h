@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 bool library_is_mpi(const char *name);
+bool library_is_openmp(const char *name);
 
 /* The C library, its mathematics and its loader. */
 bool library_is_libc(const char *name);

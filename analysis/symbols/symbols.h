@@ -20,9 +20,10 @@ struct symbol_frame {
     const char *name, *symbol;
     const char *definition_file, *file;
     int definition_line, line;
-    uint64_t entry;  /* for code without a name: its function's start if known, else the address */
-    bool is_private; /* others of the module may have its name */
-    int object;      /* tells private functions apart where there are no lines; else 0 */
+    uint64_t entry;   /* for code without a name: its function's start if known, else the address */
+    bool is_private;  /* others of the module may have its name */
+    int object;       /* tells private functions apart where there are no lines; else 0 */
+    bool is_outlined; /* the body of an OpenMP construct, which goes by its source function */
 };
 
 enum { SYMBOLS_MAX_FRAMES = 64 };

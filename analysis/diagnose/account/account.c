@@ -66,6 +66,7 @@ struct account account_create(struct job *job, bool is_deadlocked)
     account_find_slow_hosts(&self);
     account_charge_roots(&self);
     account_compare_totals(&self);
+    account_charge_teams(&self);
     account_charge_own_losses(&self);
     charge_by_clocks(&self, is_deadlocked);
     return self;

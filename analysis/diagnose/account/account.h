@@ -26,6 +26,9 @@
     X(BLOCKED, "blocked") \
     X(UNMEASURED, "unmeasured") \
     X(OVERHEAD, "overhead") \
+    X(SERIAL_SECTION, "serial_section") \
+    X(THREAD_IMBALANCE, "thread_imbalance") \
+    X(THREAD_LOCK, "lock_contention") \
     X(DEADLOCK, "deadlock") \
     X(INCOMPLETE, "incomplete")
 // clang-format on
@@ -37,6 +40,11 @@ extern const char *const loss_kind_names[LOSS_KIND_COUNT];
 static inline bool is_lateness(int64_t kind)
 {
     return kind <= LOSS_LOAD_IMBALANCE;
+}
+
+static inline bool is_among_threads(int64_t kind)
+{
+    return kind >= LOSS_SERIAL_SECTION && kind <= LOSS_THREAD_LOCK;
 }
 
 /* The key of an entry. `site` is where the time was first lost, in timeline.sites; `function`, in
@@ -145,6 +153,7 @@ void account_pass_upstream(struct account *self);
 void account_find_slow_hosts(struct account *self);
 void account_charge_roots(struct account *self);
 void account_compare_totals(struct account *self);
+void account_charge_teams(struct account *self);
 void account_charge_own_losses(struct account *self);
 
 /* The stratum that can speak for such calls: of their waiting, or with `for_causes` of its causes.

@@ -60,13 +60,12 @@ static const char *plain_name(const char *name)
 static enum purpose purpose_of(const struct profile_code *code,
                                const struct profile_function *function)
 {
-    static const char *const foreign[] = {"libgomp", "libomp", "libiomp", NULL};
+    static const char *const foreign[] = {MARKER_OWN, MARKER_IDLE, MARKER_LOCK, NULL};
     static const char *const system[] = {"libc.", "libc-", "libpthread", "ld-", "[vdso]", NULL};
     const char *library = code->modules[function->module].name;
     if (function->kind == PROFILE_MARKER)
-        return strcmp(function->name, MARKER_OWN) == 0 ? PURPOSE_FOREIGN : PURPOSE_WORK;
-    if (function->kind == PROFILE_MPI || library_is_mpi(library) ||
-        string_starts_with_any(library, foreign))
+        return string_starts_with_any(function->name, foreign) ? PURPOSE_FOREIGN : PURPOSE_WORK;
+    if (function->kind == PROFILE_MPI || library_is_mpi(library) || library_is_openmp(library))
         return PURPOSE_FOREIGN;
     if (function->kind != PROFILE_NAMED || is_users(code, function))
         return PURPOSE_WORK;

@@ -8,7 +8,12 @@
  *   max_rank: number}} TimeSpread
  */
 /** @typedef {Record<string, Figure>} Figures by the name of a counter or metric */
-/** @typedef {{parallel: Figure, load_balance: Figure, communication: Figure}} Efficiency */
+/**
+ * @typedef {Record<"parallel" | "load_balance" | "communication" | "openmp" | "hybrid", Figure>}
+ *   Efficiency
+ * @typedef {Record<"function" | "file", string | null> & Record<"line" | "time_s" | "idle_s" |
+ *   "lock_s" | "efficiency" | "load_balance", Figure>} ParallelRegion
+ */
 /** @typedef {{messages: number, bytes: number}} Traffic */
 /**
  * A list that may have been cut.
@@ -179,13 +184,14 @@
  * @property {Finding[]} findings
  * @property {Efficiency} efficiency
  * @property {Split & Record<"wait_instances" | "before_init_s" | "finalize_s" | "children_cpu_s" |
- *   "unmeasured_cpu_s", Figure>} time
+ *   "unmeasured_cpu_s" | "openmp_wait_s", Figure>} time
  * @property {({thread: Figure, kind: string, name: string | null} &
  *   Record<"threads" | "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s" | "preempted_s",
  *   Figure>)[]} threads
  * @property {{share: Figure} | null} overhead
  * @property {Excerpt<{text: string}>} quality
  * @property {Excerpt<Region>} regions
+ * @property {Excerpt<ParallelRegion>} parallelRegions
  * @property {Counter[]} counters
  * @property {Counter[]} metrics
  * @property {{columns: Record<string, unknown[]>, counters: Record<string, Figure[]>,

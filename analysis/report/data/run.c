@@ -71,6 +71,8 @@ json_t *data_run(struct report *report)
     for (const char *const *fact = facts; *fact; fact++)
         json_put(section, *fact, json_text_or_null(profile_info(report->profile, *fact)));
     json_put(section, "programs", programs(report));
+    double threads = data_threads_a_rank(report);
+    json_put(section, "threads", threads < INT32_MAX ? json_integer(lround(threads)) : json_null());
     json_put(section, "settings", settings(report));
     json_put(section, "only_rank", selected(report->rank));
     json_put(section, "only_thread", selected(report->thread));
@@ -80,6 +82,7 @@ json_t *data_run(struct report *report)
 json_t *data_efficiency(struct report *report)
 {
     const struct diagnosis *diagnosis = report_diagnosis(report);
-    return data_efficiency_of(diagnosis ? diagnosis->efficiency
-                                        : (struct efficiency){NAN, NAN, NAN});
+    json_t *efficiency =
+        data_efficiency_of(diagnosis ? diagnosis->efficiency : (struct efficiency){NAN, NAN, NAN});
+    return data_put_hybrid(report, efficiency, NULL);
 }
