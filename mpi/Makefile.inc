@@ -12,6 +12,8 @@ mpi_libinstr_mpi_la_SOURCES = \
 	mpi/entry.h \
 	mpi/epochs.c \
 	mpi/epochs.h \
+	mpi/files.c \
+	mpi/files.h \
 	mpi/flush_service.c \
 	mpi/flush_service.h \
 	mpi/forward.h \

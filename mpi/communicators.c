@@ -33,6 +33,7 @@ static void fill(struct instr_communicator *comm, const struct instr_communicato
     comm->local = draft->local;
     comm->function = draft->function;
     comm->site = draft->site;
+    STORE(comm->file, 0);
     comm->name[0] = '\0';
     comm->lasting = may_last(comm);
     comm->freed = false;

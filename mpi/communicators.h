@@ -22,6 +22,7 @@ struct instr_communicator {
     uint64_t collectives;           /* entered so far */
     int function;                   /* that made it, or 0 */
     uintptr_t site;
+    int64_t file; /* the cell that the observer of MPI-IO gave its name, or 0 */
 
     struct instr_mpi_members origins, targets; /* of a window's latest epochs */
     struct instr_mpi_neighbors *neighbors;     /* NULL until a neighbourhood collective */

@@ -91,6 +91,7 @@ enum instr_mpi_role {
     ROLE_STATUS,
     ROLE_STATUSES,
     ROLE_LEVEL,
+    ROLE_PATH,  /* a file's name, and the call's only string */
     ROLE_ERROR, /* Fortran's ierror */
     ROLES
 };

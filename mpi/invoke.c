@@ -1,5 +1,6 @@
 /* The general path: first calls, nested calls, pauses, and every function without a fast wrapper.
  */
+#include "files.h"
 #include "library.h"
 #include "lifecycle.h"
 #include "wrapper.h"
@@ -95,7 +96,10 @@ static int invoke_on(struct instr_layer_thread *thread, invocation *call, void *
     }
     if (has(call, ROLE_OBJECT))
         call->comm = instr_mpi_object_find(call);
-    return measure(call, next, frame, !LOAD(thread->idle) && !has_flag(call, ENTRY_SILENT));
+    int error = measure(call, next, frame, !LOAD(thread->idle) && !has_flag(call, ENTRY_SILENT));
+    if (call->entry->kind == INSTR_MPI_FILE_IO)
+        instr_mpi_file_called(call, error);
+    return error;
 }
 
 /* The books must stay right for the threads that are measured. */

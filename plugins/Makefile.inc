@@ -8,7 +8,7 @@ DISTCLEANFILES = plugins/include/schema plugins/include/util
 noinst_LTLIBRARIES += plugins/libbuiltin.la
 plugins_libbuiltin_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libbuiltin_la_SHORTNAME = builtin
-plugins_libbuiltin_la_SOURCES = plugins/common/mpi_cells.h
+plugins_libbuiltin_la_SOURCES = plugins/common/file_tables.h plugins/common/mpi_cells.h
 
 # The others are modules in $(plugindir).
 PLUGIN_LINK = -module -avoid-version -shared -Wl,-z,now

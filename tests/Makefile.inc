@@ -52,6 +52,7 @@ include tests/views/Makefile.inc
 include tests/session/Makefile.inc
 include tests/harmless/Makefile.inc
 include tests/wall/Makefile.inc
+include tests/files/Makefile.inc
 include tests/plugins/Makefile.inc
 include tests/pmu/Makefile.inc
 include tests/slurm/Makefile.inc

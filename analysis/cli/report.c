@@ -20,6 +20,7 @@ static const char help[] =
     "  --findings  --losses  --quality  --ranks  --threads  --regions  --counters\n"
     "  --functions  --tree  --lines\n"
     "  --mpi  --sites  --mpi-paths  --sizes  --communicators  --traffic\n"
+    "  --files  --file-paths\n"
     "  --positions            where the ranks of an unfinished run stood\n"
     "  --callers NAME         the paths that lead to a function; part of its name will do\n"
     "  --table NAME           any section, or a plugin's table such as os/process\n"
@@ -67,6 +68,8 @@ static const struct part {
     {"sizes", "message_sizes", text_sizes},
     {"communicators", "communicators", text_communicators},
     {"traffic", "traffic", text_traffic},
+    {"files", "files", text_files},
+    {"file-paths", "file_paths", text_file_paths},
     {"regions", "regions", text_regions},
     {"counters", "counters", text_counters},
     {"quality", "quality", text_quality},

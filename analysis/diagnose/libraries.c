@@ -1,13 +1,38 @@
 #include "diagnose/libraries.h"
 
+#include "store/memory.h"
 #include "symbols/runtimes.h"
+
+#include <string.h>
 
 bool is_users(const struct profile_code *code, const struct profile_function *function)
 {
     static const char *const files[] = {"/usr/include/", "/usr/lib/", NULL};
-    static const char *const names[] = {"std::", "__", "_start", NULL};
+    static const char *const names[] = {"std::", "__", "_start", "H5", "_gfortran_", NULL};
     return function->kind == PROFILE_NAMED &&
            !library_is_common(code->modules[function->module].name) &&
            !string_starts_with_any(function->file, files) &&
            !string_starts_with_any(function->name, names);
+}
+
+struct users_path users_path_of(const struct profile_code *code, int64_t stack)
+{
+    struct users_path path = {0};
+    for (; stack > 0 && (size_t)stack < code->stack_count; stack = code->stacks[stack].parent) {
+        const struct profile_location *location = &code->locations[code->stacks[stack].location];
+        for (size_t i = 0; i < location->frame_count; i++) {
+            const struct profile_function *function =
+                &code->functions[location->frames[i].function];
+            const char *module = code->modules[function->module].name;
+            bool is_named = function->kind == PROFILE_NAMED;
+            if (path.count || is_users(code, function) ||
+                (function->kind == PROFILE_UNNAMED && !library_is_common(module))) {
+                path.stack = path.count ? path.stack : stack;
+                *APPEND(path.frames, path.count) = location->frames[i];
+            } else if (*module && strcmp(module, "io.so") != 0) {
+                path.callee = is_named ? function->name : module;
+            }
+        }
+    }
+    return path;
 }

@@ -6,6 +6,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/data/code.c \
 	analysis/report/data/counters.c \
 	analysis/report/data/data.h \
+	analysis/report/data/files.c \
 	analysis/report/data/findings.c \
 	analysis/report/data/mpi.c \
 	analysis/report/data/traffic.c \
@@ -28,6 +29,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/series.c \
 	analysis/report/series.h \
 	analysis/report/text/counters.c \
+	analysis/report/text/files.c \
 	analysis/report/text/functions.c \
 	analysis/report/text/findings.c \
 	analysis/report/text/mpi.c \

@@ -15,5 +15,7 @@ bool library_is_common(const char *name)
         "libifcore", "libimf",   "libsvml",  "libpthread", "libmpi.",     "libmpi_",
         "libmpich",  "libopen-", "libinstr", "libblas",    "libopenblas", "liblapack",
         "libmkl",    "libfftw",  "ld-",      "linux-vdso", "[vdso]",      NULL};
-    return string_starts_with_any(name, libraries);
+    static const char *const for_files[] = {"libhdf5", "libnetcdf", "libpnetcdf", "libadios",
+                                            "libz.",   "libflang",  "io.so",      NULL};
+    return string_starts_with_any(name, libraries) || string_starts_with_any(name, for_files);
 }

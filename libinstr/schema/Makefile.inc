@@ -1,6 +1,7 @@
 libinstr_libcore_la_SOURCES += \
 	libinstr/schema/core.h \
 	libinstr/schema/counters.h \
+	libinstr/schema/files.h \
 	libinstr/schema/mpi.h \
 	libinstr/schema/os.h \
 	libinstr/schema/sampler.h \

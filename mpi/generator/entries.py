@@ -20,7 +20,7 @@ ROLE_TYPES = {
     **dict.fromkeys(["peer", "root", "source", "tag", "source_tag", "length", "partitions", "flag",
                      "index", "indexes", "done", "level", "lock_type"], "int"),
     "buffer": "void", "message": "MPI_Message", "op": "MPI_Op", "session": "MPI_Session",
-    "group": "MPI_Group",
+    "group": "MPI_Group", "path": "char",
 }
 
 COUNT_ROLES = {"count", "counts", "in_count", "in_counts"}

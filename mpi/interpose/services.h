@@ -9,12 +9,14 @@
 #include <instr/layer.h>
 
 extern const struct instr_io_service instr_io_service;
+extern const struct instr_mpi_io_service instr_mpi_io_service;
 extern const struct instr_mpit_service instr_mpit_service;
 extern const struct instr_openmp_service instr_openmp_service;
 
 static inline void instr_provide_plugin_services(void)
 {
     instr_layer_provide(INSTR_IO_SERVICE, &instr_io_service);
+    instr_layer_provide(INSTR_MPI_IO_SERVICE, &instr_mpi_io_service);
     instr_layer_provide(INSTR_MPIT_SERVICE, &instr_mpit_service);
     instr_layer_provide(INSTR_OPENMP_SERVICE, &instr_openmp_service);
 }

@@ -1,15 +1,14 @@
-/* POSIX and stdio calls, by file and by call site. */
-#include <instr/service_io.h>
+/* POSIX and stdio calls, by file, call site, size and call path. */
+#include "common/file_tables.h"
 
 #include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { KNOWN_DESCRIPTORS = 4096, MOST_FILES = 2048, RECENT_CALLS = 16 };
-enum { CALLS, TIME, BYTES_READ, BYTES_WRITTEN };
+enum { KNOWN_DESCRIPTORS = 4096, RECENT_BITS = 6 };
 
 #define FIGURES(flags)                                                                             \
-    {"calls", INSTR_INTEGER, INSTR_SUM, (flags)&INSTR_HEADLINE, NULL, "Calls"},                    \
+    {"calls", INSTR_INTEGER, INSTR_SUM, 0, NULL, "Calls"},                                         \
         {"time", INSTR_DURATION, INSTR_SUM, flags, NULL, "Time in the calls"},                     \
         {"bytes_read", INSTR_INTEGER, INSTR_SUM, flags, "bytes", "As the calls reported"},         \
     {                                                                                              \
@@ -18,7 +17,7 @@ enum { CALLS, TIME, BYTES_READ, BYTES_WRITTEN };
 
 static const instr_column file_columns[] = {
     {"file", INSTR_STRING, INSTR_KEY, 0, NULL, "The file's path"},
-    FIGURES(INSTR_HEADLINE | INSTR_TIMELINE),
+    FIGURES(INSTR_TIMELINE),
 };
 static const instr_column site_columns[] = {
     {"file", INSTR_STRING, INSTR_KEY, 0, NULL, "The file's path"},
@@ -30,33 +29,24 @@ static const instr_column site_columns[] = {
 struct recent_call {
     const char *function;
     uintptr_t return_address;
-    int64_t file;
-    int64_t *of_file, *of_site;
+    int64_t file, size;
+    int64_t *of_file, *of_site, *request;
+};
+
+struct thread_state {
+    uint64_t calls;
+    struct recent_call recent[1 << RECENT_BITS];
 };
 
 static const instr_host *host;
 static instr_table *files, *sites;
+static struct file_tables tables;
 static int64_t standard_streams[3], not_opened;
 
 /* A descriptor's number plus one in the upper half, and its file's cell in the lower. */
 static uint64_t descriptors[KNOWN_DESCRIPTORS];
 #define FOLDED_FILE UINT32_MAX
 #define NOT_OPEN (-1)
-
-/* A job that opens a million files must leave room for the other plugins' strings. */
-static int64_t file_cell(const char *path)
-{
-    static int64_t newest;
-    static int count;
-    if (__atomic_load_n(&count, __ATOMIC_RELAXED) >= MOST_FILES)
-        return INSTR_FOLDED;
-    int64_t cell = host->string(path);
-    if (cell > __atomic_load_n(&newest, __ATOMIC_RELAXED)) {
-        __atomic_store_n(&newest, cell, __ATOMIC_RELAXED);
-        __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED);
-    }
-    return cell;
-}
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -77,7 +67,7 @@ static int64_t identify(int fd)
     path[length] = '\0';
     if (*path == '/' && !starts_with(path, "/dev/pts/") && !starts_with(path, "/proc/") &&
         !starts_with(path, "/sys/"))
-        return file_cell(path);
+        return file_tables_name(&tables, path);
     return fd <= STDERR_FILENO ? standard_streams[fd] : 0;
 }
 
@@ -103,28 +93,27 @@ static void forget(int fd)
         __atomic_store_n(&descriptors[fd % KNOWN_DESCRIPTORS], 0, __ATOMIC_RELAXED);
 }
 
-static void add_call(int64_t *figures, const struct instr_io_call *call)
-{
-    instr_cell_add(&figures[CALLS], 1);
-    instr_cell_add(&figures[TIME], (int64_t)call->ticks);
-    instr_cell_add(&figures[BYTES_READ], call->bytes_read);
-    instr_cell_add(&figures[BYTES_WRITTEN], call->bytes_written);
-}
-
 static void record(const instr_thread *thread, const struct instr_io_call *call)
 {
-    struct recent_call *recent = host->thread_state(host, thread);
-    recent += (call->return_address * 0x9e3779b1u >> 16) % RECENT_CALLS;
+    struct thread_state *state = host->thread_state(host, thread);
+    int64_t size = file_call_size(call);
+    struct recent_call *recent = &state->recent[hash_to_bits(
+        call->return_address + ((uint64_t)size << 20) + ((uint64_t)call->file << 10), RECENT_BITS)];
     if (recent->return_address != call->return_address || recent->file != call->file ||
-        recent->function != call->function) {
+        recent->function != call->function || recent->size != size) {
         int64_t keys[] = {call->file, host->string(call->function),
-                          host->address(call->return_address - 1)};
-        *recent = (struct recent_call){call->function, call->return_address, call->file,
+                          site_cell(host, call->return_address)};
+        *recent = (struct recent_call){call->function,
+                                       call->return_address,
+                                       call->file,
+                                       size,
                                        host->row(files, thread, keys) + 1,
-                                       host->row(sites, thread, keys) + 3};
+                                       host->row(sites, thread, keys) + 3,
+                                       file_tables_row(&tables, thread, call)};
     }
-    add_call(recent->of_file, call);
-    add_call(recent->of_site, call);
+    file_call_add(recent->of_file, call, 1);
+    file_call_add(recent->of_site, call, 1);
+    file_tables_add(&tables, thread, recent->request, call, state->calls++);
 }
 
 static int start(const instr_host *given)
@@ -141,10 +130,11 @@ static int start(const instr_host *given)
                         &(instr_table_spec){INSTR_TABLE_OF(site_columns), .scope = INSTR_PER_THREAD,
                                             .name = "sites", .version = 1,
                                             .description = "File I/O by call site"});
+    file_tables_declare(&tables, host, TABLE_IO_REQUESTS, TABLE_IO_PATHS);
     standard_streams[STDIN_FILENO] = host->string("[stdin]");
     standard_streams[STDOUT_FILENO] = host->string("[stdout]");
     standard_streams[STDERR_FILENO] = host->string("[stderr]");
-    not_opened = host->string("[failed to open]");
+    not_opened = host->string(FILE_NOT_OPENED);
     service->observe(&observer);
     return 0;
 }
@@ -154,8 +144,9 @@ const instr_plugin *instr_plugin_entry(void)
     static const instr_plugin plugin = {
         INSTR_PLUGIN_HEADER,
         .name = "io",
-        .description = "POSIX and stdio calls, bytes and time, by file and call site",
-        .thread_state_size = RECENT_CALLS * sizeof(struct recent_call),
+        .description = "POSIX and stdio calls, bytes and time, by file and call path",
+        .flags = INSTR_KEEPS_THREAD_STATE,
+        .thread_state_size = sizeof(struct thread_state),
         .start = start,
     };
     return &plugin;

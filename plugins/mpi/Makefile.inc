@@ -1,6 +1,8 @@
 plugins_libbuiltin_la_SOURCES += \
 	plugins/mpi/communicator_table.c \
 	plugins/mpi/communicator_table.h \
+	plugins/mpi/files.c \
+	plugins/mpi/files.h \
 	plugins/mpi/open_calls.c \
 	plugins/mpi/open_calls.h \
 	plugins/mpi/plugin.c \

@@ -1,5 +1,6 @@
 /* The mpi plugin: exact statistics of every MPI call, and where each thread is at a flush. */
 #include "communicator_table.h"
+#include "files.h"
 #include "open_calls.h"
 #include "tallies.h"
 
@@ -19,6 +20,7 @@ static int start(const instr_host *given)
     if (instr_mpi_statistics_start(host) < 0 || instr_mpi_open_calls_start(host, layer) < 0 ||
         instr_mpi_communicator_table_start(host, layer) < 0)
         return host->fail(host, "there is no memory for its tables");
+    instr_mpi_files_start(host);
     return INSTR_OK;
 }
 

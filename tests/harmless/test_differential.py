@@ -47,6 +47,9 @@ RUNS = [
           ranks=1),
     Run("chains.c", "stencil 1", ranks=4),
     *(Run("ways.c", f"{way} sleeping", varies=True) for way in ("post_and_start", "neighbors")),
+    *each("files/writers.c", "small mpi", varies=True),
+    Run("files/units.F90", ranks=1),
+    Run("files/streams.cpp", ranks=1),
     Run("plugins/many_requests.c"),
     Run("machine_info.c", ranks=0),
     Run("many_paths.c", ranks=1),
@@ -85,7 +88,8 @@ RUNS = [
     Run("wall/rhythms.c", "sleepy 1000 0.2", ranks=1, varies=True),
 ]
 
-ELSEWHERE = {"harmless/translated.c", "mpi/late_loader.c", "mpi/ring.py", "mpi/sessions.c",
+ELSEWHERE = {"files/datasets.c",
+             "harmless/translated.c", "mpi/late_loader.c", "mpi/ring.py", "mpi/sessions.c",
              "mpi/spawn.c", "plugins/kernels.cpp", "sampled_hdf5.c", "storm.cpp"}
 NOT_JOBS = {"stuck.c": "it never ends",
             "refuse_perf.c": "it only starts another program",

@@ -49,6 +49,10 @@ json_t *data_spread(const struct spread *spread, bool is_time);
 /* Adds caller, file, line, module and address, for an ADDRESS cell. */
 void data_put_site(struct report *report, json_t *row, int64_t address);
 
+/* Adds `path` and `lines`, outermost first, given frames from the innermost outward. */
+void data_put_path(struct report *report, json_t *row, const struct profile_frame *frames,
+                   size_t count);
+
 json_t *data_line(int line);
 json_t *data_rank_array(const int *ranks, size_t count);
 json_t *data_efficiency_of(struct efficiency efficiency);
@@ -75,6 +79,8 @@ json_t *data_mpi_sites(struct report *report);
 json_t *data_message_sizes(struct report *report);
 json_t *data_communicators(struct report *report);
 json_t *data_locality(struct report *report);
+json_t *data_files(struct report *report);
+json_t *data_file_paths(struct report *report);
 json_t *data_regions(struct report *report);
 json_t *data_counters(struct report *report);
 json_t *data_metrics(struct report *report);
@@ -84,6 +90,9 @@ void data_ranks(struct report *report, struct sink sink);
 void data_traffic(struct report *report, struct sink sink);
 void data_call_tree(struct report *report, struct sink sink);
 void data_lines(struct report *report, struct sink sink);
+
+/* The interfaces to files whose calls the run recorded: "posix", "stdio", "mpi-io". */
+json_t *data_file_interfaces(struct report *report);
 
 /* Adds one rank's part of the `time` section's split. */
 void data_put_rank_split(struct report *report, json_t *row, int rank);

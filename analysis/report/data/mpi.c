@@ -1,7 +1,6 @@
 #include "report/data/data.h"
 
 #include "diagnose/paths.h"
-#include "present/names.h"
 #include "schema/mpi.h"
 #include "store/derived.h"
 
@@ -137,23 +136,12 @@ json_t *data_mpi_sites(struct report *report)
 /* The functions that led to the MPI call, outermost first, and the line of each one's call. */
 static void put_path(struct report *report, json_t *row, int64_t stack, int64_t site)
 {
-    const struct profile_code *code = profile_code(report->profile);
-    json_t *path = json_array(), *lines = json_array();
     size_t count;
-    struct profile_frame *frames = mpi_path_frames(code, stack, &count);
+    struct profile_frame *frames = mpi_path_frames(profile_code(report->profile), stack, &count);
     if (!count)
         *APPEND(frames, count) = *profile_site(report->profile, site);
-    while (count--) {
-        json_array_append_new(path, json_text(code->functions[frames[count].function].name));
-        json_array_append_new(
-            lines, frames[count].line
-                       ? json_text(memory_format("%s:%d", name_of_file(frames[count].file),
-                                                 frames[count].line))
-                       : json_null());
-    }
+    data_put_path(report, row, frames, count);
     free(frames);
-    json_put(row, "path", path);
-    json_put(row, "lines", lines);
 }
 
 json_t *data_mpi_paths(struct report *report)

@@ -1,5 +1,7 @@
 #include "report/data/data.h"
 
+#include "present/names.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -33,6 +35,23 @@ void data_put_site(struct report *report, json_t *row, int64_t address)
     json_put(row, "module", json_text_or_null(code->modules[location->module].name));
     json_put(row, "address",
              location->module ? json_sprintf("0x%" PRIx64, location->address) : json_null());
+}
+
+void data_put_path(struct report *report, json_t *row, const struct profile_frame *frames,
+                   size_t count)
+{
+    const struct profile_code *code = profile_code(report->profile);
+    json_t *path = json_array(), *lines = json_array();
+    while (count--) {
+        json_array_append_new(path, json_text(code->functions[frames[count].function].name));
+        json_array_append_new(
+            lines, frames[count].line
+                       ? json_text(memory_format("%s:%d", name_of_file(frames[count].file),
+                                                 frames[count].line))
+                       : json_null());
+    }
+    json_put(row, "path", path);
+    json_put(row, "lines", lines);
 }
 
 json_t *data_rank_array(const int *ranks, size_t count)

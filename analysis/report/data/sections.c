@@ -27,6 +27,8 @@ static const struct section {
     {"communicators", "calls, time and bytes of each communicator", data_communicators},
     {"locality", "traffic within and between nodes", data_locality},
     {"traffic", "who sent how much to whom", NULL, data_traffic},
+    {"files", "POSIX, stdio and MPI-IO calls on each file", data_files},
+    {"file_paths", "the same for each call path", data_file_paths},
     {"regions", "time, counters and efficiencies of each region", data_regions},
     {"counters", "each event's total, outside MPI and inside", data_counters},
     {"metrics", "figures derived from the counters", data_metrics},

@@ -81,25 +81,6 @@ void text_sites(struct text *text)
     text_finish_list(text, grid, json_array_size(sites), "--sites");
 }
 
-/* Innermost first, as far as the program's start. */
-static void print_path(struct text *text, const json_t *row)
-{
-    enum { FRAMES_SHOWN = 12 };
-    const json_t *path = json_object_get(row, "path"), *lines = json_object_get(row, "lines");
-    size_t count = json_array_size(path), shown = 0;
-    for (; shown < count && (shown < FRAMES_SHOWN || text->top == SIZE_MAX); shown++) {
-        const char *name = json_string_value(json_array_get(path, count - 1 - shown));
-        if (strncmp(name, "__libc_start", strlen("__libc_start")) == 0)
-            return;
-        const char *line = json_string_value(json_array_get(lines, count - 1 - shown));
-        page_print(&text->page, STYLE_PLAIN, "      from %s", name_brief_kept(name));
-        page_print(&text->page, STYLE_FAINT, "%s%s", line ? "  " : "", line ? line : "");
-        page_end_line(&text->page);
-    }
-    if (shown < count)
-        page_note(&text->page, "    and %zu more (--all)", count - shown);
-}
-
 void text_mpi_paths(struct text *text)
 {
     const json_t *paths = report_get(text->report, "mpi_paths");
@@ -124,7 +105,7 @@ void text_mpi_paths(struct text *text)
             page_print(&text->page, STYLE_PLAIN, ", ~%s of it waiting",
                        units_seconds(number_at(row, "wait_s")).text);
         page_end_line(&text->page);
-        print_path(text, row);
+        text_path(text, row);
     }
     text_finish_list(text, grid_create(""), json_array_size(paths) - shown, "--mpi-paths");
 }

@@ -1,6 +1,7 @@
 #include "report/text/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { DETAILED_ROWS = 40 };
 
@@ -57,6 +58,24 @@ const char *text_site(const json_t *row)
     if (number_at(row, "line") > 0)
         return memory_format("%s:%.0f", name_of_file(text_at(row, "file")), number_at(row, "line"));
     return name_brief_kept(text_at(row, "caller"));
+}
+
+void text_path(struct text *text, const json_t *row)
+{
+    enum { FRAMES_SHOWN = 12 };
+    const json_t *path = json_object_get(row, "path"), *lines = json_object_get(row, "lines");
+    size_t count = json_array_size(path), shown = 0;
+    for (; shown < count && (shown < FRAMES_SHOWN || text->top == SIZE_MAX); shown++) {
+        const char *name = json_string_value(json_array_get(path, count - 1 - shown));
+        if (strncmp(name, "__libc_start", strlen("__libc_start")) == 0)
+            return;
+        const char *line = json_string_value(json_array_get(lines, count - 1 - shown));
+        page_print(&text->page, STYLE_PLAIN, "      from %s", name_brief_kept(name));
+        page_print(&text->page, STYLE_FAINT, "%s%s", line ? "  " : "", line ? line : "");
+        page_end_line(&text->page);
+    }
+    if (shown < count)
+        page_note(&text->page, "    and %zu more (--all)", count - shown);
 }
 
 struct figure text_rank_list(const json_t *ranks)

@@ -39,6 +39,9 @@ void text_share(const struct text *text, struct grid *grid, double share, size_t
 /* "halo.c:88", or else the caller's name; pooled. */
 const char *text_site(const json_t *row);
 
+/* A row's `path` and `lines`: innermost first, as far as the program's start. */
+void text_path(struct text *text, const json_t *row);
+
 /* A JSON array of ranks as "0-3,8". */
 struct figure text_rank_list(const json_t *ranks);
 
@@ -78,6 +81,8 @@ void text_sites(struct text *text);
 void text_sizes(struct text *text);
 void text_communicators(struct text *text);
 void text_traffic(struct text *text);
+void text_files(struct text *text);
+void text_file_paths(struct text *text);
 void text_regions(struct text *text);
 void text_counters(struct text *text);
 void text_plugins(struct text *text);

@@ -31,4 +31,23 @@ struct instr_io_service {
     void (*observe)(const struct instr_io_observer *observer);
 };
 
+/* ---- MPI-IO, from instr 1.1 on ---- */
+
+#define INSTR_MPI_IO_SERVICE "instr.mpi_io.1"
+
+/* Neither may call MPI. */
+struct instr_mpi_io_observer {
+    /* A cell for a file that was opened or deleted, or for a failure if `path` is NULL. On any
+     * thread, measured or not. */
+    int64_t (*file_named)(const char *path);
+    /* After each call, but not while paused. `file` is 0 if the opening was not seen. A
+     * non-blocking call has the bytes that it asked for, and only the time to start them. */
+    void (*record)(const instr_thread *thread, const struct instr_io_call *call);
+};
+
+struct instr_mpi_io_service {
+    /* There is one observer, so this displaces the mpi plugin's. It must last likewise. */
+    void (*observe)(const struct instr_mpi_io_observer *observer);
+};
+
 #endif
