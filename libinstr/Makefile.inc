@@ -26,6 +26,7 @@ pkginclude_HEADERS += \
 	libinstr/include/instr/plugin.h \
 	libinstr/include/instr/plugin_mpi.h \
 	libinstr/include/instr/service_counters.h \
+	libinstr/include/instr/service_heap.h \
 	libinstr/include/instr/service_io.h \
 	libinstr/include/instr/service_mpi.h \
 	libinstr/include/instr/service_mpit.h \

@@ -19,6 +19,7 @@ include plugins/mpi/Makefile.inc
 include plugins/waits/Makefile.inc
 include plugins/os/Makefile.inc
 include plugins/io/Makefile.inc
+include plugins/heap/Makefile.inc
 include plugins/energy/Makefile.inc
 include plugins/network/Makefile.inc
 include plugins/mpit/Makefile.inc

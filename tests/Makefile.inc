@@ -53,6 +53,7 @@ include tests/session/Makefile.inc
 include tests/harmless/Makefile.inc
 include tests/wall/Makefile.inc
 include tests/files/Makefile.inc
+include tests/memory/Makefile.inc
 include tests/plugins/Makefile.inc
 include tests/pmu/Makefile.inc
 include tests/slurm/Makefile.inc

@@ -20,7 +20,7 @@ static const char help[] =
     "  --findings  --losses  --quality  --ranks  --threads  --regions  --counters\n"
     "  --functions  --tree  --lines\n"
     "  --mpi  --sites  --mpi-paths  --sizes  --communicators  --traffic\n"
-    "  --files  --file-paths\n"
+    "  --files  --file-paths  --memory  --heap\n"
     "  --positions            where the ranks of an unfinished run stood\n"
     "  --callers NAME         the paths that lead to a function; part of its name will do\n"
     "  --table NAME           any section, or a plugin's table such as os/process\n"
@@ -70,6 +70,8 @@ static const struct part {
     {"traffic", "traffic", text_traffic},
     {"files", "files", text_files},
     {"file-paths", "file_paths", text_file_paths},
+    {"memory", "memory", text_memory},
+    {"heap", "heap", text_heap},
     {"regions", "regions", text_regions},
     {"counters", "counters", text_counters},
     {"quality", "quality", text_quality},

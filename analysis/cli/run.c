@@ -71,11 +71,11 @@ static void set_variable(const char *name, const char *value)
 }
 
 /* Ours goes first, so that a tool already there sees the calls after us. */
-static int add_to_preload(void)
+static int add_to_preload(const char *name)
 {
     const char *others = getenv("LD_PRELOAD");
     char library[PATH_MAX], *list;
-    snprintf(library, sizeof library, "%s/libinstr-mpi.so", instr_install_libdir());
+    snprintf(library, sizeof library, "%s/%s", instr_install_libdir(), name);
     if (access(library, R_OK) != 0)
         return cli_fail("cannot read %s: %s; run 'make install'", library, strerror(errno));
     if (strpbrk(library, " :"))
@@ -88,6 +88,14 @@ static int add_to_preload(void)
     setenv("LD_PRELOAD", list, true);
     free(list);
     return CLI_DONE;
+}
+
+static bool lists_plugin(const struct instr_settings *settings, const char *name)
+{
+    for (size_t i = 0; settings && i < settings->plugin_count; i++)
+        if (strcmp(settings->plugins[i]->name, name) == 0)
+            return true;
+    return false;
 }
 
 int cli_run(int argc, char **argv)
@@ -109,10 +117,14 @@ int cli_run(int argc, char **argv)
     }
     if (optind == argc)
         return cli_bad_usage("run", "name the program to run");
-    instr_settings_destroy(instr_settings_create(complain));
+    struct instr_settings *settings = instr_settings_create(complain);
+    bool samples_heap = lists_plugin(settings, "heap");
+    instr_settings_destroy(settings);
     if (complaints)
         return cli_bad_usage("run", "the program was not started");
-    int status = add_to_preload();
+    int status = samples_heap ? add_to_preload("libinstr-heap.so") : CLI_DONE;
+    if (status == CLI_DONE)
+        status = add_to_preload("libinstr-mpi.so");
     if (status != CLI_DONE)
         return status;
     execvp(argv[optind], argv + optind);

@@ -24,6 +24,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/findings/causes.c \
 	analysis/diagnose/findings/findings.c \
 	analysis/diagnose/findings/findings.h \
+	analysis/diagnose/findings/memory.c \
 	analysis/diagnose/findings/placement.c \
 	analysis/diagnose/findings/quality.c \
 	analysis/diagnose/groups.c \

@@ -44,7 +44,7 @@ struct translator {
 static enum owner owner_of(const char *path)
 {
     const char *name = path_base_name(path);
-    if (strncmp(name, "libinstr.so", 11) == 0 || strncmp(name, "libinstr-mpi.so", 15) == 0)
+    if (strncmp(name, "libinstr.so", 11) == 0 || strncmp(name, "libinstr-", 9) == 0)
         return INSTR_ITSELF;
     return library_is_mpi(name)      ? MPI_LIBRARY
            : library_is_common(name) ? COMMON_LIBRARY

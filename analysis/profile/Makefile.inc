@@ -3,6 +3,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/profile/costs.c \
 	analysis/profile/foreign.c \
 	analysis/profile/lines.c \
+	analysis/profile/memory_use.c \
+	analysis/profile/memory_use.h \
 	analysis/profile/open.c \
 	analysis/profile/private.h \
 	analysis/profile/profile.h \

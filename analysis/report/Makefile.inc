@@ -8,6 +8,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/data/data.h \
 	analysis/report/data/files.c \
 	analysis/report/data/findings.c \
+	analysis/report/data/memory.c \
 	analysis/report/data/mpi.c \
 	analysis/report/data/traffic.c \
 	analysis/report/data/parts.c \
@@ -24,6 +25,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/flat.h \
 	analysis/report/measure.c \
 	analysis/report/measure.h \
+	analysis/report/memory_wording.c \
+	analysis/report/memory_wording.h \
 	analysis/report/report.c \
 	analysis/report/report.h \
 	analysis/report/series.c \
@@ -32,6 +35,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/text/files.c \
 	analysis/report/text/functions.c \
 	analysis/report/text/findings.c \
+	analysis/report/text/memory.c \
 	analysis/report/text/mpi.c \
 	analysis/report/text/overview.c \
 	analysis/report/text/parts.c \

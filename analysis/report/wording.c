@@ -3,6 +3,7 @@
 #include "present/names.h"
 #include "present/units.h"
 #include "profile/profile.h"
+#include "report/memory_wording.h"
 #include "store/memory.h"
 
 #include <string.h>
@@ -269,6 +270,8 @@ static const char *word(profile *run, const struct finding *finding)
     static const char *const calls[] = {"small_messages", "polling", "repeated_setup", "io",
                                         "transfer",       NULL};
     const char *kind = finding->kind;
+    if (finding->evidence == EVIDENCE_MEMORY)
+        return wording_of_memory(run, finding);
     if (string_starts_with_any(kind, lateness))
         return word_lateness(finding);
     if (string_starts_with_any(kind, calls))
@@ -325,7 +328,8 @@ const char *wording_of_next(profile *run, const struct finding *finding)
         [EVIDENCE_SITE] = "--mpi-paths",     [EVIDENCE_SIZES] = "--sizes",
         [EVIDENCE_FUNCTION] = "--functions", [EVIDENCE_RANKS] = "--ranks",
         [EVIDENCE_PLACEMENT] = "--ranks",    [EVIDENCE_OPEN_CALLS] = "--positions",
-        [EVIDENCE_QUALITY] = "--quality",    [EVIDENCE_LOSSES] = "--losses"};
+        [EVIDENCE_QUALITY] = "--quality",    [EVIDENCE_LOSSES] = "--losses",
+        [EVIDENCE_MEMORY] = "--memory"};
     const char *option = is(finding->variant, "bypassed") ? "--tree" : options[finding->evidence];
     bool is_of_work = is(finding->variant, "computing") || is(finding->variant, "kernel") ||
                       is(finding->variant, "blocked");

@@ -17,5 +17,8 @@ bool library_is_common(const char *name)
         "libmkl",    "libfftw",  "ld-",      "linux-vdso", "[vdso]",      NULL};
     static const char *const for_files[] = {"libhdf5", "libnetcdf", "libpnetcdf", "libadios",
                                             "libz.",   "libflang",  "io.so",      NULL};
-    return string_starts_with_any(name, libraries) || string_starts_with_any(name, for_files);
+    static const char *const for_memory[] = {"libjemalloc",  "libtcmalloc", "libmimalloc",
+                                             "libtbbmalloc", "heap.so",     NULL};
+    return string_starts_with_any(name, libraries) || string_starts_with_any(name, for_files) ||
+           string_starts_with_any(name, for_memory);
 }

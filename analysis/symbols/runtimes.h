@@ -6,7 +6,7 @@
 
 bool library_is_mpi(const char *name);
 
-/* A language's runtime, MPI, instr, or a common library for numerics or files. */
+/* A language's runtime, MPI, instr, or a common library for numerics, files or memory. */
 bool library_is_common(const char *name);
 
 #endif

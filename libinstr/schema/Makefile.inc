@@ -2,6 +2,7 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/schema/core.h \
 	libinstr/schema/counters.h \
 	libinstr/schema/files.h \
+	libinstr/schema/heap.h \
 	libinstr/schema/mpi.h \
 	libinstr/schema/os.h \
 	libinstr/schema/sampler.h \

@@ -1,5 +1,6 @@
 /* What the kernel knows of the rank: memory, faults, switches and waiting for a CPU. */
 #include "schema/os.h"
+#include "os/limit.h"
 #include "util/read_file.h"
 
 #include <instr/plugin.h>
@@ -55,6 +56,11 @@ static void read_memory(void)
         instr_cell_max(&row[COL_OS_PROCESS_PEAK_MEMORY], peak * 1024);
         instr_cell_set(&row[COL_OS_PROCESS_RESIDENT_MEMORY], resident * 1024);
     }
+    int64_t anonymous = number_after(status, "RssAnon"), swapped = number_after(status, "VmSwap");
+    if (anonymous != INSTR_NOT_MEASURED)
+        instr_cell_set(&row[COL_OS_PROCESS_ANONYMOUS_MEMORY],
+                       (anonymous + (swapped > 0 ? swapped : 0)) * 1024);
+    instr_os_limit_read(resident > 0 ? resident * 1024 : 0);
 }
 
 /* Of the measured threads, as instr's own switch often. */
@@ -103,14 +109,21 @@ static int start(const instr_host *given)
     for (int column = 0; column < TABLE_OS_PROCESS_WIDTH; column++)
         instr_cell_set(&row[column], INSTR_NOT_MEASURED);
     read_usage(false);
+    instr_os_limit_start(host);
     return 0;
 }
+
+static const instr_option options[] = {
+    {"root", "/", "the absolute path of the folder whose proc/ and sys/ give the limit on memory"},
+    {NULL},
+};
 
 const instr_plugin instr_plugin_os = {
     INSTR_PLUGIN_HEADER,
     .name = "os",
     .description = "Memory, page faults, context switches, run-queue delay and CPU time",
     .thread_state_size = sizeof(struct readings),
+    .options = options,
     .start = start,
     .pause = pause_counting,
     .thread_start = thread_start,

@@ -50,6 +50,7 @@ RUNS = [
     *each("files/writers.c", "small mpi", varies=True),
     Run("files/units.F90", ranks=1),
     Run("files/streams.cpp", ranks=1),
+    Run("memory/growth.cpp", "0.2 blocks nodes", varies=True),
     Run("plugins/many_requests.c"),
     Run("machine_info.c", ranks=0),
     Run("many_paths.c", ranks=1),

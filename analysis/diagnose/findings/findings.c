@@ -22,6 +22,7 @@ struct findings findings_create(const struct account *account, const struct hang
 {
     struct findings self = {account->job};
     findings_from_account(&self, account);
+    findings_from_memory(&self);
     findings_from_placement(&self);
     findings_from_quality(&self, hang);
     /* By insertion, which keeps the order of those without a price. */

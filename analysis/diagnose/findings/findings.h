@@ -27,6 +27,7 @@ struct finding *findings_add(struct findings *self, const char *kind, const char
 /* The steps of findings_create. The second gives any priced `placement` finding its reason. */
 void findings_from_account(struct findings *self, const struct account *account);
 void findings_from_placement(struct findings *self);
+void findings_from_memory(struct findings *self);
 void findings_from_quality(struct findings *self, const struct hang *hang);
 
 #endif

@@ -17,7 +17,8 @@ static json_t *finding_row(struct report *report, const struct finding *finding)
         [EVIDENCE_SITE] = "mpi_sites",      [EVIDENCE_SIZES] = "message_sizes",
         [EVIDENCE_FUNCTION] = "functions",  [EVIDENCE_RANKS] = "ranks",
         [EVIDENCE_PLACEMENT] = "placement", [EVIDENCE_OPEN_CALLS] = "positions",
-        [EVIDENCE_QUALITY] = "quality",     [EVIDENCE_LOSSES] = "losses"};
+        [EVIDENCE_QUALITY] = "quality",     [EVIDENCE_LOSSES] = "losses",
+        [EVIDENCE_MEMORY] = "memory"};
     return JSON_OBJECT(
         {"kind", json_text(finding->kind)},
         {"text", json_text(wording_of_finding(report->profile, finding))},

@@ -29,6 +29,8 @@ static const struct section {
     {"traffic", "who sent how much to whom", NULL, data_traffic},
     {"files", "POSIX, stdio and MPI-IO calls on each file", data_files},
     {"file_paths", "the same for each call path", data_file_paths},
+    {"memory", "each rank's memory, its growth and its limit", NULL, data_memory},
+    {"heap", "what each call path allocated and kept", data_heap},
     {"regions", "time, counters and efficiencies of each region", data_regions},
     {"counters", "each event's total, outside MPI and inside", data_counters},
     {"metrics", "figures derived from the counters", data_metrics},

@@ -83,6 +83,8 @@ void text_communicators(struct text *text);
 void text_traffic(struct text *text);
 void text_files(struct text *text);
 void text_file_paths(struct text *text);
+void text_memory(struct text *text);
+void text_heap(struct text *text);
 void text_regions(struct text *text);
 void text_counters(struct text *text);
 void text_plugins(struct text *text);

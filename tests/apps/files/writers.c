@@ -77,7 +77,7 @@ static void checkpoint(long size)
 
 FUNCTION void save_together(const char *name)
 {
-    enum { STEPS = 8, SIZE = BYTES / 4 };
+    enum { STEPS = 32, SIZE = BYTES / 4 };
     MPI_File file;
     require(MPI_File_open(MPI_COMM_WORLD, name, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL,
                           &file) == MPI_SUCCESS);

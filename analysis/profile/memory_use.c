@@ -1,0 +1,256 @@
+#include "profile/memory_use.h"
+
+#include "present/units.h"
+#include "schema/core.h"
+#include "schema/heap.h"
+#include "schema/os.h"
+#include "store/keyset.h"
+#include "store/memory.h"
+#include "store/row.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PARTS = 3, READINGS_THAT_RULE_OUT_CHURN = 16, MOST_SLOPE_READINGS = 32 };
+
+/* The first and last parts of a run, in which it sets up and tears down. */
+static const double EDGE = 0.1;
+
+/* instr itself may add 16 MB. */
+static const double LEAST_GROWTH = 32 << 20, LEAST_SHARE = 0.05;
+
+/* Of a limit: with less left, the kernel may kill at any moment. */
+static const double NEARLY_FULL = 0.02;
+
+struct reading {
+    double time, value;
+};
+
+struct readings {
+    struct reading *at;
+    size_t count;
+};
+
+static int by_first_double(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static struct readings readings_of(const struct table *timeline, const char *name)
+{
+    struct readings series = {0};
+    int column = table_column(timeline, "column");
+    int64_t wanted = string_id(name), plugin = string_id("os");
+    EACH_ROW (row, timeline)
+        if (table_cell(timeline, row.index, column) == wanted &&
+            row_cell(row, "plugin") == plugin && row_cell(row, "time") >= 0 &&
+            row_cell(row, "value") >= 0)
+            *APPEND(series.at, series.count) = (struct reading){cell_seconds(row_cell(row, "time")),
+                                                                cell_value(row_cell(row, "value"))};
+    if (series.count)
+        qsort(series.at, series.count, sizeof *series.at, by_first_double);
+    return series;
+}
+
+static struct readings between(struct readings all, double since, double until)
+{
+    for (; all.count && all.at[0].time < since; all.count--)
+        all.at++;
+    while (all.count && all.at[all.count - 1].time > until)
+        all.count--;
+    return all;
+}
+
+/* Without the first reading, the start-up, and any fall at the end. */
+static struct readings steady_part(struct readings all)
+{
+    if (all.count < 2)
+        return (struct readings){0};
+    double end = all.at[all.count - 1].time;
+    struct readings part = between(all, fmax(all.at[1].time, EDGE * end), end);
+    while (part.count > 1 && part.at[part.count - 1].time > (1 - EDGE) * end &&
+           part.at[part.count - 1].value <= part.at[part.count - 2].value)
+        part.count--;
+    return part;
+}
+
+/* The median of the slopes between pairs (Theil and Sen), which passing peaks do not move. */
+static double slope_of(struct readings series)
+{
+    double slopes[MOST_SLOPE_READINGS * MOST_SLOPE_READINGS / 2];
+    size_t count = 0, step = (series.count - 1) / MOST_SLOPE_READINGS + 1;
+    for (size_t i = 0; i < series.count; i += step)
+        for (size_t j = i + step; j < series.count; j += step)
+            if (series.at[j].time > series.at[i].time)
+                slopes[count++] = (series.at[j].value - series.at[i].value) /
+                                  (series.at[j].time - series.at[i].time);
+    qsort(slopes, count, sizeof *slopes, by_first_double);
+    return count ? (slopes[count / 2] + slopes[(count - 1) / 2]) / 2 : NAN;
+}
+
+/* Whether the level that it never again falls below rises in each third, and most surely in the
+ * last, where a ramp levels off. */
+static bool keeps_rising(struct readings series, double slope)
+{
+    if (series.count <= PARTS)
+        return false;
+    size_t at = series.count - 1;
+    struct reading later = series.at[at];
+    double start = series.at[0].time, length = later.time - start, floor = later.value;
+    for (size_t part = PARTS; part--;) {
+        double edge = start + length * (double)part / PARTS;
+        do
+            floor = fmin(floor, series.at[--at].value);
+        while (at > part && (series.at[at].time + series.at[at - 1].time) / 2 >= edge);
+        double least = (part == PARTS - 1 ? 0.5 : 0.25) * slope * (later.time - series.at[at].time);
+        if (!(later.value - floor > least))
+            return false;
+        later = (struct reading){series.at[at].time, floor};
+    }
+    return true;
+}
+
+static void judge_growth(struct memory_use *use, const struct table *timeline)
+{
+    struct readings own = readings_of(timeline, "anonymous_memory");
+    struct readings peaks = readings_of(timeline, "peak_memory"), steady = steady_part(own);
+    if (own.count > 1)
+        use->flush_interval = own.at[own.count - 1].time - own.at[own.count - 2].time;
+    if (steady.count > PARTS) {
+        use->since = steady.at[0].time;
+        use->until = steady.at[steady.count - 1].time;
+        use->growth = slope_of(steady);
+        use->is_judged = !isnan(use->growth);
+        double grown = use->growth * (use->until - use->since);
+        /* A few readings of memory that comes and goes can rise by chance, but its peak does not.
+         */
+        use->is_growing = grown >= fmax(LEAST_GROWTH, LEAST_SHARE * steady.at[0].value) &&
+                          keeps_rising(steady, use->growth) &&
+                          (steady.count >= READINGS_THAT_RULE_OUT_CHURN ||
+                           keeps_rising(between(peaks, use->since, use->until), use->growth));
+    }
+    free(own.at);
+    free(peaks.at);
+}
+
+static struct memory_use *use_of(struct memory_use *uses, const struct profile_run *run,
+                                 struct row row)
+{
+    int64_t rank = row_cell(row, "rank");
+    return rank >= 0 && rank < run->ranks ? &uses[rank] : NULL;
+}
+
+static void read_levels(struct memory_use *uses, profile *run)
+{
+    struct memory_use *use;
+    EACH_ROW (row, profile_table(run, TABLE_OS_PROCESS))
+        if ((use = use_of(uses, profile_run(run), row))) {
+            use->resident = cell_value(row_cell(row, "resident_memory"));
+            use->peak = cell_value(row_cell(row, "peak_memory"));
+        }
+    EACH_ROW (row, profile_table(run, TABLE_OS_MEMORY))
+        if ((use = use_of(uses, profile_run(run), row))) {
+            use->cgroup = row_text(row, "cgroup");
+            use->limit = cell_value(row_cell(row, "limit"));
+            use->available = cell_value(row_cell(row, "available"));
+            use->oom_kills = cell_value(row_cell(row, "oom_kills"));
+        }
+}
+
+/* The ranks of one host under one limit. */
+struct pool {
+    double available, growth, oom_kills;
+};
+
+static enum memory_kill judge_kill(const struct memory_use *use, const char *state)
+{
+    if (strcmp(state, "killed") != 0)
+        return MEMORY_NOT_KILLED;
+    if (use->oom_kills > 0)
+        return MEMORY_KILLED;
+    return use->available <= NEARLY_FULL * use->limit ||
+                   use->exhausted_in <= 2 * use->flush_interval
+               ? MEMORY_LIKELY_KILLED
+               : MEMORY_NOT_KILLED;
+}
+
+static size_t pool_of(struct keyset *pools, const struct profile_rank *rank,
+                      const struct memory_use *use)
+{
+    return keyset_add(pools, (int64_t[]){string_id(rank->host), string_id(use->cgroup)});
+}
+
+static void share_limits(struct memory_use *uses, const struct profile_run *run)
+{
+    struct keyset keys = {.width = 2};
+    struct pool *pools = memory_array((size_t)run->ranks, sizeof *pools);
+    for (int rank = 0; rank < run->ranks; rank++)
+        pools[rank] = (struct pool){NAN, 0, NAN};
+    for (int rank = 0; rank < run->ranks; rank++) {
+        const struct memory_use *use = &uses[rank];
+        struct pool *pool = &pools[pool_of(&keys, &run->rank[rank], use)];
+        *pool = (struct pool){fmin(pool->available, use->available),
+                              pool->growth + (use->is_growing ? use->growth : 0),
+                              fmax(pool->oom_kills, use->oom_kills)};
+    }
+    for (int rank = 0; rank < run->ranks; rank++) {
+        struct memory_use *use = &uses[rank];
+        const struct pool *pool = &pools[pool_of(&keys, &run->rank[rank], use)];
+        use->available = pool->available;
+        use->oom_kills = pool->oom_kills;
+        use->exhausted_in = ratio_of(pool->available, pool->growth);
+        use->kill = judge_kill(use, run->rank[rank].state);
+    }
+    free(pools);
+    keyset_clear(&keys);
+}
+
+struct memory_use *memory_use_create(profile *run)
+{
+    int ranks = profile_run(run)->ranks;
+    struct memory_use *uses = memory_array((size_t)ranks, sizeof *uses);
+    for (int rank = 0; rank < ranks; rank++)
+        uses[rank] = (struct memory_use){NAN, NAN, .growth = NAN, NAN, NAN, NAN, "", NAN, NAN, NAN};
+    read_levels(uses, run);
+    for (int rank = 0; rank < ranks; rank++) {
+        struct table *timeline = profile_rank_table(run, TABLE_CORE_TIMELINE, rank);
+        judge_growth(&uses[rank], timeline);
+        table_destroy(timeline);
+    }
+    share_limits(uses, profile_run(run));
+    return uses;
+}
+
+/* ---- By call path ---- */
+
+/* The slope of each path is that of the least squares over the flushes, in which a path that has
+ * no row held next to nothing. Every flush has one folded row. */
+bool memory_use_add_heap_growth(profile *run, int rank, const struct memory_use *use,
+                                double *growth)
+{
+    struct table *history =
+        use->is_judged ? profile_rank_table(run, TABLE_HEAP_HISTORY, rank) : NULL;
+    /* The plugin's rows come a moment before the timeline's of the same flush. */
+    double since = use->since - fmin(use->flush_interval, 0.1) / 2, sum = 0, squares = 0;
+    struct keyset times = {.width = 1};
+    EACH_ROW (row, history) {
+        int64_t ns = row_cell(row, "time");
+        size_t known = times.count;
+        if (cell_seconds(ns) >= since && cell_seconds(ns) <= use->until &&
+            keyset_add(&times, &ns) == known) {
+            sum += cell_seconds(ns) - since;
+            squares += pow(cell_seconds(ns) - since, 2);
+        }
+    }
+    bool is_known = times.count >= PARTS;
+    double mean = ratio_of(sum, (double)times.count), variance = squares - mean * sum;
+    EACH_ROW (row, is_known ? history : NULL) {
+        int64_t ns = row_cell(row, "time"), stack = row_cell(row, "stack");
+        if (keyset_find(&times, &ns) >= 0 && (uint64_t)stack < profile_code(run)->stack_count)
+            growth[stack] += (cell_seconds(ns) - since - mean) *
+                             fmax(cell_value(row_cell(row, "live")), 0) / variance;
+    }
+    keyset_clear(&times);
+    table_destroy(history);
+    return is_known;
+}
