@@ -30,6 +30,7 @@ PAGE_JS = \
 	analysis/html/page/views/source.js \
 	analysis/html/page/views/mpi.js \
 	analysis/html/page/views/matrix.js \
+	analysis/html/page/views/files.js \
 	analysis/html/page/views/ranks.js \
 	analysis/html/page/views/placement.js \
 	analysis/html/page/views/regions.js \

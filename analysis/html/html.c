@@ -20,6 +20,7 @@ enum {
     MOST_REGIONS = 1500,
     MOST_NOTES = 200,
     MOST_COMMUNICATORS = 200,
+    MOST_FILES = 200,
     MOST_RANKS_OF_A_FINDING = 10240
 };
 
@@ -59,9 +60,12 @@ static json_t *gather_data(const struct html_source *source, int rank)
         {"activity", html_activity(source)}, {"series", html_series(source)},
         {"sites", html_sites(source)}, {"lines", html_lines(source)},
         {"communicators", html_excerpt(source, "communicators", MOST_COMMUNICATORS)},
+        {"files", html_excerpt(source, "files", MOST_FILES)},
+        {"filePaths", html_excerpt(source, "file_paths", MOST_FILES)},
         {"tables", html_tables(source)});
-    static const char *const unchanged[] = {"run",      "efficiency", "time",    "threads",  "mpi",
-                                            "locality", "counters",   "metrics", "overhead", NULL};
+    static const char *const unchanged[] = {"run",      "efficiency",      "time",     "threads",
+                                            "mpi",      "locality",        "counters", "metrics",
+                                            "overhead", "file_interfaces", NULL};
     for (const char *const *name = unchanged; *name; name++)
         json_object_set(data, *name, report_get(source->report, *name));
     json_put(data, "time", json_copy(json_object_get(data, "time")));

@@ -223,34 +223,59 @@ struct memory_use *memory_use_create(profile *run)
 
 /* ---- By call path ---- */
 
-/* The slope of each path is that of the least squares over the flushes, in which a path that has
- * no row held next to nothing. Every flush has one folded row. */
+/* Gives the keyset the times of the flushes at which the rank was judged, in order. */
+static void find_flushes(struct keyset *times, struct table *history, const struct memory_use *use)
+{
+    /* Its first columns are rank and time. */
+    if (table_rows(history) > 0 && history->column_count >= 2)
+        table_sort(history, 2);
+    /* The plugin's rows come a moment before the timeline's of the same flush. */
+    double since = use->since - fmin(use->flush_interval, 1) / 4;
+    EACH_ROW (row, history) {
+        int64_t time = row_cell(row, "time");
+        if (cell_seconds(time) >= since && cell_seconds(time) <= use->until)
+            keyset_add(times, &time);
+    }
+}
+
+/* `series` has the flushes' times. A path that has no row at one held next to nothing. */
+static double steady_growth(struct readings series, const struct keyset *times,
+                            const struct table *history, int64_t stack)
+{
+    int column = table_column(history, "stack");
+    for (size_t i = 0; i < series.count; i++)
+        series.at[i].value = 0;
+    EACH_ROW (row, history) {
+        if (table_cell(history, row.index, column) != stack)
+            continue;
+        ptrdiff_t flush = keyset_find(times, &(int64_t){row_cell(row, "time")});
+        if (flush >= 0)
+            series.at[flush].value += fmax(cell_value(row_cell(row, "live")), 0);
+    }
+    double slope = slope_of(series);
+    return slope > 0 && keeps_rising(series, slope) ? slope : 0;
+}
+
 bool memory_use_add_heap_growth(profile *run, int rank, const struct memory_use *use,
                                 double *growth)
 {
     struct table *history =
         use->is_judged ? profile_rank_table(run, TABLE_HEAP_HISTORY, rank) : NULL;
-    /* The plugin's rows come a moment before the timeline's of the same flush. */
-    double since = use->since - fmin(use->flush_interval, 0.1) / 2, sum = 0, squares = 0;
-    struct keyset times = {.width = 1};
-    EACH_ROW (row, history) {
-        int64_t ns = row_cell(row, "time");
-        size_t known = times.count;
-        if (cell_seconds(ns) >= since && cell_seconds(ns) <= use->until &&
-            keyset_add(&times, &ns) == known) {
-            sum += cell_seconds(ns) - since;
-            squares += pow(cell_seconds(ns) - since, 2);
-        }
+    struct keyset times = {.width = 1}, stacks = {.width = 1};
+    find_flushes(&times, history, use);
+    struct readings series = {memory_array(times.count, sizeof *series.at), times.count};
+    for (size_t i = 0; i < series.count; i++)
+        series.at[i].time = cell_seconds(*keyset_key(&times, i));
+    EACH_ROW (row, series.count > PARTS ? history : NULL) {
+        int64_t stack = row_cell(row, "stack");
+        size_t known = stacks.count;
+        if ((uint64_t)stack < profile_code(run)->stack_count &&
+            keyset_add(&stacks, &stack) == known)
+            growth[stack] += steady_growth(series, &times, history, stack);
     }
-    bool is_known = times.count >= PARTS;
-    double mean = ratio_of(sum, (double)times.count), variance = squares - mean * sum;
-    EACH_ROW (row, is_known ? history : NULL) {
-        int64_t ns = row_cell(row, "time"), stack = row_cell(row, "stack");
-        if (keyset_find(&times, &ns) >= 0 && (uint64_t)stack < profile_code(run)->stack_count)
-            growth[stack] += (cell_seconds(ns) - since - mean) *
-                             fmax(cell_value(row_cell(row, "live")), 0) / variance;
-    }
+    free(series.at);
+    keyset_clear(&stacks);
     keyset_clear(&times);
     table_destroy(history);
-    return is_known;
+    return series.count > PARTS;
 }

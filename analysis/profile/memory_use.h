@@ -24,8 +24,9 @@ struct memory_use {
 /* One for each rank of the run. The caller frees them. */
 struct memory_use *memory_use_create(profile *run);
 
-/* Adds to `growth`, which is indexed like profile_code.stacks, by how much a second each call
- * path's blocks grew while the rank was judged. False without enough of the heap plugin's data. */
+/* Adds to `growth`, which is indexed like profile_code.stacks, the bytes a second of each call
+ * path whose blocks kept rising while the rank was judged. False without enough of the heap
+ * plugin's data. */
 bool memory_use_add_heap_growth(profile *run, int rank, const struct memory_use *use,
                                 double *growth);
 

@@ -85,7 +85,7 @@ static void find_limiting_group(void)
 
 static int64_t available_in_group(void)
 {
-    if (group_limit == INT64_MAX || !read_in(limiting_group, hierarchy->usage))
+    if (!hierarchy || group_limit == INT64_MAX || !read_in(limiting_group, hierarchy->usage))
         return INSTR_NOT_MEASURED;
     int64_t used = parse_number(text, NULL);
     if (used < 0 || !read_in(limiting_group, "memory.stat"))

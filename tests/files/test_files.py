@@ -75,7 +75,7 @@ def test_mpi_io_has_names_and_is_counted_once(job, env):
         (8000, 0, 0, None)
     assert only(report["files"], name="[failed to open]")["opens"] == 2
     assert file_named(job, job.report("--rank", 1), "shared", "mpi-io")["bytes_written"] == size / 2
-    assert report["run"]["file_interfaces"] == ["posix", "stdio"] * len(env) + ["mpi-io"]
+    assert [row["measured"] for row in report["file_interfaces"]] == [bool(env), bool(env), True]
     text = flowing(job.instr("report", "--files").stdout)
     assert "mpi-io shared" in text and ("instr run --plugins io" in text) == (not env)
 

@@ -117,7 +117,7 @@ def test_the_heap_plugin_names_the_keeper_and_not_the_churner(job, allocator, mo
     assert first["live_bytes"] == (0 if mode == "blocks" else first["allocated_bytes"])
     churn = [row for row in report["heap"] if row["path"] and "scratch" in row["path"][-1]]
     assert sum(row["allocated_bytes"] for row in churn) == approx(told[0].churned, rel=0.01)
-    assert sum(row["live_bytes"] for row in churn) == 0
+    assert {(row["live_bytes"], row["growth"]) for row in churn} == {(0, 0)}
     assert undocumented(report, "json.md") == set()
 
 

@@ -32,6 +32,14 @@
  */
 
 /**
+ * @typedef {{interface: string, time_s: Figure, calls: Figure, bytes_read: number,
+ *   bytes_written: number, bandwidth: Figure, requests: Figure}} FileTraffic
+ * @typedef {FileTraffic & {name: string | null, opens: Figure, syncs: Figure}} FileRow
+ * @typedef {FileTraffic & {function: string, through: string | null, path: string[],
+ *   lines: (string | null)[], estimated: boolean}} FilePath
+ */
+
+/**
  * @typedef {{compute_s: Figure, mpi_s: Figure, wait_s: Figure, unsplit_s: Figure,
  *   open_calls_s: Figure, elsewhere_s?: Figure}} Split
  */
@@ -199,6 +207,9 @@
  * @property {Excerpt<Calls & {name: string | null, size: Figure, members: string | null}>}
  *   communicators
  * @property {Excerpt<Site>} sites
+ * @property {{reason: string | null}[]} file_interfaces
+ * @property {Excerpt<FileRow>} files
+ * @property {Excerpt<FilePath>} filePaths
  * @property {{hot: {function: string | null, file: string, line: number, self: number,
  *   total: number}[], text: [file: string, lines: [line: number, text: string][]][]}} lines
  * @property {Table[]} tables

@@ -79,6 +79,7 @@ json_t *data_mpi_sites(struct report *report);
 json_t *data_message_sizes(struct report *report);
 json_t *data_communicators(struct report *report);
 json_t *data_locality(struct report *report);
+json_t *data_file_interfaces(struct report *report);
 json_t *data_files(struct report *report);
 json_t *data_file_paths(struct report *report);
 json_t *data_heap(struct report *report);
@@ -92,9 +93,6 @@ void data_memory(struct report *report, struct sink sink);
 void data_traffic(struct report *report, struct sink sink);
 void data_call_tree(struct report *report, struct sink sink);
 void data_lines(struct report *report, struct sink sink);
-
-/* The interfaces to files whose calls the run recorded: "posix", "stdio", "mpi-io". */
-json_t *data_file_interfaces(struct report *report);
 
 /* Adds one rank's part of the `time` section's split. */
 void data_put_rank_split(struct report *report, json_t *row, int rank);

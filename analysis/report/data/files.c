@@ -92,14 +92,29 @@ static const char *requests_table(struct report *report, bool is_mpi)
                                                                 : TABLE_IO_SITES;
 }
 
+static const char *why_not_measured(struct report *report, bool is_mpi)
+{
+    if (profile_schema(report->profile, requests_table(report, is_mpi)))
+        return NULL;
+    if (!is_mpi)
+        return "POSIX and stdio calls, which Fortran, C++ streams and serial HDF5 make too. Run "
+               "again with `instr run --plugins io`, or with INSTR_PLUGINS=io.";
+    return report_has_mpi_calls(report)
+               ? "MPI-IO by file, as an older instr made this run. --sites has the calls."
+               : "MPI-IO, as the mpi plugin did not run.";
+}
+
 json_t *data_file_interfaces(struct report *report)
 {
-    json_t *names = profile_schema(report->profile, requests_table(report, false))
-                        ? json_pack("[ss]", "posix", "stdio")
-                        : json_array();
-    if (profile_schema(report->profile, requests_table(report, true)))
-        json_array_append_new(names, json_text("mpi-io"));
-    return names;
+    static const char *const names[] = {"posix", "stdio", "mpi-io"};
+    json_t *rows = json_array();
+    for (int i = 0; i < 3; i++) {
+        const char *reason = why_not_measured(report, i == 2);
+        json_array_append_new(rows, JSON_OBJECT({"interface", json_text(names[i])},
+                                                {"measured", json_boolean(!reason)},
+                                                {"reason", json_text(reason)}));
+    }
+    return rows;
 }
 
 json_t *data_files(struct report *report)

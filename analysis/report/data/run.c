@@ -60,7 +60,6 @@ json_t *data_run(struct report *report)
     for (const char *const *fact = facts; *fact; fact++)
         json_put(section, *fact, json_text_or_null(profile_info(report->profile, *fact)));
     json_put(section, "settings", settings(report));
-    json_put(section, "file_interfaces", data_file_interfaces(report));
     json_put(section, "only_rank", selected(report->rank));
     json_put(section, "only_thread", selected(report->thread));
     return section;

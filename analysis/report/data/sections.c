@@ -27,6 +27,7 @@ static const struct section {
     {"communicators", "calls, time and bytes of each communicator", data_communicators},
     {"locality", "traffic within and between nodes", data_locality},
     {"traffic", "who sent how much to whom", NULL, data_traffic},
+    {"file_interfaces", "which kinds of file call were measured", data_file_interfaces},
     {"files", "POSIX, stdio and MPI-IO calls on each file", data_files},
     {"file_paths", "the same for each call path", data_file_paths},
     {"memory", "each rank's memory, its growth and its limit", NULL, data_memory},

@@ -5,26 +5,15 @@
 
 enum { FILES_SHOWN = 5, PATHS_SHOWN = 8, BAR_WIDTH = 24, SIZE_BINS = 63 };
 
-static bool was_recorded(struct text *text, const char *interface)
-{
-    EACH_JSON (name, json_object_get(report_get(text->report, "run"), "file_interfaces"))
-        if (strcmp(json_string_value(name), interface) == 0)
-            return true;
-    return false;
-}
-
 static void print_gaps(struct text *text)
 {
-    if (!was_recorded(text, "posix"))
-        page_paragraph(&text->page, STYLE_WARNING, "  Not measured: ",
-                       "POSIX and stdio calls, which Fortran, C++ streams and serial HDF5 make "
-                       "too. Run again with `instr run --plugins io`, or with INSTR_PLUGINS=io.");
-    if (!was_recorded(text, "mpi-io") && report_uses_mpi(text->report))
-        page_paragraph(&text->page, STYLE_WARNING, "  Not measured: ", "%s",
-                       report_has_mpi_calls(text->report)
-                           ? "the files of MPI-IO, as an older instr made this run. --sites has "
-                             "the calls."
-                           : "MPI-IO. Run again with the mpi plugin.");
+    const char *last = "";
+    EACH_JSON (row, report_get(text->report, "file_interfaces")) {
+        const char *reason = text_at(row, "reason");
+        if (*reason && strcmp(reason, last) != 0)
+            page_paragraph(&text->page, STYLE_WARNING, "  Not measured: ", "%s", reason);
+        last = reason;
+    }
 }
 
 static double bytes_of(const json_t *row)

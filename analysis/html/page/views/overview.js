@@ -23,7 +23,7 @@ function evidenceLinks(finding) {
       ["mpi_sites", "message_sizes"],
       siteIndex >= 0
         ? link("mpi", { site: siteIndex }, `${site?.function} call site`)
-        : evidence.startsWith("m") && link("mpi", {}, "MPI calls"),
+        : ["mpi_sites", "message_sizes"].includes(evidence) && link("mpi", {}, "MPI calls"),
     ],
     [
       ["functions"],
@@ -38,6 +38,7 @@ function evidenceLinks(finding) {
         link("ranks", { ranks }, evidence === "positions" ? "Open calls" : "Ranks"),
     ],
     [["placement"], evidence === "placement" && link("placement", { ranks }, "Placement")],
+    [["memory"], evidence === "memory" && link("timeline", {}, "Memory over time")],
     [["quality"], evidence === "quality" && link("run", {}, "Data quality")],
   ];
   return candidates
