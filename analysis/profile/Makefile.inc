@@ -8,6 +8,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/profile/open.c \
 	analysis/profile/private.h \
 	analysis/profile/profile.h \
+	analysis/profile/trend.c \
+	analysis/profile/trend.h \
 	analysis/profile/tables.c
 
 BUILT_SOURCES += analysis/profile/local_functions.inc

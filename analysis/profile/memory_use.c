@@ -1,6 +1,7 @@
 #include "profile/memory_use.h"
 
 #include "present/units.h"
+#include "profile/trend.h"
 #include "schema/core.h"
 #include "schema/heap.h"
 #include "schema/os.h"
@@ -11,30 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PARTS = 3, READINGS_THAT_RULE_OUT_CHURN = 16, MOST_SLOPE_READINGS = 32 };
-
-/* The first and last parts of a run, in which it sets up and tears down. */
-static const double EDGE = 0.1;
-
 /* instr itself may add 16 MB. */
 static const double LEAST_GROWTH = 32 << 20, LEAST_SHARE = 0.05;
 
 /* Of a limit: with less left, the kernel may kill at any moment. */
 static const double NEARLY_FULL = 0.02;
-
-struct reading {
-    double time, value;
-};
-
-struct readings {
-    struct reading *at;
-    size_t count;
-};
-
-static int by_first_double(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static struct readings readings_of(const struct table *timeline, const char *name)
 {
@@ -45,89 +27,27 @@ static struct readings readings_of(const struct table *timeline, const char *nam
         if (table_cell(timeline, row.index, column) == wanted &&
             row_cell(row, "plugin") == plugin && row_cell(row, "time") >= 0 &&
             row_cell(row, "value") >= 0)
-            *APPEND(series.at, series.count) = (struct reading){cell_seconds(row_cell(row, "time")),
-                                                                cell_value(row_cell(row, "value"))};
-    if (series.count)
-        qsort(series.at, series.count, sizeof *series.at, by_first_double);
+            *APPEND(series.at, series.count) = (struct trend_point){
+                cell_seconds(row_cell(row, "time")), cell_value(row_cell(row, "value"))};
+    readings_sort(series);
     return series;
-}
-
-static struct readings between(struct readings all, double since, double until)
-{
-    for (; all.count && all.at[0].time < since; all.count--)
-        all.at++;
-    while (all.count && all.at[all.count - 1].time > until)
-        all.count--;
-    return all;
-}
-
-/* Without the first reading, the start-up, and any fall at the end. */
-static struct readings steady_part(struct readings all)
-{
-    if (all.count < 2)
-        return (struct readings){0};
-    double end = all.at[all.count - 1].time;
-    struct readings part = between(all, fmax(all.at[1].time, EDGE * end), end);
-    while (part.count > 1 && part.at[part.count - 1].time > (1 - EDGE) * end &&
-           part.at[part.count - 1].value <= part.at[part.count - 2].value)
-        part.count--;
-    return part;
-}
-
-/* The median of the slopes between pairs (Theil and Sen), which passing peaks do not move. */
-static double slope_of(struct readings series)
-{
-    double slopes[MOST_SLOPE_READINGS * MOST_SLOPE_READINGS / 2];
-    size_t count = 0, step = (series.count - 1) / MOST_SLOPE_READINGS + 1;
-    for (size_t i = 0; i < series.count; i += step)
-        for (size_t j = i + step; j < series.count; j += step)
-            if (series.at[j].time > series.at[i].time)
-                slopes[count++] = (series.at[j].value - series.at[i].value) /
-                                  (series.at[j].time - series.at[i].time);
-    qsort(slopes, count, sizeof *slopes, by_first_double);
-    return count ? (slopes[count / 2] + slopes[(count - 1) / 2]) / 2 : NAN;
-}
-
-/* Whether the level that it never again falls below rises in each third, and most surely in the
- * last, where a ramp levels off. */
-static bool keeps_rising(struct readings series, double slope)
-{
-    if (series.count <= PARTS)
-        return false;
-    size_t at = series.count - 1;
-    struct reading later = series.at[at];
-    double start = series.at[0].time, length = later.time - start, floor = later.value;
-    for (size_t part = PARTS; part--;) {
-        double edge = start + length * (double)part / PARTS;
-        do
-            floor = fmin(floor, series.at[--at].value);
-        while (at > part && (series.at[at].time + series.at[at - 1].time) / 2 >= edge);
-        double least = (part == PARTS - 1 ? 0.5 : 0.25) * slope * (later.time - series.at[at].time);
-        if (!(later.value - floor > least))
-            return false;
-        later = (struct reading){series.at[at].time, floor};
-    }
-    return true;
 }
 
 static void judge_growth(struct memory_use *use, const struct table *timeline)
 {
     struct readings own = readings_of(timeline, "anonymous_memory");
-    struct readings peaks = readings_of(timeline, "peak_memory"), steady = steady_part(own);
+    struct readings peaks = readings_of(timeline, "peak_memory"),
+                    steady = readings_steady_part(own);
     if (own.count > 1)
         use->flush_interval = own.at[own.count - 1].time - own.at[own.count - 2].time;
-    if (steady.count > PARTS) {
+    if (steady.count >= TREND_FEWEST_READINGS) {
         use->since = steady.at[0].time;
         use->until = steady.at[steady.count - 1].time;
-        use->growth = slope_of(steady);
+        use->growth = trend_slope(steady);
         use->is_judged = !isnan(use->growth);
         double grown = use->growth * (use->until - use->since);
-        /* A few readings of memory that comes and goes can rise by chance, but its peak does not.
-         */
         use->is_growing = grown >= fmax(LEAST_GROWTH, LEAST_SHARE * steady.at[0].value) &&
-                          keeps_rising(steady, use->growth) &&
-                          (steady.count >= READINGS_THAT_RULE_OUT_CHURN ||
-                           keeps_rising(between(peaks, use->since, use->until), use->growth));
+                          trend_keeps_rising(steady, peaks, use->growth);
     }
     free(own.at);
     free(peaks.at);
@@ -252,8 +172,8 @@ static double steady_growth(struct readings series, const struct keyset *times,
         if (flush >= 0)
             series.at[flush].value += fmax(cell_value(row_cell(row, "live")), 0);
     }
-    double slope = slope_of(series);
-    return slope > 0 && keeps_rising(series, slope) ? slope : 0;
+    double slope = trend_slope(series);
+    return trend_keeps_rising(series, (struct readings){0}, slope) ? slope : 0;
 }
 
 bool memory_use_add_heap_growth(profile *run, int rank, const struct memory_use *use,
@@ -266,7 +186,7 @@ bool memory_use_add_heap_growth(profile *run, int rank, const struct memory_use 
     struct readings series = {memory_array(times.count, sizeof *series.at), times.count};
     for (size_t i = 0; i < series.count; i++)
         series.at[i].time = cell_seconds(*keyset_key(&times, i));
-    EACH_ROW (row, series.count > PARTS ? history : NULL) {
+    EACH_ROW (row, series.count >= TREND_FEWEST_READINGS ? history : NULL) {
         int64_t stack = row_cell(row, "stack");
         size_t known = stacks.count;
         if ((uint64_t)stack < profile_code(run)->stack_count &&
@@ -277,5 +197,5 @@ bool memory_use_add_heap_growth(profile *run, int rank, const struct memory_use 
     keyset_clear(&stacks);
     keyset_clear(&times);
     table_destroy(history);
-    return series.count > PARTS;
+    return series.count >= TREND_FEWEST_READINGS;
 }
