@@ -7,6 +7,7 @@
 #include "schema/files.h"
 
 #include <instr/service_io.h>
+#include <stdbool.h>
 
 struct file_tables {
     const instr_host *host;
@@ -62,14 +63,35 @@ static inline void file_call_add(int64_t *values, const struct instr_io_call *ca
     instr_cell_add(&values[3], weight * call->bytes_written);
 }
 
-/* The call's row among the requests, which callers may keep. */
-static inline int64_t *file_tables_row(const struct file_tables *self, const instr_thread *thread,
-                                       const struct instr_io_call *call)
+/* The last call of one kind, and its row among the requests, which is slow to find. */
+struct file_recent_call {
+    const char *function;
+    uintptr_t return_address;
+    int64_t file, size, *request;
+};
+
+static inline size_t file_call_hash(const struct instr_io_call *call, int bits)
+{
+    return hash_to_bits(call->return_address + ((uint64_t)file_call_size(call) << 20) +
+                            ((uint64_t)call->file << 10),
+                        bits);
+}
+
+/* Makes `recent` stand for the call. Returns whether it had to change. */
+static inline bool file_tables_find(const struct file_tables *self, const instr_thread *thread,
+                                    struct file_recent_call *recent,
+                                    const struct instr_io_call *call)
 {
     const instr_host *host = self->host;
-    return host->row(self->requests, thread,
-                     (int64_t[]){call->file, host->string(call->function),
-                                 site_cell(host, call->return_address), file_call_size(call)});
+    int64_t size = file_call_size(call);
+    if (recent->return_address == call->return_address && recent->file == call->file &&
+        recent->function == call->function && recent->size == size)
+        return false;
+    int64_t keys[] = {call->file, host->string(call->function),
+                      site_cell(host, call->return_address), size};
+    *recent = (struct file_recent_call){call->function, call->return_address, call->file, size,
+                                        host->row(self->requests, thread, keys)};
+    return true;
 }
 
 /* `number` counts the thread's calls. One call in `stride` has its path taken, and stands for as

@@ -27,10 +27,8 @@ static const instr_column site_columns[] = {
 };
 
 struct recent_call {
-    const char *function;
-    uintptr_t return_address;
-    int64_t file, size;
-    int64_t *of_file, *of_site, *request;
+    struct file_recent_call call;
+    int64_t *of_file, *of_site;
 };
 
 struct thread_state {
@@ -96,24 +94,16 @@ static void forget(int fd)
 static void record(const instr_thread *thread, const struct instr_io_call *call)
 {
     struct thread_state *state = host->thread_state(host, thread);
-    int64_t size = file_call_size(call);
-    struct recent_call *recent = &state->recent[hash_to_bits(
-        call->return_address + ((uint64_t)size << 20) + ((uint64_t)call->file << 10), RECENT_BITS)];
-    if (recent->return_address != call->return_address || recent->file != call->file ||
-        recent->function != call->function || recent->size != size) {
+    struct recent_call *recent = &state->recent[file_call_hash(call, RECENT_BITS)];
+    if (file_tables_find(&tables, thread, &recent->call, call)) {
         int64_t keys[] = {call->file, host->string(call->function),
                           site_cell(host, call->return_address)};
-        *recent = (struct recent_call){call->function,
-                                       call->return_address,
-                                       call->file,
-                                       size,
-                                       host->row(files, thread, keys) + 1,
-                                       host->row(sites, thread, keys) + 3,
-                                       file_tables_row(&tables, thread, call)};
+        recent->of_file = host->row(files, thread, keys) + 1;
+        recent->of_site = host->row(sites, thread, keys) + 3;
     }
     file_call_add(recent->of_file, call, 1);
     file_call_add(recent->of_site, call, 1);
-    file_tables_add(&tables, thread, recent->request, call, state->calls++);
+    file_tables_add(&tables, thread, recent->call.request, call, state->calls++);
 }
 
 static int start(const instr_host *given)

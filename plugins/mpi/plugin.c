@@ -7,6 +7,7 @@
 struct thread_state {
     struct instr_mpi_tallies tallies;
     int request_slots_in_use;
+    struct instr_mpi_file_calls files;
 };
 
 static const instr_host *host;
@@ -20,7 +21,7 @@ static int start(const instr_host *given)
     if (instr_mpi_statistics_start(host) < 0 || instr_mpi_open_calls_start(host, layer) < 0 ||
         instr_mpi_communicator_table_start(host, layer) < 0)
         return host->fail(host, "there is no memory for its tables");
-    instr_mpi_files_start(host);
+    instr_mpi_files_start(host, offsetof(struct thread_state, files));
     return INSTR_OK;
 }
 

@@ -50,7 +50,7 @@ FUNCTION void record_pages()
 
 FUNCTION void scratch()
 {
-    sink = memset(malloc(SCRATCH), 1, SCRATCH / 2);
+    sink = memset(malloc(SCRATCH), 1, SCRATCH / 8);
     free(sink);
     for (int i = 0; i < NODES; i++)
         delete static_cast<Node *>(sink = new Node);
