@@ -47,14 +47,17 @@ static void print_heap(struct text *text, size_t limit, const char *option)
 {
     const json_t *paths = report_get(text->report, "heap");
     size_t count = json_array_size(paths), shown = 0;
-    page_heading(&text->page, "Allocations by call path", "sampled, and summed over ranks");
+    page_heading(&text->page, "Allocations by call path",
+                 "sampled, summed over ranks, and as of the last flush");
     if (!profile_schema(text->report->profile, TABLE_HEAP_PATHS))
         page_paragraph(&text->page, STYLE_WARNING, "  Not measured. ",
                        "Run again with `instr run --plugins heap`.");
     for (; shown < count && shown < limit; shown++) {
         const json_t *row = json_array_get(paths, shown);
-        page_paragraph(&text->page, STYLE_PLAIN, "  ", "growth %s, kept ~%s of ~%s allocated",
-                       rate_of(row), units_bytes(number_at(row, "live_bytes")).text,
+        page_paragraph(&text->page, STYLE_PLAIN, "  ", "%s; holds ~%s of ~%s allocated",
+                       number_at(row, "growth") == 0 ? "not growing"
+                                                     : memory_format("growth %s", rate_of(row)),
+                       units_bytes(number_at(row, "live_bytes")).text,
                        units_bytes(number_at(row, "allocated_bytes")).text);
         if (json_array_size(json_object_get(row, "path")) == 0)
             page_note(&text->page, "    by libraries' own threads, or on other paths");
