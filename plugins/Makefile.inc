@@ -8,7 +8,7 @@ DISTCLEANFILES = plugins/include/schema plugins/include/util
 noinst_LTLIBRARIES += plugins/libbuiltin.la
 plugins_libbuiltin_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libbuiltin_la_SHORTNAME = builtin
-plugins_libbuiltin_la_SOURCES = plugins/common/mpi_cells.h
+plugins_libbuiltin_la_SOURCES = plugins/common/file_tables.h plugins/common/mpi_cells.h
 
 # The others are modules in $(plugindir).
 PLUGIN_LINK = -module -avoid-version -shared -Wl,-z,now
@@ -20,6 +20,7 @@ include plugins/waits/Makefile.inc
 include plugins/os/Makefile.inc
 include plugins/python/Makefile.inc
 include plugins/io/Makefile.inc
+include plugins/heap/Makefile.inc
 include plugins/energy/Makefile.inc
 include plugins/network/Makefile.inc
 include plugins/mpit/Makefile.inc

@@ -52,6 +52,8 @@ include tests/views/Makefile.inc
 include tests/session/Makefile.inc
 include tests/harmless/Makefile.inc
 include tests/wall/Makefile.inc
+include tests/files/Makefile.inc
+include tests/memory/Makefile.inc
 include tests/plugins/Makefile.inc
 include tests/python/Makefile.inc
 include tests/pmu/Makefile.inc

@@ -4,9 +4,13 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/profile/foreign.c \
 	analysis/profile/programs.c \
 	analysis/profile/lines.c \
+	analysis/profile/memory_use.c \
+	analysis/profile/memory_use.h \
 	analysis/profile/open.c \
 	analysis/profile/private.h \
 	analysis/profile/profile.h \
+	analysis/profile/trend.c \
+	analysis/profile/trend.h \
 	analysis/profile/tables.c
 
 BUILT_SOURCES += analysis/profile/local_functions.inc

@@ -6,7 +6,9 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/data/code.c \
 	analysis/report/data/counters.c \
 	analysis/report/data/data.h \
+	analysis/report/data/files.c \
 	analysis/report/data/findings.c \
+	analysis/report/data/memory.c \
 	analysis/report/data/modules.c \
 	analysis/report/data/mpi.c \
 	analysis/report/data/traffic.c \
@@ -27,6 +29,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/library_calls.h \
 	analysis/report/measure.c \
 	analysis/report/measure.h \
+	analysis/report/memory_wording.c \
+	analysis/report/memory_wording.h \
 	analysis/report/modules.c \
 	analysis/report/modules.h \
 	analysis/report/report.c \
@@ -36,8 +40,10 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/text/code_view.c \
 	analysis/report/text/code_view.h \
 	analysis/report/text/counters.c \
+	analysis/report/text/files.c \
 	analysis/report/text/functions.c \
 	analysis/report/text/findings.c \
+	analysis/report/text/memory.c \
 	analysis/report/text/modules.c \
 	analysis/report/text/mpi.c \
 	analysis/report/text/overview.c \

@@ -4,6 +4,7 @@
 #include "present/names.h"
 #include "present/units.h"
 #include "profile/profile.h"
+#include "report/memory_wording.h"
 #include "store/memory.h"
 
 #include <string.h>
@@ -371,6 +372,8 @@ static const char *word(profile *run, const struct finding *finding)
     const char *kind = finding->kind;
     if (is(finding->variant, "team"))
         return word_team(finding);
+    if (finding->evidence == EVIDENCE_MEMORY)
+        return wording_of_memory(run, finding);
     if (string_starts_with_any(kind, lateness))
         return word_lateness(finding);
     if (is(kind, "io") && !is(finding->variant, "calls"))
@@ -435,7 +438,7 @@ const char *wording_of_next(profile *run, const struct finding *finding)
                                                         [EVIDENCE_OPEN_CALLS] = "--positions",
                                                         [EVIDENCE_QUALITY] = "--quality",
                                                         [EVIDENCE_LOSSES] = "--losses",
-                                                        [EVIDENCE_PARALLEL_REGIONS] =
+                                                        [EVIDENCE_MEMORY] = "--memory", [EVIDENCE_PARALLEL_REGIONS] =
                                                             "--parallel-regions"};
     const char *option = is(finding->variant, "bypassed") ? "--tree" : options[finding->evidence];
     bool is_of_work = is(finding->variant, "computing") || is(finding->variant, "kernel") ||

@@ -10,7 +10,7 @@ bool library_is_openmp(const char *name);
 /* The C library, its mathematics and its loader. */
 bool library_is_libc(const char *name);
 
-/* A language's runtime, MPI, instr, or a common numerical library. */
+/* A language's runtime, MPI, instr, or a common library for numerics, files or memory. */
 bool library_is_common(const char *name);
 
 /* Whether an MPI function asks if something has happened, and does not wait for it. */

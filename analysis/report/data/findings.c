@@ -21,7 +21,7 @@ static json_t *finding_row(struct report *report, const struct finding *finding)
                                                          [EVIDENCE_OPEN_CALLS] = "positions",
                                                          [EVIDENCE_QUALITY] = "quality",
                                                          [EVIDENCE_LOSSES] = "losses",
-                                                         [EVIDENCE_PARALLEL_REGIONS] =
+                                                         [EVIDENCE_MEMORY] = "memory", [EVIDENCE_PARALLEL_REGIONS] =
                                                              "parallel_regions"};
     return JSON_OBJECT(
         {"kind", json_text(finding->kind)},
