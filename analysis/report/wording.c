@@ -5,6 +5,7 @@
 #include "present/units.h"
 #include "profile/profile.h"
 #include "report/memory_wording.h"
+#include "schema/io.h"
 #include "store/memory.h"
 
 #include <string.h>
@@ -430,22 +431,22 @@ static const char *quoted(const char *word)
 
 const char *wording_of_next(profile *run, const struct finding *finding)
 {
-    static const char *const options[EVIDENCE_COUNT] = {[EVIDENCE_SITE] = "--mpi-paths",
-                                                        [EVIDENCE_SIZES] = "--sizes",
-                                                        [EVIDENCE_FUNCTION] = "--functions",
-                                                        [EVIDENCE_RANKS] = "--ranks",
-                                                        [EVIDENCE_PLACEMENT] = "--ranks",
-                                                        [EVIDENCE_OPEN_CALLS] = "--positions",
-                                                        [EVIDENCE_QUALITY] = "--quality",
-                                                        [EVIDENCE_LOSSES] = "--losses",
-                                                        [EVIDENCE_MEMORY] = "--memory", [EVIDENCE_PARALLEL_REGIONS] =
-                                                            "--parallel-regions"};
+    static const char *const options[EVIDENCE_COUNT] = {
+        [EVIDENCE_SITE] = "--mpi-paths",     [EVIDENCE_SIZES] = "--sizes",
+        [EVIDENCE_FUNCTION] = "--functions", [EVIDENCE_RANKS] = "--ranks",
+        [EVIDENCE_PLACEMENT] = "--ranks",    [EVIDENCE_OPEN_CALLS] = "--positions",
+        [EVIDENCE_QUALITY] = "--quality",    [EVIDENCE_LOSSES] = "--losses",
+        [EVIDENCE_MEMORY] = "--memory",      [EVIDENCE_PARALLEL_REGIONS] = "--parallel-regions"};
     const char *option = is(finding->variant, "bypassed") ? "--tree" : options[finding->evidence];
     bool is_of_work = is(finding->variant, "computing") || is(finding->variant, "kernel") ||
                       is(finding->variant, "blocked") ||
                       (is(finding->variant, "team") && finding->evidence == EVIDENCE_FUNCTION);
-    if ((is_of_work || is(finding->kind, "page_faults") || is(finding->kind, "blocked")) &&
-        finding->function && finding->ranks.count)
+    bool is_file_access = is(finding->kind, "io");
+    if (is_file_access && (is(finding->variant, "calls") || profile_schema(run, TABLE_IO_REQUESTS)))
+        option = "--files";
+    else if ((is_of_work || is_file_access || is(finding->kind, "page_faults") ||
+              is(finding->kind, "blocked")) &&
+             finding->function && finding->ranks.count)
         option = memory_format("--rank %d --callers %s", finding->ranks.ranks[0],
                                quoted(name_brief_kept(finding->function)));
     return memory_format("instr report %s %s", quoted(profile_run(run)->path), option);

@@ -33,7 +33,7 @@
     X(COL_OS_PROCESS_WRITE_CALLS, "write_calls", INSTR_INTEGER, INSTR_SUM, NULL,                   \
       "System calls by which the first thread wrote")                                              \
     X(COL_OS_PROCESS_WRITTEN_BYTES, "written_bytes", INSTR_INTEGER, INSTR_SUM, "bytes",            \
-      "What they wrote") \
+      "What they wrote")                                                                           \
     X(COL_OS_PROCESS_ANONYMOUS_MEMORY, "anonymous_memory", INSTR_INTEGER, INSTR_MAX, "bytes",      \
       "Resident or swapped at the last flush, and neither a file's nor shared", INSTR_TIMELINE)
 SCHEMA_ENUM(TABLE_OS_PROCESS_COLUMNS, TABLE_OS_PROCESS_WIDTH);

@@ -13,16 +13,12 @@ static json_t *site_object(const struct call_site *site)
 
 static json_t *finding_row(struct report *report, const struct finding *finding)
 {
-    static const char *const evidence[EVIDENCE_COUNT] = {[EVIDENCE_SITE] = "mpi_sites",
-                                                         [EVIDENCE_SIZES] = "message_sizes",
-                                                         [EVIDENCE_FUNCTION] = "functions",
-                                                         [EVIDENCE_RANKS] = "ranks",
-                                                         [EVIDENCE_PLACEMENT] = "placement",
-                                                         [EVIDENCE_OPEN_CALLS] = "positions",
-                                                         [EVIDENCE_QUALITY] = "quality",
-                                                         [EVIDENCE_LOSSES] = "losses",
-                                                         [EVIDENCE_MEMORY] = "memory", [EVIDENCE_PARALLEL_REGIONS] =
-                                                             "parallel_regions"};
+    static const char *const evidence[EVIDENCE_COUNT] = {
+        [EVIDENCE_SITE] = "mpi_sites",      [EVIDENCE_SIZES] = "message_sizes",
+        [EVIDENCE_FUNCTION] = "functions",  [EVIDENCE_RANKS] = "ranks",
+        [EVIDENCE_PLACEMENT] = "placement", [EVIDENCE_OPEN_CALLS] = "positions",
+        [EVIDENCE_QUALITY] = "quality",     [EVIDENCE_LOSSES] = "losses",
+        [EVIDENCE_MEMORY] = "memory",       [EVIDENCE_PARALLEL_REGIONS] = "parallel_regions"};
     return JSON_OBJECT(
         {"kind", json_text(finding->kind)},
         {"text", json_text(wording_of_finding(report->profile, finding))},

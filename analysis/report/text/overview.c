@@ -161,10 +161,22 @@ static void print_other_events(struct text *text)
 
 void text_overview(struct text *text)
 {
-    static void (*const parts[])(struct text *) = {
-        text_positions, text_findings,         text_run,       text_time,    text_modules,
-        text_ranks,     text_parallel_regions, text_functions, text_tree,    print_other_events,
-        text_sites, text_files,     text_regions,          text_counters,  text_plugins, text_quality};
+    static void (*const parts[])(struct text *) = {text_positions,
+                                                   text_findings,
+                                                   text_run,
+                                                   text_time,
+                                                   text_modules,
+                                                   text_ranks,
+                                                   text_parallel_regions,
+                                                   text_functions,
+                                                   text_tree,
+                                                   print_other_events,
+                                                   text_sites,
+                                                   text_files,
+                                                   text_regions,
+                                                   text_counters,
+                                                   text_plugins,
+                                                   text_quality};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         parts[i](text);
     page_end_line(&text->page);

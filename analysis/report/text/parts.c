@@ -65,15 +65,21 @@ void text_path(struct text *text, const json_t *row)
     enum { FRAMES_SHOWN = 12 };
     const json_t *path = json_object_get(row, "path"), *lines = json_object_get(row, "lines");
     size_t count = json_array_size(path), shown = 0;
+    struct label *labels = memory_array(count, sizeof *labels);
+    for (size_t i = 0; i < count; i++)
+        labels[i].function = json_string_value(json_array_get(path, count - 1 - i));
+    labels_tell_apart(labels, count);
     for (; shown < count && (shown < FRAMES_SHOWN || text->top == SIZE_MAX); shown++) {
-        const char *name = json_string_value(json_array_get(path, count - 1 - shown));
-        if (strncmp(name, "__libc_start", strlen("__libc_start")) == 0)
-            return;
+        if (strncmp(labels[shown].name, "__libc_start", strlen("__libc_start")) == 0) {
+            count = shown;
+            break;
+        }
         const char *line = json_string_value(json_array_get(lines, count - 1 - shown));
-        page_print(&text->page, STYLE_PLAIN, "      from %s", name_brief_kept(name));
+        page_print(&text->page, STYLE_PLAIN, "      from %s", label_text(&labels[shown]));
         page_print(&text->page, STYLE_FAINT, "%s%s", line ? "  " : "", line ? line : "");
         page_end_line(&text->page);
     }
+    free(labels);
     if (shown < count)
         page_note(&text->page, "    and %zu more (--all)", count - shown);
 }
