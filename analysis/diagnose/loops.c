@@ -43,10 +43,13 @@ static int visit_totals(const struct table *totals, int rank, void *user)
     struct search *self = user;
     const struct job *job = self->job;
     struct rank_times *times = &job->rank[rank];
-    double between = 0, in_loops = 0;
+    double between = 0, whole = 0, in_loops = 0;
     EACH_ROW (row, totals)
-        between += row_cell(row, "thread") == times->thread ? row_amount(row, "between") : 0;
-    if (between < fmax(LEAST_SHARE * times->time, LEAST_NS))
+        if (row_cell(row, "thread") == times->thread && row_cell(row, "tests") > 0) {
+            between += row_amount(row, "between");
+            whole += row_amount(row, "time");
+        }
+    if (between < fmax(LEAST_SHARE * times->time, LEAST_NS) || between < whole / 2)
         return 0;
     struct profile_costs *costs = profile_costs(
         job->profile, &(struct profile_selection){NULL, PROFILE_WALL, rank, (int)times->thread,
@@ -58,7 +61,8 @@ static int visit_totals(const struct table *totals, int rank, void *user)
     /* Samples put some of the time between two calls into the calls, so count what they put
      * elsewhere. */
     double elsewhere = costs ? amount_of(costs->total) - in_loops : 0;
-    times->works_between_tests = elsewhere - (times->useful + times->own - between) > between / 2;
+    times->works_between_tests =
+        in_loops < between / 3 && elsewhere - (times->useful + times->own - between) > between / 2;
     profile_costs_destroy(costs);
     return 0;
 }

@@ -5,7 +5,7 @@
 #include "present/units.h"
 #include "profile/profile.h"
 #include "report/memory_wording.h"
-#include "schema/io.h"
+#include "schema/files.h"
 #include "store/memory.h"
 
 #include <string.h>

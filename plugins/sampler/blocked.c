@@ -101,9 +101,11 @@ static bool read_call(int tid, struct blocked_call *call)
     return false;
 }
 
-/* False if it runs, or has moved while it was looked at. */
-static bool find_place(const instr_thread *thread, struct blocked_place *place)
+/* False if it runs. A short wait may end during the look, and then the stack may be wrong; it
+ * counts only if the thread has been found standing still with that very stack. */
+static bool find_place(struct blocked_sampler *self, struct blocked_place *place)
 {
+    const instr_thread *thread = self->stream->thread;
     struct blocked_call call;
     int64_t cpu = host->usage(thread)->of[INSTR_CPU_NS];
     if (!read_call(thread->tid, &call))
@@ -114,21 +116,42 @@ static bool find_place(const instr_thread *thread, struct blocked_place *place)
         __atomic_load_n(&host->mpi_call(thread)->function, __ATOMIC_ACQUIRE),
         instr_wait_kind_of(&call, thread->tid), sampling->blocked_stack(thread, call.sp, call.pc)};
     sampling->update_times(thread);
-    return host->usage(thread)->of[INSTR_CPU_NS] == cpu;
+    int32_t *known = &self->known_stacks[(uint64_t)place->stack % KNOWN_STACKS];
+    if (host->usage(thread)->of[INSTR_CPU_NS] == cpu)
+        *known = (int32_t)place->stack;
+    return *known == place->stack;
+}
+
+/* Looks miss most waits that are about as short as they are. So one that finds such a wait stands
+ * for all of them since the last that did, by the clocks. */
+static bool note_short_waits(struct blocked_sampler *self, const struct instr_usage *usage)
+{
+    enum { SHORT_NS = 100000, MANY = 3 };
+    int64_t waits = usage->of[INSTR_TIMESLICES] < 0 || self->usage.of[INSTR_TIMESLICES] < 0
+                        ? 0
+                        : usage->of[INSTR_TIMESLICES] - self->usage.of[INSTR_TIMESLICES];
+    int64_t blocked = instr_clocks_split(usage).blocked - instr_clocks_split(&self->usage).blocked;
+    bool are_short = waits >= MANY && blocked > 0 && blocked < waits * SHORT_NS;
+    self->in_short_waits += are_short ? blocked : 0;
+    return are_short;
 }
 
 /* A look that had to wait for a CPU has probably waited for this very thread to give it up. The
  * thread was then running when the look was due. */
 static void begin_wait(struct blocked_sampler *self, const struct instr_usage *usage)
 {
-    bool had_wait = self->row;
+    bool had_wait = self->row, waits_are_short = note_short_waits(self, usage);
     pay(self);
     self->row = NULL;
     self->looks = 0;
-    if (!find_place(self->stream->thread, &self->place))
+    if (!find_place(self, &self->place))
         return;
     self->row = instr_stream_blocked_row(self->stream, &self->place);
     self->owed = round_was_queued ? 0 : self->slot;
+    if (self->owed && waits_are_short) {
+        self->owed = self->in_short_waits;
+        self->in_short_waits = 0;
+    }
     self->paid = 0;
     bool is_only_wait = usage->of[INSTR_TIMESLICES] >= 0 &&
                         usage->of[INSTR_TIMESLICES] <= self->usage.of[INSTR_TIMESLICES] + 1 &&

@@ -9,6 +9,8 @@
 
 #include "sampler/tables.h"
 
+enum { KNOWN_STACKS = 61 };
+
 /* Starts zeroed, and passes to the thread that takes over the index. Only serial hooks use it. */
 struct blocked_sampler {
     struct sample_stream *stream; /* of the thread's CPU time */
@@ -23,6 +25,9 @@ struct blocked_sampler {
     int64_t owed, paid;
     int64_t blocked_before; /* its blocked time when that began, or INSTR_NOT_MEASURED */
     int looks;
+
+    int64_t in_short_waits; /* blocked time that no look has stood for yet */
+    int32_t known_stacks[KNOWN_STACKS];
 };
 
 void instr_blocked_start(const instr_host *host, const struct sampled_event *event);

@@ -52,7 +52,8 @@ def test_ranks_function_cost_and_saving(job, way):
     def twin():
         _, took, report = run_way(job, way, "computing", "mended")
         mended.append(took)
-        assert report["findings"] == []
+        # Some ways make a window or a communicator in each step, mended or not.
+        assert {finding["kind"] for finding in report["findings"]} <= {"repeated_setup"}
 
     def planted(cause):
         waited, took, report = run_way(job, way, cause)

@@ -52,6 +52,9 @@ RUNS = [
     Run("files/streams.cpp", ranks=1),
     Run("memory/growth.cpp", "0.2 blocks nodes", varies=True),
     Run("plugins/many_requests.c"),
+    Run("formatted.f90", ranks=1),
+    Run("formatted.cpp", ranks=1),
+    Run("own_losses.c", "remaps", varies=True),
     Run("machine_info.c", ranks=0),
     Run("many_paths.c", ranks=1),
     Run("merge/named.c", flags=("-DMPI_RUN",)),
@@ -89,7 +92,9 @@ RUNS = [
     Run("wall/rhythms.c", "sleepy 1000 0.2", ranks=1, varies=True),
 ]
 
-ELSEWHERE = {"files/datasets.c",
+ELSEWHERE = {"files/datasets.c", "libraries/program.cpp", "teams.c",
+             "python/churn.py", "python/embedded.c", "python/mixed.py", "python/planted.py",
+             "python/unknown_version.c",
              "harmless/translated.c", "mpi/late_loader.c", "mpi/ring.py", "mpi/sessions.c",
              "mpi/spawn.c", "plugins/kernels.cpp", "sampled_hdf5.c", "storm.cpp"}
 NOT_JOBS = {"stuck.c": "it never ends",
