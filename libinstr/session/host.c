@@ -181,7 +181,11 @@ int instr_layer_provide(const char *name, const void *service)
 
 static int add_runtime(const instr_runtime *runtime)
 {
-    return instr_phase() > INSTR_STARTING ? INSTR_ESTATE : instr_runtimes_add(runtime);
+    if (instr_phase() > INSTR_STARTING)
+        return INSTR_ESTATE;
+    if (!instr_source_lines_start(instr_heap_get) || !instr_unwind_declare_source_lines())
+        return INSTR_ENOMEM;
+    return instr_runtimes_add(runtime);
 }
 
 int instr_host_service_count(void)

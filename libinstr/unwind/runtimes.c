@@ -26,8 +26,6 @@ int instr_runtimes_add(const instr_runtime *runtime)
         return INSTR_EINVAL;
     if (runtime_count == MOST_RUNTIMES)
         return INSTR_ETOOMANY;
-    if (!instr_source_lines_start() || !instr_unwind_declare_source_lines())
-        return INSTR_ENOMEM;
     runtimes[runtime_count++] = (struct runtime){*runtime, loop};
     return 0;
 }

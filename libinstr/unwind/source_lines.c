@@ -1,7 +1,5 @@
 #include "unwind/source_lines.h"
 
-#include "base/heap.h"
-
 #include <string.h>
 
 enum { TEXT_BYTES = 512 << 10, SLOTS = 4 * INSTR_MAX_SOURCE_LINES, MOST_PROBES = 64 };
@@ -14,10 +12,10 @@ static struct store {
     char texts[TEXT_BYTES];
 } * store;
 
-bool instr_source_lines_start(void)
+bool instr_source_lines_start(void *(*allocate)(size_t size))
 {
     if (!store)
-        __atomic_store_n(&store, instr_heap_get(sizeof *store), __ATOMIC_RELEASE);
+        __atomic_store_n(&store, allocate(sizeof *store), __ATOMIC_RELEASE);
     return store;
 }
 

@@ -7,8 +7,8 @@
 
 #define INSTR_MAX_SOURCE_LINES 16384
 
-/* False if out of memory. */
-bool instr_source_lines_start(void);
+/* `allocate` gives zeroed memory. False if there is none. */
+bool instr_source_lines_start(void *(*allocate)(size_t size));
 
 /* instr_host.source_address. */
 uintptr_t instr_source_line_address(const instr_source_line *line);

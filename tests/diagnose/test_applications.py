@@ -73,7 +73,7 @@ def test_waiting_in_openfoam(job):
     job.run("sh", "-ec", f"""
         cp -r {OPENFOAM}/. .
         find . -name '*.gz' -exec gunzip {{}} +
-        sed -i -e '/^functions/,$d' -e 's/^endTime .*/endTime 80;/' system/controlDict
+        sed -i -e '/^functions/,$d' -e 's/^endTime .*/endTime 200;/' system/controlDict
         echo 'FoamFile {{ version 2.0; format ascii; class dictionary; object decomposeParDict; }}
               numberOfSubdomains 2; method simple; coeffs {{ n (2 1 1); }}' >system/decomposeParDict
         blockMesh && decomposePar""", env=env)
@@ -83,5 +83,7 @@ def test_waiting_in_openfoam(job):
         assert_agrees_with_trace(job, report)
         assert sum("Smoother" in name or "Solver" in name or "PCG" in name
                    for row in report["mpi_paths"][:10] for name in row["path"]) > 3
+        assert sum(row["cost_s"] for row in report["losses"] if row["kind"] == "page_faults") > \
+            0.3 * report["time"]["kernel_s"]
 
     assert_rate([check] * 3, most_failures=1)
