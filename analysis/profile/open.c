@@ -122,7 +122,7 @@ int profile_open(const char *path, const struct profile_options *options, profil
     if (status == 0 && run.is_one_file && store_open(run.path, &file) == 0 &&
         strcmp(store_format(file), STORE_PROFILE) == 0) {
         status = adopt(file, run.path, opened);
-        if (status == 0)
+        if (*opened)
             migrate(*opened);
     } else if (status == 0) {
         store_close(file);

@@ -276,7 +276,7 @@ static void prepare(void (*way)(void))
 
 #define ENTRY(name)                                                                                \
     {                                                                                              \
-#name, (void (*)(void))(name)                                                              \
+#name, name                                                                                \
     }
 
 static void (*find(const char *name))(void)
@@ -284,11 +284,7 @@ static void (*find(const char *name))(void)
     static const struct {
         const char *name;
         void (*function)(void);
-    } all[] = {ENTRY(computing),
-               ENTRY(reading),
-               ENTRY(faulting),
-               ENTRY(sleeping),
-               ENTRY(allreduce),
+    } all[] = {ENTRY(allreduce),
                ENTRY(waitall),
                ENTRY(testall),
                ENTRY(test_and_sleep),
@@ -316,10 +312,18 @@ static void (*find(const char *name))(void)
     abort();
 }
 
+static void (*find_cause(const char *name))(double)
+{
+    return strcmp(name, "computing") == 0  ? computing
+           : strcmp(name, "reading") == 0  ? reading
+           : strcmp(name, "faulting") == 0 ? faulting
+                                           : sleeping;
+}
+
 int main(int argc, char **argv)
 {
     int provided;
-    void (*way)(void) = find(argv[1]), (*cause)(double) = (void (*)(double))find(argv[2]);
+    void (*way)(void) = find(argv[1]), (*cause)(double) = find_cause(argv[2]);
     int is_mended = argc > 3;
     MPI_Init_thread(&argc, &argv, way == threads ? MPI_THREAD_SERIALIZED : MPI_THREAD_SINGLE,
                     &provided);

@@ -186,9 +186,11 @@ struct culprits excess_find(struct samples *samples, const struct term *terms, s
     struct moments rest = sum_functions(&self, &culprits);
     bool is_common_code = total - explained < rest.late / 2;
     bool is_own_code = rest.excess > fmax(total / 10, DISTINCT * rest.late);
-    culprits.is_whole = !is_own_code && total - explained <=
-                        fmax(total * (culprits.is_distinct && is_common_code ? IN_STEP_ERROR : 0.1),
-                             2 * sqrt(variance));
+    culprits.is_whole =
+        !is_own_code &&
+        total - explained <=
+            fmax(total * (culprits.is_distinct && is_common_code ? IN_STEP_ERROR : 0.1),
+                 2 * sqrt(variance));
     for (int i = 0; i < culprits.count; i++)
         culprits.shares[i] /= culprits.is_whole ? explained : total;
     culprits.is_spread = self.all.samples >= SAMPLES_TO_RULE_OUT &&
