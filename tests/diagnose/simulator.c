@@ -176,7 +176,7 @@ static const char *function_name(int function)
 {
     static const char *const names[] = {"MPI_Barrier", "MPI_Bcast", "MPI_Reduce", "MPI_Send",
                                         "MPI_Waitall"};
-    return names[function - 1];
+    return function ? names[function - 1] : "";
 }
 
 static const instr_host host = {
