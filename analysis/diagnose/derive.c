@@ -7,8 +7,8 @@
 static struct table *tabulate_losses(const struct findings *findings)
 {
     struct table *table = DERIVED_CREATE(DERIVED_LOSSES, "The account of lost time");
-    for (const struct loss *loss = findings->losses; loss < findings->losses + findings->loss_count;
-         loss++)
+    for (const struct loss *loss = findings->losses;
+         loss && loss < findings->losses + findings->loss_count; loss++)
         table_append(table,
                      (int64_t[]){string_id(loss->kind), loss->cost_ns,
                                  string_id(rank_list_ranges(&loss->ranks)),

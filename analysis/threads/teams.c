@@ -178,8 +178,8 @@ static void sum_parts(struct rank *self, struct team *team)
 {
     size_t capacity = 0, count = 0;
     double blocked_at_work = 0;
-    for (const struct piece *piece = self->pieces; piece < self->pieces + self->piece_count;
-         piece++) {
+    for (const struct piece *piece = self->pieces;
+         piece && piece < self->pieces + self->piece_count; piece++) {
         const struct team_node *node = teams_node(self->teams, piece->stack);
         bool leads = piece->thread == self->leader;
         if (!self->threads[piece->thread].is_member || node->activity == ACTIVITY_OWN)
@@ -217,7 +217,7 @@ static struct region_total sum_region(const struct rank *self, size_t region, do
     const struct part *leader = &parts[self->leader];
     struct region_total sum = {.time = leader->work + leader->idle + leader->lock};
     double longest = 0, preempted = 0;
-    for (const struct part *part = parts; part < parts + self->thread_count; part++) {
+    for (const struct part *part = parts; part && part < parts + self->thread_count; part++) {
         /* A worker in MPI is not idle, but what it shares with the leader is MPI's time. */
         double work = part->work + fmax(part->mpi - leader->mpi, 0);
         sum.work += work;
@@ -278,8 +278,8 @@ static void charge_serial(struct rank *self)
 {
     const struct profile_code *code = self->teams->code;
     double *times = memory_array(code->function_count, sizeof *times);
-    for (const struct piece *piece = self->pieces; piece < self->pieces + self->piece_count;
-         piece++) {
+    for (const struct piece *piece = self->pieces;
+         piece && piece < self->pieces + self->piece_count; piece++) {
         const struct team_node *node = teams_node(self->teams, piece->stack);
         if (piece->thread == self->leader && piece->state == ON_CPU && !piece->in_mpi &&
             !node->region && node->activity == ACTIVITY_WORK)
@@ -296,8 +296,8 @@ static void charge_serial(struct rank *self)
 
 static void charge_locks(struct rank *self, bool is_openmp)
 {
-    for (const struct piece *piece = self->pieces; piece < self->pieces + self->piece_count;
-         piece++) {
+    for (const struct piece *piece = self->pieces;
+         piece && piece < self->pieces + self->piece_count; piece++) {
         double time = self->threads[piece->thread].is_member ? lock_time(self->teams, piece) : 0;
         bool stops_all = is_openmp && piece->thread == self->leader &&
                          !teams_node(self->teams, piece->stack)->region;

@@ -54,7 +54,7 @@ static void charge_busiest(struct account *self, const struct rank_list *busiest
         free(terms);
     }
     double each = cost / sum / (double)busiest->count;
-    for (const int *rank = busiest->ranks; rank < busiest->ranks + busiest->count; rank++) {
+    for (const int *rank = busiest->ranks; rank && rank < busiest->ranks + busiest->count; rank++) {
         bool is_slow = rank_list_has(&self->slow_ranks, *rank);
         double work = each * excess[PART_WORK], left = work;
         account_charge(self, LOSS_PLACEMENT, NONE, *rank, each * excess[PART_PREEMPTED]);

@@ -81,7 +81,7 @@ static double run_replay(struct replay *self)
         replay_call(self, order[i]);
     double sum = 0, count = 0;
     for (const struct thread *thread = timeline->threads;
-         thread < timeline->threads + timeline->thread_count; thread++)
+         thread && thread < timeline->threads + timeline->thread_count; thread++)
         if (thread->call_count && thread->index == timeline->job->rank[thread->rank].thread) {
             sum += self->thread_gain[thread - timeline->threads];
             count++;
@@ -97,7 +97,7 @@ static bool has_common_collectives(const struct timeline *timeline)
 {
     size_t count = 0;
     for (const struct operation *each = timeline->operations;
-         each < timeline->operations + timeline->operation_count; each++)
+         each && each < timeline->operations + timeline->operation_count; each++)
         count +=
             each->operation == INSTR_OP_ALL_TO_ALL && each->members == timeline->job->run->ranks;
     /* A few, at the start and the end, do not hold the ranks together. */

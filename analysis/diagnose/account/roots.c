@@ -176,8 +176,8 @@ static struct groups find_terms(struct account *self)
     for (size_t i = 0; i < groups_count(&self->sources); i++)
         *(double *)groups_get(&sites, groups_key(&self->sources, i)) +=
             ((struct source *)groups_at(&self->sources, i))->cost.whole;
-    for (const struct delay *delay = self->delays; delay < self->delays + self->delay_count;
-         delay++) {
+    for (const struct delay *delay = self->delays;
+         delay && delay < self->delays + self->delay_count; delay++) {
         double cost = cost_of(self, delay, PART_WORK).whole;
         if (!(cost > 0))
             continue;

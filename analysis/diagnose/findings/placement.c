@@ -304,8 +304,8 @@ void findings_from_placement(struct findings *findings)
     report(findings, &survey.siblings, "siblings", false);
     report(findings, &survey.spanning, "spanning", false);
     report(findings, &survey.idle, "idle", false);
-    for (struct finding *finding = findings->all; finding < findings->all + findings->count;
-         finding++) {
+    for (struct finding *finding = findings->all;
+         finding && finding < findings->all + findings->count; finding++) {
         if (strcmp(finding->kind, "placement") == 0 && finding->evidence != EVIDENCE_PLACEMENT)
             blame_other_processes(&survey, finding);
         name_pinning(&survey, finding);

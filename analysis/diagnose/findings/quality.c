@@ -14,8 +14,8 @@ enum { ENOUGH_SAMPLES = 50 };
 
 static void add_deadlocks(struct findings *self, const struct hang *hang)
 {
-    for (const struct hang_cause *cause = hang->causes; cause < hang->causes + hang->cause_count;
-         cause++) {
+    for (const struct hang_cause *cause = hang->causes;
+         cause && cause < hang->causes + hang->cause_count; cause++) {
         struct finding *finding =
             findings_add(self, "deadlock", "", EVIDENCE_OPEN_CALLS, (struct rank_list){0});
         for (size_t i = 0; i < cause->rank_count; i++)

@@ -40,7 +40,8 @@ static json_t *programs(struct report *report)
 {
     const struct profile_programs *known = profile_programs(report->profile);
     json_t *rows = json_array();
-    for (const struct profile_program *each = known->all; each < known->all + known->count; each++)
+    for (const struct profile_program *each = known->all; each && each < known->all + known->count;
+         each++)
         json_array_append_new(
             rows, JSON_OBJECT({"command", json_text_or_null(each->command)},
                               {"ranks", data_rank_array(each->ranks, each->rank_count)}));
