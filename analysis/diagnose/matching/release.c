@@ -257,8 +257,7 @@ static void find_release(struct finder *self, int32_t index)
         add_arrival(self, self->blocker);
         rest = call->end - call->release;
     }
-    if (call->arrival_count)
-        arrivals_sort(timeline->arrivals + call->first_arrival, call->arrival_count);
+    arrivals_sort(timeline->arrivals + call->first_arrival, call->arrival_count);
     /* A member that is not in the windows may be the one that it waited for. */
     bool is_doubtful = self->lacks_members && rest > fmax(transfer, (call->end - call->start) / 2);
     call->is_matched = is_known && !self->lacks_partner && !is_doubtful && call->window != index;

@@ -1,10 +1,15 @@
 #include "diagnose/matching/timeline.h"
 
+#include "store/memory.h"
+
 #include <stdlib.h>
 
 struct timeline timeline_create(const struct job *job)
 {
     struct timeline self = {job, {.width = 2}, .postings = GROUPS_OF(int32_t, 2)};
+    /* Parts of these are passed round, even when they are empty. */
+    self.operations = memory_array(0, sizeof *self.operations);
+    self.arrivals = memory_array(0, sizeof *self.arrivals);
     timeline_load(&self);
     timeline_match(&self);
     timeline_align_clocks(&self);
