@@ -1,59 +1,25 @@
+MPI_LAYER_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/libinstr/include -I$(top_srcdir)/mpi
+
 lib_LTLIBRARIES += mpi/libinstr-mpi.la
-mpi_libinstr_mpi_la_SHORTNAME = layer
-mpi_libinstr_mpi_la_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/libinstr/include \
-	-I$(top_srcdir)/mpi -I$(top_builddir)/mpi $(MPI_CPPFLAGS)
+mpi_libinstr_mpi_la_SHORTNAME = preload
+mpi_libinstr_mpi_la_CPPFLAGS = $(MPI_LAYER_CPPFLAGS)
 mpi_libinstr_mpi_la_SOURCES = \
-	mpi/abi.c \
-	mpi/abi.h \
-	mpi/abi_mpich.h \
-	mpi/abi_open_mpi.h \
-	mpi/communicators.c \
-	mpi/communicators.h \
-	mpi/entry.h \
-	mpi/epochs.c \
-	mpi/epochs.h \
-	mpi/files.c \
-	mpi/files.h \
-	mpi/flush_service.c \
-	mpi/flush_service.h \
-	mpi/forward.h \
+	mpi/absent.c \
+	mpi/absent.h \
+	mpi/dispatch.c \
+	mpi/dispatch.h \
 	mpi/generated.h \
-	mpi/handles.c \
-	mpi/handles.h \
-	mpi/invocation.h \
-	mpi/invoke.c \
 	mpi/launcher.c \
 	mpi/launcher.h \
 	mpi/library.c \
 	mpi/library.h \
-	mpi/lifecycle.c \
-	mpi/lifecycle.h \
-	mpi/measure.h \
-	mpi/members.c \
-	mpi/members.h \
-	mpi/messages.h \
 	mpi/modules.c \
 	mpi/modules.h \
-	mpi/neighbors.c \
-	mpi/neighbors.h \
-	mpi/numbering.c \
-	mpi/numbering.h \
-	mpi/objects.c \
-	mpi/objects.h \
 	mpi/other_tools.c \
 	mpi/other_tools.h \
-	mpi/records.h \
-	mpi/requests.h \
-	mpi/thread_state.c \
-	mpi/thread_state.h \
-	mpi/types.c \
-	mpi/types.h \
-	mpi/volume.c \
-	mpi/volume.h \
-	mpi/world.c \
-	mpi/world.h \
-	mpi/wrapper.h
-nodist_mpi_libinstr_mpi_la_SOURCES = mpi/wrappers.c
+	mpi/stubs.h
+nodist_mpi_libinstr_mpi_la_SOURCES = mpi/stubs.c
+mpi_libinstr_mpi_la_LIBADD =
 # libinstr is named past libtool, which would put the configured prefix before $ORIGIN: a copy of
 # the installation would then load the original's library.
 mpi_libinstr_mpi_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,nodelete -Wl,-z,now \
@@ -66,14 +32,19 @@ MPI_GENERATOR_FILES = mpi/functions.txt mpi/generator/__init__.py mpi/generator/
 	mpi/generator/emit.py mpi/generator/entries.py mpi/generator/probe.py mpi/generator/table.py
 MPI_GENERATOR = PYTHONPATH='$(abs_top_srcdir)/mpi' $(PYTHON) -B -m generator \
 	--table='$(abs_top_srcdir)/mpi/functions.txt' --objdump='$(OBJDUMP)' \
-	--compiler='$(CC) $(CPPFLAGS) $(MPI_CPPFLAGS)' --link-flags='$(MPI_LIBS) $(LDFLAGS)'
+	--compiler='$(CC) $(CPPFLAGS)' $(foreach family,$(MPI_FAMILIES), \
+	--mpi='$(family):$(MPI_CPPFLAGS_$(family)):$(MPI_LIBS_$(family)) $(LDFLAGS)')
+MPI_WRAPPERS = mpi/wrappers_open_mpi.c mpi/wrappers_mpich.c mpi/wrappers_standard.c
 
-mpi/wrappers.c: $(MPI_GENERATOR_FILES)
-	$(AM_V_GEN)$(MKDIR_P) mpi && $(MPI_GENERATOR) >$@.tmp && mv $@.tmp $@
+mpi/stubs.c: $(MPI_GENERATOR_FILES) config.status
+	$(AM_V_GEN)$(MKDIR_P) mpi && $(MPI_GENERATOR) --output=mpi
+$(MPI_WRAPPERS): mpi/stubs.c
+	@test -f $@
 
 EXTRA_DIST += $(MPI_GENERATOR_FILES)
-CLEANFILES += mpi/wrappers.c
+CLEANFILES += mpi/stubs.c $(MPI_WRAPPERS)
 
 pkgconfig_DATA += mpi/instr-mpi.pc
 
+include mpi/layer/Makefile.inc
 include mpi/interpose/Makefile.inc

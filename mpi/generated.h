@@ -1,4 +1,5 @@
-/* What the generator defines besides the wrappers. */
+/* What the generator defines besides the stubs. They are numbered over all families of MPI, with
+ * those of the C functions first. */
 #ifndef INSTR_MPI_GENERATED_H
 #define INSTR_MPI_GENERATED_H
 
@@ -8,14 +9,15 @@
 extern const char *const instr_mpi_function_names[];
 extern const int instr_mpi_function_count;
 
-/* The paths of the MPI libraries that the layer was built for, the C one first. Ends with NULL. */
-extern const char *const instr_mpi_built_for[];
+/* MPICC's is the first. Ends with NULL. */
+extern const struct instr_mpi_layer *const instr_mpi_layers[];
 
-/* Every wrapper's description. Ends with NULL. */
-extern const struct instr_mpi_entry *const instr_mpi_entries[];
+/* Without pointers, so that loading the library relocates none of these. */
+extern const char instr_mpi_stub_names[][48];
+extern const int instr_mpi_stub_count;
 
-/* What each wrapper forwards to, by instr_mpi_entry.index; NULL until it is looked up. */
-extern void *instr_mpi_next[];
+/* Where each stub jumps, and what its wrapper forwards to. NULL until it is bound. */
+extern void *instr_mpi_targets[], *instr_mpi_next[];
 
 #pragma GCC visibility pop
 

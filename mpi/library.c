@@ -1,5 +1,6 @@
 #include "library.h"
 
+#include "dispatch.h"
 #include "generated.h"
 #include "modules.h"
 
@@ -86,15 +87,6 @@ void *instr_mpi_hidden_symbol(const char *name)
     return search.found;
 }
 
-void *instr_mpi_load_hidden_symbol(const char *name)
-{
-    void *address = instr_mpi_hidden_symbol(name);
-    for (const char *const *path = instr_mpi_built_for; *path && !address; path++)
-        if (dlopen(*path, RTLD_LAZY | RTLD_GLOBAL))
-            address = instr_mpi_hidden_symbol(name);
-    return address;
-}
-
 void instr_mpi_keep_libraries(void)
 {
     const void *dynamic;
@@ -108,15 +100,16 @@ void instr_mpi_keep_libraries(void)
 static bool is_linked_with(const struct instr_module *module, const struct instr_module *mpi)
 {
     bool needs = instr_module_needs(module, instr_module_soname(mpi));
-    for (const char *const *path = instr_mpi_built_for; *path && !needs; path++)
-        needs = instr_module_needs(module, basename(*path));
+    for (const struct instr_mpi_layer *const *layer = instr_mpi_layers; *layer; layer++)
+        for (const char *const *path = (*layer)->libraries; *path && !needs; path++)
+            needs = instr_module_needs(module, basename(*path));
     return needs;
 }
 
 /* Another tool lies between too. But a program behind a tool is still linked with MPI itself. */
-const char *instr_mpi_translator(const char *marker, const void *site)
+const char *instr_mpi_translator(const void *marker, const void *site)
 {
-    struct instr_module mpi = instr_module_holding(instr_mpi_symbol(marker));
+    struct instr_module mpi = instr_module_holding(marker);
     struct instr_module next = instr_module_holding(instr_mpi_hidden_symbol("MPI_Init"));
     struct instr_module caller = instr_module_holding(site);
     struct instr_module program = instr_module_holding((void *)getauxval(AT_PHDR));
@@ -124,4 +117,18 @@ const char *instr_mpi_translator(const char *marker, const void *site)
                    is_linked_with(&caller, &mpi) || is_linked_with(&program, &mpi)
                ? NULL
                : next.path;
+}
+
+const char *instr_mpi_library_version(void)
+{
+    static char text[1 << 14]; /* more than any MPI's MPI_MAX_LIBRARY_VERSION_STRING */
+    int (*get)(char *, int *) =
+        (int (*)(char *, int *))instr_mpi_symbol("PMPI_Get_library_version");
+    int length;
+    if (!get || get(text, &length) != 0)
+        return NULL;
+    text[strcspn(text, "\n")] = '\0';
+    for (char *tab = text; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    return text;
 }

@@ -1,5 +1,5 @@
 /* Finds the program's MPI library at run time. The layer does not link it, since the program may
- * use another MPI than the one that instr was built for, or none. */
+ * use any MPI, or none. */
 #ifndef INSTR_MPI_LIBRARY_H
 #define INSTR_MPI_LIBRARY_H
 
@@ -16,16 +16,15 @@ void *instr_mpi_variable_seen_by(const void *function, const char *name);
 /* The definition that a wrapper hides: another tool's, or MPI's own. NULL if none is loaded. */
 void *instr_mpi_hidden_symbol(const char *name);
 
-/* The same, but it loads the MPI that the layer was built for: the linker drops that from a
- * program when the wrappers define all that it uses. */
-void *instr_mpi_load_hidden_symbol(const char *name);
-
-/* Before a dlclose: has the libraries in which those two found something stay loaded. */
+/* Before a dlclose: has the libraries in which that has found something stay loaded. */
 void instr_mpi_keep_libraries(void);
 
-/* The library between the layer and the MPI that defines `marker`, if it may be translating from
+/* The library between the layer and the MPI that holds `marker`, if it may be translating from
  * another ABI; otherwise NULL. `site` is the program's call that started MPI. */
-const char *instr_mpi_translator(const char *marker, const void *site);
+const char *instr_mpi_translator(const void *marker, const void *site);
+
+/* The first line of it, from any MPI. NULL for a serial stand-in, which has no PMPI. */
+const char *instr_mpi_library_version(void);
 
 /* The library or program that holds an address. */
 const char *instr_mpi_file_of(const void *address);

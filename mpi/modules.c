@@ -15,7 +15,8 @@ static int visit_one(struct dl_phdr_info *info, size_t size, void *pointer)
 {
     (void)size;
     const struct visit *visit = pointer;
-    struct instr_module module = {info->dlpi_name, info->dlpi_addr};
+    struct instr_module module = {info->dlpi_name, info->dlpi_addr, NULL, info->dlpi_phdr,
+                                  info->dlpi_phnum};
     bool fits = !visit->address;
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &info->dlpi_phdr[i];
@@ -70,7 +71,8 @@ static void *definition_at(const struct instr_module *module, uint32_t index, co
 {
     const Elf64_Sym *symbol = (const Elf64_Sym *)table_of(module, DT_SYMTAB) + index;
     const Elf64_Versym *versions = table_of(module, DT_VERSYM);
-    if (symbol->st_shndx == SHN_UNDEF || (versions && versions[index] & HIDDEN_VERSION) ||
+    if (symbol->st_shndx == SHN_UNDEF || !symbol->st_value ||
+        (versions && versions[index] & HIDDEN_VERSION) ||
         strcmp((const char *)table_of(module, DT_STRTAB) + symbol->st_name, name) != 0)
         return NULL;
     void *address = (void *)(module->base + symbol->st_value);
@@ -121,12 +123,46 @@ void *instr_module_symbol(const struct instr_module *module, const char *name)
     return table ? search_elf_hash(module, table, name) : NULL;
 }
 
-void *instr_module_variable_used(const struct instr_module *module, const char *name)
+Elf64_Sym *instr_module_symbols(const struct instr_module *module)
+{
+    return (Elf64_Sym *)table_of(module, DT_SYMTAB);
+}
+
+/* Only the hash tables tell. In GNU's, the last symbol ends the chain that starts last. */
+size_t instr_module_symbol_count(const struct instr_module *module)
+{
+    const uint32_t *table = table_of(module, DT_GNU_HASH);
+    if (!table)
+        return (table = table_of(module, DT_HASH)) ? table[1] : 0;
+    const uint32_t *buckets = table + 4 + 2 * (size_t)table[2], *chains = buckets + table[0];
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < table[0]; i++)
+        last = buckets[i] > last ? buckets[i] : last;
+    while (last && !(chains[last - table[1]] & 1))
+        last++;
+    return last + 1;
+}
+
+const char *instr_module_name_of(const struct instr_module *module, const Elf64_Sym *symbol)
+{
+    return (const char *)table_of(module, DT_STRTAB) + symbol->st_name;
+}
+
+const Elf64_Rela *instr_module_relocations(const struct instr_module *module, size_t *count)
 {
     const Elf64_Rela *relocations = table_of(module, DT_RELA);
-    const Elf64_Sym *symbols = table_of(module, DT_SYMTAB);
+    size_t relative = value_of(module, DT_RELACOUNT);
+    *count = relocations ? value_of(module, DT_RELASZ) / sizeof *relocations - relative : 0;
+    return relocations ? relocations + relative : NULL;
+}
+
+void *instr_module_variable_used(const struct instr_module *module, const char *name)
+{
+    size_t count;
+    const Elf64_Rela *relocations = instr_module_relocations(module, &count);
+    const Elf64_Sym *symbols = instr_module_symbols(module);
     const char *names = table_of(module, DT_STRTAB);
-    for (size_t i = 0, count = value_of(module, DT_RELASZ) / sizeof *relocations; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const Elf64_Rela *relocation = &relocations[i];
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
         if (relocation->r_addend == 0 && strcmp(names + symbol->st_name, name) == 0)

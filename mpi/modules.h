@@ -13,6 +13,8 @@ struct instr_module {
     const char *path; /* "" for the program */
     uintptr_t base;
     const Elf64_Dyn *dynamic; /* NULL if this is no module */
+    const Elf64_Phdr *segments;
+    int segment_count;
 };
 
 /* Visits them in the loader's order, until `visit` returns true. It must not call the loader. */
@@ -26,6 +28,12 @@ bool instr_module_is_own(const struct instr_module *module);
 
 /* What it defines under that name, in its default version; or NULL. */
 void *instr_module_symbol(const struct instr_module *module, const char *name);
+
+/* Its dynamic symbols, and the relocations that may name one, other than those of its PLT. */
+Elf64_Sym *instr_module_symbols(const struct instr_module *module);
+size_t instr_module_symbol_count(const struct instr_module *module);
+const char *instr_module_name_of(const struct instr_module *module, const Elf64_Sym *symbol);
+const Elf64_Rela *instr_module_relocations(const struct instr_module *module, size_t *count);
 
 /* What the loader bound its use of a variable to; or NULL. */
 void *instr_module_variable_used(const struct instr_module *module, const char *name);

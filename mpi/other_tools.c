@@ -1,9 +1,9 @@
 #include "other_tools.h"
 
+#include "dispatch.h"
 #include "generated.h"
 #include "launcher.h"
 #include "library.h"
-#include "lifecycle.h"
 #include "modules.h"
 
 #include <stdlib.h>
@@ -55,7 +55,7 @@ static bool mpi_was_started(void)
 {
     int (*initialized)(int *) = (int (*)(int *))instr_mpi_symbol("PMPI_Initialized");
     int flag = 0;
-    return initialized && initialized(&flag) == MPI_SUCCESS && flag;
+    return initialized && initialized(&flag) == 0 && flag;
 }
 
 static pid_t loading_process;
@@ -90,8 +90,8 @@ static void warn_of_no_start(void)
 /* If MPI_Init was not seen, the end of the process is the only chance to say so. */
 __attribute__((destructor)) static void warn_of_hidden_start(void)
 {
-    if (LOAD(instr_mpi_phase) != PHASE_BEFORE || getpid() != loading_process ||
-        !instr_mpi_launcher_says_first())
+    if (__atomic_load_n(&instr_mpi_phase, __ATOMIC_RELAXED) != PHASE_BEFORE ||
+        getpid() != loading_process || !instr_mpi_launcher_says_first())
         return;
     if (!mpi_was_started())
         return warn_of_no_start();

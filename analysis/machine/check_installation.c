@@ -1,5 +1,4 @@
 #include "base/install.h"
-#include "machine/built_mpi.h"
 #include "machine/checkup.h"
 #include "present/units.h"
 #include "session/settings.h"
@@ -13,17 +12,6 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
-
-#if defined(OMPI_MAJOR_VERSION)
-#define BUILT_FAMILY "Open MPI"
-#define BUILT_VERSION memory_format(" %d.%d", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION)
-#elif defined(MPICH_VERSION)
-#define BUILT_FAMILY "MPICH"
-#define BUILT_VERSION " " MPICH_VERSION
-#else
-#define BUILT_FAMILY "an MPI other than Open MPI and MPICH"
-#define BUILT_VERSION ""
-#endif
 
 enum { LITTLE_SPACE = 256 << 20 };
 
@@ -56,22 +44,34 @@ static const char *launcher_family(void)
     return strstr(version, "HYDRA") || strstr(version, "Intel(R) MPI") ? "MPICH" : NULL;
 }
 
+static const char *describe_layers(void)
+{
+    static const char *const layers[][2] = {
+        {"Open MPI", OPEN_MPI_LAYER}, {"MPICH", MPICH_LAYER}, {"the standard ABI", STANDARD_LAYER}};
+    const char *text = "built for", *separator = " ";
+    for (size_t i = 0; i < sizeof layers / sizeof *layers; i++)
+        if (*layers[i][1]) {
+            text = memory_format("%s%s%s %s", text, separator, layers[i][0], layers[i][1]);
+            separator = ", ";
+        }
+    return text;
+}
+
 static void check_mpi(json_t *checks)
 {
-    const char *family = launcher_family();
-    const char *built = memory_format("built for %s%s", BUILT_FAMILY, BUILT_VERSION);
+    const char *family = launcher_family(), *built = describe_layers();
     if (!family)
         checkup_add(checks, "mpi", VERDICT_OK,
                     memory_format("%s; PATH has no known mpiexec to compare with", built), NULL);
-    else if (strcmp(family, BUILT_FAMILY) == 0)
-        checkup_add(checks, "mpi", VERDICT_OK, memory_format("%s, like the mpiexec in PATH", built),
-                    NULL);
+    else if (strstr(built, family))
+        checkup_add(checks, "mpi", VERDICT_OK,
+                    memory_format("%s; the mpiexec in PATH is %s's", built, family), NULL);
     else
         checkup_add(checks, "mpi", VERDICT_LIMITED,
                     memory_format("%s, but the mpiexec in PATH is %s's, whose programs would not "
                                   "be measured",
                                   built, family),
-                    "use the MPI that instr was built for, or build instr again with: "
+                    "use an MPI that instr was built for, or build instr again with: "
                     "./configure MPICC=$(command -v mpicc)");
 }
 

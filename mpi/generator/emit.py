@@ -1,11 +1,22 @@
-"""Writes the wrappers as C. Each is a description and one line of wrapper.h's macros."""
+"""Writes the stubs, and each family's wrappers, as C: a line of macros for each."""
 from pathlib import Path
-from typing import Dict, Iterable, Iterator, List
+from typing import Dict, Iterable, List
 
 from .entries import Entry
 
 MOST_WORDS = 14
-PREAMBLE = '/* Generated from mpi/functions.txt. */\n#include "wrapper.h"\n'
+PREAMBLE = "/* Generated from mpi/functions.txt. */\n"
+
+
+class Numbering:
+    """Of the stubs and functions of all families. The busiest come first, to share cache lines."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        ordered = sorted(entries, key=lambda e: (e.binding != "c", not e.rule.hot, e.symbol))
+        self.entries = {entry.symbol: entry for entry in ordered}
+        self.stubs = {symbol: number for number, symbol in enumerate(self.entries)}
+        names = ["", *(symbol for symbol, entry in self.entries.items() if entry.binding == "c")]
+        self.functions = {name: number for number, name in enumerate(names)}
 
 
 def _strings(name: str, values: Iterable[str]) -> str:
@@ -18,7 +29,7 @@ def _description(entry: Entry, index: int, function_ids: Dict[str, int]) -> str:
     positions = ", ".join(f"[ROLE_{role.upper()}] = {position}"
                           for position, role in enumerate(entry.roles, 1)
                           if role not in ("_", "c_only"))
-    members = [f'.symbol = "{entry.symbol}"', f".index = {index}",
+    members = [f".stub = {index}",
                f".function = {function_ids[entry.function]}",
                f".family = FAMILY_{entry.rule.family.upper()}",
                f".kind = INSTR_MPI_{entry.rule.kind.upper()}",
@@ -30,26 +41,43 @@ def _description(entry: Entry, index: int, function_ids: Dict[str, int]) -> str:
     return f"static const struct instr_mpi_entry entry_{index} = {{{', '.join(members)}}};\n"
 
 
-def _wrapper(entry: Entry, index: int) -> Iterator[str]:
+def _wrapper(entry: Entry, index: int) -> str:
     if len(entry.roles) > MOST_WORDS:
-        raise ValueError(f"{entry.symbol} has more arguments than mpi/forward.h passes on")
+        raise ValueError(f"{entry.symbol} has more arguments than mpi/layer/forward.h passes on")
     words = [f"a{position}" for position in range(len(entry.roles))]
     parameters = ", ".join(f"instr_word {word}" for word in words) or "void"
     macro = "FAST_WRAPPER" if entry.rule.hot else "WRAPPER"
-    yield f"{macro}({entry.symbol}, entry_{index}, ({parameters}), {', '.join(words) or 0})\n"
-    for alias in entry.aliases:
-        yield f"WRAPPER_ALIAS({alias}, {entry.symbol})\n"
+    return f"{macro}({entry.symbol}, entry_{index}, ({parameters}), {', '.join(words) or 0})\n"
 
 
-def source(entries: List[Entry], libraries: List[Path]) -> str:
-    functions = ["", *(entry.function for entry in entries if entry.binding == "c")]
-    function_ids = {name: number for number, name in enumerate(functions)}
-    parts = [PREAMBLE, _strings("instr_mpi_function_names", functions),
-             f"const int instr_mpi_function_count = {len(functions)};\n",
-             _strings("instr_mpi_built_for", map(str, libraries)),
-             f"void *instr_mpi_next[{len(entries)}];\n"]
-    for index, entry in enumerate(entries):
-        parts += ["\n", _description(entry, index, function_ids), *_wrapper(entry, index)]
-    parts += ["\nconst struct instr_mpi_entry *const instr_mpi_entries[] = {\n",
-              *(f"    &entry_{index},\n" for index in range(len(entries))), "    NULL,\n};\n"]
+def layer(entries: List[Entry], libraries: List[Path], numbering: Numbering) -> str:
+    parts = [PREAMBLE, '#include "layer/wrapper.h"\n']
+    cases = []
+    for entry in entries:
+        stub = numbering.stubs[entry.symbol]
+        parts += ["\n", _description(entry, stub, numbering.functions), _wrapper(entry, stub)]
+        cases.append(f"    case {stub}: *entry = &entry_{stub}; "
+                     f"return instr_wrap_{entry.symbol};\n")
+    return "".join([
+        *parts, "\nstatic void *find(int stub, const struct instr_mpi_entry **entry)\n{\n",
+        "    switch (stub) {\n", *cases, "    default: return NULL;\n    }\n}\n\n",
+        "static ", _strings("libraries", map(str, libraries)), "LAYER(libraries, find)\n"])
+
+
+def stubs(families: List[str], numbering: Numbering) -> str:
+    layers = [f"instr_mpi_layer_{family}" for family in families]
+    count = len(numbering.stubs)
+    parts = [PREAMBLE, '#include "stubs.h"\n\n#include <stddef.h>\n\n',
+             f"extern const struct instr_mpi_layer {', '.join(layers)};\n",
+             "const struct instr_mpi_layer *const instr_mpi_layers[] = {",
+             *(f"&{name}, " for name in layers), "NULL};\n",
+             _strings("instr_mpi_function_names", numbering.functions),
+             f"const int instr_mpi_function_count = {len(numbering.functions)};\n",
+             "const char instr_mpi_stub_names[][48] = {\n",
+             *(f'    "{symbol}",\n' for symbol in numbering.stubs), "};\n",
+             f"const int instr_mpi_stub_count = {count};\n",
+             f"void *instr_mpi_targets[{count}], *instr_mpi_next[{count}];\n\n"]
+    for symbol, entry in numbering.entries.items():
+        parts += [f"STUB({symbol}, {numbering.stubs[symbol]})\n",
+                  *(f"STUB_ALIAS({alias}, {symbol})\n" for alias in entry.aliases)]
     return "".join(parts)

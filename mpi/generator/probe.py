@@ -8,20 +8,19 @@ from typing import Dict, FrozenSet, List, Optional, Sequence, Set
 
 HEADERS = """
 #include <mpi.h>
-#if defined(OPEN_MPI)
+#if defined(OPEN_MPI) && !defined(MPI_ABI_VERSION)
 #include <mpi-ext.h>
-instr_family open_mpi
-#elif defined(MPICH)
-instr_family mpich
 #endif
 """
 
-FORTRAN_LIBRARIES = {"open_mpi": ["mpi_mpifh", "mpi_usempif08"], "mpich": ["mpichfort", "mpifort"]}
+FORTRAN_LIBRARIES = {"open_mpi": ["mpi_mpifh", "mpi_usempif08"], "mpich": ["mpichfort", "mpifort"],
+                     "standard": []}
 
 
 @dataclass(frozen=True)
 class Tools:
     """Command lines and flags, as the Makefile has them."""
+    family: str
     compiler: str
     objdump: str
     link_flags: str
@@ -67,15 +66,11 @@ def _by_soname(tools: Tools, library: Path) -> Path:
 
 def probe(tools: Tools) -> InstalledMpi:
     source = _output(tools.compiler, "-E", "-P", "-x", "c", "-", text=HEADERS)
-    family = re.search(r"instr_family (\w+)", source)
-    if not family:
-        raise ValueError("this MPI derives from neither Open MPI nor MPICH; set MPICC to one that "
-                         "does")
 
     def find_all(names: Sequence[str]) -> List[Path]:
         return [path for path in (_find_library(tools, name) for name in names) if path]
 
-    fortran = find_all(FORTRAN_LIBRARIES[family.group(1)])
+    fortran = find_all(FORTRAN_LIBRARIES[tools.family])
     linked = find_all(re.findall(r"(?:^|\s)-l(mpi\S*)", tools.link_flags))
     c_libraries = [path for path in linked if path not in fortran]
     functions = {name for name in _exports(tools, c_libraries)

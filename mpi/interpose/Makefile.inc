@@ -5,7 +5,6 @@ mpi_libinstr_mpi_la_SOURCES += \
 	mpi/interpose/io_calls.h \
 	mpi/interpose/io_posix.c \
 	mpi/interpose/io_stdio.c \
-	mpi/interpose/mpit.c \
 	mpi/interpose/next.h \
 	mpi/interpose/ompt.c \
 	mpi/interpose/services.h \

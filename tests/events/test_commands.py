@@ -214,7 +214,8 @@ def test_doctor_describes_a_working_machine(job):
 
 
 def test_doctor_gives_each_cure(job):
-    other = "mpiexec (OpenRTE) 4.1.4" if job.installation.is_mpich else "HYDRA build details:"
+    other, name = ("mpiexec (OpenRTE) 4.1.4", "Open MPI") if job.installation.is_mpich \
+        else ("HYDRA build details:", "MPICH")
     (job.folder / "mpiexec").write_text(f"#!/bin/sh\necho '{other}'\n")
     (job.folder / "mpiexec").chmod(0o755)
     checks = checkup(job, under=["prlimit", "--nofile=64", *refusing_perf(job, "EPERM")], status=1,
@@ -222,6 +223,7 @@ def test_doctor_gives_each_cure(job):
                           "PATH": f"{job.folder}:/usr/bin:/bin"})
     assert re.search("perf_event_(open|paranoid)", checks["perf_event"]["cure"])
     assert "ulimit -n" in checks["open_files"]["cure"]
-    assert "MPICC=" in checks["mpi"]["cure"]
+    has_layer = f"{name} " in checks["mpi"]["finding"]
+    assert checks["mpi"]["status"] == "ok" if has_layer else "MPICC=" in checks["mpi"]["cure"]
     assert "INSTR_EVENTS" in checks["settings"]["finding"]
     assert checks["output"]["status"] == "problem" and "INSTR_OUTPUT" in checks["output"]["cure"]

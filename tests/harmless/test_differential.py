@@ -96,6 +96,7 @@ ELSEWHERE = {"files/datasets.c", "libraries/program.cpp", "teams.c",
              "python/churn.py", "python/embedded.c", "python/mixed.py", "python/planted.py",
              "python/unknown_version.c",
              "harmless/translated.c", "mpi/late_loader.c", "mpi/ring.py", "mpi/sessions.c",
+             "mpi/optional.c", "mpi/unknown_mpi.c",
              "mpi/spawn.c", "plugins/kernels.cpp", "sampled_hdf5.c", "storm.cpp"}
 NOT_JOBS = {"stuck.c": "it never ends",
             "refuse_perf.c": "it only starts another program",
@@ -172,7 +173,7 @@ def test_python(job):
 
 
 def test_sessions(job):
-    if "MPI_Session_init" not in job.run("nm", "-D", job.installation.preload).stdout:
+    if not job.installation.has_function("MPI_Session_init"):
         pytest.skip("this MPI has no sessions")
     assert_unchanged(job, job.build("mpi/sessions.c"), ranks=2)
 

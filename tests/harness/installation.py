@@ -1,10 +1,13 @@
 """A copy of the staged installation that any user can read, and programs built against it."""
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+
+import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["TEST_BUILD"])
@@ -13,7 +16,10 @@ BUILD = Path(os.environ["TEST_BUILD"])
 def mpi_tool(name):
     """The sibling of MPICC, such as mpifort.mpich for mpicc.mpich."""
     mpicc = Path(shutil.which(os.environ.get("MPICC", "mpicc")))
-    return str(mpicc.with_name(mpicc.name.replace("mpicc", name)))
+    tool = mpicc.with_name(mpicc.name.replace("mpicc", name).replace("mpiexec_abi", "mpiexec"))
+    if not tool.exists():
+        pytest.skip(f"there is no {tool.name}")
+    return str(tool)
 
 
 class Installation:
@@ -35,6 +41,12 @@ class Installation:
 
     def __exit__(self, *_):
         shutil.rmtree(self.root, ignore_errors=True)
+
+    def has_function(self, name):
+        """Whether the MPI under test declares it."""
+        header = subprocess.run([mpi_tool("mpicc"), "-E", "-x", "c", "-"], input="#include <mpi.h>",
+                                capture_output=True, text=True, check=True).stdout
+        return re.search(rf"\b{name}\b", header) is not None
 
     def build(self, source, *flags, compiler=None, name=None):
         """Compiles a file, named from tests/apps, once per set of flags. By default with MPI."""

@@ -115,17 +115,31 @@ def test_a_relinked_program_under_a_preload_is_measured_once(job):
     assert_ring(job, result)
 
 
-@pytest.mark.parametrize("source", ["messages.c", "ring.f90"])
-def test_a_program_of_the_other_mpi_runs_unmeasured(job, source):
-    family = "openmpi" if job.installation.is_mpich else "mpich"
+@pytest.mark.parametrize("source", ["ring.c", "ring.f90"])
+def test_the_same_command_measures_a_program_of_the_other_mpi(job, source):
+    family, name = ("openmpi", "Open MPI") if job.installation.is_mpich else ("mpich", "MPICH")
     compiler = shutil.which(f"{'mpicc' if source.endswith('.c') else 'mpifort'}.{family}")
-    if not compiler:
-        pytest.skip(f"{family} is not installed")
-    program = job.build(f"mpi/{source}", "-O0", compiler=compiler)
-    result = job.run(f"mpiexec.{family}", "-n", 2, "env",
-                     f"LD_PRELOAD={job.installation.preload}", program)
-    assert result.stderr.count("nothing is measured") == 1 and "MPICC" in result.stderr
+    if not compiler or f" {name} " not in job.instr("doctor", status=None).stdout:
+        pytest.skip(f"instr was configured without {family}")
+    program = job.build(f"mpi/{source}", compiler=compiler)
+    assert_ring(job, job.run(f"mpiexec.{family}", "-n", 2, job.installation.instr, "run", program))
+    assert job.report()["run"]["mpi_library"].startswith(name)
+
+
+def test_a_program_of_an_unknown_mpi_runs_unmeasured(job):
+    library = job.build("mpi/unknown_mpi.c", "-DLIBRARY", *SHARED, compiler="cc", name="libx.so")
+    result = job.instr("run", job.build("mpi/unknown_mpi.c", library, compiler="cc"))
+    assert result.stdout == "28\n"
+    assert result.stderr.count("no layer for Unknown MPI 9") == 1 and "MPICC" in result.stderr
     assert not (job.folder / "instr-results").exists()
+
+
+@pytest.mark.parametrize("flags", [[], ["-Wl,-z,now,-z,relro"]])
+def test_functions_that_the_programs_mpi_lacks_stay_absent(job, flags):
+    program = job.build("mpi/optional.c", *flags)
+    bare = job.mpirun(program, ranks=1, preload=False).stdout
+    assert "0 0" in bare and "1 1" in bare
+    assert job.mpirun(program, ranks=1).stdout == bare
 
 
 class TestSecondTool:

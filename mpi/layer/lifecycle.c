@@ -1,11 +1,13 @@
 #include "lifecycle.h"
 
+#include "files.h"
 #include "flush_service.h"
 #include "generated.h"
 #include "interpose/services.h"
 #include "launcher.h"
 #include "library.h"
 #include "measure.h"
+#include "mpit.h"
 #include "other_tools.h"
 #include "version.h"
 #include "world.h"
@@ -20,8 +22,6 @@
 __attribute__((used)) static void *const interposed[] = {pthread_create, dlclose, sigaction,
                                                          nanosleep};
 
-enum instr_mpi_phase instr_mpi_phase;
-
 /* Threads may open and close sessions at once. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -35,9 +35,9 @@ static void warn_of_mismatch(void)
     const char *version = instr_mpi_library_version();
     if (version && instr_mpi_launcher_says_first())
         instr_layer_log(INSTR_LOG_WARNING,
-                        "nothing is measured: this instr was built for " INSTR_MPI_FAMILY
-                        ", but the program uses %.*s; build instr with that MPI's compiler "
-                        "(configure MPICC=...)",
+                        "nothing is measured: this instr has no layer for %.*s; build it again "
+                        "with that MPI's compiler "
+                        "(configure MPICC=... or OTHER_MPICC=...)",
                         (int)strcspn(version, ","), version);
 }
 
@@ -85,6 +85,8 @@ static bool start_measuring(const invocation *call, uint64_t entered_ns)
     instr_mpi_launcher_describe(&launch, key);
     instr_mpi_numbering_start(launch.ranks);
     instr_layer_provide(INSTR_MPI_SERVICE, &instr_mpi_flush_service);
+    instr_layer_provide(INSTR_MPI_IO_SERVICE, &instr_mpi_io_service);
+    instr_layer_provide(INSTR_MPIT_SERVICE, &instr_mpit_service);
     instr_provide_plugin_services();
     launch.init_ns = (int64_t)(instr_monotonic_ticks() - entered_ns);
     if (instr_layer_start(&launch) < 0)
@@ -155,35 +157,20 @@ static void join_world(const invocation *call)
         STORE(instr_mpi_concurrent, true);
 }
 
-static bool is_translated(const invocation *call)
-{
-    const char *translator = instr_mpi_translator(INSTR_MPI_MARKER, (const void *)call->site);
-    if (translator && instr_mpi_launcher_says_first())
-        instr_layer_log(INSTR_LOG_WARNING,
-                        "nothing is measured: the program reaches " INSTR_MPI_FAMILY
-                        " through %s, whose handles and statuses may be of its own; link the "
-                        "program with " INSTR_MPI_FAMILY " itself",
-                        translator);
-    return translator;
-}
-
-/* A first call then has no need of the loader. Other languages' libraries may come later. */
-static void look_up_functions(enum instr_mpi_binding binding)
-{
-    for (const struct instr_mpi_entry *const *entry = instr_mpi_entries; *entry; entry++)
-        if (((*entry)->binding == BINDING_C || (*entry)->binding == binding) &&
-            !LOAD(instr_mpi_next[(*entry)->index]))
-            __atomic_store_n(&instr_mpi_next[(*entry)->index],
-                             instr_mpi_hidden_symbol((*entry)->symbol), __ATOMIC_RELEASE);
-}
-
 static bool can_measure(const invocation *call)
 {
-    if (is_translated(call))
-        return false;
-    if (instr_mpi_abi_load())
+    const void *marker;
+    enum instr_mpi_abi abi = instr_mpi_loaded_abi(&marker);
+    const char *translator = instr_mpi_translator(marker, (const void *)call->site);
+    if (!translator && abi == OWN_ABI && instr_mpi_abi_load())
         return has_own_libinstr();
-    warn_of_mismatch();
+    if (!translator)
+        warn_of_mismatch();
+    else if (instr_mpi_launcher_says_first())
+        instr_layer_log(INSTR_LOG_WARNING,
+                        "nothing is measured: the program reaches %s through %s, whose handles and "
+                        "statuses may be of its own; link the program with that MPI itself",
+                        instr_mpi_abi_name(abi), translator);
     return false;
 }
 
@@ -191,7 +178,7 @@ static void after_start_of_mpi(const invocation *call, uint64_t entered_ns)
 {
     switch (LOAD(instr_mpi_phase)) {
     case PHASE_BEFORE:
-        look_up_functions(call->entry->binding);
+        instr_mpi_bind_loaded(is_fortran(call));
         if (!can_measure(call)) {
             set_phase(PHASE_REFUSED);
             break;

@@ -2,9 +2,7 @@
 #ifndef INSTR_MPI_ABI_MPICH_H
 #define INSTR_MPI_ABI_MPICH_H
 
-#define INSTR_MPI_FAMILY "MPICH"
-/* A function that mpi.h names, and that every library with this ABI therefore has. */
-#define INSTR_MPI_MARKER "MPIR_Dup_fn"
+#define OWN_ABI ABI_MPICH
 
 /* The status of a completed MPI_Isendrecv is left unset. */
 #define ISENDRECV_HAS_STATUS false

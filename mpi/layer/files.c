@@ -1,7 +1,6 @@
 #include "files.h"
 
 #include "generated.h"
-#include "interpose/services.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,8 +1,7 @@
 /* The thin end of the mpit plugin. MPI_T is never finalised: only the thread that started MPI could
  * do it safely, and the process's end frees it all. */
-#include "interpose/services.h"
+#include "mpit.h"
 
-#include "abi.h"
 #include "library.h"
 
 #include <stdlib.h>
@@ -67,15 +66,11 @@ static bool describe(int index, struct instr_mpit_variable *variable)
  * read. The selected component's descriptor starts with its version and names. */
 static bool is_in_use(const char *name)
 {
-#ifdef OPEN_MPI
     enum { NAMES_END = 148 };
     const void *selected = instr_mpi_symbol("mca_pml_base_selected_component");
     if (strncmp(name, "pml_ob1_", strlen("pml_ob1_")) == 0)
         return selected && memmem(selected, NAMES_END, "ob1", sizeof "ob1");
     return strncmp(name, "mtl_", strlen("mtl_")) != 0;
-#else
-    return name != NULL;
-#endif
 }
 
 static bool find_element(MPI_Datatype type, enum element *element)

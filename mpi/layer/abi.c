@@ -7,19 +7,24 @@
 struct instr_pmpi instr_pmpi;
 struct instr_mpi_sentinels instr_mpi_sentinels[BINDING_COUNT];
 
-const char *instr_mpi_library_version(void)
+#ifdef MPI_ABI_VERSION
+
+static bool load_family(void)
 {
-    static char text[1 << 14]; /* more than any MPI's MPI_MAX_LIBRARY_VERSION_STRING */
-    int (*get)(char *, int *) =
-        (int (*)(char *, int *))instr_mpi_symbol("PMPI_Get_library_version");
-    int length;
-    if (!get || get(text, &length) != MPI_SUCCESS)
-        return NULL;
-    text[strcspn(text, "\n")] = '\0';
-    for (char *tab = text; (tab = strchr(tab, '\t'));)
-        *tab = ' ';
-    return text;
+    return true;
 }
+
+void instr_mpi_abi_load_fortran(void)
+{
+}
+
+instr_word instr_mpi_f2c(enum instr_mpi_handle_kind kind, int handle)
+{
+    (void)kind, (void)handle;
+    return 0;
+}
+
+#else
 
 /* As MPI's Fortran library sees it. */
 static instr_word address_of(const char *variable)
@@ -36,7 +41,9 @@ static void set_sentinels(enum instr_mpi_binding binding, struct instr_mpi_senti
 
 typedef void *(*handle_converter)(MPI_Fint);
 
-#ifdef OPEN_MPI
+#endif
+
+#if defined(OPEN_MPI) && !defined(MPI_ABI_VERSION)
 
 struct instr_open_mpi instr_open_mpi;
 static handle_converter converters[HANDLE_GROUP + 1];
@@ -111,6 +118,16 @@ enum instr_mpi_progress instr_mpi_request_progress(instr_word request)
 
 #else
 
+enum instr_mpi_progress instr_mpi_request_progress(instr_word request)
+{
+    (void)request;
+    return PROGRESS_UNKNOWN;
+}
+
+#endif
+
+#if !defined(OPEN_MPI) && !defined(MPI_ABI_VERSION)
+
 static handle_converter file_f2c;
 bool instr_mpich_f08_counts_from_0;
 
@@ -119,7 +136,7 @@ static bool load_family(void)
     file_f2c = (handle_converter)instr_mpi_symbol("PMPI_File_f2c");
     const char *version = instr_mpi_library_version();
     instr_mpich_f08_counts_from_0 = version && fnmatch("MPICH Version:* 4.0*", version, 0) == 0;
-    return instr_mpi_symbol(INSTR_MPI_MARKER) != NULL;
+    return true;
 }
 
 static instr_word value_of(const char *variable)
@@ -147,12 +164,6 @@ void instr_mpi_abi_load_fortran(void)
 instr_word instr_mpi_f2c(enum instr_mpi_handle_kind kind, MPI_Fint handle)
 {
     return kind == HANDLE_FILE && file_f2c ? (instr_word)file_f2c(handle) : (uint32_t)handle;
-}
-
-enum instr_mpi_progress instr_mpi_request_progress(instr_word request)
-{
-    (void)request;
-    return PROGRESS_UNKNOWN;
 }
 
 #endif

@@ -2,13 +2,10 @@
 #ifndef INSTR_MPI_LIFECYCLE_H
 #define INSTR_MPI_LIFECYCLE_H
 
+#include "dispatch.h"
 #include "invocation.h"
 
 #pragma GCC visibility push(hidden)
-
-enum instr_mpi_phase { PHASE_BEFORE, PHASE_MEASURED, PHASE_REFUSED, PHASE_ENDED };
-
-extern enum instr_mpi_phase instr_mpi_phase;
 
 /* While it is false, arguments may be another MPI's and must not be read. */
 static inline bool instr_mpi_is_measured(void)

@@ -1,31 +1,10 @@
 /* The general path: first calls, nested calls, pauses, and every function without a fast wrapper.
  */
 #include "files.h"
-#include "library.h"
 #include "lifecycle.h"
 #include "wrapper.h"
 
-#include <errno.h>
 #include <instr/fp_state.h>
-#include <unistd.h>
-
-static void *resolve(const struct instr_mpi_entry *entry)
-{
-    int saved_errno = errno;
-    void *next = instr_mpi_load_hidden_symbol(entry->symbol);
-    if (!next) {
-        /* The program would not have started without instr, and ends as the loader would end it. */
-        instr_layer_log(INSTR_LOG_WARNING,
-                        "no shared library defines %s; link the program with a shared MPI library",
-                        entry->symbol);
-        _exit(127);
-    }
-    if (entry->binding != BINDING_C)
-        instr_mpi_abi_load_fortran();
-    __atomic_store_n(&instr_mpi_next[entry->index], next, __ATOMIC_RELEASE);
-    errno = saved_errno;
-    return next;
-}
 
 void instr_mpi_show_record(struct instr_layer_thread *thread, const struct instr_communicator *comm,
                            const instr_mpi_record *record)
@@ -123,9 +102,7 @@ static __attribute__((noinline)) int invoke_on_unmeasured_thread(invocation *cal
 int instr_mpi_invoke(const struct instr_mpi_entry *entry, instr_word *arguments, uintptr_t site,
                      uintptr_t frame)
 {
-    void *next = __atomic_load_n(&instr_mpi_next[entry->index], __ATOMIC_ACQUIRE);
-    if (!next)
-        next = resolve(entry);
+    void *next = LOAD(instr_mpi_next[entry->stub]);
     invocation call = {entry, arguments, site};
     if (entry->family >= FAMILY_INIT)
         return instr_mpi_steer(&call, next);

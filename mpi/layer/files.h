@@ -4,6 +4,10 @@
 
 #include "invocation.h"
 
+#include <instr/service_io.h>
+
+extern const struct instr_mpi_io_service instr_mpi_io_service;
+
 #pragma GCC visibility push(hidden)
 
 /* After a call of the kind INSTR_MPI_FILE_IO has been measured, or passed on in a pause. */

@@ -1,4 +1,4 @@
-/* Describes one exported wrapper. The generator fills these from functions.txt. */
+/* Describes one wrapper. The generator fills these from functions.txt. */
 #ifndef INSTR_MPI_ENTRY_H
 #define INSTR_MPI_ENTRY_H
 
@@ -107,8 +107,7 @@ enum instr_mpi_entry_flags {
 
 /* Without pointers, so that loading the library relocates none of these. */
 struct instr_mpi_entry {
-    char symbol[48];
-    uint16_t index;    /* into instr_mpi_next */
+    uint16_t stub;     /* into instr_mpi_next */
     uint16_t function; /* into instr_mpi_function_names */
     uint8_t family, kind, binding, flags, arity;
     uint8_t blocking_kind;   /* that of its blocking form */

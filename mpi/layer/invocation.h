@@ -107,7 +107,7 @@ ALWAYS_INLINE instr_word to_c(const invocation *call, enum instr_mpi_handle_kind
 {
     if (!is_fortran(call))
         return raw;
-    return kind == HANDLE_REQUEST ? request_f2c((MPI_Fint)raw) : instr_mpi_f2c(kind, (MPI_Fint)raw);
+    return kind == HANDLE_REQUEST ? request_f2c((int)raw) : instr_mpi_f2c(kind, (int)raw);
 }
 
 ALWAYS_INLINE instr_word handle_argument(const invocation *call, enum instr_mpi_role role,

@@ -1,8 +1,9 @@
-/* The two shapes of an exported wrapper. Neither has MPI's own prototype: arguments are taken and
+/* The two shapes of a wrapper. Neither has MPI's own prototype: arguments are taken and
  * passed on as whole words, which is right even for an MPI with other types. */
 #ifndef INSTR_MPI_WRAPPER_H
 #define INSTR_MPI_WRAPPER_H
 
+#include "dispatch.h"
 #include "generated.h"
 #include "measure.h"
 
@@ -35,9 +36,7 @@ ALWAYS_INLINE bool prepare_fast_call(invocation *call)
 #define CALL_SITE ((uintptr_t)__builtin_return_address(0))
 #define CALL_FRAME ((uintptr_t)__builtin_dwarf_cfa())
 
-#define WRAPPER_HEAD(symbol, parameters)                                                           \
-    INSTR_API int instr_wrap_##symbol parameters __asm__(#symbol);                                 \
-    int instr_wrap_##symbol parameters
+#define WRAPPER_HEAD(symbol, parameters) static int instr_wrap_##symbol parameters
 
 #define WRAPPER(symbol, description, parameters, ...)                                              \
     WRAPPER_HEAD(symbol, parameters)                                                               \
@@ -50,14 +49,21 @@ ALWAYS_INLINE bool prepare_fast_call(invocation *call)
     WRAPPER_HEAD(symbol, parameters)                                                               \
     {                                                                                              \
         invocation call = {&description, (instr_word[]){__VA_ARGS__}, CALL_SITE, true};            \
-        void *next = __atomic_load_n(&instr_mpi_next[description.index], __ATOMIC_ACQUIRE);        \
-        if (LIKELY(next && prepare_fast_call(&call)))                                              \
-            return measure(&call, next, CALL_FRAME, true);                                         \
+        if (LIKELY(prepare_fast_call(&call)))                                                      \
+            return measure(&call, LOAD(instr_mpi_next[description.stub]), CALL_FRAME, true);       \
         return instr_mpi_invoke(&description, (instr_word[]){__VA_ARGS__}, CALL_SITE, CALL_FRAME); \
     }
 
-#define WRAPPER_ALIAS(spelling, symbol)                                                            \
-    INSTR_API extern __typeof__(instr_wrap_##symbol) instr_wrap_##spelling __asm__(#spelling)      \
-        __attribute__((alias(#symbol)));
+/* Fortran's libraries may be loaded long after MPI starts. */
+#define LAYER(libraries, find)                                                                     \
+    static void *prepare_wrapper(int stub)                                                         \
+    {                                                                                              \
+        const struct instr_mpi_entry *entry;                                                       \
+        void *wrapper = find(stub, &entry);                                                        \
+        if (wrapper && entry->binding != BINDING_C)                                                \
+            instr_mpi_abi_load_fortran();                                                          \
+        return wrapper;                                                                            \
+    }                                                                                              \
+    const struct instr_mpi_layer OF_FAMILY(instr_mpi_layer) = {OWN_ABI, libraries, prepare_wrapper};
 
 #endif

@@ -13,7 +13,7 @@ static struct freed_type {
 
 static instr_word c_handle(instr_word raw, bool is_fortran)
 {
-    return is_fortran ? instr_mpi_f2c(HANDLE_TYPE, (MPI_Fint)raw) : raw;
+    return is_fortran ? instr_mpi_f2c(HANDLE_TYPE, (int)raw) : raw;
 }
 
 static int64_t ask_size(instr_word type)

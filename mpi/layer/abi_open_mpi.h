@@ -2,9 +2,7 @@
 #ifndef INSTR_MPI_ABI_OPEN_MPI_H
 #define INSTR_MPI_ABI_OPEN_MPI_H
 
-#define INSTR_MPI_FAMILY "Open MPI"
-/* A function that mpi.h names, and that every library with this ABI therefore has. */
-#define INSTR_MPI_MARKER "OMPI_C_MPI_COMM_NULL_COPY_FN"
+#define OWN_ABI ABI_OPEN_MPI
 #define ISENDRECV_HAS_STATUS true
 
 /* clang-format off */

@@ -52,8 +52,8 @@ ALWAYS_INLINE int forward(const invocation *call, void *next)
 {
     if (!has(call, ROLE_ERROR))
         return call_with_words(next, call->entry->arity, call->arguments);
-    MPI_Fint own = MPI_SUCCESS;
-    MPI_Fint *given = pointer_argument(call, ROLE_ERROR), *error = given ? given : &own;
+    int own = MPI_SUCCESS;
+    int *given = pointer_argument(call, ROLE_ERROR), *error = given ? given : &own;
     *argument(call, ROLE_ERROR) = (instr_word)error;
     call_with_words(next, call->entry->arity, call->arguments);
     *argument(call, ROLE_ERROR) = (instr_word)given;

@@ -1,10 +1,12 @@
-/* The layer's view of mpi.h, and all that differs between Open MPI and the MPICH family. */
+/* The layer's view of mpi.h, and all that differs between the families of MPI. */
 #ifndef INSTR_MPI_ABI_H
 #define INSTR_MPI_ABI_H
 
 #include <instr/layer.h>
 #include <mpi.h>
 #include <string.h>
+
+#include "names.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -19,7 +21,9 @@
 /* Any argument of any MPI, at full register width. */
 typedef uintptr_t instr_word;
 _Static_assert(sizeof(instr_word) >= sizeof(MPI_Count), "instr needs a 64-bit machine");
+#ifndef MPI_ABI_VERSION
 _Static_assert(sizeof(MPI_Fint) == sizeof(int), "instr needs an MPI whose INTEGER is C's int");
+#endif
 
 enum instr_mpi_binding {
     BINDING_C,
@@ -49,7 +53,12 @@ enum instr_mpi_handle_kind {
     X(Comm_remote_group) X(Comm_remote_size) X(Comm_size) X(Comm_test_inter)                       \
     X(Dist_graph_neighbors) X(Dist_graph_neighbors_count) X(Graph_neighbors_count) X(Group_free)   \
     X(Group_incl) X(Group_rank) X(Group_size) X(Group_translate_ranks) X(Query_thread)             \
-    X(Graph_neighbors) X(Topo_test) X(Type_size_x)
+    X(Graph_neighbors) X(Topo_test) X(Type_size_x) STATUS_FUNCTIONS(X)
+#ifdef MPI_ABI_VERSION
+#define STATUS_FUNCTIONS(X) X(Get_count_c) X(Test_cancelled)
+#else
+#define STATUS_FUNCTIONS(X)
+#endif
 /* clang-format on */
 
 extern struct instr_pmpi {
@@ -63,17 +72,14 @@ extern struct instr_mpi_sentinels {
     instr_word in_place, status_ignore, statuses_ignore;
 } instr_mpi_sentinels[BINDING_COUNT];
 
-/* The first line of it, from any MPI. NULL for a serial stand-in, which has no PMPI. */
-const char *instr_mpi_library_version(void);
-
-/* Fills instr_pmpi and the predefined handles. False if the program's MPI is of another family. */
+/* Fills instr_pmpi and the predefined handles. False if the program's MPI lacks any. */
 bool instr_mpi_abi_load(void);
 
 /* Fills instr_mpi_sentinels. Fortran's libraries may be loaded long after MPI starts. */
 void instr_mpi_abi_load_fortran(void);
 
 /* The C handle for a Fortran one. Never fails, even on a bad handle. */
-instr_word instr_mpi_f2c(enum instr_mpi_handle_kind kind, MPI_Fint handle);
+instr_word instr_mpi_f2c(enum instr_mpi_handle_kind kind, int handle);
 
 enum instr_mpi_progress { PROGRESS_UNKNOWN, PROGRESS_PENDING, PROGRESS_COMPLETE };
 
@@ -83,7 +89,9 @@ enum instr_mpi_progress instr_mpi_request_progress(instr_word request);
 /* A status has the same layout in every binding, but Fortran aligns it as an INTEGER. */
 typedef MPI_Status instr_mpi_status __attribute__((aligned(4)));
 
-#ifdef OPEN_MPI
+#if defined(MPI_ABI_VERSION)
+#include "abi_standard.h"
+#elif defined(OPEN_MPI)
 #include "abi_open_mpi.h"
 #else
 #include "abi_mpich.h"

@@ -51,9 +51,8 @@ ALWAYS_INLINE bool status_will_say_size(const invocation *call)
     if (ISENDRECV_HAS_STATUS || !has(call, ROLE_PEER))
         return !has(call, ROLE_PARTITIONS);
     if (!__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED) && instr_mpi_launcher_says_first())
-        instr_layer_log(
-            INSTR_LOG_WARNING, INSTR_MPI_FAMILY
-            " does not say how much MPI_Isendrecv received, so the size of its buffer is counted");
+        instr_layer_log(INSTR_LOG_WARNING, "this MPI does not say how much MPI_Isendrecv received, "
+                                           "so the size of its buffer is counted");
     return false;
 }
 

@@ -1,0 +1,18 @@
+/* Tests for functions that only some MPIs have, by a weak reference and by dlsym. */
+#include <dlfcn.h>
+#include <mpi.h>
+#include <stdio.h>
+
+#define SHOW(name)                                                                                 \
+    extern int weak_##name(void) __asm__(#name) __attribute__((weak));                             \
+    printf(#name " %d %d\n", weak_##name != NULL, dlsym(RTLD_DEFAULT, #name) != NULL)
+
+int main(void)
+{
+    MPI_Init(NULL, NULL);
+    SHOW(MPI_Send);
+    SHOW(MPI_Send_c);
+    SHOW(MPI_Session_init);
+    SHOW(MPIX_Bcast_init);
+    return MPI_Finalize();
+}
