@@ -17,6 +17,7 @@ PKG_PROG_PKG_CONFIG
 INSTR_CHECK_DEPENDENCIES
 INSTR_CHECK_MPI
 INSTR_REPORT_MISSING
+INSTR_COMMAND_LIBRARIES
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNINGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-missing-field-initializers"

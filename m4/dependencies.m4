@@ -14,6 +14,17 @@ AC_DEFUN([INSTR_SONAME], [
   LIBS=$instr_saved_LIBS
   AC_DEFINE_UNQUOTED([$1], ["$$1"], [The soname of $3.])])
 
+dnl The libraries of the commands that are outside the system's folders, as the loader finds them now.
+AC_DEFUN([INSTR_COMMAND_LIBRARIES], [
+  instr_saved_LIBS=$LIBS
+  LIBS="-Wl,--no-as-needed $HDF5_LIBS $DW_LIBS $JANSSON_LIBS $ZLIB_LIBS $DEMANGLE_LIBS"
+  instr_folders=`echo " $LDFLAGS $LIBS" | tr ' ' '\n' | $SED -n 's/^-L//p' | tr '\n' :`
+  AS_IF([test "x$cross_compiling" = xno], [AC_LINK_IFELSE([AC_LANG_PROGRAM],
+    [instr_libraries=`LD_LIBRARY_PATH=$instr_folders$LD_LIBRARY_PATH ldd ./conftest$EXEEXT |
+      $AWK '$[]3 ~ "^/" && $[]3 !~ "^(/usr)?/lib(64)?/(@<:@^/@:>@*-linux-gnu/)?@<:@^/@:>@*$" { printf "%s:", $[]3 }'`])])
+  LIBS=$instr_saved_LIBS
+  AC_DEFINE_UNQUOTED([COMMAND_LIBRARIES], ["$instr_libraries"], [Paths, each with a colon after it.])])
+
 dnl INSTR_RELATIVE_PATH(VARIABLE, FROM, TO)
 AC_DEFUN([INSTR_RELATIVE_PATH], [
   $1=`test "x$prefix" = xNONE && prefix=$ac_default_prefix

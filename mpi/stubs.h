@@ -58,8 +58,11 @@
     ".pushsection .text\n.p2align 5\n.type " name ", %function\n" name ":\n.cfi_startproc\n"       \
     body ".cfi_endproc\n.size " name ", . - " name "\n.popsection\n"
 
-#define STUB(symbol, stub) __asm__(".globl " #symbol "\n" FUNCTION(#symbol, JUMP(stub)));
-#define STUB_ALIAS(spelling, symbol) __asm__(".globl " #spelling "\n.set " #spelling ", " #symbol);
+/* Only instr's own name has a size, so that samples there are instr's in a static link too. */
+#define STUB_NAME(name, symbol)                                                                    \
+    __asm__(".globl " #name "\n.set " #name ", instr_mpi_stub_" #symbol "\n.size " #name ", 0");
+#define STUB(symbol, stub)                                                                         \
+    __asm__(FUNCTION("instr_mpi_stub_" #symbol, JUMP(stub))); STUB_NAME(symbol, symbol)
 /* clang-format on */
 
 __asm__(FUNCTION("instr_mpi_first_call", FIRST_CALL));

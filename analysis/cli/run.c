@@ -20,7 +20,7 @@ static const char help[] =
     "Each option sets the INSTR_ variable of the same name.\n\n"
     "  -o, --output FOLDER     where the run folder goes (instr-results)\n"
     "  -e, --events LIST       events or metric groups to count\n"
-    "  -s, --sample WHAT       off, a rate such as 1000Hz, or EVENT@PERIOD (250Hz)\n"
+    "  -s, --sample WHAT       auto, off, a rate such as 1000Hz, or EVENT@PERIOD (auto)\n"
     "      --pin HOW           off, auto, core, l3, numa or package (off)\n"
     "  -p, --plugins LIST      NAME or a path adds a plugin, -NAME drops a default\n"
     "      --plugin-path LIST  more folders with plugins\n"

@@ -11,6 +11,7 @@ struct store {
     const char *format;
     const char *path, *temporary; /* NULL unless there is a name to give, or to remove */
     uint64_t size;                /* of a file opened for reading; else 0 */
+    bool avoids_sync;
 };
 
 /* Fail with the system's reason for a write, or HDF5's for a read. */

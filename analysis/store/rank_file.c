@@ -1,6 +1,7 @@
 #include "store/rank_file.h"
 
 #include "base/error.h"
+#include "journal/format.h"
 #include "journal/reader.h"
 #include "schema/core.h"
 #include "store/liveness.h"
@@ -234,6 +235,8 @@ int rank_data_write(const struct rank_data *data, const char *path,
 {
     store *file;
     int status = store_create(path, STORE_RANK_FILE, &file);
+    if (status == 0 && complete_process && data->ranks > INSTR_MOST_RANKS_THAT_SYNC)
+        store_avoid_sync(file);
     if (status == 0)
         status = store_all(data, file, complete_process);
     if (status == 0)

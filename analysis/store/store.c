@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "journal/format.h"
 #include "store/leftovers.h"
 #include "store/memory.h"
 #include "store/path.h"
@@ -141,12 +142,19 @@ int store_create(const char *path, const char *format, store **created)
     return hand_over(self, status, created);
 }
 
-static bool sync_path(const char *path, int flags)
+void store_avoid_sync(store *self)
+{
+    self->avoids_sync = true;
+}
+
+static bool sync_path(const store *self, const char *path, int flags)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | flags);
     if (descriptor < 0)
         return errno == EACCES; /* under a umask that denies even the owner */
-    bool synced = fsync(descriptor) == 0 || errno == EINVAL;
+    bool synced = (self->avoids_sync ? sync_file_range(descriptor, 0, 0, INSTR_WRITE_OUT)
+                                     : fsync(descriptor)) == 0 ||
+                  errno == EINVAL || errno == ENOSYS;
     return close(descriptor) == 0 && synced;
 }
 
@@ -154,12 +162,13 @@ int store_commit(store *self)
 {
     errno = 0;
     bool done = (self->file < 0 || H5Fclose(self->file) >= 0) &&
-                sync_path(self->temporary, O_NOFOLLOW) && rename(self->temporary, self->path) == 0;
+                sync_path(self, self->temporary, O_NOFOLLOW) &&
+                rename(self->temporary, self->path) == 0;
     int status = done ? 0 : store_fail_writing(self);
     self->file = H5I_INVALID_HID;
     if (done) {
         /* The new name must be on disk before the caller removes the source. */
-        sync_path(path_folder(self->path), O_DIRECTORY);
+        sync_path(self, path_folder(self->path), O_DIRECTORY);
         self->temporary = NULL;
     }
     store_close(self);

@@ -17,6 +17,9 @@ typedef struct dataset dataset;
  * scratch file, which can be read back and is gone once closed. */
 int store_create(const char *path, const char *format, store **created);
 
+/* Has the commit only write the bytes out; see INSTR_MOST_RANKS_THAT_SYNC. */
+void store_avoid_sync(store *self);
+
 /* Closes, syncs and gives the file its name. Frees the store even on failure, leaving no file. */
 int store_commit(store *self);
 

@@ -61,6 +61,12 @@ int64_t instr_frame_bounded(struct instr_frame *frame, int64_t low, int64_t high
 /* Points into the frame, with no terminator. */
 const char *instr_frame_text(struct instr_frame *frame, size_t *length);
 
+/* A job with more ranks cannot have them all sync at once, as at its end. Such a rank only waits
+ * until the bytes have left its node, which asks nothing more of a shared file system's servers. */
+#define INSTR_MOST_RANKS_THAT_SYNC 256
+#define INSTR_WRITE_OUT                                                                            \
+    (SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER)
+
 /* Set when the job runs `instr seal`. Its journal is complete before MPI has shut down, so the
  * nanoseconds that MPI_Finalize took follow on standard input. */
 #define INSTR_FINALIZE_ON_INPUT "INSTR_SEAL_READS_FINALIZE"

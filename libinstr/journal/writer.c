@@ -228,13 +228,14 @@ void instr_writer_commit(struct instr_writer *writer, const struct instr_journal
     }
 }
 
-int instr_writer_push(struct instr_writer *writer, bool durable)
+int instr_writer_push(struct instr_writer *writer, enum instr_durability durability)
 {
     end_frame(writer);
     write_buffer(writer);
     /* NFS and Lustre report a full disk only here. Other errors just mean "cannot sync". */
-    if (durable && !writer->error && instr_seccomp_allows(INSTR_FILE_SYNC) &&
-        instr_raw_fdatasync(writer->fd) != 0 &&
+    if (durability != INSTR_CACHED && !writer->error && instr_seccomp_allows(INSTR_FILE_SYNC) &&
+        (durability == INSTR_SYNCED ? instr_raw_fdatasync(writer->fd)
+                                    : sync_file_range(writer->fd, 0, 0, INSTR_WRITE_OUT)) != 0 &&
         (errno == ENOSPC || errno == EDQUOT || errno == EIO))
         instr_writer_abandon(writer, errno);
     return writer->error;

@@ -41,9 +41,11 @@ void instr_writer_row(struct instr_writer *writer, int table, int thread, const 
                       size_t count);
 void instr_writer_commit(struct instr_writer *writer, const struct instr_journal_commit *commit);
 
-/* Writes out the buffer, and with `durable` waits for the disk. Returns 0, or the errno of the
+enum instr_durability { INSTR_CACHED, INSTR_SYNCED, INSTR_WRITTEN_OUT };
+
+/* Hands the buffer to the kernel, and waits as asked. Returns 0, or the errno of the
  * first failure; after one, nothing more is appended and the file is marked as truncated. */
-int instr_writer_push(struct instr_writer *writer, bool durable);
+int instr_writer_push(struct instr_writer *writer, enum instr_durability durability);
 
 /* Treats it as failed with that errno. */
 void instr_writer_abandon(struct instr_writer *writer, int error);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "journal/format.h"
 #include "util/on_off.h"
+#include "util/quantity.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -34,16 +35,6 @@ static const struct word pins[] = {
 static const struct word starts[] = {
     {"on", false, true}, {"paused", true, true}, {"off", true}, {NULL}};
 
-struct unit {
-    const char *name;
-    double factor;
-};
-
-static const struct unit time_units[] = {
-    {"", 1e9},         {"ms", 1e6},      {"msec", 1e6},  {"s", 1e9},       {"sec", 1e9},
-    {"second", 1e9},   {"seconds", 1e9}, {"m", 60e9},    {"min", 60e9},    {"minute", 60e9},
-    {"minutes", 60e9}, {"h", 3600e9},    {"hr", 3600e9}, {"hour", 3600e9}, {"hours", 3600e9},
-    {"d", 86400e9},    {"day", 86400e9}, {NULL, 0}};
 static const struct unit size_units[] = {{"", 1 << 20},    {"M", 1 << 20}, {"MB", 1 << 20},
                                          {"MiB", 1 << 20}, {"G", 1 << 30}, {"GB", 1 << 30},
                                          {"GiB", 1 << 30}, {NULL, 0}};
@@ -73,25 +64,6 @@ static int check_word(const struct word *words, const char *value, char *why, si
     return INSTR_EINVAL;
 }
 
-/* -1 if it is not one. Not strtod, which follows the application's locale. */
-static double read_quantity(const char *text, const struct unit *units)
-{
-    double number = 0, place = 1;
-    const char *at = text;
-    for (; isdigit((unsigned char)*at); at++)
-        number = 10 * number + (*at - '0');
-    if (*at == '.')
-        for (at++; isdigit((unsigned char)*at); at++)
-            number += (*at - '0') * (place /= 10);
-    if (at == text)
-        return -1;
-    at += strspn(at, " \t");
-    for (; units->name; units++)
-        if (strcasecmp(at, units->name) == 0)
-            return number * units->factor;
-    return -1;
-}
-
 static int check_log(const char *value, char *why, size_t why_size)
 {
     return check_word(verbosities, value, why, why_size);
@@ -109,7 +81,7 @@ static int check_start(const char *value, char *why, size_t why_size)
 
 static int check_flush(const char *value, char *why, size_t why_size)
 {
-    double ns = read_quantity(value, time_units);
+    double ns = read_duration(value);
     if (strcasecmp(value, "auto") == 0 || (ns >= 1e6 && ns <= 86400e9))
         return 0;
     snprintf(why, why_size, "give 'auto', or a time from 1ms to a day, such as 10s");
@@ -151,7 +123,7 @@ void instr_core_option_apply(struct instr_settings *settings, const char *name, 
     else if (strcmp(name, "start") == 0)
         settings->start_paused = find_word(starts, value);
     else if (strcmp(name, "flush") == 0 && strcasecmp(value, "auto") != 0)
-        settings->flush_ns = (int64_t)read_quantity(value, time_units);
+        settings->flush_ns = (int64_t)read_duration(value);
     else if (strcmp(name, "max_size") == 0)
         settings->max_size = (int64_t)read_quantity(value, size_units);
 }

@@ -12,6 +12,7 @@
 #include "session/sealer.h"
 #include "session/threads.h"
 #include "session/timeline.h"
+#include "topology/shared_node.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -151,12 +152,16 @@ static int64_t flush_tables(bool is_first)
     this_flush.next_flush_ns =
         this_flush.wall_ns + (is_first ? first_interval() : interval_after(this_flush.wall_ns));
     commit(&this_flush);
+    /* So that a kill leaves nothing behind. By then every rank has long since started. */
+    if (this_flush.wall_ns > PATIENCE_SECONDS * INSTR_SECOND)
+        instr_shared_node_stop();
     return this_flush.next_flush_ns;
 }
 
 static void finish(void)
 {
     instr_background_delegate(stop_measuring);
+    instr_shared_node_stop();
     bool written = commit(&last_flush);
     if (written)
         seal_failure = instr_sealer_run(output->journal);

@@ -69,6 +69,20 @@ static void write_keyed_rows(struct instr_writer *writer, bool referred_to,
     }
 }
 
+static enum instr_durability durability_of(const struct instr_flush *flush, bool is_rewrite)
+{
+    const instr_process *process = &instr_session.process;
+    /* Sealing sees to the last flush. The first must not hold up a short job's end. */
+    if (*flush->state || !journal)
+        return INSTR_CACHED;
+    if (instr_sync_is_due(process->rank, process->ranks, last_flush_ns, flush->wall_ns))
+        return INSTR_SYNCED;
+    /* A journal that replaces another must be safe before that is gone. */
+    return !is_rewrite                                   ? INSTR_CACHED
+           : process->ranks > INSTR_MOST_RANKS_THAT_SYNC ? INSTR_WRITTEN_OUT
+                                                         : INSTR_SYNCED;
+}
+
 /* What cells refer to is gathered after the cells, so that nothing in a commit dangles. */
 static int write_flush(struct instr_writer *writer, enum instr_row_choice choice,
                        const struct instr_flush *flush)
@@ -87,13 +101,8 @@ static int write_flush(struct instr_writer *writer, enum instr_row_choice choice
         commit.tables[id].lost = __atomic_load_n(&instr_table_at(id)->lost, __ATOMIC_RELAXED);
     }
     instr_writer_commit(writer, &commit);
-    /* Sealing syncs the last flush. The first must not hold up a short job's end. */
-    bool is_due = instr_sync_is_due(instr_session.process.rank, instr_session.process.ranks,
-                                    last_flush_ns, flush->wall_ns);
+    int error = instr_writer_push(writer, durability_of(flush, writer != journal));
     last_flush_ns = flush->wall_ns;
-    /* A journal that replaces another must be on the disk before that is gone. */
-    int error =
-        instr_writer_push(writer, !*flush->state && journal && (is_due || writer != journal));
     settle_log_rows(error == 0);
     return error;
 }

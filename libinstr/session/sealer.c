@@ -23,8 +23,10 @@ enum outcome { SEALED, FAILED, NOT_STARTED, TOO_SLOW, POSTPONED };
 
 static char command[PATH_MAX];
 static char *search_path;
-/* No LD_PRELOAD, and nothing else of the application's. */
-static char *environment[3] = {INSTR_FINALIZE_ON_INPUT "=1"};
+/* Nothing of the application's. Its LD_LIBRARY_PATH could hold another HDF5, and every rank would
+ * search it for every library. Those outside the system's folders are named instead. */
+static char *const environment[] = {INSTR_FINALIZE_ON_INPUT "=1", "LD_PRELOAD=" COMMAND_LIBRARIES,
+                                    NULL};
 
 /* A shared mapping, since valgrind and qemu-user give the supervisor a copy of other memory. */
 static struct ending {
@@ -38,9 +40,7 @@ void instr_sealer_prepare(void)
         mmap(NULL, sizeof *ending, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (page != MAP_FAILED)
         ending = page;
-    const char *libraries = secure_getenv("LD_LIBRARY_PATH"), *programs = secure_getenv("PATH");
-    if (libraries && asprintf(&environment[1], "LD_LIBRARY_PATH=%s", libraries) < 0)
-        environment[1] = NULL;
+    const char *programs = secure_getenv("PATH");
     search_path = programs ? strdup(programs) : NULL;
     snprintf(command, sizeof command, "%s/" LIB_TO_BIN "/instr", instr_install_libdir());
 }

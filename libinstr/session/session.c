@@ -17,6 +17,7 @@
 #include "session/string_pool.h"
 #include "session/threads.h"
 #include "session/timeline.h"
+#include "topology/shared_node.h"
 
 #include <errno.h>
 #include <instr/instr.h>
@@ -102,6 +103,7 @@ static int prepare(const struct instr_layer_launch *launch, bool *starts_paused)
                                      !instr_seccomp_allows(INSTR_MINCORE), run_on_fd_thread};
     if (instr_unwind_start(&core.host) < 0)
         return instr_fail(INSTR_ENOMEM, "out of memory");
+    instr_shared_node_start(launch->key, launch->node_ranks);
     instr_placement_start(&core.host, settings->pin);
     /* Before any plugin, since only the flusher can stop them. */
     int error = instr_flusher_start(settings, &output);

@@ -5,4 +5,5 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/topology/machine.c \
 	libinstr/topology/node.c libinstr/topology/node.h \
 	libinstr/topology/pinning.c libinstr/topology/pinning.h \
-	libinstr/topology/placement.c libinstr/topology/placement.h
+	libinstr/topology/placement.c libinstr/topology/placement.h \
+	libinstr/topology/shared_node.c libinstr/topology/shared_node.h

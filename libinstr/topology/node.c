@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "topology/hwloc_loader.h"
+#include "topology/shared_node.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -156,9 +157,8 @@ static int describe(const struct instr_hwloc *hwloc)
     return 0;
 }
 
-static void load(void)
+static void discover(void)
 {
-    int saved_errno = errno;
     struct instr_hwloc hwloc;
     int result = instr_hwloc_load(&hwloc, wants_kinds);
     if (result == 0) {
@@ -167,6 +167,14 @@ static void load(void)
     }
     if (result < 0)
         snprintf(failure, sizeof failure, "%s", instr_last_error());
+    instr_shared_node_offer(result < 0 ? NULL : &node);
+}
+
+static void load(void)
+{
+    int saved_errno = errno;
+    if (!instr_shared_node_take(&node, wants_kinds))
+        discover();
     errno = saved_errno;
 }
 

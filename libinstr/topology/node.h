@@ -34,8 +34,8 @@ struct instr_node {
  * all 0. */
 void instr_node_want_kinds(void);
 
-/* Asks hwloc, once; lives as long as the process. NULL with instr_last_error on failure.
- * Thread-safe. */
+/* Asks hwloc or another rank, once; lives as long as the process. NULL with instr_last_error on
+ * failure. Thread-safe. */
 const struct instr_node *instr_node_get(void);
 
 #endif

@@ -3,5 +3,6 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/util/cpu_clocks.h \
 	libinstr/util/kernel.h \
 	libinstr/util/on_off.h \
+	libinstr/util/quantity.h \
 	libinstr/util/read_clock.h \
 	libinstr/util/read_file.h

@@ -79,5 +79,5 @@ def stubs(families: List[str], numbering: Numbering) -> str:
              f"void *instr_mpi_targets[{count}], *instr_mpi_next[{count}];\n\n"]
     for symbol, entry in numbering.entries.items():
         parts += [f"STUB({symbol}, {numbering.stubs[symbol]})\n",
-                  *(f"STUB_ALIAS({alias}, {symbol})\n" for alias in entry.aliases)]
+                  *(f"STUB_NAME({alias}, {symbol})\n" for alias in entry.aliases)]
     return "".join(parts)

@@ -79,8 +79,9 @@ static struct sample begin_sample(struct cpu_sampler *self, int64_t user_share, 
 static struct rhythm_point end_sample(struct cpu_sampler *self, const struct sample *sample)
 {
     self->unweighed -= sample->time.user + sample->time.kernel;
-    if (self->unweighed > MOST_UNWEIGHED_PERIODS * (event->period + tick_ns))
-        self->unweighed = MOST_UNWEIGHED_PERIODS * (event->period + tick_ns);
+    int64_t most = MOST_UNWEIGHED_PERIODS * (instr_cell_get(&self->period) + tick_ns);
+    if (self->unweighed > most)
+        self->unweighed = most;
     return (struct rhythm_point){(uint32_t)instr_stream_take_sample(self->stream, sample),
                                  instr_context_pc(sample->context)};
 }
@@ -111,7 +112,7 @@ static int64_t user_share_of_ticks(struct cpu_sampler *self, int64_t user)
 
 void instr_cpu_time_on_timer(struct cpu_sampler *self, int expiries, void *context)
 {
-    int64_t period = event->period, nominal = period * expiries;
+    int64_t period = instr_cell_get(&self->period), nominal = period * expiries;
     int64_t user =
         take_rise(&self->ticked_user, instr_read_ns(cpu_clock_of(0, CPU_CLOCK_TICKED_USER)));
     bool with_kernel = __atomic_load_n(&self->sees_kernel, __ATOMIC_RELAXED);
@@ -214,6 +215,7 @@ static bool open_perf(struct cpu_sampler *self, int64_t period)
 static bool open_timer(struct cpu_sampler *self)
 {
     __atomic_store_n(&self->sees_kernel, sees_kernel, __ATOMIC_RELAXED);
+    instr_cell_set(&self->period, event->period);
     return instr_trigger_open_timer(
         self->trigger,
         cpu_clock_of(self->stream->thread->tid,
@@ -272,6 +274,7 @@ const char *instr_cpu_time_open(struct cpu_sampler *self, struct sample_stream *
     self->has_chosen = self->lacks_perf = false;
     self->ticked = self->ticked_user = 0;
     self->is_restarted = true;
+    instr_cell_set(&self->period, event->period);
     /* One that was there before the measurement has used CPU time already. */
     if (thread->index == 0 || !pthread_equal(thread->handle, pthread_self()))
         instr_cpu_time_resume(self);
@@ -354,6 +357,13 @@ static bool needs_new_period(const struct cpu_sampler *self, int64_t cpu)
            kept > (cpu - self->mode_began) / PARTS;
 }
 
+static void renew_timer(struct cpu_sampler *self)
+{
+    instr_trigger_close_timer(self->trigger);
+    if (open_timer(self))
+        instr_trigger_run_timer(self->trigger, true);
+}
+
 static void stop_seeing_kernel(struct cpu_sampler *self)
 {
     if (sees_kernel)
@@ -361,11 +371,18 @@ static void stop_seeing_kernel(struct cpu_sampler *self)
             event, REASON_FOR_KERNEL,
             "the program uses io_uring, whose waits such samples would end");
     sees_kernel = false;
-    if (!self->sees_kernel)
+    if (self->sees_kernel)
+        renew_timer(self);
+}
+
+/* The timer of a thread that keeps its CPU runs as the wall clock does, a tick at a time. So it is
+ * set to expire on the first tick after each multiple of the period. */
+void instr_cpu_time_align(struct cpu_sampler *self)
+{
+    if (self->mode != TICK_CHECKED || self->period <= tick_ns)
         return;
-    instr_trigger_close_timer(self->trigger);
-    if (open_timer(self))
-        instr_trigger_run_timer(self->trigger, true);
+    int64_t last_tick = instr_read_ns(CLOCK_MONOTONIC) / tick_ns * tick_ns;
+    instr_trigger_shift_timer(self->trigger, self->period - last_tick % self->period, tick_ns / 2);
 }
 
 void instr_cpu_time_review(struct cpu_sampler *self)
@@ -383,8 +400,13 @@ void instr_cpu_time_review(struct cpu_sampler *self)
         start_evidence(self);
         self->mode_began = usage->of[INSTR_CPU_NS];
     }
-    if (mode != self->mode || needs_new_period(self, usage->of[INSTR_CPU_NS])) {
+    bool has_slowed = self->period != event->period;
+    if (has_slowed && self->trigger->has_timer)
+        renew_timer(self);
+    instr_cell_set(&self->period, event->period);
+    if (mode != self->mode || has_slowed || needs_new_period(self, usage->of[INSTR_CPU_NS])) {
         self->period_began = usage->of[INSTR_CPU_NS];
         change_mode(self, mode);
     }
+    instr_cpu_time_align(self);
 }

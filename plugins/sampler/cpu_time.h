@@ -23,7 +23,7 @@ struct cpu_sampler {
     struct sample_stream *stream;
     struct trigger *trigger;
     int mode;
-    int64_t perf_period;
+    int64_t period, perf_period; /* cells: of its timer, and of its perf event */
     bool sees_kernel, is_restarted;
     int64_t queued; /* the thread's time in the run queue, as last read; a cell */
     struct rhythm rhythm;
@@ -49,7 +49,10 @@ const char *instr_cpu_time_open(struct cpu_sampler *sampler, struct sample_strea
 /* After a pause. */
 void instr_cpu_time_resume(struct cpu_sampler *sampler);
 
-/* While measuring, when the thread's usage is up to date: changes its mode if need be. */
+/* While its timer runs: has it expire when those of other ranks do. */
+void instr_cpu_time_align(struct cpu_sampler *sampler);
+
+/* While measuring, when the thread's usage is up to date: changes its mode or period if need be. */
 void instr_cpu_time_review(struct cpu_sampler *sampler);
 
 /* In the handler. */

@@ -12,6 +12,17 @@
 #define SHORTEST_PERIOD_NS 50000
 #define LONGEST_PERIOD 1e18
 
+enum { FIRST_AUTO_PERIOD_NS = 4000000, MOST_HALVINGS = 3 };
+
+/* The rate halves as the time grows fourfold, so a longer run still has more samples. */
+int64_t instr_sample_auto_period(int64_t elapsed_ns, int64_t full_rate_ns)
+{
+    int halvings = 0;
+    for (; halvings < MOST_HALVINGS && elapsed_ns >= full_rate_ns; elapsed_ns /= 4)
+        halvings++;
+    return (int64_t)FIRST_AUTO_PERIOD_NS << halvings;
+}
+
 /* Copies the next item without its spaces, and says whether it fits. The commas between the
  * slashes of "cpu/event=1,umask=2/" belong to the item. */
 static bool take_item(const char **cursor, char *item, size_t size)
@@ -48,12 +59,14 @@ static double read_number(const char **cursor)
 
 static const char *parse_rate(struct sampled_event *event, const char *item)
 {
-    double rate = read_number(&item);
-    if (strcasecmp(item, "Hz") != 0)
-        return "give off, a rate such as 1000Hz, or EVENT@PERIOD such as page-faults@100";
+    bool is_auto = strcasecmp(item, "auto") == 0;
+    double rate = is_auto ? 1e9 / FIRST_AUTO_PERIOD_NS : read_number(&item);
+    if (!is_auto && strcasecmp(item, "Hz") != 0)
+        return "give auto, off, a rate such as 1000Hz, or EVENT@PERIOD such as page-faults@100";
     if (!(rate >= 0.001))
         return "the rate must be above 0; use off to take no samples";
-    *event = (struct sampled_event){"cpu-time", (int64_t)(1e9 / rate + 0.5), true, .is_rate = true};
+    *event = (struct sampled_event){"cpu-time", (int64_t)(1e9 / rate + 0.5), true, .is_rate = true,
+                                    .slows_down = is_auto};
     return NULL;
 }
 

@@ -15,7 +15,8 @@ struct sampled_event {
     bool is_time;
     bool counts_samples; /* taking one brings the next nearer */
     bool from_plugin;
-    bool is_rate; /* given in Hz, which leaves the choice of a clock to the sampler */
+    bool is_rate;    /* given in Hz, which leaves the choice of a clock to the sampler */
+    bool slows_down; /* as the run grows; `period` is then a cell */
 };
 
 struct sample_request {
@@ -26,5 +27,8 @@ struct sample_request {
 /* Checks the form, not whether the events exist. Returns 0, or INSTR_EINVAL and the reason. */
 int instr_sample_request_parse(struct sample_request *request, const char *text, char *why,
                                size_t why_size);
+
+/* Of "auto", which first slows down after `full_rate_ns`. */
+int64_t instr_sample_auto_period(int64_t elapsed_ns, int64_t full_rate_ns);
 
 #endif

@@ -1,6 +1,7 @@
 /* The sampler plugin: chooses a source for each event, and runs it on every thread. */
 #include "sampler/blocked.h"
 #include "sampler/cpu_time.h"
+#include "util/quantity.h"
 
 #include <instr/plugin.h>
 #include <instr/service_sampling.h>
@@ -8,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define DEFAULT_REQUEST "250Hz"
+#define DEFAULT_REQUEST "auto"
 
 /* Unsampled time is worth a warning from this much, if it is also a tenth of a thread's. */
 #define NOTABLE_LOSS_NS 100000000
@@ -36,6 +37,8 @@ static int time_event = -1; /* if CPU time is sampled */
 static const struct instr_sampling_service *sampling;
 static struct sampled_thread *threads;
 static bool paused, signal_lost;
+static uint64_t started; /* in ticks */
+static int64_t full_rate_ns;
 
 /* One warning about missing samples is enough, and the first is the most specific. */
 static bool is_first_loss(void)
@@ -154,6 +157,8 @@ static void start_looking(void)
 static int start(const instr_host *the_host)
 {
     host = the_host;
+    started = host->ticks();
+    full_rate_ns = (int64_t)read_duration(host->option(host, "full_rate"));
     char why[256];
     if (instr_sample_request_parse(&request, host->option(host, "events"), why, sizeof why) != 0)
         return host->fail(host, "INSTR_SAMPLE: %s", why);
@@ -311,6 +316,8 @@ static void pause_all(int now_paused)
             instr_blocked_pause(&sampled->blocked);
         for (int i = 0; sampled->alive && i < request.count; i++)
             instr_trigger_run(&sampled->events[i].trigger, !paused);
+        if (sampled->alive && sampled->cpu.stream && !paused)
+            instr_cpu_time_align(&sampled->cpu);
     }
 }
 
@@ -326,8 +333,16 @@ static int64_t count_lost(int i)
     return lost;
 }
 
+static void slow_down(struct sampled_event *event)
+{
+    double elapsed_ns = (double)(host->ticks() - started) / host->ticks_per_second() * 1e9;
+    instr_cell_set(&event->period, instr_sample_auto_period((int64_t)elapsed_ns, full_rate_ns));
+}
+
 static void flush(void)
 {
+    if (time_event >= 0 && request.events[time_event].slows_down)
+        slow_down(&request.events[time_event]);
     for (int i = 0; i < request.count; i++)
         if (is_available[i])
             instr_sampler_record_lost(&request.events[i], count_lost(i));
@@ -353,10 +368,19 @@ static int check_request(const char *value, char *why, size_t why_size)
     return error;
 }
 
+static int check_duration(const char *value, char *why, size_t why_size)
+{
+    if (read_duration(value) >= 0 && read_duration(value) < 1e18)
+        return 0;
+    snprintf(why, why_size, "give a time, such as 90s or 10min");
+    return INSTR_EINVAL;
+}
+
 static const instr_option options[] = {
     {"events", DEFAULT_REQUEST,
-     "off, a rate of CPU time (1000Hz), EVENT@PERIOD, or a comma list of those", check_request,
-     "INSTR_SAMPLE"},
+     "auto, off, a rate of CPU time (1000Hz), EVENT@PERIOD, or a comma list of those",
+     check_request, "INSTR_SAMPLE"},
+    {"full_rate", "1min", "how long auto samples at 250Hz before it slows down", check_duration},
     {NULL},
 };
 

@@ -2,6 +2,7 @@
 
 #include <instr/service_sampling.h>
 #include <signal.h>
+#include <stdlib.h>
 
 static const instr_host *host;
 static const struct instr_sampling_service *sampling;
@@ -83,6 +84,18 @@ void instr_trigger_run_timer(struct trigger *trigger, bool run)
     else if (timer_settime(trigger->timer, 0, &(struct itimerspec){0}, &before) == 0 &&
              (before.it_value.tv_sec || before.it_value.tv_nsec))
         trigger->schedule.it_value = before.it_value;
+}
+
+void instr_trigger_shift_timer(struct trigger *trigger, int64_t ns, int64_t slack_ns)
+{
+    struct itimerspec now;
+    if (!trigger->has_timer || timer_gettime(trigger->timer, &now) != 0)
+        return;
+    int64_t left = now.it_value.tv_sec * 1000000000 + now.it_value.tv_nsec;
+    now.it_value = timespec_of(ns);
+    /* 1 ns is left of one that is due, and must not be lost. */
+    if (left > 1 && llabs(left - ns) > slack_ns)
+        timer_settime(trigger->timer, 0, &now, NULL);
 }
 
 void instr_trigger_run(struct trigger *trigger, bool run)

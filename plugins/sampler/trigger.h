@@ -28,6 +28,8 @@ bool instr_trigger_open_timer(struct trigger *trigger, clockid_t clock, int tid,
 /* The rest accept a closed trigger. */
 void instr_trigger_run(struct trigger *trigger, bool run);
 void instr_trigger_run_timer(struct trigger *trigger, bool run);
+/* Has a running timer next expire in `ns`, unless it would within `slack_ns` of that. */
+void instr_trigger_shift_timer(struct trigger *trigger, int64_t ns, int64_t slack_ns);
 void instr_trigger_close(struct trigger *trigger);
 void instr_trigger_close_counter(struct trigger *trigger);
 void instr_trigger_close_timer(struct trigger *trigger);

@@ -83,8 +83,10 @@ def test_a_clone_builds_in_tree_installs_and_uninstalls(site, tmp_path):
     run("git", "clone", "--quiet", "--depth=1", SOURCE.as_uri(), clone, folder=tmp_path)
     run("./autogen.sh", folder=clone)
     run("./configure", *CONFIGURE_FLAGS, f"--prefix={site.prefix}", f"--libdir={site.prefix}/lib64",
-        folder=clone)
+        "LDFLAGS=-Wl,-rpath,/opt/site/lib", folder=clone)
     run(*MAKE, folder=clone)
+    # Not RUNPATH, which LD_LIBRARY_PATH would override.
+    assert b"RPATH" in subprocess.check_output(["objdump", "-p", clone / "analysis/instr"])
 
     run(*MAKE, "install", f"DESTDIR={tmp_path}/package", folder=clone)
     assert not contents(site.prefix)

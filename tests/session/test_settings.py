@@ -60,7 +60,7 @@ def test_the_run_is_described_without_the_environment(job, program):
     job.mpirun(program, "finish", "it's", env={"API_TOKEN": "hunter2"})
     facts = settings(job)
     assert facts["command"] == f"{program} finish 'it'\\''s'"
-    assert "MPI" in facts["mpi_library"] and facts["INSTR_SAMPLE"] == "250Hz"
+    assert "MPI" in facts["mpi_library"] and facts["INSTR_SAMPLE"] == "auto"
     assert "hunter2" not in job.run("h5dump", job.rank_files()[0]).stdout
 
 

@@ -1,7 +1,9 @@
 """Profiles with known answers."""
 import shutil
 import subprocess
+from statistics import median
 
+import h5py
 import pytest
 from pytest import approx
 
@@ -53,6 +55,31 @@ def test_weights_stay_right_as_a_thread_changes_its_source(job):
     samples = Samples(job)
     assert samples.seconds("twice_as_long") == approx(1.2, rel=0.1)
     assert samples.seconds("half_as_long") == approx(0.2, rel=0.3)
+
+
+@pytest.mark.parametrize("source", ["perf", "timer"])
+@statistical
+def test_totals_stay_right_as_auto_slows_down(job, source):
+    samples = work(job, "busy-and-dozing", source=source, INSTR_SAMPLE="auto",
+                   INSTR_SAMPLER_FULL_RATE="150 ms", INSTR_FLUSH="50ms")
+    assert samples.seconds("twice_as_long") == approx(1.2, rel=0.15)
+    weights = [row["weight"] for row in job.rows("sampler/samples")]
+    assert median(weights[:20]) == approx(4e6, rel=0.2)
+    assert median(weights[-20:]) > 12e6
+
+
+@statistical
+def test_ranks_take_their_samples_together_below_the_tick_rate(job):
+    require_tick()
+    job.mpirun(job.build("session/endings.c"), "work", 2, env={"INSTR_SAMPLE": "100Hz"})
+    times = []
+    for rank, path in enumerate(job.rank_files()):
+        with h5py.File(path) as file:
+            start = file.attrs["start_unix_ns"]
+        times.append([start + row["time"] for row in job.rows("sampler/samples", rank)])
+    together = sum(min(abs(time - other) for other in times[1]) < 300_000
+                   for time in times[0][-80:])
+    assert together > 60
 
 
 def test_page_faults_give_the_exact_samples(job):

@@ -45,6 +45,22 @@ static void good_requests(void **state)
     assert_event(0, "task-clock", MS, true);
 }
 
+static void auto_slows_down_and_a_rate_stays(void **state)
+{
+    (void)state;
+    assert_int_equal(parse("Auto,page-faults@10"), 0);
+    assert_event(0, "cpu-time", 4 * MS, true);
+    assert_true(request.events[0].slows_down);
+    assert_int_equal(parse("250Hz"), 0);
+    assert_false(request.events[0].slows_down);
+    static const int64_t seconds_and_ms[][2] = {{0, 4},    {59, 4},   {60, 8},   {239, 8},
+                                                {240, 16}, {600, 16}, {960, 32}, {1000000, 32}};
+    for (size_t i = 0; i < sizeof seconds_and_ms / sizeof *seconds_and_ms; i++)
+        assert_int_equal(
+            instr_sample_auto_period(seconds_and_ms[i][0] * 1000 * MS, INT64_C(60000) * MS),
+            seconds_and_ms[i][1] * MS);
+}
+
 static void bad_requests_name_the_cure(void **state)
 {
     (void)state;
@@ -120,6 +136,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(good_requests),
+        cmocka_unit_test(auto_slows_down_and_a_rate_stays),
         cmocka_unit_test(bad_requests_name_the_cure),
         cmocka_unit_test(samples_and_the_rest_add_up),
         cmocka_unit_test(weights_follow_the_clock_without_passing_it),

@@ -83,13 +83,15 @@ struct hang_activity hang_read_activity(profile *source, int rank)
     struct table *open_calls = profile_rank_table(source, TABLE_MPI_OPEN_CALLS, rank);
     struct table *samples = table_create_like(log);
     int64_t event = string_id(profile_time_event(source));
-    double last = NAN, period = INFINITY;
+    double last = NAN, period = 0;
     EACH_ROW (sample, log) {
         if (row_cell(sample, "event") != event || !counts(sample, open_calls))
             continue;
         table_append(samples, table_row(log, sample.index));
         last = fmax(last, cell_value(row_cell(sample, "time")));
-        period = fmin(period, cell_value(row_cell(sample, "weight")));
+        /* The rate may have fallen, so the latest samples count most. */
+        period +=
+            (cell_value(row_cell(sample, "weight")) - period) / fmin((double)samples->row_count, 8);
     }
     double gap = fmax(HANG_PATIENCE_NS, ldexp(LONGEST_GAP_IN_SAMPLES * period, log->kept_level));
     const struct profile_code *code = profile_code(source);
