@@ -34,6 +34,10 @@ class Installation:
         self.mpiexec = mpi_tool("mpiexec")
         version = subprocess.run([self.mpiexec, "--version"], capture_output=True, text=True)
         self.is_mpich = "HYDRA" in version.stdout
+        # That wrapper gives programs no run path.
+        mpicc = Path(mpi_tool("mpicc"))
+        self.is_standard_abi = mpicc.name == "mpicc_abi"
+        self.mpi_flags = [f"-Wl,-rpath,{mpicc.parents[1]}/lib"] if self.is_standard_abi else []
         self.libinstr_flags = [f"-L{self.lib}", f"-Wl,-rpath,{self.lib}", "-linstr"]
 
     def __enter__(self):
@@ -54,7 +58,7 @@ class Installation:
         wrapper = {".c": "mpicc", ".cpp": "mpicxx"}.get(source.suffix, "mpifort")
         command = [compiler or mpi_tool(wrapper), "-g", "-O2", "-pthread", "-D_GNU_SOURCE",
                    f"-I{self.prefix}/include", f"-I{SOURCE}/tests/apps", str(source),
-                   *map(str, flags), "-lm"]
+                   *map(str, flags), *self.mpi_flags, "-lm"]
         folder = self.root / "apps" / hashlib.sha1(repr(command).encode()).hexdigest()[:10]
         program = folder / (name or source.stem)
         if not program.exists():

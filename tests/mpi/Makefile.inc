@@ -24,7 +24,7 @@ OTHER_FAMILIES = $(wordlist 2,3,$(MPI_FAMILIES))
 check-other-mpis: stage
 	@test -n '$(OTHER_FAMILIES)' || { echo "configure found no other MPI; set OTHER_MPICC"; exit 1; }
 	for mpicc in $(foreach family,$(OTHER_FAMILIES),'$(MPICC_$(family))'); do \
-		(cd $(top_srcdir)/tests && $(TEST_ENVIRONMENT) MPICC="$$mpicc" \
+		(cd $(top_srcdir)/tests && $(TEST_ENVIRONMENT) MPICC="$$mpicc" MPICH_CC=gcc MPICH_CXX=g++ \
 			$(PYTHON) -m pytest $(PYTEST_FLAGS) mpi) || exit 1; \
 	done
 

@@ -58,7 +58,7 @@ def link_flags(installation, *options):
 def test_relinking_with_the_shared_library(job, source):
     program = job.build(f"mpi/{source}", "-Wl,--as-needed", *link_flags(job.installation))
     needed = output_of("objdump", "-p", program)
-    assert re.search(r"libmpi_usempif08|libmpichfort" if "f90" in source else r"libmpi(ch)?\.so",
+    assert re.search(r"libmpi_usempif08|libmpichfort" if "f90" in source else r"libmpi(ch|_abi)?\.so",
                      needed)
     result = job.mpirun(program, preload=False)
     assert_ring(job, result)
