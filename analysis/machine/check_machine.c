@@ -1,3 +1,5 @@
+#include "events/cpu.h"
+#include "events/definitions.h"
 #include "events/native.h"
 #include "events/pmus.h"
 #include "machine/checkup.h"
@@ -108,16 +110,32 @@ static void check_pmu(json_t *checks, const instr_capabilities *can)
     }
 }
 
+static void check_presets(json_t *checks)
+{
+    const struct instr_definition *loads = instr_definition_find("", "PAPI_LD_INS");
+    const char *cpu = instr_cpu_model();
+    if (loads && *loads->formula)
+        checkup_add(checks, "presets", VERDICT_OK,
+                    memory_format("this CPU is %s; `instr doctor --validate` tests its events", cpu),
+                    NULL);
+    else
+        checkup_add(checks, "presets", VERDICT_LIMITED,
+                    memory_format("this CPU (%s) has only the generic ones, and so no flops",
+                                  *cpu ? cpu : "unknown"),
+                    *cpu || instr_native_cpu() ? "define its events in a file, and name that in INSTR_METRICS"
+                         : "install libpfm4, which tells older CPUs apart");
+}
+
 static void check_event_names(json_t *checks)
 {
     const char *cpu = instr_native_cpu();
     if (!cpu)
         checkup_add(checks, "libpfm4", VERDICT_LIMITED,
-                    PFM_SONAME " does not load, so only generic names and raw codes work",
+                    PFM_SONAME " does not load, so the CPU's native event names do not work",
                     "install libpfm4 (Debian, Ubuntu) or libpfm (Fedora, RHEL)");
     else if (!*cpu)
         checkup_add(checks, "libpfm4", VERDICT_LIMITED,
-                    "it does not know this CPU, so only generic names and raw codes work",
+                    "it does not know this CPU, so the native event names do not work",
                     "put a newer libpfm4 in LD_LIBRARY_PATH");
     else
         checkup_add(checks, "libpfm4", VERDICT_OK, memory_format("it knows this CPU as %s", cpu),
@@ -178,6 +196,7 @@ void checkup_machine(json_t *checks)
     check_perf_event(checks, &can);
     check_paranoid_level(checks, &can);
     check_pmu(checks, &can);
+    check_presets(checks);
     check_event_names(checks);
     check_open_files(checks, cpus);
     check_locked_memory(checks);

@@ -69,10 +69,12 @@ static void add_event(const char *name, const char *source, const char *descript
     bool resolves = instr_event_resolve(name, &event) == 0;
     json_t *entry = entry_for(name, source, description, why_not(name)), *terms = json_array();
     for (int i = 0; resolves && i < event.term_count; i++) {
-        const struct perf_event_attr *attr = &event.terms[i].attr;
+        const struct instr_event_term *term = &event.terms[i];
+        const struct perf_event_attr *attr = &term->attr;
+        for (int unit = 0; unit < (term->unit_count ?: 1); unit++)
         json_array_append_new(
-            terms, json_pack("{sisIsososo}", "coefficient", event.terms[i].coefficient, "type",
-                             (json_int_t)attr->type, "config", hexadecimal(attr->config), "config1",
+            terms, json_pack("{sisIsososo}", "coefficient", term->coefficient, "type",
+                             (json_int_t)(term->units ? term->units[unit].type : attr->type), "config", hexadecimal(attr->config), "config1",
                              hexadecimal(attr->config1), "config2", hexadecimal(attr->config2)));
     }
     json_put(entry, "unit", json_text_or_null(resolves ? event.unit : ""));

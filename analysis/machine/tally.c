@@ -113,7 +113,7 @@ void tally_finish(struct tally *tally)
         if (tally->counts[i] == INSTR_NOT_MEASURED)
             event->reason = event->info.source == INSTR_SOURCE_PLUGIN
                                 ? "its plugin gave no value"
-                                : "it never got a counter; count fewer events, or for longer";
+                                : memory_format("it had a counter for under %d%% of the time; count fewer events, or for longer", INSTR_LEAST_COVERAGE_PERCENT);
     }
 }
 
@@ -133,6 +133,16 @@ static const char *reason_without_name(const struct tallied *event)
                 : event->reason;
 }
 
+/* A plugin's counter, and one kind of core's, lose no turns. */
+static double coverage_of(const struct tallied *event)
+{
+    const instr_reading *reading = &event->reading;
+    return reading->estimated || (event->reason && reading->enabled_ns > 0)
+               ? ratio_of((double)reading->running_ns, (double)reading->enabled_ns)
+           : event->reason ? NAN
+                           : 1;
+}
+
 static const char *remark_on(const struct tallied *event, const struct tallied *above)
 {
     const instr_reading *reading = &event->reading;
@@ -144,7 +154,7 @@ static const char *remark_on(const struct tallied *event, const struct tallied *
     if (reading->estimated)
         return memory_format(
             "estimated from %s of the time",
-            units_percent(ratio_of((double)reading->running_ns, (double)reading->enabled_ns)).text);
+units_percent(coverage_of(event)).text);
     if (event->info.scope == INSTR_PER_NODE)
         return "the whole node";
     return event->info.domain == INSTR_DOMAIN_USER && strcmp(event->info.unit, "ns") != 0
@@ -161,7 +171,9 @@ static void add_event_rows(const struct tally *tally, struct grid *grid)
                           : has_unit ? units_value(cell_value(tally->counts[i]), event->info.unit)
                                      : units_exact(tally->counts[i]));
         grid_cell(grid, STYLE_STRONG, "%s", event->name);
-        grid_cell(grid, STYLE_FAINT, "%s", remark_on(event, i ? event - 1 : NULL));
+        const char *meaning = event->reason ? "" : event->info.meaning;
+        const char *remark = remark_on(event, i ? event - 1 : NULL);
+        grid_cell(grid, STYLE_FAINT, "%s%s%s", meaning, *meaning && *remark ? "; " : "", remark);
     }
 }
 
@@ -203,6 +215,7 @@ void tally_print_json(const struct tally *tally, FILE *output)
 {
     json_t *counters = json_object(), *unavailable = json_object(), *units = json_object();
     json_t *estimated = json_array(), *metrics = json_object();
+    json_t *coverage = json_object(), *meanings = json_object();
     for (int i = 0; i < tally->count; i++) {
         const struct tallied *event = &tally->events[i];
         json_put(counters, event->name, json_cell(tally->counts[i]));
@@ -210,6 +223,9 @@ void tally_print_json(const struct tally *tally, FILE *output)
             json_put(unavailable, event->name, json_text(event->reason));
         else if (*event->info.unit)
             json_put(units, event->name, json_text(event->info.unit));
+        json_put(coverage, event->name, json_figure(coverage_of(event)));
+        if (!event->reason && *event->info.meaning)
+            json_put(meanings, event->name, json_text(event->info.meaning));
         if (event->reading.estimated)
             json_array_append_new(estimated, json_text(event->name));
     }
@@ -222,8 +238,7 @@ void tally_print_json(const struct tally *tally, FILE *output)
             json_array_append_new(estimated, json_text(metric->name));
     }
     json_write_document(output,
-                        json_pack("{sososososososo}", "counters", counters, "unavailable",
-                                  unavailable, "metrics", metrics, "estimated", estimated, "units",
-                                  units, "real_s", json_figure(tally->target->real_seconds),
+                        json_pack("{sososososososososo}", "counters", counters, "unavailable",
+                                  unavailable, "metrics", metrics, "estimated", estimated, "coverage", coverage, "meanings", meanings, "units", units, "real_s", json_figure(tally->target->real_seconds),
                                   "cpu_s", json_figure(tally->target->cpu_seconds)));
 }

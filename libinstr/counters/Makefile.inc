@@ -17,4 +17,5 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/counters/set.c libinstr/counters/set.h \
 	libinstr/counters/signals.c libinstr/counters/signals.h \
 	libinstr/counters/switches.c libinstr/counters/switches.h \
-	libinstr/counters/timers.c
+	libinstr/counters/timers.c \
+	libinstr/counters/yield.c libinstr/counters/yield.h

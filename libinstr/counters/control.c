@@ -5,6 +5,7 @@
 #include "counters/open.h"
 #include "counters/overflow.h"
 #include "counters/read.h"
+#include "counters/yield.h"
 
 #include <errno.h>
 
@@ -39,10 +40,16 @@ static void prepare_direct_reads(instr_set *set)
     __atomic_store_n(&set->direct_tid, set->options.id, __ATOMIC_RELEASE);
 }
 
+static bool may_run(const instr_set *set, const struct instr_group *group)
+{
+    return !group->members->is_hardware || !instr_set_has_yielded(set);
+}
+
 static void enable_groups(const instr_set *set, bool enable)
 {
     for (int g = 0; g < set->group_count; g++)
-        instr_group_enable(&set->groups[g], enable);
+        if (!enable || may_run(set, &set->groups[g]))
+            instr_group_enable(&set->groups[g], enable);
 }
 
 static void for_each_polled(instr_set *set, void (*act)(struct instr_polled *))
@@ -75,13 +82,16 @@ static int start(instr_set *set)
         return error;
     if (!set->has_run)
         prepare_direct_reads(set);
+    instr_yield_before_start(set);
     set->has_run = true;
     __atomic_store_n(&set->started, true, __ATOMIC_RELEASE);
     for_each_polled(set, instr_polled_start);
     instr_overflow_run_timers(set, true);
     for (int g = 0; g < set->group_count; g++)
-        if (!at_exec || !set->groups[g].members[0].attr.enable_on_exec)
+        if ((!at_exec || !set->groups[g].members[0].attr.enable_on_exec) &&
+            may_run(set, &set->groups[g]))
             instr_group_enable(&set->groups[g], true);
+    instr_yield_after_start(set);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "base/heap.h"
 #include "counters/overflow.h"
 #include "counters/switches.h"
+#include "counters/yield.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -21,7 +22,11 @@ static uint64_t group_key(const instr_set *set, int index, const struct instr_ev
     uint64_t part = event->is_spread ? term - event->resolved.terms : 0;
     uint64_t pmu = flags & INSTR_EVENT_OTHER_PMU ? term->attr.type : term->core_pmu;
     bool apart = set->split && flags & (INSTR_EVENT_HARDWARE | INSTR_EVENT_OTHER_PMU);
-    return apart ? (uint64_t)(index + 1) << 48 | part << 32 | pmu : pmu;
+    if (apart)
+        return (uint64_t)(index + 1) << 48 | part << 32 | pmu;
+    /* A group runs whole or not at all, and software events must not wait for a counter. */
+    bool may_wait = flags & INSTR_EVENT_HARDWARE && set->options.flags & (INSTR_SET_MULTIPLEX | INSTR_SET_YIELD);
+    return (uint64_t)may_wait << 32 | pmu;
 }
 
 static struct instr_group *find_or_add_group(instr_set *set, struct instr_place place, uint64_t key)
@@ -65,6 +70,7 @@ static void close_events(instr_set *set, int first)
 
 void instr_set_close(instr_set *set)
 {
+    instr_yield_forget(set);
     instr_overflow_disarm(set);
     close_events(set, 0);
     instr_heap_put(set->groups);
@@ -126,15 +132,34 @@ static int open_term(instr_set *set, int index, const struct instr_event_term *t
     return instr_perf_explain(failure, event->name, &member.attr, place);
 }
 
+/* The units of a family may lie on different sockets. Returns as open_term does. */
+static int open_units(instr_set *set, int index, struct instr_event_term term)
+{
+    int result = 0;
+    for (int u = 0; u < term.unit_count && result >= 0; u++) {
+        struct instr_places cpus = {0};
+        term.attr.type = term.units[u].type;
+        result = instr_places_of_cpus(&cpus, instr_pmu_cpumask(&term.units[u]));
+        for (int p = 0; p < cpus.count && result >= 0; p++)
+            result = open_term(set, index, &term, cpus.list[p]);
+        instr_places_clear(&cpus);
+    }
+    return result;
+}
+
 static int open_in_domain(instr_set *set, int index, const struct instr_places *places, int domain)
 {
     struct instr_set_event *event = set->events[index];
     int opened = 0, result = 0;
     event->source = INSTR_SOURCE_PERF;
     event->domain = domain;
-    for (int p = 0; p < places->count && result >= 0; p++)
-        for (int t = 0; t < event->resolved.term_count && result >= 0; t++)
-            opened += result = open_term(set, index, &event->resolved.terms[t], places->list[p]);
+    for (int t = 0; t < event->resolved.term_count && result >= 0; t++) {
+        const struct instr_event_term *term = &event->resolved.terms[t];
+        if (term->units)
+            opened += result = open_units(set, index, *term);
+        for (int p = 0; !term->units && p < places->count && result >= 0; p++)
+            opened += result = open_term(set, index, term, places->list[p]);
+    }
     if (result < 0) {
         close_events(set, index);
         return result;
@@ -177,16 +202,6 @@ static int open_perf_event(instr_set *set, int index, const struct instr_places 
                                set->options.target == INSTR_TARGET_PROCESS, set->opening_exec);
 }
 
-static int open_node_event(instr_set *set, int index)
-{
-    struct instr_places cpus = {0};
-    int error = instr_places_of_cpus(&cpus, set->events[index]->resolved.cpus);
-    if (!error)
-        error = open_perf_event(set, index, &cpus);
-    instr_places_clear(&cpus);
-    return error;
-}
-
 static int open_plugin_counter(const instr_set *set, struct instr_set_event *event)
 {
     const instr_counter *counter = event->resolved.counter;
@@ -214,12 +229,10 @@ static int open_event(instr_set *set, int index, const struct instr_places *plac
     event->highest_estimate = 0;
     if (event->resolved.counter)
         return open_plugin_counter(set, event);
-    if (event->resolved.flags & INSTR_EVENT_NODE_WIDE)
-        return open_node_event(set, index);
     event->is_spread = false;
     int error = open_perf_event(set, index, places);
     if (error != INSTR_ETOOMANY || !set->split || event->core_kinds ||
-        event->resolved.term_count == 1)
+        event->resolved.term_count == 1 || event->resolved.flags & INSTR_EVENT_NODE_WIDE)
         return error;
     event->is_spread = true;
     return open_perf_event(set, index, places);

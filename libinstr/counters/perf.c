@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <instr/layer.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,6 +110,13 @@ static bool drop_newest_option(struct perf_event_attr *attr)
     return true;
 }
 
+static INSTR_FAST_TLS bool is_opening;
+
+bool instr_perf_is_opening(void)
+{
+    return is_opening;
+}
+
 int instr_perf_open(struct instr_perf *perf, struct perf_event_attr *attr, struct instr_place place,
                     const struct instr_perf *leader)
 {
@@ -117,10 +125,12 @@ int instr_perf_open(struct instr_perf *perf, struct perf_event_attr *attr, struc
         return -EPERM;
     int fd;
     attr->size = sizeof *attr;
+    is_opening = true;
     do {
         fd = (int)syscall(SYS_perf_event_open, attr, place.tid, place.cpu, leader ? leader->fd : -1,
                           PERF_FLAG_FD_CLOEXEC);
     } while (fd < 0 && errno == EINVAL && drop_newest_option(attr));
+    is_opening = false;
     if (fd < 0)
         return -errno;
     perf->holder = instr_fd_thread_self();

@@ -32,6 +32,9 @@ struct instr_perf {
 int instr_perf_open(struct instr_perf *perf, struct perf_event_attr *attr, struct instr_place place,
                     const struct instr_perf *leader);
 
+/* Whether the caller is inside instr_perf_open. */
+bool instr_perf_is_opening(void);
+
 /* A system call whose first argument is the descriptor. Returns its result or a negative errno.
  * Safe in a signal handler. */
 long instr_perf_call(const struct instr_perf *perf, long number, long second, long third);

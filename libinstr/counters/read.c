@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "counters/caller.h"
 #include "counters/direct.h"
+#include "counters/yield.h"
 
 #include <errno.h>
 #include <instr/fp_state.h>
@@ -148,9 +149,11 @@ instr_reading instr_set_event_reading(struct instr_set_event *event, struct inst
         reading.enabled_ns /= event->resolved.term_count;
         reading.running_ns /= event->resolved.term_count;
     }
-    if (reading.enabled_ns > 0 && reading.running_ns <= 0) {
+    bool missed = missed_turns(event, &reading);
+    if ((reading.enabled_ns > 0 && reading.running_ns <= 0) ||
+        (missed && reading.running_ns < reading.enabled_ns / 100 * INSTR_LEAST_COVERAGE_PERCENT)) {
         reading.value = INSTR_NOT_MEASURED;
-    } else if (reading.running_ns > 0 && missed_turns(event, &reading)) {
+    } else if (reading.running_ns > 0 && missed) {
         double factor =
             event->is_spread ? 1 : (double)reading.enabled_ns / (double)reading.running_ns;
         reading.value = never_lower(&event->highest_estimate, (int64_t)((double)raw * factor));
@@ -192,9 +195,11 @@ __attribute__((noinline, flatten)) static int read_from_kernel(instr_set *set, i
     check_now_and_then(set);
     int error = !with_plugins && is_out_of_reach(set) ? INSTR_ESTATE
                                                       : instr_set_tally(set, tallies, with_plugins);
+    unsigned stopped = instr_set_has_yielded(set) ? INSTR_EVENT_HARDWARE : 0;
     for (int i = 0; i < set->event_count; i++)
-        values[i] =
-            error ? INSTR_NOT_MEASURED : instr_set_event_reading(set->events[i], tallies[i]).value;
+        values[i] = error || set->events[i]->resolved.flags & stopped
+                        ? INSTR_NOT_MEASURED
+                        : instr_set_event_reading(set->events[i], tallies[i]).value;
     instr_fp_restore(fp);
     errno = saved_errno;
     return error;

@@ -7,6 +7,7 @@
 #include "counters/caller.h"
 #include "counters/open.h"
 #include "counters/overflow.h"
+#include "counters/yield.h"
 
 #include <errno.h>
 #include <string.h>
@@ -58,7 +59,7 @@ static int take_options(instr_set_options *options, const instr_set_options *giv
         return error;
     if (options->domain > INSTR_DOMAIN_ALLOWED)
         return instr_fail(INSTR_EINVAL, "%u is not an instr_domain", options->domain);
-    if (options->flags & ~(INSTR_SET_MULTIPLEX | INSTR_SET_START_ON_EXEC))
+    if (options->flags & ~(INSTR_SET_MULTIPLEX | INSTR_SET_START_ON_EXEC | INSTR_SET_YIELD))
         return instr_fail(INSTR_EINVAL, "%#x is not made of instr_set_flags", options->flags);
     return choose_target(options, (int)options->target, options->id);
 }
@@ -255,7 +256,9 @@ int instr_set_event_info(const instr_set *set, int index, instr_event_info *info
         .scope = scope_of(set, &event->resolved),
         .domain = instr_event_is_clock(&event->resolved) ? INSTR_DOMAIN_BOTH : event->domain,
         .can_interrupt = instr_overflow_can_interrupt(set, event),
-        .derived = event->resolved.term_count > (event->core_kinds ?: 1),
+        .derived = event->resolved.term_count > (event->core_kinds ?: 1) || event->resolved.terms[0].unit_count > 1,
+        .meaning = event->resolved.meaning ?: "",
+        .yielded = event->resolved.flags & INSTR_EVENT_HARDWARE && instr_set_has_yielded(set),
     };
     return instr_keep_errno(instr_copy_result(info, &known, sizeof known), saved_errno);
 }

@@ -61,6 +61,8 @@ struct instr_set {
     bool started, has_run;
     bool split;        /* each hardware event has a group of its own, so that they take turns */
     bool opening_exec; /* the counters being opened start at the target's exec */
+    bool will_yield;   /* it is in the list of yield.c */
+    struct instr_set *next_yielding;
     int64_t lost, throttled;
 };
 

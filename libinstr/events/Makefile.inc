@@ -1,4 +1,5 @@
 libinstr_libcore_la_SOURCES += \
+	libinstr/events/cpu.c libinstr/events/cpu.h \
 	libinstr/events/definitions.c libinstr/events/definitions.h \
 	libinstr/events/derived.c \
 	libinstr/events/formula.c libinstr/events/formula.h \

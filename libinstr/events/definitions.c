@@ -4,7 +4,7 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "events/native.h"
+#include "events/cpu.h"
 
 #include <errno.h>
 #include <instr/events.h>
@@ -84,10 +84,10 @@ static bool has_word(const char *list, const char *word, size_t word_length)
 /* On a hybrid CPU, the section has to name every kind of core. */
 static bool applies(const struct instr_definition *line)
 {
-    if (!*line->cpus)
+    if (!*line->cpus || has_word(line->cpus, instr_cpu_vendor(), strlen(instr_cpu_vendor())))
         return true;
-    const char *cores = instr_native_cpu();
-    if (!cores || !*cores)
+    const char *cores = instr_cpu_model();
+    if (!*cores)
         return false;
     for (size_t length; (length = at_word(&cores)); cores += length)
         if (!has_word(line->cpus, cores, length))
@@ -111,10 +111,12 @@ const struct instr_definition *instr_definition_find(const char *group, const ch
 
 const char *instr_definition_describe(const char *group, const char *name)
 {
+    const struct instr_definition *line = instr_definition_find(group, name);
+    if (line && *line->description)
+        return line->description;
     const char *description = NULL;
-    const struct instr_definition *line;
-    for (size_t i = 0; (line = instr_definition_at(i)) && !(description && *description); i++)
-        if (is_named(line, group, name))
+    for (size_t i = 0; (line = instr_definition_at(i)); i++)
+        if (is_named(line, group, name) && (!description || *line->description))
             description = line->description;
     return description;
 }

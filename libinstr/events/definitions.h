@@ -8,7 +8,7 @@
 /* One line of a file, with its section. No member is NULL. */
 struct instr_definition {
     const char *group; /* "" for a derived event */
-    const char *cpus;  /* libpfm4's names for them; "" for every CPU */
+    const char *cpus;  /* vendors and models, as in cpu.h; "" for every CPU */
     const char *name;
     const char *unit;
     const char *formula; /* "" where the file says "none" */
@@ -38,7 +38,8 @@ const char *instr_definitions_problem(void);
  */
 const struct instr_definition *instr_definition_find(const char *group, const char *name);
 
-/* The first description given for that name, on any CPU; NULL if no line has the name. */
+/* The description on this CPU's line, or else the last one given for that name, which is the most
+ * general. NULL if no line has the name. */
 const char *instr_definition_describe(const char *group, const char *name);
 
 /* The group's name as its file spells it, or NULL if there is no such group. */

@@ -1,8 +1,8 @@
 /* Events that a definition makes from others: the PAPI presets, and the user's own. */
 #include "base/error.h"
+#include "events/cpu.h"
 #include "events/definitions.h"
 #include "events/formula.h"
-#include "events/native.h"
 #include "events/sources.h"
 
 #include <math.h>
@@ -78,11 +78,10 @@ static int add_part(struct instr_event *event, const struct instr_event *part, i
         event->flags = part->flags;
         event->scale = part->scale;
         memcpy(event->unit, part->unit, sizeof event->unit);
-        memcpy(event->cpus, part->cpus, sizeof event->cpus);
     }
     unsigned must_agree = INSTR_EVENT_HAS_DOMAIN | INSTR_EVENT_OTHER_PMU | INSTR_EVENT_NODE_WIDE;
     if ((event->flags ^ part->flags) & must_agree || event->scale != part->scale ||
-        strcmp(event->unit, part->unit) != 0 || strcmp(event->cpus, part->cpus) != 0 ||
+        strcmp(event->unit, part->unit) != 0 ||
         !have_same_modes(event, part))
         return instr_fail(INSTR_EINVAL, "its parts differ in unit, scope or modifiers; combine "
                                         "them in a metric group instead");
@@ -121,12 +120,10 @@ static int add_parts(const char *formula, struct instr_event *event)
 
 static int not_defined_here(void)
 {
-    const char *cpu = instr_native_cpu();
-    if (!cpu)
-        return instr_fail(INSTR_EUNSUPPORTED, "it needs %s; install libpfm4", PFM_SONAME);
+    const char *cpu = instr_cpu_model();
     return instr_fail(INSTR_EUNSUPPORTED,
                       "not defined for this CPU (%s); 'instr events' lists what is",
-                      *cpu ? cpu : "libpfm4 does not know it");
+                      *cpu ? cpu : "neither instr nor libpfm4 knows it");
 }
 
 static bool is_group_of_other_cpus(const char *name)
@@ -151,6 +148,8 @@ int instr_derived_resolve(const char *name, struct instr_event *event)
         return not_defined_here();
     event->source = "preset";
     int result = add_parts(line->formula, event);
+    if (*line->cpus && *line->description)
+        event->meaning = line->description;
     if (*line->unit)
         snprintf(event->unit, sizeof event->unit, "%s", line->unit);
     return result < 0 ? result : instr_event_modify(event, name + length);

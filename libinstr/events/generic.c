@@ -1,4 +1,5 @@
 /* perf's own names, which need no table of any CPU. */
+#include "events/cpu.h"
 #include "events/sources.h"
 
 #include <stdio.h>
@@ -16,8 +17,8 @@ static const struct generic {
 } generics[] = {
     {"cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), "core clock cycles"},
     {"instructions", NULL, HARDWARE(INSTRUCTIONS), "instructions completed"},
-    {"cache-references", NULL, HARDWARE(CACHE_REFERENCES), "accesses to an outer cache"},
-    {"cache-misses", NULL, HARDWARE(CACHE_MISSES), "misses in an outer cache, usually the last"},
+    {"cache-references", NULL, HARDWARE(CACHE_REFERENCES), "accesses to a cache, whose level depends on the CPU"},
+    {"cache-misses", NULL, HARDWARE(CACHE_MISSES), "misses in a cache, whose level depends on the CPU"},
     {"branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), "branches completed"},
     {"branch-misses", NULL, HARDWARE(BRANCH_MISSES), "mispredicted branches"},
     {"bus-cycles", NULL, HARDWARE(BUS_CYCLES), "bus clock cycles"},
@@ -35,6 +36,25 @@ static const struct generic {
     {"cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), "moves to another CPU"},
     {"alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), "unaligned accesses that trapped"},
     {"emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS), "instructions that the kernel emulated"},
+};
+
+/* The kernel gives these names to different events on different CPUs. */
+static const struct {
+    const char *name, *vendor, *meaning;
+} meanings[] = {
+    {"cache-references", "intel", "last-level cache accesses"},
+    {"cache-references", "amd", "level 2 cache accesses"},
+    {"cache-references", "arm", "level 1 data cache accesses"},
+    {"cache-misses", "intel", "last-level cache misses"},
+    {"cache-misses", "amd", "level 2 cache misses"},
+    {"cache-misses", "arm", "level 1 data cache misses"},
+    {"branch-misses", "arm", "mispredicted branches, speculated ones too"},
+    {"LLC-loads", "intel", "loads that reach the last-level cache, without prefetches"},
+    {"LLC-load-misses", "intel", "loads that miss the last-level cache, without prefetches"},
+    {"dTLB-load-misses", "intel", "page walks for loads"},
+    {"dTLB-load-misses", "amd", "page walks for loads and stores"},
+    {"dTLB-load-misses", "arm", "level 1 data TLB misses, which need not walk the page table"},
+    {"iTLB-load-misses", "arm", "level 1 code TLB misses, which need not walk the page table"},
 };
 
 enum { LOADS = 1, STORES = 2, PREFETCHES = 4 };
@@ -83,6 +103,15 @@ static bool is_named(const char *typed, size_t length, const char *name)
     return name && strncasecmp(typed, name, length) == 0 && !name[length];
 }
 
+static const char *meaning_here(const char *name, size_t length)
+{
+    for (size_t i = 0; i < COUNT(meanings); i++)
+        if (is_named(name, length, meanings[i].name) &&
+            strcmp(meanings[i].vendor, instr_cpu_vendor()) == 0)
+            return meanings[i].meaning;
+    return NULL;
+}
+
 static bool find(const char *name, size_t length, struct perf_event_attr *attr)
 {
     for (const struct generic *generic = generics; generic < generics + COUNT(generics); generic++)
@@ -108,6 +137,7 @@ int instr_generic_resolve(const char *name, struct instr_event *event)
     if (!find(name, length, &attr))
         return INSTR_NOT_MINE;
     event->source = "generic";
+    event->meaning = meaning_here(name, length);
     if (attr.type == PERF_TYPE_SOFTWARE && attr.config <= PERF_COUNT_SW_TASK_CLOCK)
         snprintf(event->unit, sizeof event->unit, "ns");
     int result = instr_event_add(event, attr, NULL);
@@ -117,9 +147,9 @@ int instr_generic_resolve(const char *name, struct instr_event *event)
 void instr_generic_each(instr_event_visitor visit, void *user)
 {
     for (size_t i = 0; i < COUNT(generics); i++)
-        visit(generics[i].name, "generic", generics[i].description, user);
+        visit(generics[i].name, "generic", meaning_here(generics[i].name, strlen(generics[i].name)) ?: generics[i].description, user);
     struct cache_event cache;
     for (size_t i = 0; i < CACHE_EVENTS; i++)
         if (cache_event(i, &cache))
-            visit(cache.name, "generic", cache.description, user);
+            visit(cache.name, "generic", meaning_here(cache.name, strlen(cache.name)) ?: cache.description, user);
 }

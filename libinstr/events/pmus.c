@@ -107,6 +107,19 @@ const struct instr_pmu *instr_pmu_of_type(uint32_t type)
     return NULL;
 }
 
+const char *instr_pmu_cpumask(const struct instr_pmu *pmu)
+{
+    char **kept = &pmus[pmu - pmus].cpumask, *known = __atomic_load_n(kept, __ATOMIC_ACQUIRE);
+    char text[4097]; /* sysfs gives at most a page */
+    if (known || !instr_sysfs_read(text, sizeof text, INSTR_PMU_FOLDER "/%s/cpumask", pmu->name))
+        return known;
+    char *copy = strdup(text);
+    if (__atomic_compare_exchange_n(kept, &known, copy, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return copy;
+    free(copy);
+    return known;
+}
+
 int instr_pmus_core_kinds(void)
 {
     pthread_once(&scanned, scan);

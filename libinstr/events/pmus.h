@@ -10,6 +10,7 @@ struct instr_pmu {
     char name[64];
     uint32_t type;
     bool is_core;
+    char *cpumask; /* see instr_pmu_cpumask */
 };
 
 /* Sorted by name, and ended by an empty name. Read once; thread-safe. */
@@ -17,6 +18,9 @@ const struct instr_pmu *instr_pmus(void);
 
 /* NULL if there is none. */
 const struct instr_pmu *instr_pmu_of_type(uint32_t type);
+
+/* The CPUs on which a node-wide PMU opens, such as "0,28"; NULL for any other. Read once. */
+const char *instr_pmu_cpumask(const struct instr_pmu *pmu);
 
 /* How many kinds of core have a PMU: 0 in many virtual machines, more than 1 on a hybrid CPU. */
 int instr_pmus_core_kinds(void);

@@ -3,6 +3,8 @@
 #ifndef INSTR_EVENTS_RESOLVE_H
 #define INSTR_EVENTS_RESOLVE_H
 
+#include "events/pmus.h"
+
 #include <instr/plugin.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
@@ -18,6 +20,9 @@ struct instr_event_term {
      * PMUs cannot share a group. Each runs only while the thread is on its kind of core, so their
      * raw counts add up and must not be scaled for that. */
     uint32_t core_pmu;
+    /* If it is node-wide, the PMUs that count it: each with its own type, on its own CPUs. */
+    int unit_count;
+    const struct instr_pmu *units;
 };
 
 enum instr_event_flags {
@@ -31,7 +36,7 @@ enum instr_event_flags {
     /* Its PMU is not a core's (uncore, RAPL, msr): it refuses the exclude_* bits, cannot interrupt,
      * and cannot share a group with a core PMU's events. */
     INSTR_EVENT_OTHER_PMU = 8,
-    /* It counts for a whole package, so it opens only with pid -1, on each CPU of `cpus`. */
+    /* It counts for a whole package, so it opens only with pid -1, on the CPUs of its units. */
     INSTR_EVENT_NODE_WIDE = 16,
 };
 
@@ -41,11 +46,11 @@ struct instr_event {
     int term_count;
     struct instr_event_term terms[INSTR_EVENT_MAX_TERMS];
     unsigned flags;
-    const char
-        *source;     /* static: "generic" "native" "raw" "sysfs" "breakpoint" "preset" "plugin" */
-    char unit[32];   /* of the value times `scale`; "" for a plain count */
-    double scale;    /* 1 unless sysfs gives one */
-    char cpus[1024]; /* for INSTR_EVENT_NODE_WIDE, such as "0,28" */
+    /* Static: "generic" "native" "raw" "sysfs" "breakpoint" "preset" "plugin" */
+    const char *source;
+    const char *meaning; /* static: what it counts on this CPU, if that varies; or NULL */
+    char unit[32];       /* of the value times `scale`; "" for a plain count */
+    double scale;        /* 1 unless sysfs gives one */
 };
 
 /* Fails with INSTR_EUNKNOWN if nothing has that name (the message offers the nearest), INSTR_EINVAL

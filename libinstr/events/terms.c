@@ -3,7 +3,6 @@
 #include "events/sources.h"
 
 #include <ctype.h>
-#include <string.h>
 
 enum { PMU_TYPE_SHIFT = 32, CGROUP_SWITCHES = 11, MOST_PRECISE = 3 };
 
@@ -41,6 +40,23 @@ static int add_on_all_cores(struct instr_event *event, struct perf_event_attr at
     return result;
 }
 
+/* A family may have hundreds of units. Those with the same code share a term. */
+static int add_unit(struct instr_event *event, struct perf_event_attr attr,
+                    const struct instr_pmu *pmu)
+{
+    event->flags |= INSTR_EVENT_NODE_WIDE;
+    attr.size = sizeof attr;
+    struct instr_event_term *last = event->term_count ? &event->terms[event->term_count - 1] : NULL;
+    if (last && last->units && last->units + last->unit_count == pmu &&
+        last->attr.config == attr.config && last->attr.config1 == attr.config1 &&
+        last->attr.config2 == attr.config2) {
+        last->unit_count++;
+        return 0;
+    }
+    return instr_event_append(
+        event, &(struct instr_event_term){attr, .coefficient = 1, .unit_count = 1, .units = pmu});
+}
+
 static bool happens_in_kernel(const struct perf_event_attr *attr)
 {
     return attr->type == PERF_TYPE_TRACEPOINT ||
@@ -63,11 +79,8 @@ int instr_event_add(struct instr_event *event, struct perf_event_attr attr,
     }
     if (attr.type >= PERF_TYPE_MAX)
         event->flags |= INSTR_EVENT_OTHER_PMU;
-    if (pmu && instr_sysfs_read(event->cpus, sizeof event->cpus, INSTR_PMU_FOLDER "/%s/cpumask",
-                                pmu->name))
-        event->flags |= INSTR_EVENT_NODE_WIDE;
-    if (strlen(event->cpus) == sizeof event->cpus - 1)
-        return instr_fail(INSTR_EUNSUPPORTED, "its PMU's list of CPUs is too long");
+    if (pmu && instr_pmu_cpumask(pmu))
+        return add_unit(event, attr, pmu);
     if (happens_in_kernel(&attr))
         event->flags |= INSTR_EVENT_IN_KERNEL;
     return add_term(event, attr, 0);

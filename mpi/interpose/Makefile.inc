@@ -12,6 +12,7 @@ mpi_libinstr_mpi_la_SOURCES += \
 	mpi/interpose/signals.c \
 	mpi/interpose/signals.h \
 	mpi/interpose/sleeps.c \
+	mpi/interpose/syscall.c \
 	mpi/interpose/threads.c
 
 lib_LTLIBRARIES += mpi/libinstr-heap.la

@@ -1,6 +1,7 @@
 /* The counters plugin: each thread's counts, read at each flush, region and sample. */
 #include "schema/counters.h"
 #include "counters/sources.h"
+#include "counters/totals.h"
 #include "util/on_off.h"
 #include <instr/service_counters.h>
 
@@ -18,13 +19,21 @@ static const instr_column region_columns[] = SCHEMA_COLUMNS(TABLE_COUNTERS_REGIO
  * that live until a flush. The counts of the rest are estimated from their CPU time. */
 enum { SHORT_LIFE_NS = 20000000, SHORT_LIVES_COUNTED = 8, NS_BETWEEN_OPENINGS = 50000000 };
 
+/* Of CPU time. Events that take turns get one every few tens of milliseconds at worst. */
+enum { LONGEST_WAIT_NS = 500000000 };
+
+struct counted_event {
+    struct count_total total;
+    struct count_part before_opening; /* the estimate for a thread that was put off */
+    instr_reading last_turn;          /* the latest reading that found it had run */
+};
+
 struct counted_thread {
     struct count_sources sources;
     bool lost[FROM_USAGE + 1];
     bool perf_is_put_off;
     int64_t started_at_ns; /* of CPU time, once instr's own work on its start was done */
-    int64_t *rows[INSTR_SET_MAX_EVENTS];
-    int64_t recorded[INSTR_SET_MAX_EVENTS]; /* how much of each count is in its row */
+    struct counted_event events[INSTR_SET_MAX_EVENTS];
     int64_t *region_starts;                 /* `count` values for each depth */
 };
 
@@ -38,7 +47,7 @@ static struct {
     uint64_t next_opening;                       /* in ticks */
     double cpu_ns, counts[INSTR_SET_MAX_EVENTS]; /* of those that were counted */
 } short_lives;
-static bool paused, warned;
+static bool paused, yielded;
 static bool has_run[INSTR_SET_MAX_EVENTS]; /* on any thread */
 
 static struct instr_counters_service service;
@@ -46,84 +55,109 @@ static const char *service_names[INSTR_COUNTERS_SERVICE_MAX];
 static const char *service_units[INSTR_COUNTERS_SERVICE_MAX];
 static int service_events[INSTR_COUNTERS_SERVICE_MAX];
 
-static void add_count(int64_t *cell, int64_t count)
-{
-    if (instr_cell_get(cell) == INSTR_NOT_MEASURED)
-        instr_cell_set(cell, count);
-    else
-        instr_cell_add(cell, count);
-}
-
-/* What was counted before stays. */
-static void add_unknown(int64_t *cell)
-{
-    if (instr_cell_get(cell) == 0)
-        instr_cell_set(cell, INSTR_NOT_MEASURED);
-}
-
-/* ---- Totals ---- */
-
-/* A count of part of a thread's life would pass for the whole, so it is taken back. */
-static void give_up(struct counted_thread *thread, enum count_source source, const char *reason)
-{
-    thread->lost[source] = true;
-    for (int i = 0; i < thread->sources.count; i++) {
-        if (selection.events[i].source != source)
-            continue;
-        if (thread->recorded[i])
-            instr_cell_add(&thread->rows[i][COL_COUNTERS_TOTALS_VALUE], -thread->recorded[i]);
-        add_unknown(&thread->rows[i][COL_COUNTERS_TOTALS_VALUE]);
-        instr_cell_max(&thread->rows[i][COL_COUNTERS_TOTALS_ESTIMATED], 1);
-    }
-    if (!warned)
-        host->log(host, INSTR_LOG_WARNING, "the counters leave out some threads: %s", reason);
-    warned = true;
-}
-
-static void record_source(struct counted_thread *thread, enum count_source source, bool is_final)
-{
-    instr_reading readings[INSTR_SET_MAX_EVENTS];
-    if (thread->lost[source] || (source != FROM_USAGE && !thread->sources.sets[source]))
-        return;
-    /* Without the first thread's counts, those of MPI's idle threads would pass for the total. */
-    static bool first_thread_lost[FROM_USAGE + 1];
-    if (first_thread_lost[source] ||
-        instr_sources_read_details(&thread->sources, source, readings) < 0) {
-        first_thread_lost[source] |= thread->sources.thread->index == 0;
-        return give_up(thread, source, instr_last_error());
-    }
-    for (int i = 0; i < thread->sources.count; i++) {
-        if (selection.events[i].source != source)
-            continue;
-        int64_t *row = thread->rows[i], value = readings[i].value;
-        bool unknown = value == INSTR_NOT_MEASURED;
-        instr_cell_max(&row[COL_COUNTERS_TOTALS_ESTIMATED],
-                       readings[i].estimated || (unknown && is_final));
-        /* An idle thread's 0 must not become the total of an event that never ran. */
-        has_run[i] |= readings[i].running_ns != 0;
-        if (unknown || !has_run[i]) {
-            add_unknown(&row[COL_COUNTERS_TOTALS_VALUE]);
-            continue;
-        }
-        add_count(&row[COL_COUNTERS_TOTALS_VALUE], value - thread->recorded[i]);
-        thread->recorded[i] = value;
-    }
-}
-
-static void record_totals(struct counted_thread *thread, bool is_final)
-{
-    for (int source = 0; source <= FROM_USAGE; source++)
-        record_source(thread, source, is_final);
-}
-
-/* ---- Threads ---- */
-
 static int64_t used(const struct counted_thread *thread, enum instr_usage_item item)
 {
     int64_t now = host->usage(thread->sources.thread)->of[item];
     int64_t start = thread->sources.start.of[item];
     return now < 0 ? 0 : now - (start < 0 ? 0 : start);
 }
+
+/* ---- Totals ---- */
+
+static void leave_out(struct counted_thread *thread, int event)
+{
+    instr_total_record(&thread->events[event].total,
+                       (struct count_part){INSTR_NOT_MEASURED, .cpu_ns = used(thread, INSTR_CPU_NS)});
+}
+
+static void give_up(struct counted_thread *thread, enum count_source source, const char *reason)
+{
+    static bool warned;
+    thread->lost[source] = true;
+    if (!warned)
+        host->log(host, INSTR_LOG_WARNING, "the counters leave out some threads: %s", reason);
+    warned = true;
+}
+
+static void note_yield(void)
+{
+    if (!yielded)
+        host->log(host, INSTR_LOG_WARNING,
+                  "the program opened hardware counters of its own, so instr stopped using them");
+    yielded = true;
+}
+
+/* Scaling makes up for the turns of other events, but not for a long stretch without any: the
+ * start of a run says nothing about the rest. So the count stays as it was before that stretch. */
+static struct count_part part_so_far(struct counted_event *event, instr_reading now,
+                                     bool has_yielded, int64_t cpu_ns)
+{
+    if (now.running_ns == INSTR_NOT_MEASURED)
+        return (struct count_part){now.value, false, cpu_ns, cpu_ns};
+    if (now.running_ns > event->last_turn.running_ns)
+        event->last_turn = now;
+    bool has_stalled = now.enabled_ns - event->last_turn.enabled_ns >= LONGEST_WAIT_NS;
+    instr_reading kept = has_stalled ? event->last_turn : now;
+    int64_t spanned = has_stalled || has_yielded ? kept.enabled_ns : cpu_ns;
+    spanned = spanned < cpu_ns ? spanned : cpu_ns;
+    bool took_turns = kept.estimated || kept.value == INSTR_NOT_MEASURED;
+    double share = took_turns && kept.enabled_ns ? (double)kept.running_ns / (double)kept.enabled_ns : 1;
+    struct count_part part = {kept.value, kept.estimated, cpu_ns, (int64_t)((double)spanned * share), cpu_ns - spanned};
+    if (part.counted_ns < cpu_ns / 100 * INSTR_LEAST_COVERAGE_PERCENT)
+        part.value = INSTR_NOT_MEASURED;
+    return part;
+}
+
+static void record_event(struct counted_thread *thread, int i, instr_reading reading)
+{
+    struct counted_event *event = &thread->events[i];
+    const struct count_part *guess = &event->before_opening;
+    bool has_yielded = instr_sources_have_yielded(&thread->sources, i);
+    if (has_yielded)
+        note_yield();
+    struct count_part part =
+        part_so_far(event, reading, has_yielded, used(thread, INSTR_CPU_NS) - guess->cpu_ns);
+    /* An idle thread's 0 must not become the total of an event that never ran. */
+    has_run[i] |= reading.running_ns != 0;
+    if (!has_run[i])
+        part = (struct count_part){INSTR_NOT_MEASURED, .cpu_ns = part.cpu_ns};
+    part.cpu_ns += guess->cpu_ns;
+    if (guess->value == INSTR_NOT_MEASURED) {
+        part.left_out_ns += guess->cpu_ns;
+    } else if (part.value != INSTR_NOT_MEASURED) {
+        part.value += guess->value;
+        part.estimated |= guess->estimated;
+    }
+    instr_total_record(&event->total, part);
+}
+
+static void record_source(struct counted_thread *thread, enum count_source source)
+{
+    instr_reading readings[INSTR_SET_MAX_EVENTS];
+    if (!thread->lost[source] && source != FROM_USAGE && !thread->sources.sets[source])
+        return;
+    /* Without the first thread's counts, those of MPI's idle threads would pass for the total. */
+    static bool first_thread_lost[FROM_USAGE + 1];
+    if (!thread->lost[source] &&
+        (first_thread_lost[source] ||
+         instr_sources_read_details(&thread->sources, source, readings) < 0)) {
+        first_thread_lost[source] |= thread->sources.thread->index == 0;
+        give_up(thread, source, instr_last_error());
+    }
+    for (int i = 0; i < thread->sources.count; i++)
+        if (selection.events[i].source == source && thread->lost[source])
+            leave_out(thread, i);
+        else if (selection.events[i].source == source)
+            record_event(thread, i, readings[i]);
+}
+
+static void record_totals(struct counted_thread *thread)
+{
+    for (int source = 0; source <= FROM_USAGE; source++)
+        record_source(thread, source);
+}
+
+/* ---- Threads ---- */
 
 static int64_t working_ns(const struct counted_thread *thread)
 {
@@ -157,12 +191,11 @@ static void estimate_so_far(struct counted_thread *thread)
     for (int i = 0; i < thread->sources.count; i++) {
         if (selection.events[i].source != FROM_PERF)
             continue;
-        if (has_run[i])
-            add_count(&thread->rows[i][COL_COUNTERS_TOTALS_VALUE],
-                      (int64_t)(short_lives.counts[i] * share));
-        else
-            add_unknown(&thread->rows[i][COL_COUNTERS_TOTALS_VALUE]);
-        instr_cell_max(&thread->rows[i][COL_COUNTERS_TOTALS_ESTIMATED], 1);
+        struct counted_event *event = &thread->events[i];
+        event->before_opening = (struct count_part){
+            has_run[i] && !yielded ? (int64_t)(short_lives.counts[i] * share) : INSTR_NOT_MEASURED,
+            true, used(thread, INSTR_CPU_NS)};
+        instr_total_record(&event->total, event->before_opening);
     }
 }
 
@@ -174,7 +207,7 @@ static void note_life(const struct counted_thread *thread)
         short_lives.in_a_row += short_lives.in_a_row < SHORT_LIVES_COUNTED;
         short_lives.cpu_ns += (double)working_ns(thread);
         for (int i = 0; i < thread->sources.count; i++)
-            short_lives.counts[i] += (double)thread->recorded[i];
+            short_lives.counts[i] += (double)thread->events[i].total.recorded.value;
     }
 }
 
@@ -186,14 +219,14 @@ static void thread_flush(const instr_thread *info, void *state)
         estimate_so_far(thread);
         open_source(thread, FROM_PERF);
     }
-    record_totals(thread, false);
+    record_totals(thread);
 }
 
 static void record_uncounted_events(const instr_thread *info)
 {
     const char *name;
     for (int i = 0; (name = instr_event_list_name(selection.list, i)); i++)
-        add_unknown(
+        instr_count_add_unknown(
             &host->row(totals, info, (int64_t[]){host->string(name)})[COL_COUNTERS_TOTALS_VALUE]);
 }
 
@@ -204,7 +237,7 @@ static void thread_start(const instr_thread *info, void *state)
         record_uncounted_events(info);
     instr_sources_begin(&thread->sources, info);
     for (int i = 0; i < thread->sources.count; i++)
-        thread->rows[i] = host->row(totals, info, &selection.events[i].cell);
+        thread->events[i].total.row = host->row(totals, info, &selection.events[i].cell);
     open_source(thread, FROM_PLUGIN);
     if (!(thread->perf_is_put_off = puts_perf_off()))
         open_source(thread, FROM_PERF);
@@ -219,7 +252,7 @@ static void thread_stop(const instr_thread *info, void *state)
 {
     (void)info;
     struct counted_thread *thread = state;
-    record_totals(thread, true);
+    record_totals(thread);
     if (thread->perf_is_put_off)
         estimate_so_far(thread);
     else if (thread->sources.sets[FROM_PERF])
@@ -271,9 +304,9 @@ static void region_end(const instr_thread *info, void *state, const instr_region
         int64_t *row =
             host->row(regions, info, (int64_t[]){region->path, selection.events[i].cell});
         if (now[i] == INSTR_NOT_MEASURED || start[i] == INSTR_NOT_MEASURED)
-            add_unknown(&row[COL_COUNTERS_REGIONS_VALUE]);
+            instr_count_add_unknown(&row[COL_COUNTERS_REGIONS_VALUE]);
         else
-            add_count(&row[COL_COUNTERS_REGIONS_VALUE], now[i] > start[i] ? now[i] - start[i] : 0);
+            instr_count_add(&row[COL_COUNTERS_REGIONS_VALUE], now[i] > start[i] ? now[i] - start[i] : 0);
     }
 }
 

@@ -89,6 +89,7 @@ static const char *try_event(struct instr_selection *selection, const instr_host
     unsigned items = usage_items_of(name);
     instr_event_info info = {.size = sizeof info,
                              .unit = items == ITEM(CPU_NS) ? "ns" : "",
+                             .meaning = "",
                              .scope = INSTR_PER_THREAD,
                              .domain = INSTR_DOMAIN_BOTH};
     int index = items ? 0 : instr_set_add(trial, name);
@@ -107,6 +108,7 @@ static const char *try_event(struct instr_selection *selection, const instr_host
     cells[COL_COUNTERS_EVENTS_UNIT] = host->string(info.unit);
     cells[COL_COUNTERS_EVENTS_SCOPE] = host->string(scopes[info.scope]);
     cells[COL_COUNTERS_EVENTS_DOMAIN] = host->string(domains[info.domain]);
+    cells[COL_COUNTERS_EVENTS_MEANING] = host->string(info.meaning);
     return NULL;
 }
 

@@ -36,7 +36,7 @@ static int open_set(void *pointer)
     instr_set_options options = {.size = sizeof options,
                                  .domain = INSTR_DOMAIN_ALLOWED,
                                  .id = opening->sources->thread->tid,
-                                 .flags = INSTR_SET_MULTIPLEX};
+                                 .flags = INSTR_SET_MULTIPLEX | INSTR_SET_YIELD};
     int result = instr_set_create(&opening->set, &options);
     for (int i = 0; i < opening->sources->count && result >= 0; i++)
         if (selection->events[i].source == opening->source)
@@ -129,6 +129,16 @@ int instr_sources_read_details(struct count_sources *sources, enum count_source 
                 .running_ns = INSTR_NOT_MEASURED};
     }
     return result;
+}
+
+bool instr_sources_have_yielded(const struct count_sources *sources, int event)
+{
+    int position = 0;
+    for (int i = 0; i < event; i++)
+        position += selection->events[i].source == FROM_PERF;
+    instr_event_info info = {.size = sizeof info};
+    return selection->events[event].source == FROM_PERF &&
+           instr_set_event_info(sources->sets[FROM_PERF], position, &info) == 0 && info.yielded;
 }
 
 void instr_sources_read(struct count_sources *sources, const struct instr_usage *of_sample,

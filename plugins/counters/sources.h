@@ -33,6 +33,9 @@ void instr_sources_close(struct count_sources *sources);
 int instr_sources_read_details(struct count_sources *sources, enum count_source source,
                                instr_reading *readings);
 
+/* Whether the selection's event has stopped, to leave its counter to the program. */
+bool instr_sources_have_yielded(const struct count_sources *sources, int event);
+
 /* On the thread itself. A sample passes its live_usage, and is spared what would take a plugin or
  * another thread; others pass NULL. */
 void instr_sources_read(struct count_sources *sources, const struct instr_usage *of_sample,

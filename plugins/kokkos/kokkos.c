@@ -2,6 +2,7 @@
  * kokkosp_ functions in it, so this plugin names its own file there. */
 #include <dlfcn.h>
 #include <instr/plugin.h>
+#include <link.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -122,8 +123,40 @@ INSTR_API void kokkosp_init_library(void)
     __atomic_store_n(&was_called, true, __ATOMIC_RELAXED);
 }
 
-/* Kokkos 4 reads the first, and Kokkos 3 the second. */
+/* Older releases read only the second. Newer ones warn in the job's output if it is set. */
 static const char *const variables[] = {"KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"};
+
+struct search {
+    uintptr_t address; /* in Kokkos, or 0 for the program itself, which is listed first */
+    bool has[2];       /* each of the variables' names */
+};
+
+static int search_module(struct dl_phdr_info *module, size_t size, void *user)
+{
+    (void)size;
+    struct search *search = user;
+    const ElfW(Phdr) *first = module->dlpi_phdr, *end = first + module->dlpi_phnum;
+    bool is_wanted = !search->address;
+    for (const ElfW(Phdr) *part = first; part < end; part++)
+        is_wanted |= part->p_type == PT_LOAD &&
+                     search->address - (module->dlpi_addr + part->p_vaddr) < part->p_memsz;
+    for (const ElfW(Phdr) *part = first; is_wanted && part < end; part++)
+        for (int i = 0; i < 2; i++)
+            if (part->p_type == PT_LOAD && (part->p_flags & (PF_R | PF_W)) == PF_R)
+                search->has[i] |= memmem((void *)(module->dlpi_addr + part->p_vaddr),
+                                         part->p_filesz, variables[i], strlen(variables[i])) != NULL;
+    return is_wanted;
+}
+
+/* Kokkos has no call that tells its release, and is often linked statically. But the names that it
+ * reads are among its constants. */
+static const char *variable_to_set(void)
+{
+    struct search search = {(uintptr_t)dlsym(RTLD_DEFAULT, "_ZN6Kokkos8finalizeEv")};
+    dlerror();
+    dl_iterate_phdr(search_module, &search);
+    return variables[search.has[1] && !search.has[0]];
+}
 
 /* Not setenv, which may free the list while one of MPI's threads reads it. */
 static bool name_in_environment(const char *path)
@@ -131,14 +164,13 @@ static bool name_in_environment(const char *path)
     size_t count = 0;
     while (environ && environ[count])
         count++;
-    char **extended = calloc(count + 3, sizeof *extended);
-    if (!extended || asprintf(&extended[0], "%s=%s", variables[0], path) < 0 ||
-        asprintf(&extended[1], "%s=%s", variables[1], path) < 0) {
+    char **extended = calloc(count + 2, sizeof *extended);
+    if (!extended || asprintf(&extended[0], "%s=%s", variable_to_set(), path) < 0) {
         free(extended);
         return false;
     }
     if (count)
-        memcpy(extended + 2, environ, count * sizeof *extended);
+        memcpy(extended + 1, environ, count * sizeof *extended);
     __atomic_store_n(&environ, extended, __ATOMIC_RELEASE);
     return true;
 }
@@ -166,7 +198,7 @@ static void stop(void)
         host->log(host, INSTR_LOG_WARNING,
                   "no kernels were measured, as Kokkos did not start after MPI_Init; if it starts "
                   "earlier, set %s=%s",
-                  variables[0], own_path);
+                  variable_to_set(), own_path);
 }
 
 const instr_plugin *instr_plugin_entry(void)

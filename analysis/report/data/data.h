@@ -101,6 +101,9 @@ const char *data_stripped_modules(struct report *report, size_t *count);
 /* Adds one rank's part of the `time` section's split. */
 void data_put_rank_split(struct report *report, json_t *row, int rank);
 
+/* Whether an event was counting for enough of the CPU time to be shown. */
+bool data_is_covered(int64_t counted, int64_t cpu_time);
+
 /* Adds `counters` and `metrics` to a row, given the former, which it takes over. `seconds` is the
  * elapsed time in which they were counted; `sampled` says that they come from samples. */
 void data_put_counters(struct report *report, json_t *row, json_t *counters, double seconds,

@@ -193,11 +193,17 @@ static void note_counters(struct notes *notes)
     EACH_JSON (counter, report_get(notes->report, "counters")) {
         const char *name = text_at(counter, "name");
         double ranks = number_at(json_object_get(counter, "spread"), "ranks");
+        double coverage = number_at(counter, "coverage"), left_out = number_at(counter, "left_out");
         if (json_is_true(json_object_get(counter, "estimated")))
             note(notes, "estimated_event", name, INSTR_NOT_MEASURED,
-                 "%s is an estimate: it was counted for part of the time, as it took turns with "
+                 "%s is an estimate: it was counted for %s of the CPU time, as it took turns with "
                  "other events, or as threads were too short to count each.",
-                 name);
+                 name, isnan(coverage) ? "part" : units_percent(coverage).text);
+        if (json_is_true(json_object_get(counter, "partial")) && left_out > 0)
+            note(notes, "partial_event", name, INSTR_NOT_MEASURED,
+                 "%s is a partial sum: it leaves out %s of the CPU time, in which it had no "
+                 "counter. So do its regions and metrics.",
+                 name, units_percent(left_out).text);
         if (ranks < shown && strcmp(text_at(counter, "scope"), "node") != 0)
             note(notes, "partial_event", name, (int64_t)ranks,
                  "%s was counted on only %.0f of %d ranks; so are the metrics that use it.", name,

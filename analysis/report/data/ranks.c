@@ -8,11 +8,15 @@ static json_t *rank_counters(struct report *report, int rank)
     json_t *counters = json_object();
     EACH_ROW (event, report_totals(report, TABLE_COUNTERS_EVENTS)) {
         int64_t name = row_cell(event, "event"), sum = INSTR_NOT_MEASURED;
+        int64_t counted = INSTR_NOT_MEASURED, cpu_time = INSTR_NOT_MEASURED;
         EACH_ROW (row, totals)
             if (row_cell(row, "event") == name &&
-                report_shows(report, rank, row_cell(row, "thread")))
+                report_shows(report, rank, row_cell(row, "thread"))) {
                 cell_add(&sum, row_cell(row, "value"));
-        json_put(counters, string_text(name), json_cell(sum));
+                cell_add(&counted, row_cell(row, "counted"));
+                cell_add(&cpu_time, row_cell(row, "cpu_time"));
+            }
+        json_put(counters, string_text(name), data_is_covered(counted, cpu_time) ? json_cell(sum) : json_null());
     }
     table_destroy(totals);
     return counters;

@@ -21,8 +21,9 @@ static struct figure figure_in(const json_t *definition, double value)
 static void add_figure(struct grid *grid, const json_t *definition, double value, bool is_sampled)
 {
     bool is_estimate = is_sampled || json_is_true(json_object_get(definition, "estimated"));
-    grid_cell(grid, STYLE_PLAIN, "%s%s", is_estimate && !isnan(value) ? "~" : "",
-              figure_in(definition, value).text);
+    bool is_partial = json_is_true(json_object_get(definition, "partial"));
+    grid_cell(grid, STYLE_PLAIN, "%s%s%s", is_estimate && !isnan(value) ? "~" : "",
+              figure_in(definition, value).text, is_partial && !isnan(value) ? " (partial)" : "");
 }
 
 static void add_totals(const struct text *text, struct grid *grid, const json_t *definitions)
@@ -36,6 +37,8 @@ static void add_totals(const struct text *text, struct grid *grid, const json_t 
         grid_cell(grid, json_object_get(row, "formula") ? STYLE_STRONG : STYLE_PLAIN, "%s",
                   text_at(row, "name"));
         add_figure(grid, row, value, false);
+        double coverage = number_at(row, "coverage");
+        grid_text(grid, coverage < 1 ? units_percent(coverage).text : "");
         for (int i = 0; i < 2; i++) {
             double part = number_at(row, parts[i]);
             grid_text(grid, uses_mpi && !isnan(part)
@@ -68,6 +71,18 @@ static void print_unavailable(struct text *text)
     if (names)
         page_note(&text->page, "Unavailable: %s.", names);
     free(names);
+}
+
+static void print_meanings(struct text *text)
+{
+    char *meanings = NULL;
+    EACH_JSON (counter, report_get(text->report, "counters"))
+        if (*text_at(counter, "meaning") && !isnan(number_at(counter, "value")))
+            must_append(&meanings, "%s%s counts %s", meanings ? "; " : "", text_at(counter, "name"),
+                        text_at(counter, "meaning"));
+    if (meanings)
+        page_note(&text->page, "On this CPU, %s.", meanings);
+    free(meanings);
 }
 
 static void print_withheld(struct text *text)
@@ -153,10 +168,11 @@ void text_counters(struct text *text)
         return;
     }
     page_heading(&text->page, "Counters", NULL);
-    struct grid *grid = grid_create("<|>total|>outside MPI|>inside MPI|>rank min|>max|>on");
+    struct grid *grid = grid_create("<|>total|>coverage|>outside MPI|>inside MPI|>rank min|>max|>on");
     add_totals(text, grid, report_get(text->report, "metrics"));
     add_totals(text, grid, report_get(text->report, "counters"));
     grid_print(grid, &text->page);
+    print_meanings(text);
     print_unavailable(text);
     print_withheld(text);
     bool has_metrics = false;

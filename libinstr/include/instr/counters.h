@@ -41,6 +41,9 @@ enum instr_target {
 enum instr_set_flags {
     INSTR_SET_MULTIPLEX = 1,     /* if the events do not fit, they take turns and are estimated */
     INSTR_SET_START_ON_EXEC = 2, /* the first start takes effect at the target's next exec */
+    /* Its hardware events stop for good once the process uses other hardware counters. From then
+     * on they read as not measured, and instr_set_read_details keeps what they had counted. */
+    INSTR_SET_YIELD = 4,
 };
 
 typedef struct instr_set_options {
@@ -92,6 +95,9 @@ typedef struct instr_event_info {
     uint32_t domain;        /* the instr_domain really counted: user, kernel or both */
     uint32_t can_interrupt; /* 1 if an overflow signal needs no timer, for the present target */
     uint32_t derived;       /* 1 if it is made of several counters */
+    const char *meaning;    /* what it counts on this CPU, if that differs among CPUs; or "" */
+    uint32_t yielded;       /* 1 once INSTR_SET_YIELD has stopped it */
+    uint32_t reserved;
 } instr_event_info;
 
 INSTR_API int instr_set_event_info(const instr_set *set, int event, instr_event_info *info);
@@ -103,8 +109,11 @@ INSTR_API int instr_set_stop(instr_set *set);
 /* Sets every value to 0, started or not, and puts each next overflow a full threshold away. */
 INSTR_API int instr_set_reset(instr_set *set);
 
-/* Stores one value for each event: INSTR_NOT_MEASURED if it never ran, and a scaled estimate if it
- * ran part of the time. On failure all are INSTR_NOT_MEASURED, and instr_set_check says why.
+/* An event that ran for less of the time than this is not measured. */
+#define INSTR_LEAST_COVERAGE_PERCENT 5
+
+/* Stores one value for each event: a scaled estimate if it ran part of the time, and
+ * INSTR_NOT_MEASURED if too little. On failure all are so, and instr_set_check says why.
  * For one thread's perf events that fit the hardware this is one system call, or none where the
  * thread may read its own counters. Safe in a signal handler, also one that interrupted a read. */
 INSTR_API int instr_set_read(instr_set *set, int64_t *values);

@@ -35,6 +35,18 @@ function countersCard() {
 
 /** @param {Counter} counter */
 function counterNote(counter) {
+  const { meaning, partial, coverage } = counter;
+  const notes = [
+    meaning && `Counts ${meaning}`,
+    partial && "Only part of the run",
+    coverage && coverage < 1 && `Counted for ${(100 * coverage).toFixed(1)}% of the CPU time`,
+    spreadNote(counter),
+  ];
+  return notes.filter(Boolean).join(". ");
+}
+
+/** @param {Counter} counter */
+function spreadNote(counter) {
   const { spread, formula, reason } = counter;
   if (!spread) return formula ?? reason ?? "";
   return describeSpread(
