@@ -21,8 +21,10 @@ static const char help[] =
 
 int cli_doctor(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"format", required_argument, NULL, 'f'}, {"validate", no_argument, NULL, 'v'}, {"help", no_argument, NULL, 'h'}, {NULL}};
+    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
+                                            {"validate", no_argument, NULL, 'v'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {NULL}};
     int json = 0;
     bool validates = false;
     for (int found; (found = getopt_long(argc, argv, ":f:h", options, NULL)) != -1;) {

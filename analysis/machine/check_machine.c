@@ -115,15 +115,16 @@ static void check_presets(json_t *checks)
     const struct instr_definition *loads = instr_definition_find("", "PAPI_LD_INS");
     const char *cpu = instr_cpu_model();
     if (loads && *loads->formula)
-        checkup_add(checks, "presets", VERDICT_OK,
-                    memory_format("this CPU is %s; `instr doctor --validate` tests its events", cpu),
-                    NULL);
+        checkup_add(
+            checks, "presets", VERDICT_OK,
+            memory_format("this CPU is %s; `instr doctor --validate` tests its events", cpu), NULL);
     else
         checkup_add(checks, "presets", VERDICT_LIMITED,
                     memory_format("this CPU (%s) has only the generic ones, and so no flops",
                                   *cpu ? cpu : "unknown"),
-                    *cpu || instr_native_cpu() ? "define its events in a file, and name that in INSTR_METRICS"
-                         : "install libpfm4, which tells older CPUs apart");
+                    *cpu || instr_native_cpu()
+                        ? "define its events in a file, and name that in INSTR_METRICS"
+                        : "install libpfm4, which tells older CPUs apart");
 }
 
 static void check_event_names(json_t *checks)

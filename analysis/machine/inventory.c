@@ -72,10 +72,12 @@ static void add_event(const char *name, const char *source, const char *descript
         const struct instr_event_term *term = &event.terms[i];
         const struct perf_event_attr *attr = &term->attr;
         for (int unit = 0; unit < (term->unit_count ?: 1); unit++)
-        json_array_append_new(
-            terms, json_pack("{sisIsososo}", "coefficient", term->coefficient, "type",
-                             (json_int_t)(term->units ? term->units[unit].type : attr->type), "config", hexadecimal(attr->config), "config1",
-                             hexadecimal(attr->config1), "config2", hexadecimal(attr->config2)));
+            json_array_append_new(
+                terms,
+                json_pack("{sisIsososo}", "coefficient", term->coefficient, "type",
+                          (json_int_t)(term->units ? term->units[unit].type : attr->type), "config",
+                          hexadecimal(attr->config), "config1", hexadecimal(attr->config1),
+                          "config2", hexadecimal(attr->config2)));
     }
     json_put(entry, "unit", json_text_or_null(resolves ? event.unit : ""));
     json_put(entry, "terms", terms);

@@ -113,7 +113,9 @@ void tally_finish(struct tally *tally)
         if (tally->counts[i] == INSTR_NOT_MEASURED)
             event->reason = event->info.source == INSTR_SOURCE_PLUGIN
                                 ? "its plugin gave no value"
-                                : memory_format("it had a counter for under %d%% of the time; count fewer events, or for longer", INSTR_LEAST_COVERAGE_PERCENT);
+                                : memory_format("it had a counter for under %d%% of the time; "
+                                                "count fewer events, or for longer",
+                                                INSTR_LEAST_COVERAGE_PERCENT);
     }
 }
 
@@ -152,9 +154,8 @@ static const char *remark_on(const struct tallied *event, const struct tallied *
     if (event->reason)
         return event->reason;
     if (reading->estimated)
-        return memory_format(
-            "estimated from %s of the time",
-units_percent(coverage_of(event)).text);
+        return memory_format("estimated from %s of the time",
+                             units_percent(coverage_of(event)).text);
     if (event->info.scope == INSTR_PER_NODE)
         return "the whole node";
     return event->info.domain == INSTR_DOMAIN_USER && strcmp(event->info.unit, "ns") != 0
@@ -239,6 +240,8 @@ void tally_print_json(const struct tally *tally, FILE *output)
     }
     json_write_document(output,
                         json_pack("{sososososososososo}", "counters", counters, "unavailable",
-                                  unavailable, "metrics", metrics, "estimated", estimated, "coverage", coverage, "meanings", meanings, "units", units, "real_s", json_figure(tally->target->real_seconds),
-                                  "cpu_s", json_figure(tally->target->cpu_seconds)));
+                                  unavailable, "metrics", metrics, "estimated", estimated,
+                                  "coverage", coverage, "meanings", meanings, "units", units,
+                                  "real_s", json_figure(tally->target->real_seconds), "cpu_s",
+                                  json_figure(tally->target->cpu_seconds)));
 }

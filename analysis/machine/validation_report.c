@@ -13,12 +13,12 @@ json_t *validation_take(void)
     struct validation test;
     for (int i = 0; validation_run(i, &test); i++)
         json_array_append_new(
-            rows,
-            JSON_OBJECT({"event", json_text(test.event)}, {"kernel", json_text(test.kernel)},
-                        {"threshold", test.threshold ? json_integer(test.threshold) : json_null()},
-                        {"status", json_text(test.status)}, {"measured", json_cell(test.measured)},
-                        {"expected", json_cell(test.expected)}, {"least", json_cell(test.least)},
-                        {"most", json_cell(test.most)}, {"reason", json_text_or_null(test.reason)}));
+            rows, JSON_OBJECT(
+                      {"event", json_text(test.event)}, {"kernel", json_text(test.kernel)},
+                      {"threshold", test.threshold ? json_integer(test.threshold) : json_null()},
+                      {"status", json_text(test.status)}, {"measured", json_cell(test.measured)},
+                      {"expected", json_cell(test.expected)}, {"least", json_cell(test.least)},
+                      {"most", json_cell(test.most)}, {"reason", json_text_or_null(test.reason)}));
     return rows;
 }
 

@@ -25,7 +25,8 @@ static uint64_t group_key(const instr_set *set, int index, const struct instr_ev
     if (apart)
         return (uint64_t)(index + 1) << 48 | part << 32 | pmu;
     /* A group runs whole or not at all, and software events must not wait for a counter. */
-    bool may_wait = flags & INSTR_EVENT_HARDWARE && set->options.flags & (INSTR_SET_MULTIPLEX | INSTR_SET_YIELD);
+    bool may_wait = flags & INSTR_EVENT_HARDWARE &&
+                    set->options.flags & (INSTR_SET_MULTIPLEX | INSTR_SET_YIELD);
     return (uint64_t)may_wait << 32 | pmu;
 }
 

@@ -256,7 +256,8 @@ int instr_set_event_info(const instr_set *set, int index, instr_event_info *info
         .scope = scope_of(set, &event->resolved),
         .domain = instr_event_is_clock(&event->resolved) ? INSTR_DOMAIN_BOTH : event->domain,
         .can_interrupt = instr_overflow_can_interrupt(set, event),
-        .derived = event->resolved.term_count > (event->core_kinds ?: 1) || event->resolved.terms[0].unit_count > 1,
+        .derived = event->resolved.term_count > (event->core_kinds ?: 1) ||
+                   event->resolved.terms[0].unit_count > 1,
         .meaning = event->resolved.meaning ?: "",
         .yielded = event->resolved.flags & INSTR_EVENT_HARDWARE && instr_set_has_yielded(set),
     };

@@ -81,8 +81,7 @@ static int add_part(struct instr_event *event, const struct instr_event *part, i
     }
     unsigned must_agree = INSTR_EVENT_HAS_DOMAIN | INSTR_EVENT_OTHER_PMU | INSTR_EVENT_NODE_WIDE;
     if ((event->flags ^ part->flags) & must_agree || event->scale != part->scale ||
-        strcmp(event->unit, part->unit) != 0 ||
-        !have_same_modes(event, part))
+        strcmp(event->unit, part->unit) != 0 || !have_same_modes(event, part))
         return instr_fail(INSTR_EINVAL, "its parts differ in unit, scope or modifiers; combine "
                                         "them in a metric group instead");
     event->flags |= part->flags;

@@ -17,8 +17,10 @@ static const struct generic {
 } generics[] = {
     {"cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), "core clock cycles"},
     {"instructions", NULL, HARDWARE(INSTRUCTIONS), "instructions completed"},
-    {"cache-references", NULL, HARDWARE(CACHE_REFERENCES), "accesses to a cache, whose level depends on the CPU"},
-    {"cache-misses", NULL, HARDWARE(CACHE_MISSES), "misses in a cache, whose level depends on the CPU"},
+    {"cache-references", NULL, HARDWARE(CACHE_REFERENCES),
+     "accesses to a cache, whose level depends on the CPU"},
+    {"cache-misses", NULL, HARDWARE(CACHE_MISSES),
+     "misses in a cache, whose level depends on the CPU"},
     {"branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), "branches completed"},
     {"branch-misses", NULL, HARDWARE(BRANCH_MISSES), "mispredicted branches"},
     {"bus-cycles", NULL, HARDWARE(BUS_CYCLES), "bus clock cycles"},
@@ -147,9 +149,12 @@ int instr_generic_resolve(const char *name, struct instr_event *event)
 void instr_generic_each(instr_event_visitor visit, void *user)
 {
     for (size_t i = 0; i < COUNT(generics); i++)
-        visit(generics[i].name, "generic", meaning_here(generics[i].name, strlen(generics[i].name)) ?: generics[i].description, user);
+        visit(generics[i].name, "generic",
+              meaning_here(generics[i].name, strlen(generics[i].name)) ?: generics[i].description,
+              user);
     struct cache_event cache;
     for (size_t i = 0; i < CACHE_EVENTS; i++)
         if (cache_event(i, &cache))
-            visit(cache.name, "generic", meaning_here(cache.name, strlen(cache.name)) ?: cache.description, user);
+            visit(cache.name, "generic",
+                  meaning_here(cache.name, strlen(cache.name)) ?: cache.description, user);
 }

@@ -19,8 +19,8 @@
     X(COL_COUNTERS_EVENTS_SCOPE, "scope", INSTR_STRING, INSTR_LAST, NULL,                          \
       "whose total it is: thread, rank or node")                                                   \
     X(COL_COUNTERS_EVENTS_DOMAIN, "domain", INSTR_STRING, INSTR_LAST, NULL,                        \
-      "the modes counted: user, kernel or both") \
-    X(COL_COUNTERS_EVENTS_MEANING, "meaning", INSTR_STRING, INSTR_LAST, NULL, \
+      "the modes counted: user, kernel or both")                                                   \
+    X(COL_COUNTERS_EVENTS_MEANING, "meaning", INSTR_STRING, INSTR_LAST, NULL,                      \
       "what it counts on this CPU, if that differs among CPUs")
 SCHEMA_ENUM(TABLE_COUNTERS_EVENTS_COLUMNS, TABLE_COUNTERS_EVENTS_WIDTH);
 
@@ -45,12 +45,12 @@ SCHEMA_ENUM(TABLE_COUNTERS_METRICS_COLUMNS, TABLE_COUNTERS_METRICS_WIDTH);
     X(COL_COUNTERS_TOTALS_VALUE, "value", INSTR_INTEGER, INSTR_SUM, NULL, "in the event's unit",   \
       INSTR_TIMELINE)                                                                              \
     X(COL_COUNTERS_TOTALS_ESTIMATED, "estimated", INSTR_INTEGER, INSTR_MAX, NULL,                  \
-      "1 if it was scaled up from part of the time") \
-    X(COL_COUNTERS_TOTALS_CPU_TIME, "cpu_time", INSTR_INTEGER, INSTR_SUM, "ns", \
-      "the thread's, while it was measured") \
-    X(COL_COUNTERS_TOTALS_COUNTED, "counted", INSTR_INTEGER, INSTR_SUM, "ns", \
-      "the part of it in which the event was counting") \
-    X(COL_COUNTERS_TOTALS_LEFT_OUT, "left_out", INSTR_INTEGER, INSTR_SUM, "ns", \
+      "1 if it was scaled up from part of the time")                                               \
+    X(COL_COUNTERS_TOTALS_CPU_TIME, "cpu_time", INSTR_INTEGER, INSTR_SUM, "ns",                    \
+      "the thread's, while it was measured")                                                       \
+    X(COL_COUNTERS_TOTALS_COUNTED, "counted", INSTR_INTEGER, INSTR_SUM, "ns",                      \
+      "the part of it in which the event was counting")                                            \
+    X(COL_COUNTERS_TOTALS_LEFT_OUT, "left_out", INSTR_INTEGER, INSTR_SUM, "ns",                    \
       "the part of it that the value neither counts nor estimates")
 SCHEMA_ENUM(TABLE_COUNTERS_TOTALS_COLUMNS, TABLE_COUNTERS_TOTALS_WIDTH);
 

@@ -34,7 +34,7 @@ struct counted_thread {
     bool perf_is_put_off;
     int64_t started_at_ns; /* of CPU time, once instr's own work on its start was done */
     struct counted_event events[INSTR_SET_MAX_EVENTS];
-    int64_t *region_starts;                 /* `count` values for each depth */
+    int64_t *region_starts; /* `count` values for each depth */
 };
 
 static const instr_host *host;
@@ -66,8 +66,9 @@ static int64_t used(const struct counted_thread *thread, enum instr_usage_item i
 
 static void leave_out(struct counted_thread *thread, int event)
 {
-    instr_total_record(&thread->events[event].total,
-                       (struct count_part){INSTR_NOT_MEASURED, .cpu_ns = used(thread, INSTR_CPU_NS)});
+    instr_total_record(
+        &thread->events[event].total,
+        (struct count_part){INSTR_NOT_MEASURED, .cpu_ns = used(thread, INSTR_CPU_NS)});
 }
 
 static void give_up(struct counted_thread *thread, enum count_source source, const char *reason)
@@ -101,8 +102,10 @@ static struct count_part part_so_far(struct counted_event *event, instr_reading 
     int64_t spanned = has_stalled || has_yielded ? kept.enabled_ns : cpu_ns;
     spanned = spanned < cpu_ns ? spanned : cpu_ns;
     bool took_turns = kept.estimated || kept.value == INSTR_NOT_MEASURED;
-    double share = took_turns && kept.enabled_ns ? (double)kept.running_ns / (double)kept.enabled_ns : 1;
-    struct count_part part = {kept.value, kept.estimated, cpu_ns, (int64_t)((double)spanned * share), cpu_ns - spanned};
+    double share =
+        took_turns && kept.enabled_ns ? (double)kept.running_ns / (double)kept.enabled_ns : 1;
+    struct count_part part = {kept.value, kept.estimated, cpu_ns,
+                              (int64_t)((double)spanned * share), cpu_ns - spanned};
     if (part.counted_ns < cpu_ns / 100 * INSTR_LEAST_COVERAGE_PERCENT)
         part.value = INSTR_NOT_MEASURED;
     return part;
@@ -306,7 +309,8 @@ static void region_end(const instr_thread *info, void *state, const instr_region
         if (now[i] == INSTR_NOT_MEASURED || start[i] == INSTR_NOT_MEASURED)
             instr_count_add_unknown(&row[COL_COUNTERS_REGIONS_VALUE]);
         else
-            instr_count_add(&row[COL_COUNTERS_REGIONS_VALUE], now[i] > start[i] ? now[i] - start[i] : 0);
+            instr_count_add(&row[COL_COUNTERS_REGIONS_VALUE],
+                            now[i] > start[i] ? now[i] - start[i] : 0);
     }
 }
 

@@ -143,8 +143,9 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *user)
     for (const ElfW(Phdr) *part = first; is_wanted && part < end; part++)
         for (int i = 0; i < 2; i++)
             if (part->p_type == PT_LOAD && (part->p_flags & (PF_R | PF_W)) == PF_R)
-                search->has[i] |= memmem((void *)(module->dlpi_addr + part->p_vaddr),
-                                         part->p_filesz, variables[i], strlen(variables[i])) != NULL;
+                search->has[i] |=
+                    memmem((void *)(module->dlpi_addr + part->p_vaddr), part->p_filesz,
+                           variables[i], strlen(variables[i])) != NULL;
     return is_wanted;
 }
 

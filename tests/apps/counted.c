@@ -4,13 +4,16 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <instr/instr.h>
+#include <linux/perf_event.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static sem_t done;
@@ -159,6 +162,55 @@ static void plain(void)
             ;
 }
 
+static void spin_on(int cpu, int64_t us)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(cpu, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+    for (int64_t start = instr_virtual_us(); instr_virtual_us() - start < us;)
+        ;
+}
+
+/* Under fake_pmu.c, the event has a counter for the first 100 writes and never again. */
+static void starve(void)
+{
+    spin_on(0, 200000);
+    write_watched(100);
+    spin_on(1, 0);
+    MPI_Pcontrol(2);
+    spin_on(1, 700000);
+    write_watched(1000);
+}
+
+/* After 100 writes and `us` of CPU time it counts for itself, as PAPI would or through libinstr. */
+static void count_own(int64_t us, bool with_libinstr)
+{
+    spin_on(0, us);
+    write_watched(100);
+    struct perf_event_attr attr = {.size = sizeof attr, .exclude_kernel = 1};
+    instr_set *set = NULL;
+    if (!with_libinstr)
+        syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+    else if (instr_set_create(&set, NULL) == 0 && instr_set_add(set, "cycles") == 0)
+        instr_set_start(set);
+    instr_region_begin("after");
+    write_watched(1000);
+    run_thread(1000);
+    spin_on(0, 300000);
+    instr_region_end("after");
+}
+
+static void count_own_late(void)
+{
+    count_own(200000, true);
+}
+
+static void count_own_at_once(void)
+{
+    count_own(0, false);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -170,6 +222,9 @@ int main(int argc, char **argv)
                      {"crowd", crowd},
                      {"close", close_high_descriptors},
                      {"plain", plain},
+                     {"starve", starve},
+                     {"own-late", count_own_late},
+                     {"own-at-once", count_own_at_once},
                      {"tasks", tasks}};
     if (mmap((void *)&WATCHED, 1, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | MAP_POPULATE, -1, 0) == MAP_FAILED)

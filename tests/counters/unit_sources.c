@@ -168,6 +168,13 @@ static void an_event_that_misses_turns_is_estimated(void **state)
     assert_ok(instr_set_accumulate(set, &total));
     assert_true(total == INSTR_NOT_MEASURED);
 
+    measure_on(set, 1, 1, 40000);
+    measure_on(set, 0, 1, 0);
+    assert_ok(instr_set_read_details(set, &reading));
+    assert_true(reading.running_ns > 0 && reading.value == INSTR_NOT_MEASURED); /* under 5% */
+    assert_ok(instr_set_reset(set));
+    measure_on(set, 1, 100, 10000);
+
     measure_on(set, 0, 400, 10000);
     assert_ok(instr_set_read_details(set, &reading));
     assert_true(reading.estimated && reading.running_ns < reading.enabled_ns - 5000000);

@@ -2,7 +2,7 @@ EXTRA_DIST += tests/events
 
 UNIT_TESTS += tests/events/unit_encodings
 tests_events_unit_encodings_SOURCES = tests/events/unit_encodings.c tests/events/unit.h
-tests_events_unit_encodings_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_events_unit_encodings_CPPFLAGS = $(UNIT_CPPFLAGS) -DTEST_DATA='"$(abs_top_srcdir)/tests/events"'
 tests_events_unit_encodings_LDADD = $(UNIT_LIBS)
 
 UNIT_TESTS += tests/events/unit_metrics

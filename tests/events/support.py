@@ -48,3 +48,20 @@ def affinities(stdout):
     """What tests/apps/affinity.c printed: by rank, the CPUs of its three threads."""
     lines = sorted((line.split() for line in stdout.splitlines()), key=lambda words: int(words[0]))
     return [[cpus_in(word) for word in words[1:]] for words in lines]
+
+
+def model_machine(job, identity, pmus=()):
+    """A sysfs tree, as settings. `identity` is a MIDR, or x86's vendor, family and model."""
+    files = {f"bus/event_source/devices/{name}": text for name, text in dict(pmus).items()}
+    if isinstance(identity, int):
+        files["devices/system/cpu/cpu0/regs/identification/midr_el1"] = f"{identity:#018x}"
+    else:
+        files["devices/system/cpu/modalias"] = (
+            "cpu:type:x86,ven{:04X}fam{:04X}mod{:04X}:feature:,0000,0001".format(*identity))
+    for name, text in files.items():
+        path = job.folder / "sys" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{text}\n")
+    # This does not load, so libpfm4 has no say.
+    (job.folder / "libpfm.so.4").write_text("")
+    return {"SYSFS_PATH": job.folder / "sys", "LD_LIBRARY_PATH": job.folder}

@@ -191,7 +191,8 @@ def test_the_default_events_do_not_load_libpfm(job):
     def opened(*events):
         return job.run("strace", "-e", "trace=openat", job.installation.instr, "stat", *events,
                        "true").stderr
-    assert "libpfm" not in opened() and "libpfm" in opened("-e", "flops")
+    assert "libpfm" not in opened()
+    assert "libpfm" in opened("-e", "perf::PERF_COUNT_SW_CPU_CLOCK")
 
 
 # ---- doctor ----
@@ -225,3 +226,28 @@ def test_doctor_gives_each_cure(job):
     assert "MPICC=" in checks["mpi"]["cure"]
     assert "INSTR_EVENTS" in checks["settings"]["finding"]
     assert checks["output"]["status"] == "problem" and "INSTR_OUTPUT" in checks["output"]["cure"]
+
+
+@needs_perf
+def test_validation_passes_on_the_exact_software_events(job):
+    rows = {(row["event"], row["threshold"]): row for row in json_of(job, "doctor", "--validate")}
+    for event in "page-faults", "mem:WORD:w":
+        assert [(rows[event, threshold]["status"], rows[event, threshold]["measured"])
+                for threshold in (None, 100)] == [("ok", 1000), ("ok", 10)]
+    assert all((row["measured"] is None) == bool(row["reason"]) for row in rows.values())
+    assert re.search(r"ok +page-faults +1,000 +1,000 +exact",
+                     job.instr("doctor", "--validate").stdout)
+
+
+@needs_perf
+def test_validation_runs_every_kernel_and_fails_on_a_wrong_count(job):
+    presets = ["BR_INS", "LD_INS", "FP_OPS", "L1_DCM"]
+    (job.folder / "wrong").write_text(
+        "[events]\n" + "".join(f"PAPI_{name} = {{major-faults}}\n" for name in presets))
+    rows = json_of(job, "doctor", "--validate", env={"INSTR_METRICS": "wrong"}, status=1)
+    assert {row["event"][5:] for row in rows if row["status"] == "wrong"} >= set(presets)
+
+
+def test_validation_fails_if_nothing_can_be_counted(job):
+    rows = json_of(job, "doctor", "--validate", under=refusing_perf(job, "EPERM"), status=1)
+    assert {row["status"] for row in rows} == {"unavailable"}

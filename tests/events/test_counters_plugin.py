@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from events.support import (NOT_MEASURED, PARANOID, WRITES, copy_data, needs_cpus_0_and_1,
-                            needs_perf, refusing_perf)
+from events.support import (NOT_MEASURED, PARANOID, WRITES, copy_data, model_machine,
+                            needs_cpus_0_and_1, needs_perf, refusing_perf)
 from harness import statistical
 
 pytestmark = needs_perf
@@ -32,7 +32,11 @@ def counters_of(job):
 
 def with_fake_pmu(job, *flags):
     fake = job.build("fake_pmu.c", "-shared", "-fPIC", *flags, compiler="cc")
-    return f"{fake}:{job.installation.preload}"
+    return f"{job.installation.preload}:{fake}"
+
+
+def by_name(rows):
+    return {row["name"]: row for row in rows}
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +135,47 @@ def test_multiplexed_counts_are_marked_and_never_fall(job):
     assert main["estimated"] == 1 and main["value"] > 3000
     values = [row["value"] for row in job.rows("core/timeline") if row["key"] == "instructions"]
     assert len(values) >= 10 and values == sorted(values) and values[0] >= 0
+    report = job.report()
+    [counter], [note] = report["counters"], [n for n in report["quality"] if "event" in n["kind"]]
+    assert counter["estimated"] and not counter["partial"] and 0.05 < counter["coverage"] < 1
+    assert note["kind"] == "estimated_event" and re.search(r"for [\d.]+% of", note["text"])
+
+
+@needs_cpus_0_and_1
+def test_the_start_is_not_scaled_up_to_a_run_that_lost_its_counters(job):
+    run(job, "starve", f"instructions,{WRITES}", under=["taskset", "-c", "0"],
+        preload=with_fake_pmu(job), options=["--bind-to", "none"])
+    hardware, software = job.report()["counters"]
+    assert 100 <= hardware["value"] < 125 and hardware["partial"] and not hardware["estimated"]
+    assert 0.1 < hardware["coverage"] < 0.4 and hardware["left_out"] > 0.6
+    assert (software["value"], software["coverage"], software["partial"]) == (1100, 1, False)
+
+
+@needs_cpus_0_and_1
+def test_instr_yields_to_the_programs_own_counters(job):
+    (job.folder / "own").write_text("[own]\nrate = {cycles} / time\nall = {cycles} / {task-clock}")
+    done = run(job, "own-late", f"own,cache-misses,{WRITES}", under=["taskset", "-c", "0"],
+               preload=with_fake_pmu(job), options=["--bind-to", "none"],
+               env={"INSTR_METRICS": "own", **model_machine(job, 0x410fd4f0)})
+    assert "counters of its own" in done.stderr
+    report = job.report()
+    counters = by_name(report["counters"])
+    assert [(counters[name]["value"], counters[name]["partial"], counters[name]["estimated"])
+            for name in ("cycles", WRITES)] == [(100, True, False), (2100, False, False)]
+    assert [metric["value"] for metric in report["metrics"]] == [None, None]
+    assert report["regions"][0]["counters"]["cycles"] is None
+    text = " ".join(job.instr("report").stdout.split())
+    assert "100 (partial)" in text and "is an estimate" not in text
+    assert "cache-misses counts level 1 data cache misses" in text
+
+
+@needs_cpus_0_and_1
+def test_a_count_of_under_5_percent_is_not_measured(job):
+    run(job, "own-at-once", "cycles", under=["taskset", "-c", "0"], preload=with_fake_pmu(job),
+        options=["--bind-to", "none"])
+    [counter] = job.report()["counters"]
+    assert counter["value"] is None and 0 < counter["coverage"] < 0.05
+    assert "needs 5%" in counter["reason"] and counters_of(job) == [{"cycles": None}]
 
 
 @needs_cpus_0_and_1

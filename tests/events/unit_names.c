@@ -86,11 +86,12 @@ TEST(sysfs_fields_are_spread_over_their_bits)
 
 TEST(uncore_units_add_up_for_the_node)
 {
-    resolve("uncore_imc/cas_count_read/", 2);
+    resolve("uncore_imc/cas_count_read/", 1);
     assert_term(0, 1, 20, 0x304, 0);
-    assert_term(1, 1, 21, 0x304, 0);
+    assert_int_equal(event.terms[0].unit_count, 2);
+    assert_int_equal(event.terms[0].units[1].type, 21);
     assert_int_equal(event.flags, INSTR_EVENT_OTHER_PMU | INSTR_EVENT_NODE_WIDE);
-    assert_string_equal(event.cpus, "0");
+    assert_string_equal(instr_pmu_cpumask(event.terms[0].units), "0");
     assert_string_equal(event.unit, "MiB");
     assert_true(event.scale == 64.0 / (1 << 20));
 }
@@ -98,7 +99,7 @@ TEST(uncore_units_add_up_for_the_node)
 TEST(a_long_list_of_cpus_is_kept_whole)
 {
     resolve("per_core/config=1/", 1);
-    assert_string_equal(strrchr(event.cpus, ','), ",190");
+    assert_string_equal(strrchr(instr_pmu_cpumask(event.terms[0].units), ','), ",190");
 }
 
 TEST(tracepoints)

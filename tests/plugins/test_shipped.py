@@ -205,7 +205,14 @@ def test_kokkos_kernels_and_regions(job, kernels):
 
 def test_kokkos_started_before_mpi_is_told_what_to_set(job, kernels):
     env = {"INSTR_PLUGINS": "kokkos"}
-    assert "KOKKOS_TOOLS_LIBS" in job.mpirun(kernels, "early", ranks=1, env=env).stderr
-    env["KOKKOS_PROFILE_LIBRARY"] = job.installation.lib / "instr/kokkos.so"
+    told = job.mpirun(kernels, "early", ranks=1, env=env).stderr
+    env["KOKKOS_" + told.split("set KOKKOS_")[1].split("=")[0]] = job.installation.lib / "instr/kokkos.so"
     job.mpirun(kernels, "early", ranks=1, env=env)
     assert len(job.report()["plugins"]["kokkos"]["kernels"]) == 2
+
+
+@pytest.mark.parametrize("release, variable", [(3, "PROFILE_LIBRARY"), (4, "TOOLS_LIBS")])
+def test_a_static_kokkos_gets_only_the_variable_that_it_wants(job, release, variable):
+    program = job.build("plugins/kokkos_variables.c", f"-DRELEASE={release}", name=f"k{release}")
+    done = job.mpirun(program, ranks=1, env={"INSTR_PLUGINS": "kokkos"})
+    assert done.stdout == f"KOKKOS_{variable}\n"

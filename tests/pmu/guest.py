@@ -77,6 +77,10 @@ class Guest:
         for name in EXAMPLES:
             self.compile(SOURCE / f"docs/examples/{name}.c", f"-L{FILES}", "-linstr")
         self.compile(HERE / "two_to_one.c", *self.mpi_flags)
+        self.compile(HERE / "own_counters.c", f"-L{FILES}", "-linstr")
+        self.compile(HERE / "validate.c", "-D_GNU_SOURCE", f"-I{SOURCE}/analysis",
+                     *(SOURCE / f"analysis/machine/{name}.c" for name in ("validation", "kernels")),
+                     f"-L{FILES}", "-linstr")
         alone = ["-D_GNU_SOURCE", "-DWITHOUT_MPI", f"-I{APPS}", f"-L{FILES}", "-linstr"]
         self.compile(APPS / "wall/phases.c", *alone)
         self.compile(APPS / "wall/phases.c", *alone, "-O0", name="phases_O0")
@@ -118,6 +122,7 @@ class Guest:
             (root / folder).symlink_to(f"usr/{folder}")
         shutil.copytree(FILES, root / FILES.relative_to("/"), symlinks=True)
         (root / "files").symlink_to(FILES)
+        shutil.copy(SOURCE / "tests/events/named.metrics", root)
         shutil.copy(HERE / "init", root)
         run("chmod", "-R", "a+rX", root)
         run("sh", "-c", "find . | cpio --quiet -o -H newc -R 0:0 >../initramfs", cwd=root)

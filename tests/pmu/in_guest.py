@@ -40,6 +40,16 @@ def test_a_user_space_read_takes_at_most_120_instructions(steps, capsys):
     assert int(line[1]) <= 120
 
 
+def test_validation_passes_on_cycles_and_instructions(steps):
+    rows = {name: (status, int(measured), int(expected)) for name, status, measured, expected
+            in map(str.split, output_of(steps, "validate").strip().splitlines())}
+    for name in "instructions@0", "cycles@0", "cycles@1000000", "page-faults@0", "page-faults@100":
+        assert rows[name][0] == "ok", rows
+    assert rows["cycles@0"][1] == pytest.approx(2 * 18e6, rel=0.001)
+    # The emulator accepts the code of a branch event, and counts nothing.
+    assert rows["PAPI_BR_INS@0"] == ("wrong", 0, 40000000)
+
+
 def test_the_neoverse_presets_encode(steps):
     """Only an arm64 libpfm4 has their tables."""
     assert re.search(r"PASSED +\] [1-9]", output_of(steps, "unit_encodings"))
@@ -92,6 +102,24 @@ def test_each_phase_has_its_own_time(steps, mpi_run, program):
     report = mpi_run.report(program)
     assert_phases(report, timers_in(output_of(steps, program)))
     assert_states_add_up(report)
+
+
+def test_instr_yields_to_a_program_that_takes_every_counter(steps, mpi_run):
+    def own_counts(step):
+        return map(int, re.search(r"own (\d+) (\d+) (\d+)", output_of(steps, step)).groups())
+    count, enabled, running = own_counts("own_counters")
+    assert running == enabled and 100e6 <= count < 105e6
+    # Without the preloaded library instr cannot notice, and the two take turns.
+    count, enabled, running = own_counts("own_counters_unseen")
+    assert running < 0.7 * enabled and count < 70e6
+
+    report = mpi_run.report("yielded")
+    instructions, _, clock = report["counters"]
+    assert instructions["partial"] and not instructions["estimated"] and not clock["partial"]
+    assert 50e6 <= instructions["value"] < 55e6
+    assert instructions["coverage"] == pytest.approx(1 / 3, abs=0.06)
+    assert [(m["value"], m["partial"]) for m in report["metrics"] if m["name"] == "ipc"] == [
+        (pytest.approx(0.5, rel=0.01), True)]
 
 
 def test_waits_outlast_stops(steps):

@@ -172,6 +172,9 @@
  * @property {Figure} outside_mpi
  * @property {Figure} inside_mpi
  * @property {boolean} [estimated]
+ * @property {boolean} [partial]
+ * @property {Figure} [coverage]
+ * @property {string | null} [meaning] what it counts on this CPU
  * @property {string | null} [reason] why it has no value
  * @property {string} [formula]
  * @property {string | null} [next] the command that shows it by function, if that is withheld

@@ -79,13 +79,15 @@ void data_put_counters(struct report *report, json_t *row, json_t *counters, dou
 {
     json_t *metrics = json_object();
     EACH_JSON (counter, report_get(report, "counters"))
-        if (isnan(number_at(counter, "value")) && json_object_get(counters, text_at(counter, "name")))
+        if (isnan(number_at(counter, "value")) &&
+            json_object_get(counters, text_at(counter, "name")))
             json_put(counters, text_at(counter, "name"), json_null());
     EACH_JSON (metric, report_get(report, "metrics")) {
         const char *formula = text_at(metric, "formula");
         json_put(metrics, text_at(metric, "name"),
-                 mixes_parts(report, formula) ? json_null() : sampled ? evaluate_sampled(report, formula, counters, seconds)
-                         : evaluate(formula, counters, seconds));
+                 mixes_parts(report, formula) ? json_null()
+                 : sampled                    ? evaluate_sampled(report, formula, counters, seconds)
+                                              : evaluate(formula, counters, seconds));
     }
     json_put(row, "counters", counters);
     json_put(row, "metrics", metrics);
@@ -195,17 +197,17 @@ static json_t *metric_row(struct report *report, struct row metric)
 {
     const char *formula = row_text(metric, "formula");
     bool is_partial = rests_on(report, formula, "partial");
-    return JSON_OBJECT({"name", json_text(row_text(metric, "name"))},
-                       {"value", evaluate_over(report, formula, "value", report_elapsed(report))},
-                       {"unit", json_text_or_null(row_text(metric, "unit"))},
-                       {"group", json_text_or_null(row_text(metric, "group"))},
-                       {"formula", json_text(formula)},
-                       {"estimated", json_boolean(!is_partial && rests_on(report, formula, "estimated"))},
-{"partial", json_boolean(is_partial)},
-                       {"outside_mpi", evaluate_over(report, formula, "outside_mpi",
-                                                     sampled_seconds(report, PROFILE_OUTSIDE_MPI))},
-                       {"inside_mpi", evaluate_over(report, formula, "inside_mpi",
-                                                    sampled_seconds(report, PROFILE_INSIDE_MPI))});
+    return JSON_OBJECT(
+        {"name", json_text(row_text(metric, "name"))},
+        {"value", evaluate_over(report, formula, "value", report_elapsed(report))},
+        {"unit", json_text_or_null(row_text(metric, "unit"))},
+        {"group", json_text_or_null(row_text(metric, "group"))}, {"formula", json_text(formula)},
+        {"estimated", json_boolean(!is_partial && rests_on(report, formula, "estimated"))},
+        {"partial", json_boolean(is_partial)},
+        {"outside_mpi", evaluate_over(report, formula, "outside_mpi",
+                                      sampled_seconds(report, PROFILE_OUTSIDE_MPI))},
+        {"inside_mpi", evaluate_over(report, formula, "inside_mpi",
+                                     sampled_seconds(report, PROFILE_INSIDE_MPI))});
 }
 
 json_t *data_metrics(struct report *report)

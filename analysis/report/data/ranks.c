@@ -16,7 +16,8 @@ static json_t *rank_counters(struct report *report, int rank)
                 cell_add(&counted, row_cell(row, "counted"));
                 cell_add(&cpu_time, row_cell(row, "cpu_time"));
             }
-        json_put(counters, string_text(name), data_is_covered(counted, cpu_time) ? json_cell(sum) : json_null());
+        json_put(counters, string_text(name),
+                 data_is_covered(counted, cpu_time) ? json_cell(sum) : json_null());
     }
     table_destroy(totals);
     return counters;

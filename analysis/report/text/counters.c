@@ -168,7 +168,8 @@ void text_counters(struct text *text)
         return;
     }
     page_heading(&text->page, "Counters", NULL);
-    struct grid *grid = grid_create("<|>total|>coverage|>outside MPI|>inside MPI|>rank min|>max|>on");
+    struct grid *grid =
+        grid_create("<|>total|>coverage|>outside MPI|>inside MPI|>rank min|>max|>on");
     add_totals(text, grid, report_get(text->report, "metrics"));
     add_totals(text, grid, report_get(text->report, "counters"));
     grid_print(grid, &text->page);
