@@ -14,11 +14,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <unistd.h>
 
 /* One function from each file of interpose/. A static archive gives only what is referred to, and
  * their callers are often shared libraries. */
 __attribute__((used)) static void *const interposed[] = {pthread_create, dlclose, sigaction,
-                                                         nanosleep};
+                                                         nanosleep, syscall};
 
 enum instr_mpi_phase instr_mpi_phase;
 

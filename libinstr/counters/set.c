@@ -59,7 +59,8 @@ static int take_options(instr_set_options *options, const instr_set_options *giv
         return error;
     if (options->domain > INSTR_DOMAIN_ALLOWED)
         return instr_fail(INSTR_EINVAL, "%u is not an instr_domain", options->domain);
-    if (options->flags & ~(INSTR_SET_MULTIPLEX | INSTR_SET_START_ON_EXEC | INSTR_SET_YIELD))
+    if (options->flags &
+        ~(INSTR_SET_MULTIPLEX | INSTR_SET_START_ON_EXEC | INSTR_SET_YIELD | INSTR_SET_SHARE))
         return instr_fail(INSTR_EINVAL, "%#x is not made of instr_set_flags", options->flags);
     return choose_target(options, (int)options->target, options->id);
 }

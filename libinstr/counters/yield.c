@@ -1,7 +1,5 @@
 #include "counters/yield.h"
 
-#include "counters/overflow.h"
-
 #include <instr/layer.h>
 #include <pthread.h>
 
@@ -67,7 +65,7 @@ void instr_yield_before_start(instr_set *set)
         return;
     if (set->options.flags & INSTR_SET_YIELD)
         join(set);
-    else if (!instr_overflow_is_used(set)) /* as the sampler's are, which count beside ours */
+    else if (!(set->options.flags & INSTR_SET_SHARE))
         yield();
 }
 

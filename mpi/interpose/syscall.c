@@ -13,7 +13,7 @@ static __attribute__((noinline)) long open_event(const struct perf_event_attr *a
                                                  long cpu, long group, long flags)
 {
     long fd = next_syscall()(SYS_perf_event_open, attr, pid, cpu, group, flags);
-    if (fd >= 0)
+    if (fd >= 0 && instr_layer_event_opened)
         instr_layer_event_opened(attr->type);
     return fd;
 }

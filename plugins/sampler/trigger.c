@@ -15,7 +15,8 @@ void instr_triggers_start(const instr_host *the_host)
 /* Only user mode: a signal that is raised in the kernel makes sleeps and polls fail with EINTR. */
 static int open_set(instr_set **set, const struct sampled_event *event, int tid)
 {
-    instr_set_options options = {sizeof options, INSTR_DOMAIN_USER, INSTR_TARGET_THREAD, tid};
+    instr_set_options options = {sizeof options, INSTR_DOMAIN_USER, INSTR_TARGET_THREAD, tid,
+                                 INSTR_SET_SHARE};
     int error = instr_set_create(set, &options);
     return error ? error : instr_set_add(*set, event->is_time ? "task-clock" : event->name);
 }

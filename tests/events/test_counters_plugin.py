@@ -169,6 +169,13 @@ def test_instr_yields_to_the_programs_own_counters(job):
     assert "cache-misses counts level 1 data cache misses" in text
 
 
+def test_sampling_on_a_hardware_event_is_not_the_programs_own_counting(job):
+    done = run(job, "plain", "instructions", preload=with_fake_pmu(job, "-DAS_CLOCK"),
+               env={"INSTR_SAMPLE": "cycles@4000000"})
+    [counter] = job.report()["counters"]
+    assert warnings_of(done) == [] and counter["value"] > 90e6 and counter["coverage"] == 1
+
+
 @needs_cpus_0_and_1
 def test_a_count_of_under_5_percent_is_not_measured(job):
     run(job, "own-at-once", "cycles", under=["taskset", "-c", "0"], preload=with_fake_pmu(job),

@@ -44,6 +44,7 @@ enum instr_set_flags {
     /* Its hardware events stop for good once the process uses other hardware counters. From then
      * on they read as not measured, and instr_set_read_details keeps what they had counted. */
     INSTR_SET_YIELD = 4,
+    INSTR_SET_SHARE = 8, /* starting it makes no other set yield */
 };
 
 typedef struct instr_set_options {

@@ -173,7 +173,7 @@ INSTR_API void instr_layer_pause(bool paused);
 INSTR_API void instr_layer_flush(void);
 
 /* Somebody has opened a perf event of that type. Also before instr_layer_start. Keeps errno. */
-INSTR_API void instr_layer_event_opened(uint32_t type);
+INSTR_LAYER_NEW void instr_layer_event_opened(uint32_t type);
 
 /* As instr_host.provide; call it before instr_layer_start. */
 INSTR_API int instr_layer_provide(const char *name, const void *service);
