@@ -101,13 +101,25 @@ static json_t *diff_timed(json_t *items, const char *const *identity, const char
     return diff_largest_first(rows);
 }
 
+/* A partial sum would pass for a fall. */
+static double whole_value(struct runs runs, const char *section, const json_t *item, int side)
+{
+    json_t *name = aligned_identity(item, (const char *const[]){"name", NULL});
+    bool is_partial = false;
+    EACH_JSON (row, report_get(runs.reports[side], section))
+        is_partial |= json_is_true(json_object_get(row, "partial")) &&
+                      json_equal(json_object_get(row, "name"), json_object_get(name, "name"));
+    json_decref(name);
+    return is_partial ? NAN : aligned_sum(item, side, "value", false);
+}
+
 static json_t *diff_values(struct runs runs, const char *section)
 {
     json_t *items = align_by(runs, section, "name"), *rows = json_array();
     EACH_JSON (item, items) {
         json_t *row = aligned_identity(item, (const char *const[]){"name", "unit", NULL});
-        json_array_append_new(rows, put_values(row, aligned_sum(item, OLD, "value", false),
-                                               aligned_sum(item, NEW, "value", false)));
+        json_array_append_new(rows, put_values(row, whole_value(runs, section, item, OLD),
+                                               whole_value(runs, section, item, NEW)));
     }
     json_decref(items);
     return rows;

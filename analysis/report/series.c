@@ -45,6 +45,9 @@ static struct series describe(profile *run, const int64_t *key)
             if (row_cell(event, "event") == key[KEY])
                 series.unit = row_text(event, "unit");
         series.description = "";
+        const struct summary *totals = profile_summary(run, TABLE_COUNTERS_TOTALS);
+        series.has_gaps =
+            row_cell(row_where(totals ? totals->totals : NULL, "event", key[KEY]), "left_out") > 0;
     }
     return series;
 }
@@ -106,7 +109,8 @@ struct series_step *series_steps(struct series_set *set, profile *run, int rank,
         double value = (double)now->value;
         if (set->items[now->series].is_rate)
             value = (value - (double)last.value) * 1e9 / (double)(now->time - last.time);
-        steps[(*count)++] = (struct series_step){now->series, last.time, now->time, value};
+        if (value > 0 || !set->items[now->series].has_gaps)
+            steps[(*count)++] = (struct series_step){now->series, last.time, now->time, value};
         last = *now;
     }
     free(readings);

@@ -9,6 +9,7 @@
 struct series {
     const char *name, *unit, *description; /* pooled */
     bool is_rate;                          /* in `unit` a second */
+    bool has_gaps;                         /* so a total that stands still was not measured */
 };
 
 /* A series' value between two flushes of a rank, in nanoseconds since that rank's start. */

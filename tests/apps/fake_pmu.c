@@ -1,10 +1,12 @@
 /* Preloaded, it stands in for a PMU: every hardware event counts writes to the watched word, and
  * runs only while the thread is on one CPU. That is CPU 1 for the PMU of type 8, and else CPU 0.
  * The kernel then reports the same times as for a hybrid CPU, or for an event that takes turns.
- * With -DAS_CLOCK, every hardware event is the thread's CPU time instead. */
+ * With -DAS_CLOCK, every hardware event is the thread's CPU time instead. With -DFIRST_THREAD,
+ * there is no descriptor left for any other thread. */
 #include "watched.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <stdarg.h>
@@ -28,6 +30,12 @@ long syscall(long number, ...)
     struct perf_event_attr attr;
     const struct perf_event_attr *asked = (const void *)words[0];
     if (number == SYS_perf_event_open && asked->type == PERF_TYPE_HARDWARE) {
+#ifdef FIRST_THREAD
+        if (words[1] && words[1] != real_syscall(SYS_getpid)) {
+            errno = EMFILE;
+            return -1;
+        }
+#endif
         attr = *asked;
         attr.type = PERF_TYPE_BREAKPOINT;
         attr.config = 0;

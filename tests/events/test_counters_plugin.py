@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from events.support import (NOT_MEASURED, PARANOID, WRITES, copy_data, model_machine,
+from events.support import (NOT_MEASURED, PARANOID, WRITES, copy_data, json_of, model_machine,
                             needs_cpus_0_and_1, needs_perf, refusing_perf)
 from harness import statistical
 
@@ -167,6 +167,17 @@ def test_instr_yields_to_the_programs_own_counters(job):
     text = " ".join(job.instr("report").stdout.split())
     assert "100 (partial)" in text and "is an estimate" not in text
     assert "cache-misses counts level 1 data cache misses" in text
+    diff = by_name(json_of(job, "diff", "instr-results", "instr-results")["counters"])
+    assert (diff["cycles"]["old"], diff[WRITES]["old"]) == (None, 2100)
+
+
+def test_a_sum_that_lacks_threads_is_partial_and_no_estimate(job):
+    run(job, "everything", "cycles", preload=with_fake_pmu(job, "-DAS_CLOCK", "-DFIRST_THREAD"))
+    report = job.report()
+    [counter] = report["counters"]
+    assert counter["partial"] and not counter["estimated"] and 0 < counter["left_out"] < 1
+    assert [note["kind"] for note in report["quality"] if "event" in note["kind"]] == [
+        "partial_event"]
 
 
 def test_sampling_on_a_hardware_event_is_not_the_programs_own_counting(job):

@@ -64,7 +64,7 @@ def test_completion_of_commands_and_options(helps, job):
     assert complete(job, "help", "me") == ["merge"]
     assert complete(job, "report", "--t") == ["--table", "--tables", "--thread", "--threads",
                                               "--top", "--traffic", "--tree"]
-    assert complete(job, "doctor", "--") == ["--format", "--help"]
+    assert complete(job, "doctor", "--") == ["--format", "--help", "--validate"]
     assert complete(job, "report", "--format", "=", "h") == ["html"]
     assert complete(job, "run", "--pin", "n") == ["numa"]
     assert complete(job, "report", "") == [], "left to Bash, which offers files"

@@ -42,7 +42,7 @@ def only(rows, **wanted):
 def undocumented(value, *pages):
     """The keys of a JSON value that those pages of the manual do not name."""
     named_by_the_run = {"counters", "metrics", "samples", "total_samples", "settings", "states",
-                        "plugins", "unavailable", "units"}
+                        "plugins", "unavailable", "units", "coverage", "meanings"}
     text = "".join((SOURCE / "docs" / page).read_text() for page in pages)
     words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text))))
 
