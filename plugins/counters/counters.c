@@ -94,7 +94,8 @@ static struct count_part part_so_far(struct counted_event *event, instr_reading 
                                      bool has_yielded, int64_t cpu_ns)
 {
     if (now.running_ns == INSTR_NOT_MEASURED)
-        return (struct count_part){now.value, false, cpu_ns, cpu_ns};
+        return (struct count_part){now.value, false, cpu_ns,
+                                   now.value == INSTR_NOT_MEASURED ? 0 : cpu_ns};
     if (now.running_ns > event->last_turn.running_ns)
         event->last_turn = now;
     bool has_stalled = now.enabled_ns - event->last_turn.enabled_ns >= LONGEST_WAIT_NS;

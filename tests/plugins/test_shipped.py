@@ -206,7 +206,8 @@ def test_kokkos_kernels_and_regions(job, kernels):
 def test_kokkos_started_before_mpi_is_told_what_to_set(job, kernels):
     env = {"INSTR_PLUGINS": "kokkos"}
     told = job.mpirun(kernels, "early", ranks=1, env=env).stderr
-    env["KOKKOS_" + told.split("set KOKKOS_")[1].split("=")[0]] = job.installation.lib / "instr/kokkos.so"
+    variable = "KOKKOS_" + told.split("set KOKKOS_")[1].split("=")[0]
+    env[variable] = job.installation.lib / "instr/kokkos.so"
     job.mpirun(kernels, "early", ranks=1, env=env)
     assert len(job.report()["plugins"]["kokkos"]["kernels"]) == 2
 
