@@ -4,24 +4,69 @@
 
 #include <instr/layer.h>
 #include <linux/perf_event.h>
+#include <stdarg.h>
 #include <sys/syscall.h>
 
 HIDDEN_FUNCTION(long, syscall, (long, ...))
 
-/* Only a call that succeeded is known to have a readable attr. */
-static __attribute__((noinline)) long open_event(const struct perf_event_attr *attr, long pid,
-                                                 long cpu, long group, long flags)
+/* Not static, as link-time optimization would rename those. */
+#define FOR_ASSEMBLY __attribute__((used, visibility("hidden")))
+
+/* Like the C library's, it takes six arguments however many there are. */
+FOR_ASSEMBLY long instr_watch_syscall(long number, ...);
+long instr_watch_syscall(long number, ...)
 {
-    long fd = next_syscall()(SYS_perf_event_open, attr, pid, cpu, group, flags);
-    if (fd >= 0 && instr_layer_event_opened)
+    va_list arguments;
+    va_start(arguments, number);
+    const struct perf_event_attr *attr = va_arg(arguments, void *);
+    long a = va_arg(arguments, long), b = va_arg(arguments, long), c = va_arg(arguments, long);
+    long d = va_arg(arguments, long), e = va_arg(arguments, long);
+    va_end(arguments);
+    long result = next_syscall()(number, attr, a, b, c, d, e);
+    /* Only a call that succeeded is known to have a readable attr. */
+    if (number == SYS_perf_event_open && result >= 0 && instr_layer_event_opened)
         instr_layer_event_opened(attr->type);
-    return fd;
+    return result;
 }
 
-/* Like the C library's, it passes on six arguments however many there are. */
-EXPORTED(long, syscall, (long number, void *a, long b, long c, long d, long e, long f))
+FOR_ASSEMBLY void *instr_next_syscall;
+
+static __attribute__((constructor)) void find_where_to_pass(void)
 {
-    if (__builtin_expect(number == SYS_perf_event_open, 0))
-        return open_event(a, b, c, d, e);
-    return next_syscall()(number, a, b, c, d, e, f);
+    __atomic_store_n(&instr_next_syscall, next_syscall(), __ATOMIC_RELAXED);
 }
+
+#define TEXT(number) #number
+#define NUMBER(macro) TEXT(macro)
+
+/* Other calls jump on, and leave no frame for samples to find. A tail call in C would write the
+ * sixth argument back to the stack, over a variable of a caller that passed fewer. */
+/* clang-format off */
+__asm__(".pushsection .text\n"
+        ".p2align 4\n"
+        ".weak syscall\n"
+        ".type syscall, %function\n"
+        "syscall:\n"
+        ".cfi_startproc\n"
+#if defined(__x86_64__)
+        "endbr64\n"
+        "mov instr_next_syscall(%rip), %r11\n"
+        "cmp $" NUMBER(SYS_perf_event_open) ", %edi\n"
+        "je instr_watch_syscall\n"
+        "test %r11, %r11\n"
+        "jz instr_watch_syscall\n"
+        "jmp *%r11\n"
+#else
+        "hint 34\n" /* bti c */
+        "adrp x16, instr_next_syscall\n"
+        "ldr x16, [x16, :lo12:instr_next_syscall]\n"
+        "cmp w0, " NUMBER(SYS_perf_event_open) "\n"
+        "b.eq 1f\n"
+        "cbz x16, 1f\n"
+        "br x16\n"
+        "1: b instr_watch_syscall\n"
+#endif
+        ".cfi_endproc\n"
+        ".size syscall, . - syscall\n"
+        ".popsection");
+/* clang-format on */

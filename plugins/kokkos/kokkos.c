@@ -126,6 +126,8 @@ INSTR_API void kokkosp_init_library(void)
 /* Older releases read only the second. Newer ones warn in the job's output if it is set. */
 static const char *const variables[] = {"KOKKOS_TOOLS_LIBS", "KOKKOS_PROFILE_LIBRARY"};
 
+static const char *variable; /* found at the start: at the end, the loader may be locked */
+
 struct search {
     uintptr_t address; /* in Kokkos, or 0 for the program itself, which is listed first */
     bool has[2];       /* each of the variables' names */
@@ -166,7 +168,7 @@ static bool name_in_environment(const char *path)
     while (environ && environ[count])
         count++;
     char **extended = calloc(count + 2, sizeof *extended);
-    if (!extended || asprintf(&extended[0], "%s=%s", variable_to_set(), path) < 0) {
+    if (!extended || asprintf(&extended[0], "%s=%s", variable, path) < 0) {
         free(extended);
         return false;
     }
@@ -180,6 +182,7 @@ static int start(const instr_host *given)
 {
     Dl_info info;
     own_path = dladdr(&table, &info) ? info.dli_fname : "kokkos.so";
+    variable = variable_to_set();
     const char *chosen = getenv(variables[0]) ? getenv(variables[0]) : getenv(variables[1]);
     if (chosen && !strstr(chosen, "instr/kokkos.so"))
         return given->fail(given, "Kokkos takes one tool, and %s is chosen; unset %s and %s",
@@ -199,7 +202,7 @@ static void stop(void)
         host->log(host, INSTR_LOG_WARNING,
                   "no kernels were measured, as Kokkos did not start after MPI_Init; if it starts "
                   "earlier, set %s=%s",
-                  variable_to_set(), own_path);
+                  variable, own_path);
 }
 
 const instr_plugin *instr_plugin_entry(void)

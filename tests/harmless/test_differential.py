@@ -99,6 +99,7 @@ ELSEWHERE = {"files/datasets.c", "libraries/program.cpp", "teams.c",
              "mpi/spawn.c", "plugins/kernels.cpp", "sampled_hdf5.c", "storm.cpp"}
 NOT_JOBS = {"stuck.c": "it never ends",
             "refuse_perf.c": "it only starts another program",
+            "plugins/kokkos_variables.c": "it prints what a plugin sets",
             "merge/leave_journal.c": "it waits for instr's own journal"}
 
 
