@@ -16,11 +16,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <unistd.h>
 
 /* One function from each file of interpose/. A static archive gives only what is referred to, and
  * their callers are often shared libraries. */
 __attribute__((used)) static void *const interposed[] = {pthread_create, dlclose, sigaction,
-                                                         nanosleep};
+                                                         nanosleep, syscall};
 
 /* Threads may open and close sessions at once. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
