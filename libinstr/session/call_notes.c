@@ -81,7 +81,7 @@ static uint64_t note_off_cpu(struct instr_thread_slot *slot, uint64_t start, uin
     bool slept, is_first = slot->notes.cpu_ns <= 0;
     uint64_t off = at_most(read_off_cpu(slot, end, &slept), end - start), suspended = 0;
     if ((is_first ? end - start : off) >= instr_clock_ticks_in(INSTR_SHORTEST_SUSPENSION_NS))
-        suspended = at_most(instr_layer_suspended_since(start), end - start);
+        suspended = at_most(instr_suspended_since(start), end - start);
     if (suspended)
         add_note(slot, (instr_mpi_record){start, start + suspended, .time = (int64_t)suspended,
                                           .operation = INSTR_OP_SUSPENDED});

@@ -239,7 +239,7 @@ static __attribute__((constructor)) void register_hooks(void)
 {
     instr_process_note_start();
     pthread_atfork(NULL, NULL, forget_in_child);
-    instr_layer_thread_began(INSTR_THREAD_APPLICATION);
+    instr_thread_began(INSTR_THREAD_APPLICATION);
 }
 
 /* Later than the application's own exit handlers, one of which may still call MPI_Finalize. */

@@ -108,7 +108,7 @@ int64_t instr_suspended_ns(void)
     return __atomic_load_n(&total_ns, __ATOMIC_RELAXED);
 }
 
-uint64_t instr_layer_suspended_since(uint64_t ticks)
+uint64_t instr_suspended_since(uint64_t ticks)
 {
     await_check();
     uint64_t sum = 0, all = __atomic_load_n(&count, __ATOMIC_ACQUIRE);

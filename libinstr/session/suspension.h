@@ -13,7 +13,10 @@ void instr_suspension_before_sleep(int64_t due_ns);
 int64_t instr_suspension_after_sleep(void);
 
 /* All so far, or INSTR_NOT_MEASURED without a monitor thread. Just after a suspension, this and
- * instr_layer_suspended_since wait a moment for that thread to notice. */
+ * instr_suspended_since wait a moment for that thread to notice. */
 int64_t instr_suspended_ns(void);
+
+/* How much of the time since a reading of ticks the process was suspended, as by SIGSTOP. */
+uint64_t instr_suspended_since(uint64_t ticks);
 
 #endif

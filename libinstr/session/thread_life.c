@@ -103,7 +103,7 @@ static void note_caller_anew(int kind)
         instr_heap_put(note);
 }
 
-void instr_layer_thread_began(enum instr_thread_kind kind)
+void instr_thread_began(enum instr_thread_kind kind)
 {
     never_note |= (int)kind == OWN_THREAD;
     if (never_note || own_note || instr_phase() == INSTR_ENDED || instr_is_in_own_work())
@@ -122,11 +122,11 @@ void instr_layer_thread_began(enum instr_thread_kind kind)
 struct instr_layer_thread *instr_layer_adopt_thread(void)
 {
     if (instr_phase() == INSTR_RUNNING)
-        instr_layer_thread_began(INSTR_THREAD_APPLICATION);
+        instr_thread_began(INSTR_THREAD_APPLICATION);
     return instr_layer_self;
 }
 
-enum instr_thread_kind instr_layer_child_kind(void)
+static enum instr_thread_kind child_kind(void)
 {
     /* One that a hook makes is a plugin's, and must not wait for the lock that the hook holds. */
     if (instr_is_in_own_work())
@@ -225,7 +225,7 @@ int instr_layer_create_thread(instr_thread_creator create, pthread_t *thread,
     struct note *note = instr_phase() == INSTR_ENDED ? NULL : instr_heap_get(sizeof *note);
     if (!note)
         return create(thread, attributes, routine, argument);
-    int kind = instr_layer_child_kind();
+    int kind = child_kind();
     *note = (struct note){.info.kind = kind,
                           .routine = routine,
                           .argument = argument,

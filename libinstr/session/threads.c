@@ -113,7 +113,7 @@ static int64_t read_mpi_ticks(const struct instr_layer_thread *thread, int64_t *
     is_open &= __atomic_load_n(&thread->call.end, __ATOMIC_ACQUIRE) <= start &&
                start >= running_since && (!instr_clock_is_paused() || start < paused_since);
     uint64_t until = instr_clock_is_paused() ? paused_since : instr_ticks();
-    *open = is_open ? (int64_t)(until - start - instr_layer_suspended_since(start)) : 0;
+    *open = is_open ? (int64_t)(until - start - instr_suspended_since(start)) : 0;
     *open = *open > 0 ? *open : 0;
     return (int64_t)returned;
 }

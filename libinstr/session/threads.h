@@ -41,4 +41,7 @@ void instr_threads_start(void (*none_left)(void));
 /* In a forked child, where the caller is the only thread and measures nothing. */
 void instr_threads_forked(void);
 
+/* Measures the calling thread, now or from the start of the measurement. */
+void instr_thread_began(enum instr_thread_kind kind);
+
 #endif

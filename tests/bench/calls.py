@@ -1,8 +1,9 @@
-"""Nanoseconds that each tool adds to an MPI call. PEERS="name=path ..." adds preload libraries."""
+"""Nanoseconds that each tool adds to an MPI call."""
 import os
 import re
 from pathlib import Path
 
+from bench.peers import PEER_SETTINGS, PEERS
 from harness import Installation, Job
 
 HERE = Path(__file__).resolve().parent
@@ -10,8 +11,9 @@ ROUNDS = int(os.environ.get("ROUNDS", 5))
 PATTERNS = ["null MPI_Send", "Irecv, Isend, Waitall"]
 
 
-def measure(job, program, preload):
-    output = job.mpirun(*program, ranks=1, preload=preload, options=["--bind-to", "none"]).stdout
+def measure(job, program, preload, ranks=1):
+    output = job.mpirun(*program, ranks=ranks, preload=preload, env=PEER_SETTINGS,
+                        options=["--bind-to", "none" if ranks == 1 else "core"]).stdout
     return [float(word) for word in re.search(r"nanoseconds(.*)", output).group(1).split()]
 
 
@@ -34,10 +36,13 @@ def main(job):
     programs = {"C": [c_program], "Fortran": [job.build(HERE / "calls.f90")],
                 "two threads": [c_program, "threads"]}
     tools = {"floor": job.build(HERE / "calls_floor.c", "-shared", "-fPIC"), "instr": True,
-             **dict(peer.split("=", 1) for peer in os.environ.get("PEERS", "").split())}
+             **PEERS}
     cases = {("C", tool): (programs["C"], preload) for tool, preload in tools.items()}
     for name, program in programs.items():
         cases[name, "none"], cases[name, "instr"] = (program, False), (program, True)
+    pairs = [job.build(HERE / "pairs.c")]
+    for tool, preload in {"none": False, "instr": True, **PEERS}.items():
+        cases["pairs", tool] = (pairs, preload, 2)
     least = least_times(job, cases)
 
     def added(program, tool):
@@ -53,6 +58,10 @@ def main(job):
         print_added(tool, added("C", tool), added("C", "floor"), "floor")
     for name in "Fortran", "two threads":
         print_added(f"instr, {name}", added(name, "instr"), added("C", "instr"), "C")
+    print_row("On 2 ranks", ["ping-pong, one way", "MPI_Allreduce"])
+    print_row("no tool", [f"{time:.1f} ns" for time in least["pairs", "none"]])
+    for tool in "instr", *PEERS:
+        print_row(tool, [f"{cost:+.1f} ns" for cost in added("pairs", tool)])
 
 
 if __name__ == "__main__":

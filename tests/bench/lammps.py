@@ -2,7 +2,7 @@
 
 Paired runs see all of the cost, and all of the machine's noise. Stretches of 40 steps, with and
 without the tool in turn, are ten times as precise, but leave out the flushes.
-PEERS="name=path ..." adds preload libraries to the paired runs, and ROUNDS sets their number.
+ROUNDS sets the number of runs.
 """
 import os
 import re
@@ -11,6 +11,7 @@ import statistics
 import sys
 from pathlib import Path
 
+from bench.peers import PEER_SETTINGS, PEERS
 from harness import Installation, Job
 
 HERE = Path(__file__).resolve().parent
@@ -24,7 +25,8 @@ def write_input(job, name, thermo):
 
 
 def lammps(job, script, preload, **env):
-    return job.mpirun("lmp", "-in", script, "-log", "none", preload=preload, env=env).stdout
+    return job.mpirun("lmp", "-in", script, "-log", "none", preload=preload,
+                      env={**PEER_SETTINGS, **env}).stdout
 
 
 def loop_seconds(job, preload):
@@ -36,13 +38,12 @@ def print_added(name, pairs):
     """The range holds the true median 19 times in 20."""
     added = sorted(100 * (run / base - 1) for base, run in pairs)
     outside = max(0, round(len(added) / 2 - len(added) ** 0.5 - 0.5))
-    print(f"    {name:24}median {statistics.median(added):+.1f}% "
-          f"({added[outside]:+.1f} to {added[-1 - outside]:+.1f}), {len(added)} pairs")
+    print(f"    {name:24}median {statistics.median(added):+.2f}% "
+          f"({added[outside]:+.2f} to {added[-1 - outside]:+.2f}), {len(added)} pairs")
 
 
 def compare_runs(job):
-    tools = {"none": False, "instr": True,
-             **dict(peer.split("=", 1) for peer in os.environ.get("PEERS", "").split())}
+    tools = {"none": False, "instr": True, **PEERS}
     times = {name: [] for name in tools}
     for number in range(ROUNDS):
         for name in sorted(tools, reverse=number % 2):
@@ -73,7 +74,8 @@ def compare_stretches(job):
     both = f"{switch}:{job.installation.preload}"
     cases = {"no tool": (switch, {}), "instr": (both, {}),
              "instr, not sampling": (both, {"INSTR_SAMPLE": "off"}),
-             "instr, sampling by perf": (both, {"INSTR_SAMPLE": "cpu-time@4M"})}
+             "instr after ten minutes": (both, {"INSTR_SAMPLE": "62.5Hz"}),
+             **{name: (f"{switch}:{library}", {}) for name, library in PEERS.items()}}
     pairs = {name: [] for name in cases}
     for _ in range(ROUNDS // 2 + 1):
         for name, case in cases.items():

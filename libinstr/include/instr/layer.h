@@ -1,6 +1,6 @@
 /* What libinstr offers the preloaded layer in mpi/. Not installed and not stable: the layer
  * measures only with the libinstr of its own release. A program that links libinstr can bring
- * another, so for the job to load, a name here is never removed and a new one is weak. */
+ * an earlier one, so for the job to load, a name that the first release lacks is weak. */
 #ifndef INSTR_LAYER_H
 #define INSTR_LAYER_H
 
@@ -74,12 +74,6 @@ INSTR_API extern INSTR_FAST_TLS struct instr_layer_thread *instr_layer_self;
  * threads that did not come through pthread_create. */
 INSTR_API struct instr_layer_thread *instr_layer_adopt_thread(void);
 
-/* Measures the calling thread, now or from the start of the measurement. */
-INSTR_API void instr_layer_thread_began(enum instr_thread_kind kind);
-
-/* The kind that a thread created now by the calling thread has. */
-INSTR_API enum instr_thread_kind instr_layer_child_kind(void);
-
 /* As pthread_create, which is `create`, for a thread that is measured from its start. */
 typedef __typeof__(pthread_create) *instr_thread_creator;
 INSTR_LAYER_NEW int instr_layer_create_thread(instr_thread_creator create, pthread_t *thread,
@@ -125,9 +119,6 @@ INSTR_LAYER_NEW uint64_t instr_layer_note_gap(struct instr_layer_thread *thread,
 /* Adds those on the open call, if it was long or its path is due. Moves its start past any time in
  * which the process was suspended, and returns it. */
 INSTR_LAYER_NEW uint64_t instr_layer_note_call(struct instr_layer_thread *thread, uint64_t end);
-
-/* How much of the time since a reading of ticks the process was suspended, as by SIGSTOP. */
-INSTR_LAYER_NEW uint64_t instr_layer_suspended_since(uint64_t ticks);
 
 /* A wait that has failed with EINTR must go on if only a sample ended it. Take the mark first. */
 INSTR_LAYER_NEW uint64_t instr_layer_signal_mark(void);
