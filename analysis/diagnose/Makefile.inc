@@ -57,6 +57,11 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/matching/timeline.h \
 	analysis/diagnose/paths.c \
 	analysis/diagnose/paths.h \
+	analysis/diagnose/windows/choice.c \
+	analysis/diagnose/windows/private.h \
+	analysis/diagnose/windows/windows.c \
+	analysis/diagnose/windows/windows.h \
+	analysis/diagnose/windows/work.c \
 	analysis/diagnose/rank_list.c \
 	analysis/diagnose/rank_list.h
 

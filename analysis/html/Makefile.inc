@@ -4,9 +4,9 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/html/html.c analysis/html/html.h \
 	analysis/html/matrix.c \
 	analysis/html/ranks.c \
+	analysis/html/series.c \
 	analysis/html/sites.c \
-	analysis/html/tables.c \
-	analysis/html/timeline.c
+	analysis/html/tables.c
 
 # The page's sources are joined in this order, which is also that of the views' tabs.
 PAGE_HTML = analysis/html/page/page.html
@@ -23,17 +23,25 @@ PAGE_JS = \
 	analysis/html/page/charts.js \
 	analysis/html/page/heatmap.js \
 	analysis/html/page/calltree.js \
+	analysis/html/page/findings.js \
+	analysis/html/page/pen.js \
+	analysis/html/page/window.js \
 	analysis/html/page/views/overview.js \
-	analysis/html/page/views/flame.js \
+	analysis/html/page/views/waits.js \
 	analysis/html/page/views/timeline.js \
+	analysis/html/page/views/flame.js \
 	analysis/html/page/views/functions.js \
+	analysis/html/page/views/libraries.js \
 	analysis/html/page/views/source.js \
-	analysis/html/page/views/mpi.js \
-	analysis/html/page/views/matrix.js \
-	analysis/html/page/views/files.js \
-	analysis/html/page/views/ranks.js \
-	analysis/html/page/views/placement.js \
 	analysis/html/page/views/regions.js \
+	analysis/html/page/views/mpi.js \
+	analysis/html/page/views/paths.js \
+	analysis/html/page/views/matrix.js \
+	analysis/html/page/views/ranks.js \
+	analysis/html/page/views/threads.js \
+	analysis/html/page/views/placement.js \
+	analysis/html/page/views/memory.js \
+	analysis/html/page/views/files.js \
 	analysis/html/page/views/plugins.js \
 	analysis/html/page/views/run.js \
 	analysis/html/page/main.js

@@ -11,9 +11,11 @@
 enum {
     MOST_NODES = 12000,
     MOST_FUNCTION_ROWS = 3000, /* shared among the measures, beyond those of the first */
-    MOST_RANK_COSTS = 100000,  /* pairs of node and cost, for the first measure and for the rest */
+    MOST_RANK_COSTS = 150000,  /* pairs of node and cost, for the first measure and for the rest */
     MOST_RANK_TREES = 1024,
     FEWEST_RANK_TREES = 16,
+    WHOLE_RANK_TREES = 6, /* the first ranks by interest get all the nodes of the page */
+    FEWEST_RANK_NODES = 100,
     MOST_FUNCTIONS_WITH_METRICS = 300,
     LONGEST_NAME = 400,
     OVERVIEW_ROWS = 6,
@@ -27,6 +29,7 @@ struct calls {
     const struct profile_code *code;
     struct keyset functions; /* those that the page names */
     uint32_t *page_nodes;    /* for each node, where its cost goes on the page */
+    uint32_t *page_parents;
     size_t page_node_count;
     size_t reduction;
 };
@@ -74,7 +77,8 @@ static uint32_t add_node(struct calls *calls, json_t *nodes, uint32_t parent, in
 {
     json_array_append_new(
         nodes, json_pack("[IIi]", (json_int_t)parent, page_function(calls, function), inlined));
-    return (uint32_t)calls->page_node_count++;
+    *APPEND(calls->page_parents, calls->page_node_count) = parent;
+    return (uint32_t)calls->page_node_count - 1;
 }
 
 /* Keeps the largest nodes. The other children of a kept node become one. */
@@ -109,40 +113,66 @@ static json_t *prune_tree(struct calls *calls)
     return nodes;
 }
 
-/* Node, own cost, node, own cost... */
-static json_t *node_costs(const struct calls *calls, const struct profile_costs *costs)
+static void add_pair(json_t *pairs, json_int_t node, int64_t cost)
 {
-    int64_t *sums = memory_array(calls->page_node_count, sizeof *sums);
+    if (cost <= 0)
+        return;
+    json_array_append_new(pairs, json_integer(node));
+    json_array_append_new(pairs, json_integer(cost));
+}
+
+/* Node, own cost, node, own cost... for the `limit` largest nodes. The other children of a node N
+ * become one, under the number -1 - N. */
+static json_t *node_costs(const struct calls *calls, const struct profile_costs *costs, size_t limit)
+{
+    size_t count = calls->page_node_count, used = 0;
+    int64_t *own = memory_array(count, sizeof *own), *rest = memory_array(count, sizeof *rest);
+    double *totals = memory_array(count, sizeof *totals), *some = memory_array(count, sizeof *some);
     for (size_t node = 0; node < calls->code->node_count; node++)
-        sums[calls->page_nodes[node]] += costs->node_self[node];
-    json_t *pairs = json_array();
-    for (size_t node = 0; node < calls->page_node_count; node++) {
-        if (sums[node] <= 0)
-            continue;
-        json_array_append_new(pairs, json_integer((json_int_t)node));
-        json_array_append_new(pairs, json_integer(sums[node]));
+        own[calls->page_nodes[node]] += costs->node_self[node];
+    for (size_t node = count; --node;) {
+        totals[calls->page_parents[node]] += totals[node] += (double)own[node];
+        if (totals[node] > 0)
+            some[used++] = totals[node];
     }
-    free(sums);
+    double least = least_kept(some, used, limit);
+    json_t *pairs = json_array();
+    for (size_t node = count; node--;) {
+        if (node && totals[node] <= least) {
+            rest[calls->page_parents[node]] += own[node] + rest[node];
+            continue;
+        }
+        add_pair(pairs, (json_int_t)node, own[node]);
+        add_pair(pairs, -1 - (json_int_t)node, rest[node]);
+    }
+    free(own);
+    free(rest);
+    free(totals);
+    free(some);
     return pairs;
 }
 
-/* The trees of single ranks, the most informative first, until `room` pairs are used. */
-static json_t *rank_costs(const struct calls *calls, const struct measure *measure,
-                          size_t most_ranks, size_t room)
+/* The trees of the most informative ranks, which share the room for so many pairs. */
+static json_t *rank_costs(const struct calls *calls, const struct measure *measure, size_t room)
 {
     const struct html_source *source = calls->source;
+    int ranks = source->run->ranks;
+    int count = (int)fmin(fmax(FEWEST_RANK_TREES, (double)room / FEWEST_RANK_NODES),
+                         fmin(MOST_RANK_TREES, ranks));
+    size_t *limits = memory_array((size_t)ranks, sizeof *limits);
+    for (int i = 0; i < count; i++)
+        limits[source->ranks_by_interest[i]] =
+            i < WHOLE_RANK_TREES ? SIZE_MAX : (size_t)fmax(FEWEST_RANK_NODES, (double)room / count);
     json_t *list = json_array();
-    size_t used = 0;
-    for (int i = 0; i < source->run->ranks && (size_t)i < most_ranks && used < room; i++) {
-        int rank = source->ranks_by_interest[i];
-        struct profile_costs *costs = measure_of_rank(source->report, measure, rank);
-        if (!costs)
-            continue;
-        json_t *pairs = node_costs(calls, costs);
-        used += json_array_size(pairs) / 2;
-        json_array_append_new(list, json_pack("[io]", rank, pairs));
+    for (int rank = 0; rank < ranks; rank++) {
+        struct profile_costs *costs =
+            limits[rank] ? measure_of_rank(source->report, measure, rank) : NULL;
+        if (costs)
+            json_array_append_new(list,
+                                  json_pack("[io]", rank, node_costs(calls, costs, limits[rank])));
         profile_costs_destroy(costs);
     }
+    free(limits);
     return list;
 }
 
@@ -235,19 +265,16 @@ static json_t *measures_json(struct calls *calls)
 {
     const struct measures *measures = &calls->source->measures;
     json_t *list = json_array();
-    size_t most_ranks = MOST_RANK_TREES;
     for (size_t i = 0; i < measures->count; i++) {
         const struct measure *measure = &measures->items[i];
         size_t sharers = calls->reduction * (i == 0 ? 1 : measures->count - 1);
-        json_t *ranks = rank_costs(calls, measure, most_ranks, MOST_RANK_COSTS / sharers);
-        if (i == 0) /* the other measures are of the same ranks, or of fewer */
-            most_ranks = (size_t)fmax(FEWEST_RANK_TREES, (double)json_array_size(ranks));
+        json_t *ranks = rank_costs(calls, measure, MOST_RANK_COSTS / sharers);
         json_array_append_new(
             list, JSON_OBJECT(
                       {"name", json_text(measure->name)}, {"unit", json_text(measure->unit)},
                       {"isCounter", json_boolean(measure->is_counter)},
                       {"total", json_cell(measure->costs->total)},
-                      {"costs", node_costs(calls, measure->costs)}, {"rankCosts", ranks},
+                      {"costs", node_costs(calls, measure->costs, SIZE_MAX)}, {"rankCosts", ranks},
                       {"modules", module_rows(calls, measure)},
                       {"functions", function_rows(calls, measure, MOST_FUNCTION_ROWS / sharers)}));
     }
@@ -298,6 +325,7 @@ json_t *html_calls(const struct html_source *source, size_t reduction)
                           .page_nodes = memory_array(code->node_count, sizeof *calls.page_nodes)};
     json_t *nodes = prune_tree(&calls);
     json_t *measures = measures_json(&calls), *overview = overview_rows(&calls);
+    json_int_t smaller_paths = page_function(&calls, SMALLER_PATHS);
     struct label *labels = page_labels(&calls);
 
     struct keyset paths = {.width = 1};
@@ -311,7 +339,8 @@ json_t *html_calls(const struct html_source *source, size_t reduction)
     keyset_clear(&calls.functions);
     free(labels);
     free(calls.page_nodes);
+    free(calls.page_parents);
     return JSON_OBJECT({"nodes", nodes}, {"measures", measures}, {"functions", functions},
-                       {"overview", overview}, {"paths", path_list},
+                       {"smallerPaths", json_integer(smaller_paths)}, {"overview", overview}, {"paths", path_list},
                        {"metrics", function_metrics(source->report)});
 }

@@ -25,13 +25,13 @@ json_t *html_excerpt(const struct html_source *source, const char *section, size
 /* ranks.c */
 void html_arrange_ranks(struct html_source *source, int chosen_rank);
 json_t *html_ranks(const struct html_source *source);
+json_t *html_memory(const struct html_source *source);
 json_t *html_placement(const struct html_source *source);
 
 /* matrix.c */
 json_t *html_matrix(const struct html_source *source);
 
-/* timeline.c */
-json_t *html_activity(const struct html_source *source);
+/* series.c */
 json_t *html_series(const struct html_source *source);
 
 /* calls.c: its usual limits are divided by `reduction`. */
@@ -46,8 +46,5 @@ json_t *html_tables(const struct html_source *source);
 
 /* A spread as a short list; null for NULL, or if no rank counts. */
 json_t *html_spread(const struct spread *spread);
-
-/* Adds `elsewhere_s` to a split of time: the rare parts that are neither compute nor known MPI. */
-void html_put_elsewhere(json_t *split);
 
 #endif

@@ -1,6 +1,7 @@
 #include "html/html.h"
 
 #include "html/data.h"
+#include "present/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +22,11 @@ enum {
     MOST_NOTES = 200,
     MOST_COMMUNICATORS = 200,
     MOST_FILES = 200,
-    MOST_RANKS_OF_A_FINDING = 10240
+    MOST_PATHS = 500,
+    MOST_LOSSES = 300,
+    MOST_RANKS_OF_A_FINDING = 10240,
+    MOST_RANKS_OF_A_LOSS = 128,
+    MOST_FRAMES = 12 /* of a path */
 };
 
 enum { MOST_DATA_BYTES = 9500000, MOST_REDUCTION = 16 };
@@ -38,40 +43,61 @@ json_t *html_excerpt(const struct html_source *source, const char *section, size
     return JSON_OBJECT({"rows", rows}, {"total", json_cell((int64_t)json_array_size(all))});
 }
 
-static json_t *findings_json(const struct html_source *source)
+/* Cuts each row's `ranks`, and adds how many there were. Returns the excerpt. */
+static json_t *cut_ranks(json_t *excerpt, size_t limit)
 {
-    json_t *findings = json_deep_copy(report_get(source->report, "findings"));
-    EACH_JSON (finding, findings) {
-        json_t *ranks = json_object_get(finding, "ranks");
-        while (json_array_size(ranks) > MOST_RANKS_OF_A_FINDING)
+    EACH_JSON (row, json_object_get(excerpt, "rows")) {
+        json_t *ranks = json_object_get(row, "ranks");
+        json_put(row, "rankCount", json_cell((int64_t)json_array_size(ranks)));
+        while (json_array_size(ranks) > limit)
             json_array_remove(ranks, json_array_size(ranks) - 1);
     }
-    return findings;
+    return excerpt;
+}
+
+/* Rows with a call path, of which the innermost frames are kept, by their brief names. */
+static json_t *paths_json(const struct html_source *source, const char *section, size_t limit)
+{
+    json_t *excerpt = html_excerpt(source, section, limit);
+    EACH_JSON (row, json_object_get(excerpt, "rows")) {
+        json_t *path = json_object_get(row, "path");
+        json_put(row, "isCut", json_boolean(json_array_size(path) > MOST_FRAMES));
+        while (json_array_size(path) > MOST_FRAMES) {
+            json_array_remove(path, 0);
+            json_array_remove(json_object_get(row, "lines"), 0);
+        }
+        for (size_t i = 0; i < json_array_size(path); i++)
+            json_array_set_new(
+                path, i, json_text(name_brief_kept(json_string_value(json_array_get(path, i)))));
+    }
+    return excerpt;
 }
 
 static json_t *gather_data(const struct html_source *source, int rank)
 {
     json_t *data = JSON_OBJECT(
         {"chosenRank", json_integer(rank)}, {"groupSize", json_integer(source->group_size)},
-        {"findings", findings_json(source)},
+        {"findings", cut_ranks(html_excerpt(source, "findings", SIZE_MAX), MOST_RANKS_OF_A_FINDING)},
+        {"losses", cut_ranks(html_excerpt(source, "losses", MOST_LOSSES), MOST_RANKS_OF_A_LOSS)},
+        {"windows", data_windows(source->report)},
         {"quality", html_excerpt(source, "quality", MOST_NOTES)},
         {"regions", html_excerpt(source, "regions", MOST_REGIONS)},
         {"parallelRegions", html_excerpt(source, "parallel_regions", MOST_REGIONS)},
         {"ranks", html_ranks(source)}, {"placement", html_placement(source)},
-        {"matrix", html_matrix(source)}, {"activity", html_activity(source)},
+        {"matrix", html_matrix(source)},
+        {"activity", data_activity(source->report, source->group_size)},
         {"series", html_series(source)}, {"sites", html_sites(source)},
-        {"lines", html_lines(source)},
+        {"mpiPaths", paths_json(source, "mpi_paths", MOST_PATHS)}, {"lines", html_lines(source)},
         {"communicators", html_excerpt(source, "communicators", MOST_COMMUNICATORS)},
         {"files", html_excerpt(source, "files", MOST_FILES)},
-        {"filePaths", html_excerpt(source, "file_paths", MOST_FILES)},
+        {"filePaths", paths_json(source, "file_paths", MOST_FILES)},
+        {"memory", html_memory(source)}, {"heap", paths_json(source, "heap", MOST_PATHS)},
         {"tables", html_tables(source)});
-    static const char *const unchanged[] = {"run",      "efficiency",      "time",     "threads",
-                                            "mpi",      "locality",        "counters", "metrics",
-                                            "overhead", "file_interfaces", NULL};
+    static const char *const unchanged[] = {"run",     "account",  "efficiency",      "time",
+                                            "threads", "mpi",      "locality",        "counters",
+                                            "metrics", "overhead", "file_interfaces", NULL};
     for (const char *const *name = unchanged; *name; name++)
         json_object_set(data, *name, report_get(source->report, *name));
-    json_put(data, "time", json_copy(json_object_get(data, "time")));
-    html_put_elsewhere(json_object_get(data, "time"));
     return data;
 }
 

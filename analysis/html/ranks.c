@@ -10,6 +10,7 @@ enum {
     MOST_LISTED_RANKS = 10240,
     RANKS_SHOWN_FOR_A_FINDING = 2,
     MOST_LAYOUTS = 32,
+    MOST_MEMORY_ROWS = 1024,
 };
 
 /* Where hosts hold blocks of ranks, a group does not straddle two hosts' blocks. */
@@ -80,32 +81,28 @@ void html_arrange_ranks(struct html_source *source, int chosen_rank)
     offer_findings(&order, source, RANKS_SHOWN_FOR_A_FINDING);
     offer_extremes(&order, source);
     offer(&order, run, 0);
+    offer_findings(&order, source, MOST_GROUPS);
     /* Ever finer strides, so that the ranks that get room are spread over the job. */
-    for (int stride = 1 << 30; stride > 0; stride /= 2) {
-        if (stride < run->ranks / MOST_GROUPS)
-            offer_findings(&order, source, MOST_GROUPS);
-        for (int64_t rank = stride; rank < run->ranks; rank += stride)
-            offer(&order, run, (int)rank);
-    }
+    for (int place = 0; place < source->group_size; place++)
+        for (int stride = 2 * MOST_GROUPS; stride > 0; stride /= 2)
+            for (int group = 0; group < source->group_count; group += stride)
+                offer(&order, run, group * source->group_size + place);
     source->ranks_by_interest = memory_array((size_t)run->ranks, sizeof(int));
     for (size_t i = 0; i < order.count; i++)
         source->ranks_by_interest[i] = (int)*keyset_key(&order, i);
     keyset_clear(&order);
 }
 
-void html_put_elsewhere(json_t *split)
-{
-    json_put(split, "elsewhere_s",
-             json_figure(fmax(number_at(split, "suspended_s"), 0) +
-                         fmax(number_at(split, "instr_s"), 0) +
-                         fmax(number_at(split, "openmp_wait_s"), 0) +
-                         fmax(number_at(split, "bypassed_mpi_s"), 0)));
-}
+/* The members of a split of time, which add up to the whole. */
+static const char *const split[] = {"compute_s",     "transfer_s",   "wait_s",
+                                    "unsplit_s",     "open_calls_s", "openmp_wait_s",
+                                    "bypassed_mpi_s", "instr_s",     "suspended_s"};
+enum { SPLIT_COUNT = sizeof split / sizeof *split };
 
-/* Seconds, summed over a group's ranks; NAN until one has measured it. */
 struct group {
     int measured;
-    double compute, most_compute, mpi, wait, unsplit, open, elsewhere;
+    double most_compute;
+    double seconds[SPLIT_COUNT]; /* summed over its ranks; NAN until one has measured it */
 };
 
 struct rank_lists {
@@ -127,13 +124,9 @@ static void add_to_group(struct group *group, const json_t *rank)
     if (isnan(compute))
         return;
     group->measured++;
-    group->compute += compute;
     group->most_compute = fmax(group->most_compute, compute);
-    group->open += number_at(rank, "open_calls_s");
-    group->elsewhere += number_at(rank, "elsewhere_s");
-    add_figure(&group->mpi, number_at(rank, "mpi_s"));
-    add_figure(&group->wait, number_at(rank, "wait_s"));
-    group->unsplit += fmax(0, number_at(rank, "unsplit_s"));
+    for (int i = 0; i < SPLIT_COUNT; i++)
+        add_figure(&group->seconds[i], number_at(rank, split[i]));
 }
 
 static void append_cell(json_t *columns, const char *name, json_t *value)
@@ -156,17 +149,17 @@ static json_t *brief_call(json_t *call)
 /* The listed ranks are kept as columns, so that no member's name is repeated. */
 static void take_rank(json_t *row, void *user)
 {
-    static const char *const shown[] = {
-        "rank",   "host",      "cpus",         "state",       "wall_s",  "compute_s", "mpi_s",
-        "wait_s", "unsplit_s", "open_calls_s", "elsewhere_s", "samples", "open_call", NULL};
+    static const char *const shown[] = {"rank",  "host",    "cpus",      "state", "wall_s",
+                                        "mpi_s", "samples", "open_call", NULL};
     struct rank_lists *lists = user;
     int rank = (int)number_at(row, "rank");
-    html_put_elsewhere(row);
     add_to_group(&lists->groups[rank / lists->source->group_size], row);
     if (lists->listed[rank]) {
         json_put(row, "open_call", brief_call(json_object_get(row, "open_call")));
         for (const char *const *name = shown; *name; name++)
             append_cell(lists->columns, *name, json_object_get(row, *name));
+        for (int i = 0; i < SPLIT_COUNT; i++)
+            append_cell(lists->columns, split[i], json_object_get(row, split[i]));
         const char *counter;
         json_t *value;
         json_object_foreach (json_object_get(row, "counters"), counter, value)
@@ -179,15 +172,14 @@ static json_t *group_json(const struct html_source *source, const struct group *
 {
     int left = source->run->ranks - first;
     int last = first + (left < source->group_size ? left : source->group_size) - 1;
-    return JSON_OBJECT(
-        {"first", json_integer(first)}, {"last", json_integer(last)},
-        {"measured", json_integer(group->measured)},
-        {"firstHost", json_text(source->run->rank[first].host)},
-        {"lastHost", json_text(source->run->rank[last].host)},
-        {"compute_s", json_figure(group->compute)},
-        {"most_compute_s", json_figure(group->most_compute)}, {"mpi_s", json_figure(group->mpi)},
-        {"wait_s", json_figure(group->wait)}, {"unsplit_s", json_figure(group->unsplit)},
-        {"open_calls_s", json_figure(group->open)}, {"elsewhere_s", json_figure(group->elsewhere)});
+    json_t *row = JSON_OBJECT({"first", json_integer(first)}, {"last", json_integer(last)},
+                              {"measured", json_integer(group->measured)},
+                              {"firstHost", json_text(source->run->rank[first].host)},
+                              {"lastHost", json_text(source->run->rank[last].host)},
+                              {"most_compute_s", json_figure(group->most_compute)});
+    for (int i = 0; i < SPLIT_COUNT; i++)
+        json_put(row, split[i], json_figure(group->seconds[i]));
+    return row;
 }
 
 json_t *html_ranks(const struct html_source *source)
@@ -198,7 +190,8 @@ json_t *html_ranks(const struct html_source *source)
     for (int i = 0; i < source->run->ranks && i < MOST_LISTED_RANKS; i++)
         lists.listed[source->ranks_by_interest[i]] = true;
     for (int i = 0; i < source->group_count; i++)
-        lists.groups[i] = (struct group){.mpi = NAN, .wait = NAN};
+        for (int part = 0; part < SPLIT_COUNT; part++)
+            lists.groups[i].seconds[part] = NAN;
     data_ranks(source->report, (struct sink){take_rank, &lists});
 
     json_t *groups = json_array();
@@ -208,6 +201,25 @@ json_t *html_ranks(const struct html_source *source)
     free(lists.groups);
     return JSON_OBJECT({"columns", lists.columns}, {"counters", lists.counters},
                        {"groups", groups});
+}
+
+static void take_memory(json_t *row, void *rows)
+{
+    bool is_notable = json_is_true(json_object_get(row, "growing")) ||
+                      json_is_string(json_object_get(row, "out_of_memory"));
+    json_put(row, "order", json_integer(is_notable));
+    json_array_append_new(rows, row);
+}
+
+/* Ranks that grow or were killed come first, and then those with the highest peaks. */
+json_t *html_memory(const struct html_source *source)
+{
+    json_t *rows = json_array();
+    data_memory(source->report, (struct sink){take_memory, rows});
+    size_t total = json_array_size(data_put_in_order(data_sort(rows, "peak_bytes")));
+    while (json_array_size(rows) > MOST_MEMORY_ROWS)
+        json_array_remove(rows, json_array_size(rows) - 1);
+    return JSON_OBJECT({"rows", rows}, {"total", json_cell((int64_t)total)});
 }
 
 /* Most hosts are alike, so each distinct layout is stored once. */

@@ -3,6 +3,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/cli/reading.h \
 	analysis/report/counter_shares.c \
 	analysis/report/counter_shares.h \
+	analysis/report/data/activity.c \
 	analysis/report/data/code.c \
 	analysis/report/data/counters.c \
 	analysis/report/data/data.h \
@@ -21,6 +22,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/data/tables.c \
 	analysis/report/data/teams.c \
 	analysis/report/data/time.c \
+	analysis/report/data/windows.c \
 	analysis/report/wording.c \
 	analysis/report/wording.h \
 	analysis/report/flat.c \
@@ -37,6 +39,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/report/report.h \
 	analysis/report/series.c \
 	analysis/report/series.h \
+	analysis/report/slices.c \
+	analysis/report/slices.h \
 	analysis/report/text/code_view.c \
 	analysis/report/text/code_view.h \
 	analysis/report/text/counters.c \

@@ -33,19 +33,38 @@ class Frame {
   }
 }
 
+/** The node for the smaller paths below each node, added as single ranks' trees need them. */
+const smallerPathNodes = new Map(
+  data.calls.nodes.flatMap(([parent, func], node) =>
+    node && func === data.calls.smallerPaths ? [[parent, node]] : [],
+  ),
+);
+
+/** @param {number} parent */
+function smallerPathsBelow(parent) {
+  const { nodes, smallerPaths } = data.calls;
+  const node = smallerPathNodes.get(parent) ?? nodes.push([parent, smallerPaths, 0]) - 1;
+  smallerPathNodes.set(parent, node);
+  return node;
+}
+
 /**
  * @param {number[]} costs node, own cost, node, own cost...
  * @returns {[node: number, cost: number][]}
  */
 function costPairs(costs) {
-  return Array.from({ length: costs.length / 2 }, (_, i) => [costs[2 * i], costs[2 * i + 1]]);
+  return Array.from({ length: costs.length / 2 }, (_, i) => [
+    costs[2 * i] < 0 ? smallerPathsBelow(-1 - costs[2 * i]) : costs[2 * i],
+    costs[2 * i + 1],
+  ]);
 }
 
 /** @param {number[]} costs */
 function topDownTree(costs) {
   const { nodes } = data.calls;
+  const pairs = costPairs(costs);
   const totals = new Float64Array(nodes.length);
-  for (const [node, cost] of costPairs(costs)) totals[node] = cost;
+  for (const [node, cost] of pairs) totals[node] += cost;
   for (let node = nodes.length - 1; node > 0; node--) totals[nodes[node][0]] += totals[node];
   const callees = groupBy(
     [...nodes.keys()].filter(node => node && totals[node]),
@@ -90,17 +109,39 @@ function bottomUpTree(costs) {
 }
 
 /**
+ * The frame at the end of a path of functions. In a tree without that path, such as the one turned
+ * over, it is the widest frame of the path's last function; or else the root.
+ * @param {Frame} root
+ * @param {number[]} path
+ */
+function findFrame(root, path) {
+  /** @type {Frame | undefined} */
+  let found = root;
+  for (const func of path) found = found?.children.find(child => child.func === func);
+  if (found) return found;
+  let widest = root;
+  for (const pending = [root]; pending.length > 0; ) {
+    const frame = pending.pop() ?? root;
+    if (widest !== root && frame.total <= widest.total) continue;
+    if (frame.func === path[path.length - 1]) widest = frame;
+    else pending.push(...frame.children);
+  }
+  return widest;
+}
+
+/**
  * The cost of the call paths that hold any of the chosen functions, each counted once.
  * @param {number[]} costs
  * @param {boolean[]} isChosen for each function
  */
 function costThrough(costs, isChosen) {
   const { nodes } = data.calls;
+  const pairs = costPairs(costs);
   const isBelow = [false];
   for (let node = 1; node < nodes.length; node++) {
     isBelow.push(isBelow[nodes[node][0]] || isChosen[nodes[node][1]]);
   }
-  return sum(costPairs(costs).map(([node, cost]) => (isBelow[node] ? cost : 0))) ?? 0;
+  return sum(pairs.map(([node, cost]) => (isBelow[node] ? cost : 0))) ?? 0;
 }
 
 /** @param {URLSearchParams} settings */

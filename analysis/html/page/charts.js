@@ -51,52 +51,31 @@ function spreadBar(spread, scale, format) {
 
 /** @typedef {{name: string, colour: string, value: number, isEstimate?: boolean}} Part */
 
+/** @type {{key: SplitPart, name: string, colour: string, isEstimate?: boolean}[]} */
+const SPLIT_PARTS = [
+  { key: "compute", name: "Compute", colour: "compute" },
+  { key: "openmp_wait", name: "OpenMP waiting", colour: "threads", isEstimate: true },
+  { key: "transfer", name: "MPI transfer", colour: "transfer", isEstimate: true },
+  { key: "unsplit", name: "MPI, not split", colour: "unsplit" },
+  { key: "wait", name: "Waiting", colour: "waiting", isEstimate: true },
+  { key: "open_calls", name: "In an open call", colour: "open" },
+  { key: "bypassed_mpi", name: "MPI past instr", colour: "system", isEstimate: true },
+  { key: "instr", name: "instr", colour: "boundary", isEstimate: true },
+  { key: "suspended", name: "Suspended", colour: "idle" },
+];
+
 /**
- * Time as compute, MPI transfer and waiting, as far as the run tells them apart.
+ * The parts that have any time.
  * @param {Split} split
  * @returns {Part[]}
  */
-function timeParts({ compute_s, mpi_s, wait_s, unsplit_s, open_calls_s, elsewhere_s }) {
-  const parts = [{ name: "Compute", colour: "compute", value: compute_s ?? 0, isEstimate: false }];
-  if (mpi_s !== null && wait_s !== null) {
-    const value = Math.max(0, mpi_s - wait_s - (unsplit_s ?? 0));
-    parts.push({ name: "MPI transfer", colour: "transfer", value, isEstimate: true });
-    if ((ratio(data.time.unsplit_s, data.time.mpi_s) ?? 0) > 0.01)
-      parts.push({
-        name: "MPI, not split",
-        colour: "unsplit",
-        value: unsplit_s ?? 0,
-        isEstimate: false,
-      });
-    parts.push({
-      name: "Waiting",
-      colour: "waiting",
-      value: Math.min(mpi_s, wait_s),
-      isEstimate: true,
-    });
-  } else if (mpi_s !== null && data.mpi.length > 0) {
-    parts.push({ name: "MPI", colour: "transfer", value: mpi_s, isEstimate: false });
-  }
-  if (open_calls_s)
-    parts.push({
-      name: "In an open call",
-      colour: "boundary",
-      value: open_calls_s,
-      isEstimate: false,
-    });
-  if (elsewhere_s)
-    parts.push({
-      name: data.time.openmp_wait_s
-        ? "OpenMP waiting, and other lost time"
-        : "Suspended, in instr, or unmeasured MPI",
-      colour: "boundary",
-      value: elsewhere_s,
-      isEstimate: true,
-    });
-  return parts;
+function timeParts(split) {
+  return SPLIT_PARTS.map(part => ({ ...part, value: split[`${part.key}_s`] ?? 0 })).filter(
+    part => part.value > 0,
+  );
 }
 
-/** @param {Part[]} parts */
+/** @param {Omit<Part, "value">[]} parts */
 function partsLegend(parts) {
   return parts.map(
     part =>
@@ -104,8 +83,15 @@ function partsLegend(parts) {
   );
 }
 
+/** For the bars of the ranks' times. */
+function splitLegend() {
+  return legend(
+    partsLegend(timeParts(data.time).filter(part => part.value > 0.001 * (data.time.total_s ?? 0))),
+  );
+}
+
 /**
- * @param {Part} part
+ * @param {{isEstimate?: boolean}} part
  * @param {string} text
  */
 function partFigure(part, text) {

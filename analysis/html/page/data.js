@@ -28,6 +28,7 @@
  * @property {Figure} cost_s
  * @property {Figure} saving_s
  * @property {number[]} ranks
+ * @property {number} rankCount of which `ranks` may be only the first
  * @property {string | null} function
  * @property {string | null} file
  * @property {Figure} line
@@ -37,52 +38,83 @@
  */
 
 /**
- * @typedef {{interface: string, time_s: Figure, calls: Figure, bytes_read: number,
- *   bytes_written: number, bandwidth: Figure, requests: Figure}} FileTraffic
- * @typedef {FileTraffic & {name: string | null, opens: Figure, syncs: Figure}} FileRow
- * @typedef {FileTraffic & {function: string, through: string | null, path: string[],
- *   lines: (string | null)[], estimated: boolean}} FilePath
+ * @typedef {Pick<Finding, "kind" | "cost_s" | "ranks" | "rankCount" | "function" | "site">} Loss
+ * @typedef {{kind: string, cost_s: number, share: Figure, findings: number[]}} LossKind
  */
 
 /**
- * @typedef {{compute_s: Figure, mpi_s: Figure, wait_s: Figure, unsplit_s: Figure,
- *   open_calls_s: Figure, elsewhere_s?: Figure}} Split
+ * One wait of a finding, from a kept window. Times count from the start of its chain.
+ * @typedef {object} KeptWindow
+ * @property {number} at_s when that was, in the run
+ * @property {number} length of the chain
+ * @property {number} start of what the page has
+ * @property {number} end
+ * @property {WindowRow[]} rows
+ * @property {ChainStep[]} chain each step's late rank waits in the next; the last one's is the root
+ * @property {Excerpt<[from: number, sent: number, to: number, received: number,
+ *   leastBytes: number]>} messages between rows
+ * @property {{function: string | null, caller: string | null, file: string | null,
+ *   line: Figure}[]} sites
+ * @property {{name: string, brief: string, callers: string[]}[]} functions
+ */
+/**
+ * @typedef {object} WindowRow
+ * @property {number} rank
+ * @property {Figure} thread
+ * @property {string} host
+ * @property {[before: number, start: number, waitedUntil: Figure, end: number, site: number,
+ *   offCpu: number][]} calls each with the time outside MPI before it
+ * @property {[start: number, end: number, func: number][]} samples for the ranks of the chain
+ */
+/**
+ * @typedef {object} ChainStep
+ * @property {number} row that waited
+ * @property {number} site
+ * @property {number} start
+ * @property {number} until
+ * @property {{row: number, since: number, functions: [func: number, time: number][],
+ *   cause: "work" | "preempted" | "suspended" | "waiting" | "transfer"} | null} late what it had
+ *   most of in excess since the two last met; null if that could not be traced
+ */
+
+/**
+ * @typedef {{path: string[], lines: (string | null)[], isCut: boolean}} CallPath outermost first
+ * @typedef {CallPath & {function: string, estimated: boolean} &
+ *   Record<"calls" | "time_s" | "wait_s", Figure>} MpiPath
+ * @typedef {CallPath & Record<"allocated_bytes" | "live_bytes" | "growth", Figure>} HeapPath
+ * @typedef {{rank: number, host: string, growing: boolean | null, out_of_memory: string | null} &
+ *   Record<"resident_bytes" | "peak_bytes" | "growth" | "limit_bytes" | "available_bytes" |
+ *   "exhausted_in_s", Figure>} MemoryUse
+ * @typedef {[from: number, to: number, messages: number, bytes: number]} Flow
+ */
+
+/**
+ * @typedef {{interface: string, time_s: Figure, calls: Figure, bytes_read: number,
+ *   bytes_written: number, bandwidth: Figure, requests: Figure}} FileTraffic
+ * @typedef {FileTraffic & {name: string | null, opens: Figure, syncs: Figure}} FileRow
+ * @typedef {FileTraffic & CallPath & {function: string, through: string | null,
+ *   estimated: boolean}} FilePath
+ */
+
+/**
+ * @typedef {"compute" | "transfer" | "wait" | "unsplit" | "open_calls" | "openmp_wait" |
+ *   "bypassed_mpi" | "instr" | "suspended"} SplitPart
+ * @typedef {Record<`${SplitPart}_s`, Figure>} Split
+ * @typedef {{compute: Figure[]} & Partial<Record<SplitPart | "off_cpu", Figure[]>>} Activity
+ *   percentages, in equal slices of the run
  */
 
 /**
  * Neighbouring ranks, with times summed over those measured.
- * @typedef {object} Group
- * @property {number} first
- * @property {number} last
- * @property {number} measured
- * @property {string} firstHost
- * @property {string} lastHost
- * @property {number} compute_s
- * @property {number} most_compute_s of any one rank
- * @property {Figure} mpi_s
- * @property {Figure} wait_s
- * @property {Figure} unsplit_s
- * @property {number} open_calls_s
- * @property {number} elsewhere_s
+ * @typedef {Split & Record<"first" | "last" | "measured" | "most_compute_s", number> &
+ *   Record<"firstHost" | "lastHost", string>} Group
  */
 
 /**
- * @typedef {object} Rank
- * @property {number} rank
- * @property {string | null} host
- * @property {string | null} cpus
- * @property {string} state
- * @property {Figure} wall_s
- * @property {Figure} compute_s
- * @property {Figure} mpi_s
- * @property {Figure} wait_s
- * @property {Figure} open_calls_s
- * @property {Figure} elsewhere_s suspended, in instr, or in MPI calls that went past it
- * @property {Figure} unsplit_s
- * @property {Figure} samples
- * @property {[call: string, peer: Figure, file: string | null, line: Figure,
- *   for_s: Figure] | null} open_call
- * @property {number} index into the arrays of data.ranks
+ * `index` is into the arrays of data.ranks.
+ * @typedef {Split & Record<"wall_s" | "mpi_s" | "samples", Figure> & {rank: number, index: number,
+ *   host: string | null, cpus: string | null, state: string, open_call: [call: string,
+ *   peer: Figure, file: string | null, line: Figure, for_s: Figure] | null}} Rank
  */
 
 /**
@@ -98,7 +130,8 @@
  * @property {boolean} isCounter
  * @property {number} total
  * @property {number[]} costs node, own cost, node, own cost...
- * @property {[rank: number, costs: number[]][]} rankCosts for the ranks that there was room for
+ * @property {[rank: number, costs: number[]][]} rankCosts for the ranks that there was room
+ *   for; a node of -1 - N stands for the smaller paths below N
  * @property {Excerpt<[func: number, self: number, total: number, spread: Spread | null]>} functions
  * @property {ModuleRow[]} modules costliest first
  */
@@ -114,6 +147,7 @@
  * @property {string | null} address
  * @property {Figure} calls
  * @property {Figure} time_s
+ * @property {Figure} open_s
  * @property {Figure} shortest_s
  * @property {Figure} longest_s
  * @property {Figure} wait_s
@@ -189,13 +223,16 @@
  *   "instr_version", string | null>} run
  * @property {number} chosenRank -1 for none
  * @property {number} groupSize
- * @property {Finding[]} findings
+ * @property {Excerpt<Finding>} findings
+ * @property {Excerpt<Loss>} losses
+ * @property {{total_s: number, useful_s: number, lost_s: number, kinds: LossKind[]}} account
+ * @property {{finding: number, window: KeptWindow | null}[]} windows for the findings on waiting
  * @property {Efficiency} efficiency
  * @property {Split & Record<"wait_instances" | "before_init_s" | "finalize_s" | "children_cpu_s" |
- *   "unmeasured_cpu_s" | "openmp_wait_s", Figure>} time
+ *   "unmeasured_cpu_s" | "total_s", Figure>} time
  * @property {({thread: Figure, kind: string, name: string | null} &
- *   Record<"threads" | "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s" | "preempted_s",
- *   Figure>)[]} threads
+ *   Record<"threads" | "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s" | "preempted_s" |
+ *   "suspended_s", Figure>)[]} threads
  * @property {{share: Figure} | null} overhead
  * @property {Excerpt<{text: string}>} quality
  * @property {Excerpt<Region>} regions
@@ -206,18 +243,20 @@
  *   groups: Group[]}} ranks
  * @property {{kinds: {layout: string, model: string}[], hosts: [host: string,
  *   kind: number][]}} placement
- * @property {[from: number, to: number, messages: number, bytes: number][]} matrix between groups
+ * @property {{groups: Flow[] | null, pairs: Excerpt<Flow>}} matrix no groups if each is one rank
  * @property {{on_node: Traffic, off_node: Traffic, unknown: Traffic} | null} locality
- * @property {{compute: Figure[], mpi: Figure[]}[] | null}
- *   activity each group's percentages by slice
+ * @property {{all: Activity, groups: Activity[]} | null} activity
  * @property {Excerpt<Series>} series
  * @property {{nodes: [parent: number, func: number, inlined: number][], measures: Measure[],
  *   functions: [name: string, fullName: string | null, kind: string, module: number, file: number,
- *   line: number, suffix: string, namedCaller: string][], paths: string[],
+ *   line: number, suffix: string, namedCaller: string][], paths: string[], smallerPaths: number,
  *   overview: [func: number, self: number, calledAs: string | null][],
  *   metrics: [fullName: string, metrics: Figures][]}} calls
  *   a parent precedes its children; node 0 is the root
- * @property {(Calls & {function: string})[]} mpi
+ * @property {(Calls & {function: string, open_s: Figure})[]} mpi
+ * @property {Excerpt<MpiPath>} mpiPaths
+ * @property {Excerpt<MemoryUse>} memory
+ * @property {Excerpt<HeapPath>} heap
  * @property {Excerpt<Calls & {name: string | null, size: Figure, members: string | null}>}
  *   communicators
  * @property {Excerpt<Site>} sites
@@ -260,6 +299,7 @@ const listedRanks = (data.ranks.columns.rank ?? []).map(
 const sourceText = new Map(data.lines.text.map(([file, lines]) => [file, new Map(lines)]));
 
 const { groups } = data.ranks;
+const findings = data.findings.rows;
 
 /**
  * @param {TimeSpread | null} spread

@@ -122,6 +122,18 @@ function searchBox(label, text, onInput) {
   return input;
 }
 
+/**
+ * Finds what was typed anywhere in a name, in any case; or, if it is in quotes, just that name.
+ * @param {string} typed
+ * @returns {((name: string) => boolean) | null} null if nothing was typed
+ */
+function textMatcher(typed) {
+  const [, exact] = /^"(.*)"$/s.exec(typed.trim()) ?? [];
+  const part = typed.trim().toLowerCase();
+  if (exact) return name => name === exact;
+  return part ? name => name.toLowerCase().includes(part) : null;
+}
+
 /** @param {[colour: string, text: string][]} entries CSS colours and what they mean */
 function legend(entries) {
   return el(

@@ -54,7 +54,8 @@ function formatCount(count) {
 /** @param {Figure} fraction */
 function formatPercent(fraction) {
   if (fraction === null) return NOT_MEASURED;
-  return fraction > 0 && fraction < 0.0005 ? "<0.1%" : `${(100 * fraction).toFixed(1)}%`;
+  if (Math.abs(fraction) < 0.0005) return fraction > 0 ? "<0.1%" : "0.0%";
+  return `${(100 * fraction).toFixed(1)}%`;
 }
 
 /**
@@ -121,6 +122,18 @@ function parseList(list) {
   return [...list.matchAll(/(\d+)(?:-(\d+))?/g)].flatMap(([, first, last = first]) =>
     Array.from({ length: Math.min(+last - +first + 1, 1e6) }, (_, i) => +first + i),
   );
+}
+
+/** @param {{ranks: number[], rankCount: number}} row */
+function formatRanks({ ranks, rankCount }) {
+  const runs = formatList(ranks).split(",");
+  if (runs.length <= 6 && ranks.length === rankCount) return runs.join(",");
+  return `${runs.slice(0, 6).join(",")}… (${counted(rankCount, "rank")})`;
+}
+
+/** @param {string} kind such as "late_sender" */
+function formatKind(kind) {
+  return kind === "io" ? "file access" : kind.replace(/_/g, " ");
 }
 
 /** @param {Group} group */

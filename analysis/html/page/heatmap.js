@@ -14,7 +14,8 @@
  * @property {(context: CanvasRenderingContext2D, xs: number[], ys: number[]) => void} paint
  *   gets the pixel edges of the columns and rows
  * @property {(row: number, column: number) => string[]} describe
- * @property {(row: number) => string} [addressOf] where a click or Enter leads
+ * @property {(row: number, column: number) => string} [addressOf] where a click or Enter leads
+ * @property {[row: number, column: number]} [marked] the cell that the address names
  */
 
 /** @param {number[]} colour */
@@ -105,7 +106,7 @@ function hostBoundaryNote() {
 
 /**
  * @param {HTMLCanvasElement} canvas
- * @param {HeatMap} map
+ * @param {Pick<HeatMap, "rows" | "columns" | "paint">} map
  */
 function paintWhenSized(canvas, map) {
   /** @type {(count: number, size: number) => number[]} */
@@ -127,8 +128,7 @@ function paintWhenSized(canvas, map) {
  */
 function addCursor(plot, map) {
   const cursor = plot.appendChild(el("div", { class: "cursor", hidden: true }));
-  let row = 0,
-    column = 0;
+  let [row, column] = map.marked ?? [0, 0];
   /** @type {(toRow: number, toColumn: number) => void} */
   const moveTo = (toRow, toColumn) => {
     row = Math.max(0, Math.min(map.rows - 1, toRow));
@@ -144,7 +144,7 @@ function addCursor(plot, map) {
     cursor.hidden = true;
     hideTooltip();
   };
-  const follow = () => map.addressOf && location.assign(map.addressOf(row));
+  const follow = () => map.addressOf && location.assign(map.addressOf(row, column));
   plot.addEventListener("pointermove", event => {
     const box = plot.getBoundingClientRect();
     moveTo(
@@ -177,7 +177,7 @@ function heatMap(map) {
   const plot = el(
     "div",
     {
-      class: "plot",
+      class: map.marked ? "plot marked" : "plot",
       tabindex: 0,
       role: "application",
       "aria-label": `${map.label}. Arrow keys read its cells.`,

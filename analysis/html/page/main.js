@@ -36,15 +36,25 @@ function startTheme() {
   apply(system.matches);
 }
 
-function onNavigation() {
-  drawView();
-  byId("view").focus({ preventScroll: true });
-  scrollTo(0, 0);
-  if (currentRoute().view.id === "functions")
-    document.querySelector("tr.marked")?.scrollIntoView({ block: "center" });
+/** Puts the focus on what the address marks, or else at the start of the view. */
+function focusMarked() {
+  const isAskedFor = [...currentRoute().settings.keys()].some(name => !name.includes("."));
+  /** @type {HTMLElement | null} */
+  const marked = isAskedFor ? document.querySelector("main .marked") : null;
+  if (marked && !marked.hasAttribute("tabindex")) marked.tabIndex = -1;
+  (marked ?? byId("view")).focus({ preventScroll: true });
+  scrollTo(0, history.state?.scroll ?? 0);
+  if (marked && !history.state && marked.getBoundingClientRect().bottom > innerHeight)
+    marked.scrollIntoView({ block: "center" });
 }
 
+history.scrollRestoration = "manual";
 drawMasthead();
 startTheme();
-addEventListener("hashchange", onNavigation);
+if (location.hash.includes("?")) focusMarked();
+addEventListener("hashchange", () => {
+  drawView();
+  focusMarked();
+});
+addEventListener("click", beforeFollowing);
 addEventListener("keydown", event => event.key === "Escape" && hideTooltip());

@@ -1,7 +1,13 @@
 // The address's fragment names a view and its settings, as in #flame?rank=3, so that links and the
 // browser's Back button work.
 
-/** @typedef {{id: string, title: string, draw: (settings: URLSearchParams) => Child[]}} View */
+/**
+ * @typedef {object} View
+ * @property {string} id
+ * @property {string} title
+ * @property {(settings: URLSearchParams) => Child[]} draw
+ * @property {boolean} [beginsGroup] of tabs
+ */
 /** @typedef {Record<string, string | number | null>} Settings */
 
 /** @type {View[]} */
@@ -37,12 +43,46 @@ function link(id, settings, ...content) {
 }
 
 /**
+ * The present address, with some settings changed.
+ * @param {Settings} changes
+ */
+function changedAddress(changes) {
+  const { view, settings } = currentRoute();
+  return address(view.id, { ...Object.fromEntries(settings), ...changes });
+}
+
+/**
  * Records changed settings of the present view, which has already shown them.
  * @param {Settings} changes
  */
 function remember(changes) {
+  history.replaceState(history.state, "", changedAddress(changes));
+}
+
+/**
+ * The same, as a step that Back undoes.
+ * @param {Settings} changes
+ */
+function rememberStep(changes) {
+  const next = changedAddress(changes);
+  if (next !== changedAddress({})) history.pushState(null, "", next);
+}
+
+/**
+ * Notes for Back how far the view was scrolled. A link that stays in the view takes along the order
+ * and filter of its tables, whose settings have a dot in their names.
+ * @param {MouseEvent} event
+ */
+function beforeFollowing(event) {
+  const anchor = /** @type {Element} */ (event.target).closest("a");
+  if (!anchor) return;
+  history.replaceState({ scroll: scrollY }, "");
   const { view, settings } = currentRoute();
-  history.replaceState(null, "", address(view.id, { ...Object.fromEntries(settings), ...changes }));
+  const [id, query] = anchor.hash.slice(1).split("?");
+  if (id !== view.id || !byId("view").contains(anchor)) return;
+  const kept = [...settings].filter(([name]) => name.includes("."));
+  const own = [...new URLSearchParams(query)].filter(([name]) => !name.includes("."));
+  anchor.hash = address(id, Object.fromEntries([...own, ...kept]));
 }
 
 /**
@@ -71,14 +111,21 @@ function placeLink(file, line) {
   return el("span", { title: file ?? undefined }, place);
 }
 
+/** @param {View} shown */
+function drawTabs(shown) {
+  refill(byId("tabs"));
+  for (const { id, title, beginsGroup } of views) {
+    if (beginsGroup) byId("tabs").append(el("div"));
+    byId("tabs").lastElementChild?.append(
+      el("a", { href: `#${id}`, "aria-current": id === shown.id && "page" }, title),
+    );
+  }
+}
+
 function drawView() {
   const { view, settings } = currentRoute();
-  refill(
-    byId("tabs"),
-    views.map(({ id, title }) =>
-      el("a", { href: `#${id}`, "aria-current": id === view.id && "page" }, title),
-    ),
-  );
+  drawTabs(view);
   hideTooltip();
+  tableNames.clear();
   refill(byId("view"), view.draw(settings));
 }

@@ -1,4 +1,5 @@
-// Tables that sort, filter, and show their rows a screenful at a time.
+// Tables that sort, filter, and show their rows a screenful at a time. The address keeps all
+// three.
 
 /**
  * @template Row
@@ -18,6 +19,7 @@
  * @property {number} [pageSize]
  * @property {number} [total] how many rows there were before the page's data was cut
  * @property {(row: Row) => boolean} [isMarked]
+ * @property {(row: Row) => Row | null} [parentOf] nests the rows, which then sort among siblings
  * @property {Child[]} [controls] beside the filter
  */
 
@@ -127,17 +129,81 @@ function tableCell(column, row) {
 }
 
 /**
+ * @template {CallPath} Row
+ * @param {(row: Row) => string | null} [callee] what the path's last function called
+ * @returns {Column<Row>}
+ */
+function pathColumn(callee) {
+  /** @type {(row: Row) => string[]} */
+  const frames = row => [
+    ...(row.isCut ? ["…"] : []),
+    ...row.path.map((name, i) => (row.lines[i] ? `${name} (${row.lines[i]})` : name)),
+    ...[callee?.(row) ?? ""].filter(Boolean),
+  ];
+  return {
+    title: "Call path",
+    style: "prose",
+    value: row => frames(row).join(" > "),
+    cell: row =>
+      frames(row).map((frame, i, all) =>
+        i + 1 < all.length ? el("span", { class: "outer" }, `${frame} > `) : frame,
+      ),
+  };
+}
+
+/**
+ * Each row after its parent, and siblings in the order that they have. Rows bring their ancestors.
+ * @template Row
+ * @param {Row[]} sorted all rows
+ * @param {Row[]} chosen
+ * @param {(row: Row) => Row | null} parentOf
+ */
+function nestRows(sorted, chosen, parentOf) {
+  const needed = new Set(chosen);
+  for (const row of needed) needed.add(parentOf(row) ?? row);
+  const children = groupBy(
+    sorted.filter(row => needed.has(row)),
+    parentOf,
+  );
+  /** @type {(parent: Row | null) => Row[]} */
+  const below = parent => (children.get(parent) ?? []).flatMap(row => [row, ...below(row)]);
+  return below(null);
+}
+
+/** @type {Set<string>} those of the present view */
+const tableNames = new Set();
+
+/**
+ * A table's name in the address: that of its first column, with a number if it is taken.
+ * @param {string} title
+ */
+function newTableName(title) {
+  const word = title.toLowerCase().replace(/\W+/g, "-");
+  let name = word;
+  for (let number = 2; tableNames.has(name); number++) name = word + number;
+  tableNames.add(name);
+  return name;
+}
+
+/**
  * @template Row
  * @param {Column<Row>[]} columns
  * @param {Row[]} rows
  * @param {TableOptions<Row>} options
  */
-function dataTable(columns, rows, { sortBy = -1, pageSize = 40, total, isMarked, controls } = {}) {
+function dataTable(columns, rows, options = {}) {
+  const { pageSize = 40, total, isMarked, parentOf, controls } = options;
+  const name = newTableName(columns[0].title);
+  /** @type {(setting: string) => string} */
+  const kept = setting => currentRoute().settings.get(`${name}.${setting}`) ?? "";
+  const keptColumn = columns.findIndex(({ title }) => title === kept("sort"));
+  let sortBy = keptColumn >= 0 ? keptColumn : (options.sortBy ?? -1),
+    direction = kept("order") === "up" ? 1 : -1,
+    filter = kept("filter"),
+    shown = Math.max(pageSize, Number(kept("rows")) || 0);
+
   const body = el("tbody");
   const footer = el("p", { class: "note footer" });
-  let direction = -1,
-    filter = "",
-    shown = pageSize;
   const headings = columns.map((column, index) =>
     el(
       "th",
@@ -145,27 +211,21 @@ function dataTable(columns, rows, { sortBy = -1, pageSize = 40, total, isMarked,
       button(column.title, () => {
         direction = index === sortBy ? -direction : column.style === "number" ? -1 : 1;
         sortBy = index;
+        remember({ [`${name}.sort`]: column.title, [`${name}.order`]: direction > 0 ? "up" : "" });
         drawRows();
       }),
     ),
   );
 
   function chosenRows() {
-    const chosen = rows.filter(
-      row =>
-        !filter ||
-        columns.some(column => {
-          const value = column.value(row);
-          return (
-            column.style !== "number" &&
-            String(value ?? "")
-              .toLowerCase()
-              .includes(filter)
-          );
-        }),
-    );
     const key = columns[sortBy]?.value;
-    return key ? chosen.sort((a, b) => compareCells(key(a), key(b), direction)) : chosen;
+    const sorted = key ? [...rows].sort((a, b) => compareCells(key(a), key(b), direction)) : rows;
+    const matches = textMatcher(filter);
+    const texts = columns.filter(column => column.style !== "number");
+    const chosen = matches
+      ? sorted.filter(row => texts.some(column => matches(String(column.value(row) ?? ""))))
+      : sorted;
+    return parentOf ? nestRows(sorted, chosen, parentOf) : chosen;
   }
 
   function drawRows() {
@@ -183,7 +243,7 @@ function dataTable(columns, rows, { sortBy = -1, pageSize = 40, total, isMarked,
       visible.map(row =>
         el(
           "tr",
-          { class: isMarked?.(row) && "marked" },
+          { class: isMarked?.(row) && "marked", tabindex: -1 },
           columns.map(column => tableCell(column, row)),
         ),
       ),
@@ -202,14 +262,17 @@ function dataTable(columns, rows, { sortBy = -1, pageSize = 40, total, isMarked,
   }
 
   const more = button("Show more", () => {
+    const firstNew = shown;
     shown *= 3;
+    remember({ [`${name}.rows`]: shown });
     drawRows();
-    more.focus();
+    body.rows[firstNew]?.focus();
   });
   const search =
-    rows.length > 12 &&
-    searchBox("Filter rows", "", text => {
-      filter = text.trim().toLowerCase();
+    (rows.length > 12 || filter !== "") &&
+    searchBox("Filter rows", filter, text => {
+      filter = text;
+      remember({ [`${name}.filter`]: text });
       drawRows();
     });
   drawRows();

@@ -68,6 +68,7 @@ json_t *data_put_in_order(json_t *rows);
 json_t *data_run(struct report *report);
 json_t *data_findings(struct report *report);
 json_t *data_losses(struct report *report);
+json_t *data_account(struct report *report);
 json_t *data_mpi_paths(struct report *report);
 json_t *data_efficiency(struct report *report);
 json_t *data_time(struct report *report);
@@ -108,6 +109,14 @@ void data_put_counters(struct report *report, json_t *row, json_t *counters, dou
 
 /* The elapsed time in which the ranks, side by side, use this much sampled CPU time. */
 double data_sampled_seconds(struct report *report, int64_t cpu_time);
+
+/* ---- What only a chart can show; html/page/data.js describes these. Of the whole run. ---- */
+
+/* activity.c: null without samples. */
+json_t *data_activity(struct report *report, int group_size);
+
+/* windows.c: reads all the kept windows, if there is a finding on waiting. */
+json_t *data_windows(struct report *report);
 
 /* ---- teams.c. Figures are of the whole run, and NAN where not measured. ---- */
 

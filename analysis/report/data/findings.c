@@ -2,6 +2,8 @@
 #include "report/data/data.h"
 #include "report/wording.h"
 
+#include <string.h>
+
 static json_t *site_object(const struct call_site *site)
 {
     if (!site->mpi_function)
@@ -53,4 +55,60 @@ json_t *data_losses(struct report *report)
                         {"site", site_object(&loss->site)}));
     }
     return rows;
+}
+
+static bool is_waiting_for_work(const char *kind)
+{
+    static const char *const kinds[] = {"late_", "load_imbalance", NULL};
+    return string_starts_with_any(kind, kinds);
+}
+
+/* All waiting for one function is one finding, which has the kind of most of it. */
+static bool is_about(const json_t *finding, const json_t *loss)
+{
+    const char *kind = text_at(loss, "kind");
+    if (strcmp(text_at(finding, "kind"), kind) == 0)
+        return true;
+    return is_waiting_for_work(kind) && is_waiting_for_work(text_at(finding, "kind")) &&
+           strcmp(text_at(finding, "function"), text_at(loss, "function")) == 0;
+}
+
+static json_t *kind_row(struct report *report, const char *kind, double all)
+{
+    const json_t *losses = report_get(report, "losses"), *findings = report_get(report, "findings");
+    json_t *places = json_array();
+    double cost = 0;
+    EACH_JSON (loss, losses)
+        cost += strcmp(text_at(loss, "kind"), kind) == 0 ? number_at(loss, "cost_s") : 0;
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        bool has_part = false;
+        EACH_JSON (loss, losses)
+            has_part |= strcmp(text_at(loss, "kind"), kind) == 0 &&
+                        is_about(json_array_get(findings, i), loss);
+        if (has_part)
+            json_array_append_new(places, json_integer((json_int_t)i));
+    }
+    return JSON_OBJECT({"kind", json_text(kind)}, {"cost_s", json_figure(cost)},
+                       {"share", json_figure(ratio_of(cost, all))}, {"findings", places});
+}
+
+json_t *data_account(struct report *report)
+{
+    const struct profile_run *run = report->run;
+    double longest = 0, lost = 0;
+    for (int rank = 0; rank < run->ranks; rank++)
+        longest = fmax(longest, cell_seconds(run->rank[rank].wall) -
+                                    fmax(cell_seconds(run->rank[rank].paused), 0));
+    double all = longest * run->ranks_measured;
+    struct keyset seen = {.width = 1};
+    json_t *kinds = json_array();
+    EACH_JSON (loss, report_get(report, "losses")) {
+        lost += number_at(loss, "cost_s");
+        if (keyset_add(&seen, &(int64_t){string_id(text_at(loss, "kind"))}) ==
+            json_array_size(kinds))
+            json_array_append_new(kinds, kind_row(report, text_at(loss, "kind"), all));
+    }
+    keyset_clear(&seen);
+    return JSON_OBJECT({"total_s", json_figure(all)}, {"useful_s", json_figure(fmax(all - lost, 0))},
+                       {"lost_s", json_figure(lost)}, {"kinds", data_sort(kinds, "cost_s")});
 }

@@ -10,6 +10,7 @@ static const struct section {
     {"run", "what was run, where, and how it ended", data_run},
     {"findings", "what to fix, costliest first", data_findings},
     {"losses", "all the lost time, by cause", data_losses},
+    {"account", "all ranks' time, as useful work and each kind of loss", data_account},
     {"efficiency", "the POP efficiencies", data_efficiency},
     {"time", "the split into compute, MPI transfer and waiting", data_time},
     {"quality", "what is missing, dropped or estimated", data_quality},

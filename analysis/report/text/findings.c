@@ -17,12 +17,7 @@ static const char *kind_in_words(const json_t *row)
 /* What findings and losses are shares of, whichever part of the run is shown. */
 static double all_ranks_seconds(const struct text *text)
 {
-    const struct profile_run *run = text->report->run;
-    double longest = 0;
-    for (int rank = 0; rank < run->ranks; rank++)
-        longest = fmax(longest, cell_seconds(run->rank[rank].wall) -
-                                    fmax(cell_seconds(run->rank[rank].paused), 0));
-    return longest * run->ranks_measured;
+    return number_at(report_get(text->report, "account"), "total_s");
 }
 
 static void print_finding(struct text *text, const json_t *finding, size_t number)

@@ -27,12 +27,6 @@ function fileTrafficColumns(isEstimate) {
   }));
 }
 
-/** @param {FilePath} row */
-function describeFilePath({ path, lines, through }) {
-  const frames = path.map((name, i) => (lines[i] ? `${name} (${lines[i]})` : name));
-  return [...frames.slice(-3), ...(through ? [through] : [])].join(" > ");
-}
-
 function drawFilesView() {
   /** @type {Column<FileRow>[]} */
   const fileColumns = [
@@ -45,10 +39,11 @@ function drawFilesView() {
   /** @type {Column<FilePath>[]} */
   const pathColumns = [
     { title: "Call", value: row => row.function },
-    { title: "From", style: "prose", value: describeFilePath },
+    pathColumn((/** @type {FilePath} */ row) => row.through),
     ...fileTrafficColumns((/** @type {FilePath} */ row) => row.estimated),
   ];
   return [
+    findingsOfKinds(["io"]),
     card(
       "Files",
       "Summed over ranks, so a bandwidth is one rank's.",

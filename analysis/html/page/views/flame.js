@@ -20,14 +20,15 @@ class FlameGraph {
    * @param {number[]} costs
    * @param {boolean} isBottomUp
    * @param {string} rootName
+   * @param {string} zoom the functions on the way to the zoomed frame, as in "3.17"
    */
-  constructor(measure, costs, isBottomUp, rootName) {
+  constructor(measure, costs, isBottomUp, rootName, zoom) {
     this.measure = measure;
     this.costs = costs;
     this.isBottomUp = isBottomUp;
     this.rootName = rootName;
     this.root = isBottomUp ? bottomUpTree(costs) : topDownTree(costs);
-    this.zoomed = this.root;
+    this.zoomed = findFrame(this.root, zoom.split(".").filter(Boolean).map(Number));
     this.pixels = 0; // about the graph's width
     /** @type {boolean[] | null} which functions the search matches */
     this.matches = null;
@@ -108,6 +109,8 @@ class FlameGraph {
   /** @param {Frame} frame */
   zoom(frame) {
     this.zoomed = frame;
+    const path = frame.path.slice(1).map(step => step.func);
+    rememberStep({ zoom: path.join(".") });
     hideTooltip();
     this.draw();
     this.boxes.get(frame)?.focus();
@@ -115,10 +118,8 @@ class FlameGraph {
 
   /** @param {string} text */
   search(text) {
-    const wanted = text.trim().toLowerCase();
-    this.matches = wanted
-      ? functions.map(func => func.fullName.toLowerCase().includes(wanted))
-      : null;
+    const matches = textMatcher(text);
+    this.matches = matches && functions.map(func => matches(func.fullName) || matches(func.name));
     const share = this.matches && ratio(costThrough(this.costs, this.matches), this.root.total);
     refill(this.status, this.matches && `${formatPercent(share)} is in or under the matches`);
     this.draw();
@@ -177,6 +178,7 @@ function drawFlameView(settings) {
     rankCosts?.length ? rankCosts : measure.costs,
     isBottomUp,
     rankCosts?.length ? `rank ${rank}` : "all ranks",
+    settings.get("zoom") ?? "",
   );
   graph.search(settings.get("search") ?? "");
   return [
@@ -231,4 +233,4 @@ function drawFlameView(settings) {
   ];
 }
 
-views.push({ id: "flame", title: "Flame graph", draw: drawFlameView });
+views.push({ id: "flame", title: "Flame graph", beginsGroup: true, draw: drawFlameView });

@@ -28,7 +28,7 @@ function functionColumns(measure) {
       cell: ({ func }) =>
         link(
           "flame",
-          { measure: measure.name, search: func.brief },
+          { measure: measure.name, search: `"${func.name}"` },
           func.namedCaller ? `${func.name} under ${func.namedCaller}` : func.name,
         ),
     },
@@ -63,33 +63,6 @@ function functionMetricColumns() {
   );
 }
 
-/**
- * @param {Measure} measure
- * @param {ModuleRow[]} rows
- */
-function modulesCard(measure, rows) {
-  /** @type {(value: Figure) => string} */
-  const format = value => formatValue(value, measure.unit);
-  const advised = rows.find(row => row.dominant && row.advice);
-  /** @type {Column<ModuleRow>[]} */
-  const columns = [
-    { title: "Module", style: "code", value: row => row.name },
-    figureColumn("Own", row => row.self, format, "In its own code"),
-    shareColumn(
-      "Share",
-      row => ratio(row.self, measure.total),
-      () => "compute",
-    ),
-    figureColumn("Total", row => row.total, format, "With all that it calls"),
-    { title: "Path", value: row => row.path + (row.stripped ? " (stripped)" : "") },
-  ];
-  return card(
-    "Libraries",
-    `By ${measure.name}. ${advised?.advice ?? ""}`,
-    dataTable(columns, rows),
-  );
-}
-
 /** @param {URLSearchParams} settings */
 function drawFunctionsView(settings) {
   const measure = chosenMeasure(settings);
@@ -121,7 +94,6 @@ function drawFunctionsView(settings) {
         },
       ),
     ),
-    modulesCard(measure, measure.modules),
   ];
 }
 

@@ -1,22 +1,91 @@
-// Who sends to whom.
-
-/** @typedef {{from: number, to: number} & Traffic} Flow between two groups */
+// Who sends to whom: all ranks, in groups if they are many, or a square of single pairs.
 
 /**
- * @param {Flow[]} flows
- * @param {keyof Traffic} amount
+ * The part of the matrix that is shown.
+ * @typedef {object} MatrixPart
+ * @property {number} from the first sender
+ * @property {number} to the first receiver
+ * @property {number} side in cells
+ * @property {number} cellSize in ranks
+ * @property {Flow[]} cells
+ * @property {[from: number, to: number] | null} pair the one that was looked for, if zoomed
+ */
+
+const AMOUNTS = { messages: 2, bytes: 3 };
+const PAIRS_ACROSS = Math.min(data.run.ranks, Math.max(32, Math.min(128, 2 * data.groupSize)));
+const hasAllPairs = data.matrix.pairs.rows.length === data.matrix.pairs.total;
+
+/**
+ * @param {URLSearchParams} settings
+ * @returns {MatrixPart}
+ */
+function matrixPart(settings) {
+  const { groups: cells, pairs } = data.matrix;
+  const { ranks } = data.run;
+  const [sender, receiver] = ["from", "to"].map(name => parseInt(settings.get(name) ?? ""));
+  if (![sender, receiver].every(rank => rank >= 0 && rank < ranks)) {
+    const side = groups.length;
+    return { from: 0, to: 0, side, cellSize: data.groupSize, cells: cells ?? pairs.rows, pair: null };
+  }
+  const side = PAIRS_ACROSS;
+  const [from, to] = [sender, receiver].map(rank =>
+    Math.max(0, Math.min(ranks - side, rank - Math.floor(side / 2))),
+  );
+  return {
+    from,
+    to,
+    side,
+    cellSize: 1,
+    pair: [sender, receiver],
+    cells: pairs.rows
+      .filter(([row, column]) => row >= from && row < from + side && column >= to && column < to + side)
+      .map(([row, column, messages, bytes]) => [row - from, column - to, messages, bytes]),
+  };
+}
+
+/**
+ * Why a cell has no traffic, unless there was none.
+ * @param {MatrixPart} part
+ * @returns {(row: number, column: number) => string}
+ */
+function unknownCells({ from, to, cellSize, pair }) {
+  const side = groups.length;
+  const missing = new Set(
+    listedRanks.filter(rank => rank.wall_s === null).map(rank => rank.rank),
+  );
+  /** @type {(flow: number[]) => number} */
+  const groupCell = ([row, column]) =>
+    Math.floor(row / data.groupSize) * side + Math.floor(column / data.groupSize);
+  // By cell of the groups: the messages that the page's pairs leave unexplained.
+  const left = new Float64Array(side * side);
+  if (pair && !hasAllPairs) {
+    for (const [row, column, messages] of data.matrix.groups ?? []) left[row * side + column] = messages;
+    for (const flow of data.matrix.pairs.rows) left[groupCell(flow)] -= flow[2];
+  }
+  return (row, column) => {
+    if (cellSize > 1 ? groups[row].measured === 0 : missing.has(from + row)) return "Not measured";
+    return pair && left[groupCell([from + row, to + column])] > 0
+      ? "This page has no room for it; see instr report --table traffic"
+      : "";
+  };
+}
+
+/**
+ * @param {MatrixPart} part
+ * @param {keyof AMOUNTS} amount
  * @param {boolean} isLinear
  */
-function matrixChart(flows, amount, isLinear) {
-  const side = groups.length;
-  const byCell = new Map(flows.map(flow => [flow.from * side + flow.to, flow]));
-  const most = greatest(flows.map(flow => flow[amount]));
+function matrixChart(part, amount, isLinear) {
+  const { from, to, side, cellSize, cells, pair } = part;
+  const byCell = new Map(cells.map(flow => [flow[0] * side + flow[1], flow]));
+  const values = cells.map(flow => flow[AMOUNTS[amount]]);
+  const most = greatest(values);
   // A logarithmic scale spans at least a factor of ten, so that near-equal cells look alike.
   const least = isLinear
     ? 0
     : Math.max(
         1,
-        flows.reduce((low, flow) => Math.min(low, flow[amount]), most / 10),
+        values.reduce((low, value) => Math.min(low, value), most / 10),
       );
   /** @type {(value: number) => number} */
   const position = value =>
@@ -26,40 +95,69 @@ function matrixChart(flows, amount, isLinear) {
         ? Math.max(0, Math.log(value / least) / Math.log(most / least))
         : 1;
   const format = amount === "bytes" ? formatBytes : formatCount;
+  const whyUnknown = unknownCells(part);
+  const hosts = new Map(listedRanks.map(rank => [rank.rank, rank.host ?? ""]));
+  /** @type {(first: number, index: number) => string[]} */
+  const nameAndHost = (first, index) =>
+    cellSize > 1
+      ? [groupName(groups[index]), groupHosts(groups[index])]
+      : [`rank ${first + index}`, hosts.get(first + index) ?? ""];
+  /** @type {(first: number) => Tick[]} */
+  const ticks = first =>
+    pair
+      ? roundSteps(side - 1, 8).map(index => [(index + 0.5) / side, String(first + index)])
+      : rankTicks(10);
+  /** @type {(first: number, index: number) => number} */
+  const middleRank = (first, index) =>
+    Math.min(data.run.ranks - 1, first + Math.floor((index + 0.5) * cellSize));
   const map = heatMap({
     label: "Communication matrix",
     rows: side,
     columns: side,
     height: null,
-    rowTicks: rankTicks(12),
-    columnTicks: rankTicks(10),
+    rowTicks: ticks(from),
+    columnTicks: ticks(to),
+    marked: pair ? [pair[0] - from, pair[1] - to] : undefined,
+    addressOf:
+      data.run.ranks > PAIRS_ACROSS
+        ? (row, column) => changedAddress({ from: middleRank(from, row), to: middleRank(to, column) })
+        : undefined,
     paint(context, xs, ys) {
       const ramp = heatRamp(),
         gap = xs[1] > 10 ? 1 : 0;
+      /** @type {(row: number, column: number, less: number) => [number, number, number, number]} */
+      const box = (row, column, less) => [
+        xs[column],
+        ys[row],
+        xs[column + 1] - xs[column] - less,
+        ys[row + 1] - ys[row] - less,
+      ];
       context.fillStyle = rgb(themeColour("inset"));
-      groups.forEach(
-        (group, row) =>
-          group.measured && context.fillRect(0, ys[row], xs[side], ys[row + 1] - ys[row]),
-      );
-      for (const flow of flows) {
-        context.fillStyle = ramp(position(flow[amount]));
-        context.fillRect(
-          xs[flow.to],
-          ys[flow.from],
-          xs[flow.to + 1] - xs[flow.to] - gap,
-          ys[flow.from + 1] - ys[flow.from] - gap,
-        );
+      context.fillRect(0, 0, xs[side], ys[side]);
+      for (let row = 0; row < side; row++)
+        for (let column = 0; column < side; column++)
+          if (whyUnknown(row, column)) context.clearRect(...box(row, column, 0));
+      cells.forEach(([row, column], index) => {
+        context.fillStyle = ramp(position(values[index]));
+        context.fillRect(...box(row, column, gap));
+      });
+      if (pair) {
+        context.strokeStyle = rgb(themeColour("alarm"));
+        context.lineWidth = 2 * devicePixelRatio;
+        context.strokeRect(...box(pair[0] - from, pair[1] - to, 0));
+      } else {
+        ruleHosts(context, xs, true);
+        ruleHosts(context, ys, false);
       }
-      ruleHosts(context, xs, true);
-      ruleHosts(context, ys, false);
     },
     describe(row, column) {
-      const [from, to] = [groups[row], groups[column]];
+      const [sender, receiver] = [nameAndHost(from, row), nameAndHost(to, column)];
       const flow = byCell.get(row * side + column);
       return [
-        `${groupName(from)} → ${groupName(to)}`,
-        `${groupHosts(from)} → ${groupHosts(to)}`,
-        flow ? describeTraffic(flow) : from.measured ? "No messages" : "Not measured",
+        ...sender.map((text, i) => `${text} → ${receiver[i]}`),
+        flow
+          ? describeTraffic({ messages: flow[2], bytes: flow[3] })
+          : whyUnknown(row, column) || "No messages",
       ];
     },
   });
@@ -67,7 +165,7 @@ function matrixChart(flows, amount, isLinear) {
     "div",
     { class: `matrix ${side <= 8 ? "small" : ""}` },
     map,
-    rampLegend(format(Math.round(least)), format(most)),
+    cells.length > 0 && rampLegend(format(Math.round(least)), format(most)),
   );
 }
 
@@ -76,31 +174,67 @@ function describeTraffic({ messages, bytes }) {
   return `${formatBytes(bytes)} in ${counted(messages, "message")}`;
 }
 
-/** @param {Flow[]} flows */
-function heaviestFlowsTable(flows) {
-  /** @type {(title: string, end: "from" | "to") => Column<Flow>} */
+/**
+ * @param {keyof AMOUNTS} amount
+ * @param {URLSearchParams} settings
+ */
+function heaviestPairsTable(amount, settings) {
+  const key = AMOUNTS[amount];
+  const heaviest = [...data.matrix.pairs.rows].sort((a, b) => b[key] - a[key]).slice(0, 12);
+  /** @type {(title: string, end: number) => Column<Flow>} */
   const endColumn = (title, end) => ({
     title,
     value: flow => flow[end],
-    cell: flow => groupName(groups[flow[end]]),
+    cell: flow =>
+      link(
+        "matrix",
+        { ...Object.fromEntries(settings), from: flow[0], to: flow[1] },
+        `rank ${flow[end]}`,
+      ),
   });
-  const heaviest = [...flows].sort((a, b) => b.bytes - a.bytes).slice(0, 12);
   return dataTable(
     [
-      endColumn("From", "from"),
-      endColumn("To", "to"),
-      figureColumn("Bytes", flow => flow.bytes, formatBytes),
-      figureColumn("Messages", flow => flow.messages, formatCount),
+      endColumn("From", 0),
+      endColumn("To", 1),
+      figureColumn("Messages", flow => flow[AMOUNTS.messages], formatCount),
+      figureColumn("Bytes", flow => flow[AMOUNTS.bytes], formatBytes),
     ],
     heaviest,
-    { sortBy: 2 },
+    { sortBy: key },
   );
+}
+
+/** @param {MatrixPart} part */
+function pairFinder({ pair }) {
+  const inputs = ["From", "to"].map((label, end) =>
+    el("input", {
+      type: "number",
+      name: label.toLowerCase(),
+      required: true,
+      min: 0,
+      max: data.run.ranks - 1,
+      value: pair?.[end],
+    }),
+  );
+  const form = el(
+    "form",
+    { class: "controls" },
+    el("label", {}, "From rank", inputs[0]),
+    el("label", {}, "to", inputs[1]),
+    el("button", {}, "Find the pair"),
+    pair && button("All ranks", () => location.assign(changedAddress({ from: null, to: null }))),
+  );
+  form.addEventListener("submit", event => {
+    event.preventDefault();
+    location.assign(changedAddress({ from: inputs[0].valueAsNumber, to: inputs[1].valueAsNumber }));
+  });
+  return form;
 }
 
 /** @param {URLSearchParams} settings */
 function drawMatrixView(settings) {
-  const { matrix, locality } = data;
-  if (matrix.length === 0 || !locality) {
+  const { locality } = data;
+  if (data.matrix.pairs.total === 0 || !locality) {
     return [
       absentCard(
         "No messages between ranks",
@@ -108,17 +242,25 @@ function drawMatrixView(settings) {
       ),
     ];
   }
-  const flows = matrix.map(([from, to, messages, bytes]) => ({ from, to, messages, bytes }));
+  const part = matrixPart(settings);
   const amount = settings.get("amount") === "messages" ? "messages" : "bytes";
   const isLinear = settings.get("scale") === "linear";
+  const canZoom = data.run.ranks > PAIRS_ACROSS;
   return [
     el(
       "div",
       { class: "columns wide-first" },
       card(
         "Who sends to whom",
-        `Messages and one-sided access, ` +
-          `from the rank at the left to the one below.${groupingNote()}${hostBoundaryNote()}`,
+        [
+          "Messages and one-sided access, from the rank at the left to the one below.",
+          !part.pair && groupingNote() + hostBoundaryNote(),
+          !part.pair && canZoom && " Click to zoom in on single pairs.",
+          part.pair &&
+            !hasAllPairs &&
+            ` This page has room for the heaviest ${formatCount(data.matrix.pairs.rows.length)} ` +
+              `of ${counted(data.matrix.pairs.total, "pair")}; the others are hatched.`,
+        ],
         el(
           "div",
           { class: "controls" },
@@ -141,7 +283,8 @@ function drawMatrixView(settings) {
             isLinear ? "linear" : "log",
           ),
         ),
-        matrixChart(flows, amount, isLinear),
+        (canZoom || part.pair) && pairFinder(part),
+        matrixChart(part, amount, isLinear),
       ),
       el(
         "div",
@@ -158,7 +301,7 @@ function drawMatrixView(settings) {
             ],
           ]),
         ),
-        card("Heaviest pairs", "", heaviestFlowsTable(flows)),
+        card("Heaviest pairs", `Of all ranks, by ${amount}.`, heaviestPairsTable(amount, settings)),
       ),
     ),
   ];

@@ -1,5 +1,7 @@
 // MPI calls by site and by function, and the sizes of their messages.
 
+const NOT_RETURNED = "The part of the time in calls that had not returned at the last flush";
+
 function noMpiCard() {
   return absentCard("No MPI calls", "The program made none, or the mpi plugin was off.");
 }
@@ -34,6 +36,11 @@ const volumeColumns = [
   figureColumn("Sent", row => row.bytes_sent, formatBytes),
   figureColumn("Received", row => row.bytes_received, formatBytes),
 ];
+
+/** @type {Column<{open_s: Figure}>[]} */
+const openTimeColumns = data.time.open_calls_s
+  ? [figureColumn("Not returned", row => row.open_s, formatSeconds, NOT_RETURNED)]
+  : [];
 
 /** @param {number} bytes a power of two, or 0 */
 function sizeLabel(bytes) {
@@ -85,14 +92,14 @@ function sizeHistogram(sites) {
 function siteCard(site) {
   const basis = site.wait_instances ? `, from ${counted(site.wait_instances, "call")}` : "";
   const spread = timeSpread(site.spread);
-  const [shortest, mean, longest] = [
-    site.shortest_s,
-    ratio(site.time_s, site.calls),
-    site.longest_s,
-  ].map(formatSeconds);
+  const [shortest, longest] = [site.shortest_s, site.longest_s].map(formatSeconds);
   return card(
     site.function,
-    link("mpi", {}, "Back to all calls"),
+    [
+      link("mpi", {}, "Back to all calls"),
+      " · ",
+      link("paths", { "call.filter": `"${site.function}"` }, `Call paths of ${site.function}`),
+    ],
     definitions([
       ["Called from", site.caller && el("code", {}, site.caller)],
       [
@@ -101,8 +108,10 @@ function siteCard(site) {
           ? placeLink(site.file, site.line)
           : site.module && `${site.module}+${site.address}`,
       ],
-      ["Time", `${formatSeconds(site.time_s)} in ${counted(site.calls ?? 0, "call")}`],
-      ["One call", `${shortest} to ${longest}, mean ${mean}`],
+      ["Time", formatSeconds(site.time_s)],
+      ["Not returned", site.open_s ? formatSeconds(site.open_s) : null],
+      ["Calls", site.calls ? `${formatCount(site.calls)}, of ${shortest} to ${longest}` : null],
+      ["Mean", site.open_s ? null : formatSeconds(ratio(site.time_s, site.calls))],
       ["Waiting", formatEstimate(site.wait_s) + basis],
       ["Not split", site.wait_s !== null && site.unsplit_s ? formatSeconds(site.unsplit_s) : null],
       ["Over ranks", spread && describeSpread(spread, formatSeconds).join(", ")],
@@ -118,6 +127,7 @@ function mpiFunctionsCard() {
   const columns = [
     { title: "Function", value: row => row.function },
     callTimeColumn,
+    ...openTimeColumns,
     ...volumeColumns,
   ];
   return card(
@@ -154,6 +164,7 @@ function drawMpiView(settings) {
       ? [spreadColumn((/** @type {Site} */ site) => timeSpread(site.spread), rows, formatSeconds)]
       : [];
   return [
+    openCallsCard(),
     el(
       "div",
       { class: "columns" },
@@ -168,7 +179,7 @@ function drawMpiView(settings) {
     card(
       "Call sites",
       "Choose a call for its message sizes.",
-      dataTable([call, place, time, wait, ...spread, ...volumeColumns], rows, {
+      dataTable([call, place, time, ...openTimeColumns, wait, ...spread, ...volumeColumns], rows, {
         sortBy: 2,
         total,
         pageSize: 20,
@@ -179,4 +190,4 @@ function drawMpiView(settings) {
   ];
 }
 
-views.push({ id: "mpi", title: "MPI", draw: drawMpiView });
+views.push({ id: "mpi", title: "MPI", beginsGroup: true, draw: drawMpiView });

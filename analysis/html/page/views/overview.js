@@ -1,99 +1,200 @@
-// The first screen: what to fix, how efficient the run was, and where its time went.
+// The first screen: the account of all ranks' time, what to fix, and how efficient the run was.
 
 /**
- * Links to what bears a finding out, the most direct first.
- * @param {Finding} finding
+ * Kinds of loss with one sort of cure share a colour.
+ * @type {[colour: string, name: string, kinds: string[]][]}
  */
-function evidenceLinks(finding) {
-  const { site, evidence } = finding;
-  const ranks = formatList(finding.ranks.slice(0, 2000));
-  const siteIndex = data.sites.rows.findIndex(
-    row =>
-      site &&
-      row.function === site.function &&
-      row.file === site.file &&
-      row.line === site.line &&
-      row.caller === site.caller,
-  );
-  const cause = functions.find(func => func.fullName === finding.function);
-  const hasSource = finding.file && sourceText.get(finding.file)?.has(finding.line ?? 0);
-  /** @type {[sections: string[], node: Child][]} */
-  const candidates = [
-    [
-      ["mpi_sites", "message_sizes"],
-      siteIndex >= 0
-        ? link("mpi", { site: siteIndex }, `${site?.function} call site`)
-        : ["mpi_sites", "message_sizes"].includes(evidence) && link("mpi", {}, "MPI calls"),
-    ],
-    [
-      ["functions"],
-      cause
-        ? link("functions", { name: cause.fullName }, cause.name)
-        : evidence === "functions" && link("functions", {}, "Functions"),
-    ],
-    [[], hasSource && placeLink(finding.file, finding.line)],
-    [
-      ["ranks", "positions"],
-      (ranks || evidence === "ranks" || evidence === "positions") &&
-        link("ranks", { ranks }, evidence === "positions" ? "Open calls" : "Ranks"),
-    ],
-    [["placement"], evidence === "placement" && link("placement", { ranks }, "Placement")],
-    [["parallel_regions"], evidence === "parallel_regions" && link("regions", {}, "Regions")],
-    [["memory"], evidence === "memory" && link("timeline", {}, "Memory over time")],
-    [["quality"], evidence === "quality" && link("run", {}, "Data quality")],
-  ];
-  return candidates
-    .sort(([a], [b]) => Number(b.includes(evidence)) - Number(a.includes(evidence)))
-    .map(([, node]) => node);
+const LOSS_FAMILIES = [
+  [
+    "waiting",
+    "Waiting for other ranks",
+    ["late_arrival", "late_sender", "late_receiver", "lock_contention", "load_imbalance"],
+  ],
+  ["transfer", "MPI itself", ["transfer", "small_messages", "polling", "repeated_setup"]],
+  ["threads", "Idle threads", ["serial_section", "thread_imbalance"]],
+  ["system", "The machine", ["io", "page_faults", "blocked", "slow_host", "placement", "suspended"]],
+  ["open", "Calls that did not return", ["deadlock", "incomplete"]],
+];
+
+/** A smaller kind without a finding is only listed. */
+const LEAST_TILE_SHARE = 0.01;
+
+/**
+ * @typedef {object} AccountPart
+ * @property {string} name
+ * @property {string} family
+ * @property {string} colour
+ * @property {number} seconds
+ * @property {Figure} share
+ * @property {Finding[]} findings
+ * @property {string} address
+ * @property {boolean} isChosen
+ */
+
+/**
+ * @param {LossKind | undefined} chosen
+ * @returns {AccountPart[]}
+ */
+function accountParts(chosen) {
+  const { total_s, useful_s, kinds } = data.account;
+  const useful = {
+    name: "useful work",
+    family: "The program's own work, outside MPI",
+    colour: "compute",
+    seconds: useful_s,
+    share: ratio(useful_s, total_s),
+    findings: [],
+    address: address("functions", {}),
+    isChosen: false,
+  };
+  const losses = kinds.map(row => {
+    const family = LOSS_FAMILIES.find(([, , members]) => members.includes(row.kind));
+    return {
+      name: formatKind(row.kind),
+      family: family?.[1] ?? "",
+      colour: family?.[0] ?? "boundary",
+      seconds: row.cost_s,
+      share: row.share,
+      findings: row.findings.map(index => findings[index]),
+      address: address("overview", { loss: row === chosen ? null : row.kind }),
+      isChosen: row === chosen,
+    };
+  });
+  return [useful, ...losses];
 }
 
-/** @param {Finding} finding */
-function findingItem(finding) {
+/**
+ * Savings do not add up, so a kind with several findings gives that of the best.
+ * @param {AccountPart} part
+ */
+function partSaving(part) {
+  const [best] = [...part.findings].sort((a, b) => (b.saving_s ?? -1) - (a.saving_s ?? -1));
+  return best ? savingText(best) : "";
+}
+
+/** @param {AccountPart} part */
+function accountSegment(part) {
+  const share = estimated(formatPercent(part.share));
+  return withTooltip(
+    el(
+      "a",
+      {
+        href: part.address,
+        class: `ink-${part.colour}`,
+        tabindex: -1,
+        "aria-current": part.isChosen && "true",
+        style: `flex-grow:${1000 * (part.share ?? 0)};background:var(--${part.colour})`,
+      },
+      (part.share ?? 0) > 0.008 * (part.name.length + 2) && part.name,
+    ),
+    () => [`${part.name}: ${share}, ${formatEstimate(part.seconds)}`, part.family, partSaving(part)],
+  );
+}
+
+/** @param {AccountPart} part */
+function accountTile(part) {
   return el(
     "li",
-    { class: "finding" },
+    { style: `border-color:var(--${part.colour})` },
+    el(
+      "a",
+      { href: part.address, "aria-current": part.isChosen && "true" },
+      el("strong", {}, estimated(formatPercent(part.share))),
+      el("span", {}, part.name),
+      el("small", {}, formatEstimate(part.seconds)),
+      partSaving(part) && el("small", { class: "saving" }, partSaving(part)),
+    ),
+  );
+}
+
+/** @param {LossKind | undefined} chosen */
+function accountCard(chosen) {
+  const parts = accountParts(chosen);
+  const tiles = parts.filter(
+    (part, index) => !index || (part.share ?? 0) >= LEAST_TILE_SHARE || part.findings.length > 0,
+  );
+  const small = parts.filter(part => !tiles.includes(part));
+  return card(
+    "Where the time went",
+    `All ranks' time is ${formatSeconds(data.account.total_s)}: the longest rank's, times ` +
+      `${counted(data.run.ranks_measured, "measured rank")}. Choose a part for its causes.` +
+      timeBesides(),
     el(
       "div",
-      { class: "price" },
-      el("strong", {}, finding.cost_s === null ? "!" : formatEstimate(finding.cost_s)),
-      el("span", {}, finding.kind.replace(/_/g, " ")),
+      { class: chosen ? "account has-choice" : "account", "aria-hidden": "true" },
+      parts.filter(part => (part.share ?? 0) >= 0.001).map(accountSegment),
     ),
-    el(
-      "div",
-      {},
-      el("p", {}, finding.text),
-      finding.saving_s !== null &&
-        el("p", {}, `A fix would shorten the run by ${formatEstimate(finding.saving_s)}.`),
-      el("p", { class: "evidence" }, evidenceLinks(finding)),
-    ),
+    el("ul", { class: "shares" }, tiles.map(accountTile)),
+    small.length > 0 &&
+      el(
+        "p",
+        { class: "note footer" },
+        `Under ${100 * LEAST_TILE_SHARE}% each: `,
+        small.flatMap((part, index) => [index > 0 && ", ", el("a", { href: part.address }, part.name)]),
+      ),
   );
 }
 
 function findingsCard() {
-  if (data.findings.length === 0) {
+  const { lost_s, total_s } = data.account;
+  if (findings.length === 0) {
+    const share = ratio(lost_s, total_s) ?? 0;
     return card(
       "Findings",
       "",
       el(
         "p",
-        { class: "all-clear" },
-        "Nothing stands out: no cause loses much of the time.",
+        { class: share < 0.1 && "all-clear" },
+        `None. ${formatPercent(share)} of all ranks' time was lost`,
+        share < 0.1 ? "." : ", but this profile does not say why.",
       ),
     );
   }
-  const [first, rest] = [data.findings.slice(0, 3), data.findings.slice(3)];
+  const [first, rest] = [findings.slice(0, 3), findings.slice(3)];
   return card(
     "Findings",
     "Costliest first, with the time lost over all ranks.",
-    el("ol", { class: "findings" }, first.map(findingItem)),
+    findingList(first),
     rest.length > 0 &&
-      el(
-        "details",
-        {},
-        el("summary", {}, `${rest.length} more`),
-        el("ol", { class: "findings" }, rest.map(findingItem)),
-      ),
+      el("details", {}, el("summary", {}, `${rest.length} more`), findingList(rest)),
   );
+}
+
+/** @param {LossKind} chosen */
+function lossKindCard(chosen) {
+  /** @type {Column<Loss>[]} */
+  const columns = [
+    figureColumn("Cost", loss => loss.cost_s, formatEstimate),
+    { title: "By ranks", value: formatRanks },
+    {
+      title: "In function",
+      style: "code",
+      value: loss => loss.function,
+      cell: loss => functionLink(loss.function, loss.function),
+    },
+    {
+      title: "First felt in",
+      value: loss => loss.site?.function ?? null,
+      cell: ({ site }) => site && [`${site.function} `, placeLink(site.file, site.line)],
+    },
+  ];
+  const { rows, total } = data.losses;
+  const node = card(
+    `Lost to ${formatKind(chosen.kind)}`,
+    [
+      chosen.findings.length === 0 && "No one cause of it is a finding. ",
+      total > rows.length && `This page has the ${rows.length} costliest rows of the account. `,
+      link("overview", {}, "Back to all findings"),
+    ],
+    findingList(chosen.findings.map(index => findings[index])),
+    dataTable(
+      columns,
+      rows.filter(loss => loss.kind === chosen.kind),
+      { pageSize: 6 },
+    ),
+  );
+  node.classList.add("marked");
+  return node;
 }
 
 function efficiencyCard() {
@@ -137,39 +238,14 @@ function timeBesides() {
   return phrases.length > 0 ? ` Besides: ${phrases.join(", ")}.` : "";
 }
 
-function timeSplitCard() {
-  const parts = timeParts(data.time);
-  const whole = sum(parts.map(part => part.value)) ?? 0;
-  const waitInstances = data.time.wait_instances;
-  const basis = waitInstances
-    ? ` Waiting is estimated (≈) from ${counted(waitInstances, "call")}.`
-    : "";
+function rankSplitCard() {
+  const calls = data.time.wait_instances;
   return card(
-    "Where the time went",
-    `Summed over ranks. Compute is the program's time outside MPI.${basis}${timeBesides()}`,
-    el(
-      "div",
-      { class: "split" },
-      el(
-        "div",
-        {},
-        stackedBar(parts, whole),
-        el(
-          "ul",
-          { class: "shares" },
-          parts.map(part =>
-            el(
-              "li",
-              { style: `border-color:var(--${part.colour})` },
-              el("strong", {}, partFigure(part, formatPercent(ratio(part.value, whole)))),
-              el("span", {}, part.name),
-              el("small", {}, partFigure(part, formatSeconds(part.value))),
-            ),
-          ),
-        ),
-      ),
-      rankBars(),
-    ),
+    "By rank",
+    "Compute is all of the program's time outside MPI." +
+      (calls ? ` Waiting is estimated (≈) from ${counted(calls, "call")}.` : ""),
+    rankBars(),
+    splitLegend(),
   );
 }
 
@@ -208,13 +284,21 @@ function costliestSitesCard() {
   );
 }
 
-views.push({
-  id: "overview",
-  title: "Overview",
-  draw: () => [
-    el("div", { class: "columns lead" }, findingsCard(), efficiencyCard()),
-    timeSplitCard(),
+/** @param {URLSearchParams} settings */
+function drawOverview(settings) {
+  const chosen = data.account.kinds.find(row => row.kind === settings.get("loss"));
+  return [
+    accountCard(chosen),
+    el(
+      "div",
+      { class: "columns lead" },
+      chosen ? lossKindCard(chosen) : findingsCard(),
+      efficiencyCard(),
+    ),
+    rankSplitCard(),
     el("div", { class: "columns" }, hottestFunctionsCard(), costliestSitesCard()),
     ...dominantLibraryCards(),
-  ],
-});
+  ];
+}
+
+views.push({ id: "overview", title: "Overview", beginsGroup: true, draw: drawOverview });

@@ -130,8 +130,12 @@ function drawPlacementView(settings) {
           { class: "note footer" },
           `${shown} of ${counted(chosen.length, "host")} `,
           button("Show more", () => {
+            const firstNew = shown;
             shown *= 3;
             drawHosts();
+            /** @type {HTMLElement | null} */ (
+              figures.children[firstNew]?.querySelector(".core")
+            )?.focus();
           }),
         ),
     );

@@ -102,4 +102,4 @@ function drawPluginsView() {
   ];
 }
 
-views.push({ id: "plugins", title: "Plugins", draw: drawPluginsView });
+views.push({ id: "plugins", title: "Plugins", beginsGroup: true, draw: drawPluginsView });

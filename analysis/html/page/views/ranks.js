@@ -1,23 +1,24 @@
 // The ranks side by side, and the calls that those of an unfinished run were in.
 
-/** @type {Column<Rank>} */
+/** @type {Column<{rank: number}>} */
 const rankColumn = {
   title: "Rank",
   value: rank => rank.rank,
   cell: ({ rank }) =>
-    data.calls.measures[0]?.rankCosts.some(([number]) => number === rank)
-      ? link("flame", { rank }, String(rank))
-      : String(rank),
+    data.calls.measures.length > 0 ? link("flame", { rank }, String(rank)) : String(rank),
 };
 
-/** @param {Rank} rank */
-function rankParts(rank) {
-  return rank.compute_s === null ? [] : timeParts(rank);
+/** @returns {Column<Rank>[]} */
+function openCallColumns() {
+  return [
+    { title: "Open call", value: rank => rank.open_call?.[0] ?? null },
+    figureColumn("Not returned", rank => rank.open_calls_s, formatSeconds, NOT_RETURNED),
+  ];
 }
 
 /** @returns {Column<Rank>[]} */
 function rankColumns() {
-  const longest = greatest(listedRanks.map(rank => sum(rankParts(rank).map(part => part.value))));
+  const longest = greatest(listedRanks.map(rank => sum(timeParts(rank).map(part => part.value))));
   return [
     rankColumn,
     { title: "Host", value: rank => rank.host },
@@ -32,7 +33,7 @@ function rankColumns() {
       style: "number",
       help: "Sorts by the time outside MPI",
       value: rank => rank.compute_s,
-      cell: rank => stackedBar(rankParts(rank), longest),
+      cell: rank => stackedBar(timeParts(rank), longest),
     },
     figureColumn("Run time", rank => rank.wall_s, formatSeconds),
     figureColumn(
@@ -42,6 +43,7 @@ function rankColumns() {
       "Summed over its threads",
     ),
     figureColumn("Waiting", rank => rank.wait_s, formatEstimate),
+    ...(data.time.open_calls_s ? openCallColumns() : []),
     figureColumn("Samples", rank => rank.samples, formatCount),
     ...counterColumns(
       data.counters,
@@ -50,7 +52,7 @@ function rankColumns() {
   ];
 }
 
-/** @param {(rank: Rank) => boolean} isMarked */
+/** @param {(rank: Rank) => boolean} [isMarked] */
 function openCallsCard(isMarked) {
   const waiting = listedRanks.flatMap(rank => {
     if (!rank.open_call) return [];
@@ -75,30 +77,6 @@ function openCallsCard(isMarked) {
   );
 }
 
-function threadsCard() {
-  /** @typedef {Data["threads"][number]} Thread */
-  /** @type {(title: string, key: keyof Thread & `${string}_s`) => Column<Thread>} */
-  const clock = (title, key) => figureColumn(title, thread => thread[key], formatSeconds);
-  /** @type {Column<Thread>[]} */
-  const columns = [
-    { title: "Thread", value: thread => thread.thread },
-    { title: "Kind", value: thread => thread.kind },
-    { title: "Name", value: thread => thread.name },
-    figureColumn("Threads", thread => thread.threads, formatCount),
-    clock("Alive", "time_s"),
-    clock("In MPI", "mpi_s"),
-    clock("User", "user_s"),
-    clock("Kernel", "kernel_s"),
-    clock("Blocked", "blocked_s"),
-    clock("Preempted", "preempted_s"),
-  ];
-  return card(
-    "Threads",
-    "By their index within a rank, summed over ranks.",
-    dataTable(columns, data.threads, { pageSize: 12 }),
-  );
-}
-
 /** @param {URLSearchParams} settings */
 function drawRanksView(settings) {
   const marked = new Set(parseList(settings.get("ranks") ?? ""));
@@ -114,11 +92,10 @@ function drawRanksView(settings) {
       "Ranks",
       marked.size > 0 && "The ranks that you came for are marked, and listed first.",
       groups.length > 8 && rankBars(),
-      legend(partsLegend(timeParts(data.time))),
+      splitLegend(),
       dataTable(rankColumns(), markedFirst, { total: data.run.ranks, pageSize: 24, isMarked }),
     ),
-    threadsCard(),
   ];
 }
 
-views.push({ id: "ranks", title: "Ranks", draw: drawRanksView });
+views.push({ id: "ranks", title: "Ranks", beginsGroup: true, draw: drawRanksView });

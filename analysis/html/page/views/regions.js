@@ -1,21 +1,19 @@
 // The program's named regions, nested as they ran.
 
-/** @typedef {Region & {depth: number}} NestedRegion */
+/** @typedef {Region & {above: NestedRegion | null, depth: number}} NestedRegion */
 
-/** Each region after its parent, and siblings costliest first. */
 function nestedRegions() {
-  const { rows } = data.regions;
-  const paths = new Set(rows.map(region => region.path));
-  const children = groupBy(rows, ({ path, parent }) =>
-    parent && paths.has(parent) && parent.length < path.length ? parent : null,
-  );
-  /** @type {(parent: string | null, depth: number) => NestedRegion[]} */
-  const below = (parent, depth) => {
-    const siblings = children.get(parent) ?? [];
-    children.delete(parent); // two paths of invalid bytes can read alike
-    return siblings.flatMap(region => [{ ...region, depth }, ...below(region.path, depth + 1)]);
-  };
-  return below(null, 0);
+  /** @type {NestedRegion[]} */
+  const regions = data.regions.rows.map(region => ({ ...region, above: null, depth: 0 }));
+  const byPath = new Map(regions.map(region => [region.path, region]));
+  for (const region of [...regions].sort((a, b) => a.path.length - b.path.length)) {
+    const parent = byPath.get(region.parent ?? "");
+    if (parent && parent.path.length < region.path.length) {
+      region.above = parent;
+      region.depth = parent.depth + 1;
+    }
+  }
+  return regions;
 }
 
 /**
@@ -32,41 +30,9 @@ function regionBalanceColumns(regions) {
   ];
 }
 
-function parallelRegionsCards() {
-  const { rows, total } = data.parallelRegions;
-  if (rows.length === 0) return [];
-  /** @type {Column<ParallelRegion>[]} */
-  const columns = [
-    {
-      title: "In function",
-      style: "name",
-      value: region => region.function ?? "",
-      cell: region => region.function ?? "",
-    },
-    {
-      title: "At",
-      value: region => region.file ?? "",
-      cell: region => placeLink(region.file, region.line),
-    },
-    figureColumn("Time", region => region.time_s, formatSeconds),
-    figureColumn("Efficiency", region => region.efficiency, formatPercent),
-    figureColumn("Load balance", region => region.load_balance, formatPercent),
-    figureColumn("Idle", region => region.idle_s, formatSeconds),
-    figureColumn("Locks", region => region.lock_s, formatSeconds),
-  ];
-  return [
-    card(
-      "OpenMP parallel regions",
-      "Estimated from samples. Idle time and waiting for locks are summed over threads.",
-      dataTable(columns, rows, { total }),
-    ),
-  ];
-}
-
 function drawRegionsView() {
   const regions = nestedRegions();
   if (regions.length === 0) {
-    if (data.parallelRegions.rows.length > 0) return parallelRegionsCards();
     return [
       absentCard(
         "No regions",
@@ -104,9 +70,8 @@ function drawRegionsView() {
     card(
       "Regions",
       "Summed over ranks and threads, each with the regions inside it.",
-      dataTable(columns, regions, { total: data.regions.total }),
+      dataTable(columns, regions, { total: data.regions.total, parentOf: region => region.above }),
     ),
-    ...parallelRegionsCards(),
   ];
 }
 

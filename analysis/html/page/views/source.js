@@ -80,6 +80,7 @@ function drawSourceView(settings) {
   const columns = [
     {
       title: "Line",
+      style: "place",
       value: row => formatPlace(row.file, row.line),
       cell: row => placeLink(row.file, row.line),
     },
@@ -104,7 +105,8 @@ function drawSourceView(settings) {
   return [
     el(
       "div",
-      { class: "columns wide-last" },
+      { class: "columns source" },
+      listingCard(file, line),
       measure &&
         card(
           "Hottest lines",
@@ -115,7 +117,6 @@ function drawSourceView(settings) {
             isMarked: row => row.file === file && row.line === line,
           }),
         ),
-      listingCard(file, line),
     ),
   ];
 }

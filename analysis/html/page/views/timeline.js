@@ -1,7 +1,10 @@
 // Ranks against time, and counters and plugin values over the same time.
 
 const MOST_STACKED_ROWS = 32;
-const sliceCount = data.activity?.[0].compute.length ?? 0;
+const BAND_NOTE =
+  "Read at each flush. The line is the mean over ranks, " +
+  "and the band runs from the least to the most.";
+const sliceCount = data.activity?.all.compute.length ?? 0;
 
 /** @returns {Tick[]} */
 function timeTicks() {
@@ -19,46 +22,42 @@ function sliceName(slice, count) {
   return `${formatTime(slice * length)} – ${formatTime((slice + 1) * length)}`;
 }
 
+/** @type {{key: keyof Activity, name: string, colour: string, isEstimate?: boolean}[]} */
+const ACTIVITY_PARTS = [...SPLIT_PARTS, { key: "off_cpu", name: "Off the CPU", colour: "idle" }];
+
 /**
- * The shares of one group's time in one slice; none where it was not measured.
- * @param {number} row
+ * The shares of the time in one slice; none where it was not measured.
+ * @param {Activity | undefined} activity
  * @param {number} slice
  * @returns {Part[]}
  */
-function activityParts(row, slice) {
-  const compute = data.activity?.[row].compute[slice] ?? null;
-  const mpi = data.activity?.[row].mpi[slice] ?? null;
-  if (compute === null || mpi === null) return [];
-  /** @param {Figure} time_s a part of the group's MPI time */
-  const inSlice = time_s => {
-    const share = ratio(time_s, groups[row].mpi_s);
-    return share === null ? null : (share * mpi) / 100;
-  };
-  return [
-    ...timeParts({
-      compute_s: compute / 100,
-      mpi_s: mpi / 100,
-      wait_s: inSlice(groups[row].wait_s),
-      unsplit_s: inSlice(groups[row].unsplit_s),
-      open_calls_s: 0,
-    }),
-    { name: "Off the CPU", colour: "idle", value: Math.max(0, 1 - (compute + mpi) / 100) },
-  ];
+function sliceParts(activity, slice) {
+  return ACTIVITY_PARTS.flatMap(part => {
+    const percent = activity?.[part.key]?.[slice] ?? null;
+    return percent === null ? [] : [{ ...part, value: percent / 100 }];
+  });
 }
 
 /**
- * The mean of activityParts over the measured ranks.
+ * @param {number} row
  * @param {number} slice
  */
+function activityParts(row, slice) {
+  return sliceParts(data.activity?.groups[row], slice);
+}
+
+/** @param {number} slice */
 function jobParts(slice) {
-  const weighted = groups.flatMap(({ measured }, row) =>
-    activityParts(row, slice).map(part => ({ ...part, value: part.value * measured })),
-  );
-  const whole = sum(weighted.map(part => part.value));
-  return [...groupBy(weighted, part => part.name).values()].map(alike => ({
-    ...alike[0],
-    value: ratio(sum(alike.map(part => part.value)), whole) ?? 0,
-  }));
+  return sliceParts(data.activity?.all, slice);
+}
+
+/**
+ * One of a group's ranks whose call tree the page has, if there is any.
+ * @param {Group} group
+ */
+function rankWithTree({ first, last }) {
+  const trees = data.calls.measures[0]?.rankCosts ?? [];
+  return trees.find(([rank]) => rank >= first && rank <= last)?.[0] ?? first;
 }
 
 /**
@@ -68,7 +67,7 @@ function jobParts(slice) {
 function stackedPainter(partsOf) {
   return (context, xs, ys) => {
     const colours = new Map(
-      ["compute", "transfer", "unsplit", "waiting", "idle", "card"].map(name => [
+      [...ACTIVITY_PARTS.map(part => part.colour), "card"].map(name => [
         name,
         rgb(themeColour(name)),
       ]),
@@ -118,7 +117,7 @@ function ranksMap(rowHeight, paint) {
     rowTicks: rankTicks(16),
     columnTicks: timeTicks(),
     paint,
-    addressOf: row => address("flame", { rank: groups[row].first }),
+    addressOf: row => address("flame", { rank: rankWithTree(groups[row]) }),
     describe: (row, slice) => [
       ...describeActivity(groupName(groups[row]), slice, activityParts(row, slice)),
       groupHosts(groups[row]),
@@ -128,17 +127,17 @@ function ranksMap(rowHeight, paint) {
 
 /**
  * For rows too thin to stack: one part's share, shaded from its least to its most.
- * @param {Part[]} parts
+ * @param {typeof ACTIVITY_PARTS} parts
  * @param {URLSearchParams} settings
  */
 function shadedRanksMap(parts, settings) {
   const chosen =
-    parts.find(part => part.colour === settings.get("shade")) ?? parts[parts.length - 1];
-  const shares = groups.map((_, row) =>
-    Array.from(
-      { length: sliceCount },
-      (_, slice) =>
-        activityParts(row, slice).find(part => part.colour === chosen.colour)?.value ?? null,
+    [settings.get("shade"), "open_calls", "wait"]
+      .map(key => parts.find(part => part.key === key))
+      .find(Boolean) ?? parts[0];
+  const shares = (data.activity?.groups ?? []).map(activity =>
+    activity.compute.map((known, slice) =>
+      known === null ? null : (activity[chosen.key]?.[slice] ?? 0) / 100,
     ),
   );
   // The scale spans at least a fifth of the time, so that noise does not look like structure.
@@ -165,8 +164,8 @@ function shadedRanksMap(parts, settings) {
       settingChoice(
         "Shade ranks by",
         "shade",
-        parts.map(part => [part.colour, partFigure(part, part.name)]),
-        chosen.colour,
+        parts.map(part => [part.key, partFigure(part, part.name)]),
+        chosen.key,
       ),
       rampLegend(formatPercent(least), formatPercent(most)),
     ),
@@ -177,16 +176,12 @@ function shadedRanksMap(parts, settings) {
 /** @param {URLSearchParams} settings */
 function activityCard(settings) {
   if (!data.activity) return noSamplesCard();
-  const parts = timeParts({ ...data.time, open_calls_s: 0, elsewhere_s: 0 });
-  const waitNote =
-    parts.length > 2
-      ? " MPI time is split by each rank's share of waiting over the whole run."
-      : "";
-  const key = legend([
-    ...partsLegend(parts),
-    ["var(--idle)", "Off the CPU: blocked outside MPI, preempted or suspended"],
-    ["var(--hatch)", "Not measured"],
-  ]);
+  const activities = data.activity.groups;
+  const parts = ACTIVITY_PARTS.filter(({ key }) => activities.some(activity => key in activity));
+  const waitNote = parts.some(part => part.key === "wait")
+    ? " MPI time is split by each rank's share of waiting over the whole run."
+    : "";
+  const key = legend([...partsLegend(parts), ["var(--hatch)", "Not measured"]]);
   const wholeJob =
     groups.length > 4 &&
     heatMap({
@@ -201,8 +196,8 @@ function activityCard(settings) {
     });
   return card(
     "Ranks against time",
-    `From samples of CPU time, ` +
-      `since each rank's start.${waitNote}${groupingNote()}${hostBoundaryNote()}`,
+    `From samples of all threads, since each rank's start. Off the CPU is blocked outside MPI, ` +
+      `preempted or suspended.${waitNote}${groupingNote()}${hostBoundaryNote()}`,
     key,
     wholeJob,
     groups.length > MOST_STACKED_ROWS
@@ -225,7 +220,7 @@ function formatSeries({ unit, isRate }, value) {
 function seriesChart(series) {
   const { points } = series;
   const top = greatest(points.map(point => point && point[2]));
-  const bottom = -greatest(points.map(point => point && -point[0]));
+  const bottom = 0 - greatest(points.map(point => point && -point[0]));
   /** @type {HeatMap["paint"]} */
   const paint = (context, xs, [, height]) => {
     const line = 2 * devicePixelRatio;
@@ -283,8 +278,7 @@ function seriesCard() {
   return card(
     "Counters and plugin values",
     [
-      "Read at each flush. The line is the mean over ranks, " +
-        "and the band runs from the least to the most.",
+      BAND_NOTE,
       total > rows.length && ` This page has room for ${rows.length} of the run's ${total}.`,
     ],
     el("div", { class: "tiles" }, rows.map(seriesChart)),
@@ -294,5 +288,5 @@ function seriesCard() {
 views.push({
   id: "timeline",
   title: "Timeline",
-  draw: settings => [activityCard(settings), seriesCard()],
+  draw: settings => [activityCard(settings), openCallsCard(), seriesCard()],
 });
