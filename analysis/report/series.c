@@ -2,17 +2,13 @@
 
 #include "schema/core.h"
 #include "schema/counters.h"
-#include "schema/mpi.h"
 #include "store/memory.h"
 #include "store/row.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { PLUGIN, TABLE, COLUMN, KEY, KEY_WIDTH };
-
-static const char MPI_TIME[] = "mpi time";
 
 struct reading {
     size_t series;
@@ -41,7 +37,7 @@ static struct series describe(profile *run, const int64_t *key)
         series.is_rate = schema->columns[index].merge == INSTR_SUM;
     }
     if (strcmp(table, TABLE_CORE_THREADS) == 0)
-        series.name = MPI_TIME;
+        series.name = "mpi time";
     if (strcmp(table, TABLE_COUNTERS_TOTALS) == 0) {
         const struct summary *events = profile_summary(run, TABLE_COUNTERS_EVENTS);
         series.name = item;
@@ -92,24 +88,6 @@ static size_t read_sorted(struct series_set *set, profile *run, const struct tab
     return count;
 }
 
-/* A call joins the running total only when it returns. */
-static void add_open_calls(const struct series_set *set, profile *run, int rank,
-                           struct series_step *steps, size_t count)
-{
-    struct table *calls = profile_rank_table(run, TABLE_MPI_OPEN_CALLS, rank);
-    EACH_ROW (call, calls) {
-        if (!*row_text(call, "function") || row_cell(call, "duration") <= 0)
-            continue;
-        double since =
-            (double)profile_run(run)->rank[rank].wall - (double)row_cell(call, "duration");
-        for (struct series_step *step = steps; step < steps + count; step++)
-            if (set->items[step->series].name == MPI_TIME && (double)step->end > since)
-                step->value +=
-                    1e9 * fmin(((double)step->end - since) / (double)(step->end - step->start), 1);
-    }
-    table_destroy(calls);
-}
-
 struct series_step *series_steps(struct series_set *set, profile *run, int rank, size_t *count)
 {
     struct table *log = profile_rank_table(run, TABLE_CORE_TIMELINE, rank);
@@ -132,7 +110,5 @@ struct series_step *series_steps(struct series_set *set, profile *run, int rank,
         last = *now;
     }
     free(readings);
-    if (!profile_run(run)->complete)
-        add_open_calls(set, run, rank, steps, *count);
     return steps;
 }

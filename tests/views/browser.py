@@ -1,4 +1,5 @@
 """Headless Chromium, and reading a page as its user sees it."""
+import contextlib
 import json
 import os
 import re
@@ -10,6 +11,10 @@ import pytest
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--window-size=1360,900"]
+
+VIEWS = ["Overview", "Waits", "Timeline", "Flame graph", "Functions", "Libraries", "Source",
+         "Regions", "MPI", "Call paths", "Communication", "Ranks", "Threads", "Placement", "Memory",
+         "Plugins", "Run"]
 
 SCALES = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600, "%": 0.01, "": 1,
           "M": 1e6, "G": 1e9, "B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
@@ -26,6 +31,11 @@ def figure(text):
 def shown_as(value):
     """Equals what three significant digits make of a value."""
     return None if value is None else pytest.approx(value, rel=0.006)
+
+
+def share(frames, name):
+    """Of the flame graph's width, for the widest frame of that name."""
+    return max([width for found, _, width in frames if found == name], default=0)
 
 
 class Browser:
@@ -61,6 +71,24 @@ class Browser:
         self.address = path.as_uri()
         self.driver.get(f"{self.address}#{fragment}")
         self.settle()
+        return self
+
+    def back(self):
+        self.driver.back()
+        self.settle()
+
+    def reload(self):
+        self.driver.refresh()
+        self.settle()
+
+    @contextlib.contextmanager
+    def width(self, pixels):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": pixels, "height": 768, "deviceScaleFactor": 1, "mobile": False})
+        try:
+            yield
+        finally:
+            self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
     def settle(self):
         """Waits until the view has been drawn and its canvases painted."""
@@ -103,10 +131,33 @@ class Browser:
     def text(self, selector):
         return "\n".join(self.texts(selector))
 
-    def each_view(self):
-        for title in self.texts("#tabs a"):
-            self.click("#tabs a", title)
-            yield title
+    def all_views(self):
+        """Each view's text, by its title. Also checks what must hold in every view of every run."""
+        seen = self.driver.execute_async_script("""(async () => {
+            const seen = [];
+            for (const {id, title} of views) {
+              location.hash = `${id}?`;
+              await new Promise(done => addEventListener('hashchange', done, {once: true}));
+              await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+              seen.push([title, document.querySelector('#tabs [aria-current]').innerText,
+                byId('view').innerText, document.documentElement.scrollWidth - innerWidth]);
+            }
+            arguments[0](seen);
+          })()""")
+        for title, current, text, overhang in seen:
+            assert current == title and text.strip() and overhang <= 0, title
+            for blemish in ["undefined", "NaN", "Infinity", "[object", "-0.0%"]:
+                assert blemish not in text, title
+        assert [title for title, *_ in seen if title != "Files"] == VIEWS
+        assert self.complaints() == []
+        return {title: text for title, _, text, _ in seen}
+
+    def has_colour(self, name):
+        """Whether the view's first canvas has a pixel in that colour of the theme."""
+        return self.script("""const canvas = document.querySelector('canvas');
+            const {data} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+            const bytes = new Uint8Array([...themeColour(arguments[0]), 255]);
+            return new Uint32Array(data.buffer).includes(new Uint32Array(bytes.buffer)[0])""", name)
 
     def table(self, title):
         """The rows of the table under a heading, each as a dict of its cells' texts."""

@@ -2,7 +2,7 @@ import pytest
 
 from harness import Job
 from views.browser import Browser
-from views.runs import hostile_run, large_run, plain_run
+from views.runs import hostile_run, large_run, plain_run, write_page
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +23,36 @@ def large(installation):
         yield large_run(job)
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="session")
+def chromium():
     with Browser() as started:
         yield started
+
+
+@pytest.fixture
+def browser(chromium):
+    """Fails the test on a console message or a request."""
+    yield chromium
+    assert chromium.complaints() == []
+
+
+@pytest.fixture(scope="session")
+def page_file(run):
+    return run.page()
+
+
+@pytest.fixture(scope="session")
+def large_page_file(installation, large):
+    with Job(installation) as job:
+        yield write_page(job, large)
+
+
+@pytest.fixture
+def page(browser, page_file):
+    """Opens the plain run's page at a view."""
+    return lambda fragment="": browser.open(page_file, fragment)
+
+
+@pytest.fixture
+def large_page(browser, large_page_file):
+    return lambda fragment="": browser.open(large_page_file, fragment)

@@ -6,45 +6,13 @@ import subprocess
 import pytest
 
 from harness import SOURCE
-from views.browser import figure, shown_as
+from views.browser import VIEWS, figure, share, shown_as
 from views.runs import PLACEHOLDER, write_page
-
-VIEWS = ["Overview", "Flame graph", "Timeline", "Functions", "Source", "MPI", "Communication",
-         "Ranks", "Placement", "Regions", "Plugins", "Run"]
-
-
-@pytest.fixture(scope="module")
-def page_file(run):
-    return run.page()
-
-
-@pytest.fixture
-def page(browser, page_file):
-    """Opens the page at a view, and fails the test on a console message or a request."""
-    def open_at(fragment=""):
-        browser.open(page_file, fragment)
-        return browser
-    yield open_at
-    assert browser.complaints() == []
-
-
-def text_of_all_views(browser):
-    """Also checks what must hold in every view of every run."""
-    texts = {}
-    for title in browser.each_view():
-        texts[title] = browser.text("main")
-        assert browser.texts("#tabs a[aria-current]") == [title]
-        assert texts[title].strip()
-        for blemish in ["undefined", "NaN", "Infinity", "[object"]:
-            assert blemish not in texts[title], title
-        assert browser.script("return document.documentElement.scrollWidth <= innerWidth"), title
-    assert list(texts) == VIEWS
-    assert browser.complaints() == []
-    return texts
 
 
 def test_every_view_draws(page):
-    assert not [title for title, text in text_of_all_views(page()).items() if text[:3] == "No "]
+    empty = [title for title, text in page().all_views().items() if text[:3] == "No "]
+    assert empty == []
 
 
 def test_the_checks_would_notice_an_error_or_a_request(browser, page_file):
@@ -63,13 +31,6 @@ def test_first_screen_agrees_with_the_json(page, run):
     for name in "parallel", "load_balance", "communication":
         value = run.json["efficiency"][name]
         assert figure(view.text(f"#efficiency-{name} strong")) == pytest.approx(value, abs=0.001)
-    time = run.json["time"]
-    estimated = {"compute_s": False, "transfer_s": True, "unsplit_s": False, "wait_s": True}
-    if time["unsplit_s"] <= 0.01 * time["mpi_s"]:
-        del estimated["unsplit_s"]
-    assert [figure(text) for text in view.texts(".shares small")] == [
-        shown_as(time[part]) for part in estimated]
-    assert [text[0] == "≈" for text in view.texts(".shares strong")] == list(estimated.values())
     assert view.script("return document.querySelector('.shares').getBoundingClientRect().bottom"
                        " < innerHeight")
 
@@ -77,7 +38,7 @@ def test_first_screen_agrees_with_the_json(page, run):
 def test_every_finding_links_to_a_view(page, run):
     view = page()
     links = view.script("return [...document.querySelectorAll('.evidence')]"
-                        ".map(links => links.firstChild.hash.split('?')[0])")
+                        ".map(links => links.querySelector('a:not(.primary)').hash.split('?')[0])")
     destinations = {"mpi_sites": "#mpi", "message_sizes": "#mpi", "functions": "#functions",
                     "ranks": "#ranks", "placement": "#placement", "quality": "#run"}
     assert links == [destinations[finding["evidence"]] for finding in run.json["findings"]]
@@ -87,15 +48,16 @@ def test_a_finding_marks_its_call_site_and_its_cause(page, run):
     """The finding is planted: a loaded machine would rightly be blamed in place of the program."""
     view = page()
     site = next(site for site in run.json["mpi_sites"] if site["function"] == "MPI_Allreduce")
-    view.script("data.findings = [arguments[0]]; drawView()", {
-        "kind": "late_arrival", "text": "", "cost_s": 1, "ranks": [1], "function": "surplus",
-        "file": site["file"], "line": site["line"], "site": site, "evidence": "mpi_sites"})
+    view.script("findings.splice(0, Infinity, arguments[0]); data.account.kinds = [];"
+                "data.windows = []; drawView()", {
+        "kind": "late_arrival", "text": "", "cost_s": 1, "saving_s": 1, "ranks": [1],
+        "function": "surplus", "file": site["file"], "line": site["line"], "site": site,
+        "evidence": "mpi_sites"})
     for link, marked in [("call site", "MPI_Allreduce"), ("surplus", "surplus"),
                          ("viewed.c", "MPI_Allreduce(&rank"), ("Ranks", "1\t")]:
         view.click(".evidence a", link)
         assert marked in view.text("tr.marked")
-        view.driver.back()
-        view.settle()
+        view.back()
 
 
 def test_functions_agree_with_the_json_and_sort_and_filter(page, run):
@@ -113,10 +75,6 @@ def test_functions_agree_with_the_json_and_sort_and_filter(page, run):
         assert totals == sorted(totals, reverse=falling)
     view.find("input[type=search]").send_keys("SURPL")
     assert [row["Function"] for row in view.table("Functions")] == ["surplus"]
-
-
-def share(frames, name):
-    return max([width for found, _, width in frames if found == name], default=0)
 
 
 def test_flame_graph_zooms_searches_and_turns_over(page, run):
@@ -163,7 +121,7 @@ def test_rank_option_opens_the_flame_graph_there(browser, run):
 def test_keyboard_alone_reaches_a_frame_and_zooms(page):
     view = page()
     keys = view.keys
-    view.press(keys.TAB * 3, keys.ENTER)
+    view.press(keys.TAB * 5, keys.ENTER)
     assert view.texts("#tabs a[aria-current]") == ["Flame graph"]
     view.press(keys.TAB * 6)
     for _ in range(12):
@@ -179,15 +137,12 @@ def test_keyboard_alone_reaches_a_frame_and_zooms(page):
 
 def test_timeline_shows_who_waits(page):
     view = page("timeline")
-    mpi = [sum(filter(None, row["mpi"])) for row in view.script("return data.activity")]
-    assert mpi[0] > mpi[1]
-    view.find(".plot").send_keys(view.keys.DOWN)
-    assert view.text("#tooltip").startswith("rank 1") and "Waiting: ≈" in view.text("#tooltip")
-    assert view.script("""const canvas = document.querySelector('canvas');
-        const pixels = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data;
-        const colours = new Set(new Uint32Array(pixels.buffer));
-        return ['compute', 'waiting'].every(name =>
-          colours.has(new Uint32Array(new Uint8Array([...themeColour(name), 255]).buffer)[0]));""")
+    waits = [sum(filter(None, row.get("wait", [])))
+             for row in view.script("return data.activity.groups")]
+    assert waits[0] > waits[1]
+    view.find(".plot").send_keys(view.keys.DOWN, view.keys.UP)
+    assert view.text("#tooltip").startswith("rank 0") and "Waiting: ≈" in view.text("#tooltip")
+    assert view.has_colour("compute") and view.has_colour("waiting")
 
 
 def test_a_counter_over_time_adds_up_to_its_total(page, run):
@@ -291,9 +246,9 @@ def test_hostile_names_stay_text(browser, hostile):
     path = hostile.page()
     assert path.read_text().count("</script>") == 2
     browser.open(path)
-    texts = text_of_all_views(browser)
+    texts = browser.all_views()
     spelt = "</script><img src=x onerror=hit=1>\"',;\\n\\x1b[31mé\ufffd<!--<script> 12"
-    for title in ["Functions", "Communication", "Ranks", "Placement", "Regions", "Run"]:
+    for title in ["Functions", "Communication", "Ranks", "Placement", "Regions", "Memory", "Run"]:
         browser.click("#tabs a", title)
         if title == "Communication":
             browser.find(".plot").send_keys(browser.keys.RIGHT)
@@ -316,19 +271,25 @@ def test_a_missing_rank_is_marked(browser, run, job):
     shutil.copy(run.job.rank_files()[0], job.folder / "partial")
     browser.open(write_page(job, "partial"))
     assert "Incomplete run: 1 rank not measured" in browser.text("#facts")
-    assert "Ranks missing: 1" in text_of_all_views(browser)["Run"]
+    assert "Ranks missing: 1" in browser.all_views()["Run"]
     browser.click("#tabs a", "Ranks")
     missing = browser.table("Ranks")[1]
     assert (missing["State"], missing["In MPI"], missing["Samples"]) == ("missing", "n/a", "n/a")
+    for title in "Timeline", "Communication":
+        browser.click("#tabs a", title)
+        browser.find(".plot").send_keys(browser.keys.DOWN)
+        assert "rank 1" in browser.text("#tooltip") and "Not measured" in browser.text("#tooltip")
+    browser.click("#tabs a", "Overview")
+    assert "times 1 measured rank." in browser.text("main")
 
 
 def test_a_run_without_plugins_says_what_it_lacks(browser, job):
     job.run(many_paths(job), env={"INSTR_PLUGINS": "-sampler,-counters,-os"})
     browser.open(write_page(job, "instr-results"))
-    texts = text_of_all_views(browser)
+    texts = browser.all_views()
     assert [title for title in VIEWS if texts[title].startswith("No ")] == [
-        "Flame graph", "Timeline", "Functions", "Source", "MPI", "Communication", "Regions",
-        "Plugins"]
+        "Waits", "Timeline", "Flame graph", "Functions", "Libraries", "Source", "Regions", "MPI",
+        "Call paths", "Communication", "Memory", "Plugins"]
 
 
 def many_paths(job):
@@ -344,18 +305,18 @@ def test_pruning_a_large_call_tree_loses_no_cost(browser, job):
     assert browser.complaints() == []
 
 
-def test_a_large_run_is_binned(browser, job, large):
-    browser.open(write_page(job, large))
-    texts = text_of_all_views(browser)
+def test_a_large_run_is_binned(large_page, job, large):
+    browser = large_page()
+    texts = browser.all_views()
     assert "groups of 2. Lines part the hosts" in texts["Communication"]
     assert "Shade ranks by" in texts["Timeline"]
-    assert browser.script("return sum(data.matrix.map(cell => cell[2]))") == sum(
+    assert browser.script("return sum(data.matrix.groups.map(cell => cell[2]))") == sum(
         row["messages_sent"] for row in job.rows("mpi/traffic", path=large))
 
     browser.click("#tabs a", "Overview")
     slow_host = browser.find(".finding", "slow host")
     host = re.search(r"node\d+", slow_host.text)[0]
-    slow_host.find_element("css selector", ".evidence a").click()
+    slow_host.find_element("link text", "Ranks").click()
     browser.settle()
     rows = browser.table("Ranks")
     assert len(rows) < 100 and {row["Host"] for row in rows} == {host}

@@ -13,7 +13,9 @@ def test_the_page_shows_library_calls_libraries_and_namesakes(job, browser):
     assert "libblas.so.3 is the reference BLAS" in browser.text("main")
     browser.click("#tabs a", "Functions")
     assert browser.table("Functions")[0]["Function"] == "inner_loop"
+    browser.click("#tabs a", "Libraries")
     libraries = browser.table("Libraries")
     assert [(row["Module"], figure(row["Share"]), row["Path"]) for row in libraries] \
         == [("libblas.so.3", 0.6, str(run.library)), ("app", 0.4, str(run.app))]
-    assert browser.complaints() == []
+    browser.click("td a", "libblas.so.3")
+    assert [row["Function"] for row in browser.table("Functions")] == ["inner_loop"]

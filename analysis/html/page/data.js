@@ -63,7 +63,8 @@
  * @property {Figure} thread
  * @property {string} host
  * @property {[before: number, start: number, waitedUntil: Figure, end: number, site: number,
- *   offCpu: number][]} calls each with the time outside MPI before it
+ *   offCpu: number, stalled: number][]} calls each with the time outside MPI before it; how much of
+ *   that was without a CPU; and how much of its transfer was, here or on a partner
  * @property {[start: number, end: number, func: number][]} samples for the ranks of the chain
  */
 /**

@@ -32,7 +32,9 @@ function evidenceLinks(finding) {
       ["mpi_sites", "message_sizes"],
       siteIndex >= 0
         ? link("mpi", { site: siteIndex }, `${site?.function} call site`)
-        : ["mpi_sites", "message_sizes"].includes(evidence) && link("mpi", {}, "MPI calls"),
+        : site
+          ? link("paths", { "call.filter": `"${site.function}"` }, `${site.function} call paths`)
+          : ["mpi_sites", "message_sizes"].includes(evidence) && link("mpi", {}, "MPI calls"),
     ],
     [
       ["functions"],
@@ -90,7 +92,7 @@ function findingItem(finding) {
       finding.saving_s !== null &&
         el(
           "p",
-          { class: "saving" },
+          {},
           finding.saving_s > 0
             ? `A fix would shorten the run by ${formatEstimate(finding.saving_s)}.`
             : "A fix of this alone would not shorten the run.",

@@ -76,7 +76,7 @@ function formatValue(value, unit) {
  * @param {string} text
  */
 function estimated(text) {
-  return text === NOT_MEASURED ? text : `≈\u2009${text}`;
+  return text === NOT_MEASURED ? text : `≈\u202f${text}`;
 }
 
 /** @param {Figure} seconds */
@@ -158,4 +158,15 @@ function groupingNote() {
 function formatPlace(file, line) {
   if (!file) return "";
   return file.slice(file.lastIndexOf("/") + 1) + (line ? `:${line}` : "");
+}
+
+/**
+ * Gives up outer namespaces until a name fits.
+ * @param {string} name
+ * @param {number} pixels
+ */
+function fitName(name, pixels) {
+  const outermost = /^\w+::/;
+  while (7 * name.length > pixels && outermost.test(name)) name = name.replace(outermost, "");
+  return name;
 }

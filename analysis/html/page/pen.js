@@ -38,14 +38,16 @@ class Pen {
   }
 
   /**
-   * Centred in the visible part of a range, if it fits there.
+   * Centred in the visible part of a range, and cut to fit there.
    * @type {(text: string, ink: string, left: number, right: number, y: number) => void}
    */
   label(text, ink, left, right, y) {
     const [from, to] = [Math.max(left, 0), Math.min(right, this.width)];
-    if (to - from < 20) return;
-    const fitted = fitName(spellOutControls(text), to - from);
-    if (this.context.measureText(fitted).width + 6 > to - from) return;
+    if (to - from < 30) return;
+    let fitted = fitName(spellOutControls(text), to - from);
+    const share = (to - from - 6) / this.context.measureText(fitted).width;
+    if (share < 1) fitted = `${fitted.slice(0, Math.max(0, share * fitted.length - 2))}…`;
+    if (share < 1 && fitted.length < 6) return;
     this.context.fillStyle = ink;
     this.context.fillText(fitted, (from + to) / 2, y);
   }

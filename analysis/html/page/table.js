@@ -128,6 +128,9 @@ function tableCell(column, row) {
   return el("td", { class: column.style, title: mayBeCut && String(value ?? "") }, content);
 }
 
+/** Of a call path; the outer ones open on request. */
+const SHOWN_FRAMES = 3;
+
 /**
  * @template {CallPath} Row
  * @param {(row: Row) => string | null} [callee] what the path's last function called
@@ -142,12 +145,16 @@ function pathColumn(callee) {
   ];
   return {
     title: "Call path",
-    style: "prose",
+    style: "prose path",
     value: row => frames(row).join(" > "),
-    cell: row =>
-      frames(row).map((frame, i, all) =>
-        i + 1 < all.length ? el("span", { class: "outer" }, `${frame} > `) : frame,
-      ),
+    cell: row => {
+      const all = frames(row);
+      const inner = all.slice(-SHOWN_FRAMES, -1).map(frame => `${frame} > `);
+      const shown = [el("span", { class: "outer" }, inner), all[all.length - 1]];
+      if (all.length <= SHOWN_FRAMES) return shown;
+      const outer = `Under ${all.slice(0, -SHOWN_FRAMES).join(" > ")}`;
+      return el("details", { class: "outer" }, el("summary", {}, shown), outer);
+    },
   };
 }
 

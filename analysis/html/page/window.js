@@ -3,7 +3,6 @@
 
 const CALL_LANE = 22; // CSS pixels
 const FUNCTION_LANE = 17;
-const ROW_GAP = 9;
 
 /**
  * @param {KeptWindow} kept
@@ -34,14 +33,16 @@ class WindowChart {
    */
   constructor(kept, settings) {
     this.kept = kept;
+    this.gap = kept.rows.length > 6 ? 9 : 28; // leaves room for the arrows, where there is any
     /** The top of each row, and then the height of all. */
     this.tops = [0];
     for (const row of kept.rows) {
-      const height = CALL_LANE + ROW_GAP + (row.samples.length > 0 ? FUNCTION_LANE : 0);
+      const height = CALL_LANE + this.gap + (row.samples.length > 0 ? FUNCTION_LANE : 0);
       this.tops.push(this.tops[this.tops.length - 1] + height);
     }
     this.spans = kept.rows.map((_, row) => this.spansOf(row));
     this.canvas = el("canvas");
+    this.width = 0; // of the canvas, in CSS pixels
     this.cursor = el("div", { class: "cursor", hidden: true });
     this.ticks = el("div", { class: "column-ticks", "aria-hidden": "true" });
     this.plot = el(
@@ -119,7 +120,7 @@ class WindowChart {
           const size = bytes ? `${formatBytes(bytes)} or more` : "a message";
           return `Got ${size} from ${rowName(kept, from)}`;
         });
-    const timed = calls.flatMap(([before, start, until, end, site, offCpu]) => [
+    const timed = calls.flatMap(([before, start, until, end, site, offCpu, stalled]) => [
       {
         start: before,
         end: start,
@@ -139,6 +140,7 @@ class WindowChart {
             .filter(Boolean)
             .join(" · "),
           until === null ? "Not matched with another rank" : `Waited ${formatTime(until - start)}`,
+          stalled > 0 ? `It or a partner was preempted for ${formatTime(stalled)}` : "",
           ...received(start, end),
         ],
       },
@@ -160,14 +162,14 @@ class WindowChart {
 
   /** @param {number} time */
   x(time) {
-    const { clientWidth } = this.plot;
+    const x = (this.width * (time - this.from)) / (this.to - this.from);
     // Far outside the canvas, coordinates lose their precision.
-    return Math.max(-1e5, Math.min(1e5, (clientWidth * (time - this.from)) / (this.to - this.from)));
+    return Math.max(-1e5, Math.min(1e5, x));
   }
 
   /** @param {number} row the top of its lane of calls */
   y(row) {
-    return this.tops[row] + ROW_GAP / 2;
+    return this.tops[row] + this.gap / 2;
   }
 
   /** @param {MouseEvent} event */
@@ -185,7 +187,7 @@ class WindowChart {
     this.cursor.hidden = !span;
     if (!span) return hideTooltip();
     const left = Math.max(0, this.x(span.start));
-    const width = Math.max(1, Math.min(this.plot.clientWidth, this.x(span.end)) - left);
+    const width = Math.max(1, Math.min(this.width, this.x(span.end)) - left);
     this.cursor.style.cssText =
       `left:${left}px;width:${width}px;top:${this.y(row) + (span.isSample ? CALL_LANE : 0)}px;` +
       `height:${span.isSample ? FUNCTION_LANE : CALL_LANE}px`;
@@ -200,7 +202,7 @@ class WindowChart {
     const time = this.timeAt(event);
     const isSample = y > this.y(row) + CALL_LANE;
     // A call of under a pixel can still be pointed at.
-    const reach = (2 * (this.to - this.from)) / this.plot.clientWidth;
+    const reach = (2 * (this.to - this.from)) / this.width;
     const [shortest] = (this.spans[row] ?? [])
       .filter(span => Boolean(span.isSample) === isSample)
       .filter(span => span.start - reach <= time && time <= span.end + reach)
@@ -285,6 +287,18 @@ class WindowChart {
       bar(until === null ? "unsplit" : "transfer", start, end, 1);
       if (until !== null) bar("waiting", start, until);
     }
+    // How long it lacked a CPU is known, but not when, so that takes a part of the height.
+    /** @type {(from: number, to: number, time: number) => void} */
+    const offCpu = (from, to, time) => {
+      const height = CALL_LANE * Math.min(1, time / (to - from) || 0);
+      pen.box("system", this.x(from), top, this.x(to) - this.x(from), height);
+    };
+    for (const [before, start, until, end, , preempted, stalled] of calls) {
+      offCpu(before, start, preempted);
+      offCpu(until ?? start, end, stalled);
+    }
+    if (row > 0 && kept.rows[row].rank > kept.rows[row - 1].rank + 1)
+      pen.box("boundary", 0, this.tops[row], pen.width, 1);
     for (const [, start, until, end, site] of calls) {
       const isWait = until !== null && until - start > (end - start) / 2;
       const [from, to] = isWait ? [start, until] : [until ?? start, end];
@@ -325,7 +339,13 @@ class WindowChart {
     const { late, until } = chain[chain.length - 1] ?? {};
     if (late) {
       pen.frame(this.x(late.since), this.x(until), this.y(late.row), CALL_LANE);
-      pen.badge("root", this.x(late.since), this.x(until), this.y(late.row) + CALL_LANE / 2);
+      const [func, time] = late.functions[0] ?? [];
+      const middle = this.y(late.row) + CALL_LANE / 2;
+      if (func !== undefined) {
+        const text = estimated(`${formatTime(time)} in ${this.kept.functions[func].brief}`);
+        pen.label(text, "#000000", this.x(late.since), this.x(until), middle);
+      }
+      pen.badge("root", this.x(late.since), this.x(until), middle);
     }
     chain.forEach(({ row, start, until }, index) =>
       pen.badge(String(index + 1), this.x(start), this.x(until), this.y(row) + CALL_LANE / 2),
@@ -351,9 +371,10 @@ class WindowChart {
     const context = this.canvas.getContext("2d");
     if (!context) return;
     const pen = new Pen(context);
+    this.width = pen.width;
     this.kept.rows.forEach((_, row) => this.paintRow(pen, row));
     for (const [from, sent, to, received] of this.kept.messages.rows)
-      if (received >= this.from && sent <= this.to)
+      if (received >= this.from && sent <= this.to && sent >= this.kept.start)
         this.paintArrow(pen, [from, sent], [to, received], false);
     this.paintChain(pen);
     this.drawTicks();
@@ -396,6 +417,7 @@ class WindowChart {
         ["var(--waiting)", "Waiting"],
         ["var(--transfer)", "MPI transfer"],
         ["var(--unsplit)", "MPI, not split"],
+        ["var(--system)", "Without a CPU"],
         ["var(--hatch)", "Not kept"],
         ["var(--text)", "The chain; thin arrows are messages"],
       ]),

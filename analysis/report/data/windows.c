@@ -51,11 +51,11 @@ static json_t *calls_json(struct writer *self, const struct window_thread *threa
         const struct call *call = &self->timeline->calls[i];
         if (!call->is_resume)
             json_array_append_new(
-                calls, json_pack("[ooooIo]", time_json(self, segment_start(self->timeline, i)),
+                calls, json_pack("[ooooIoo]", time_json(self, segment_start(self->timeline, i)),
                                  time_json(self, call->start),
                                  call->is_matched ? time_json(self, call->release) : json_null(),
                                  time_json(self, call->end), number_in(&self->sites, call->site),
-                                 length_json(call->preempted + call->suspended)));
+                                 length_json(call->preempted + call->suspended), length_json(call->stalled)));
     }
     return calls;
 }

@@ -3,17 +3,6 @@
 const FRAME_HEIGHT = 22;
 const NARROWEST_FRAME = 0.0015; // of the graph's width
 
-/**
- * Gives up outer namespaces until a name fits.
- * @param {string} name
- * @param {number} pixels
- */
-function fitName(name, pixels) {
-  const outermost = /^\w+::/;
-  while (7 * name.length > pixels && outermost.test(name)) name = name.replace(outermost, "");
-  return name;
-}
-
 class FlameGraph {
   /**
    * @param {Measure} measure

@@ -38,7 +38,8 @@ function modulesCard(measure, rows, controls) {
 /** @param {URLSearchParams} settings */
 function drawLibrariesView(settings) {
   const measure = chosenMeasure(settings);
-  return [measure ? modulesCard(measure, measure.modules, [measureChoice(measure)]) : noSamplesCard()];
+  if (!measure) return [noSamplesCard()];
+  return [modulesCard(measure, measure.modules, [measureChoice(measure)])];
 }
 
 views.push({ id: "libraries", title: "Libraries", draw: drawLibrariesView });

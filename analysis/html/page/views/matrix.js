@@ -24,8 +24,8 @@ function matrixPart(settings) {
   const { ranks } = data.run;
   const [sender, receiver] = ["from", "to"].map(name => parseInt(settings.get(name) ?? ""));
   if (![sender, receiver].every(rank => rank >= 0 && rank < ranks)) {
-    const side = groups.length;
-    return { from: 0, to: 0, side, cellSize: data.groupSize, cells: cells ?? pairs.rows, pair: null };
+    const [side, cellSize] = [groups.length, data.groupSize];
+    return { from: 0, to: 0, side, cellSize, cells: cells ?? pairs.rows, pair: null };
   }
   const side = PAIRS_ACROSS;
   const [from, to] = [sender, receiver].map(rank =>
@@ -38,8 +38,8 @@ function matrixPart(settings) {
     cellSize: 1,
     pair: [sender, receiver],
     cells: pairs.rows
-      .filter(([row, column]) => row >= from && row < from + side && column >= to && column < to + side)
-      .map(([row, column, messages, bytes]) => [row - from, column - to, messages, bytes]),
+      .map(([row, column, ...sums]) => /** @type {Flow} */ ([row - from, column - to, ...sums]))
+      .filter(([row, column]) => Math.min(row, column) >= 0 && Math.max(row, column) < side),
   };
 }
 
@@ -50,22 +50,21 @@ function matrixPart(settings) {
  */
 function unknownCells({ from, to, cellSize, pair }) {
   const side = groups.length;
-  const missing = new Set(
-    listedRanks.filter(rank => rank.wall_s === null).map(rank => rank.rank),
-  );
+  const missing = new Set(listedRanks.filter(rank => rank.wall_s === null).map(rank => rank.rank));
   /** @type {(flow: number[]) => number} */
   const groupCell = ([row, column]) =>
     Math.floor(row / data.groupSize) * side + Math.floor(column / data.groupSize);
   // By cell of the groups: the messages that the page's pairs leave unexplained.
   const left = new Float64Array(side * side);
   if (pair && !hasAllPairs) {
-    for (const [row, column, messages] of data.matrix.groups ?? []) left[row * side + column] = messages;
+    for (const [row, column, messages] of data.matrix.groups ?? [])
+      left[row * side + column] = messages;
     for (const flow of data.matrix.pairs.rows) left[groupCell(flow)] -= flow[2];
   }
   return (row, column) => {
     if (cellSize > 1 ? groups[row].measured === 0 : missing.has(from + row)) return "Not measured";
     return pair && left[groupCell([from + row, to + column])] > 0
-      ? "This page has no room for it; see instr report --table traffic"
+      ? "Not among the page's pairs; see instr report --table traffic"
       : "";
   };
 }
@@ -120,7 +119,8 @@ function matrixChart(part, amount, isLinear) {
     marked: pair ? [pair[0] - from, pair[1] - to] : undefined,
     addressOf:
       data.run.ranks > PAIRS_ACROSS
-        ? (row, column) => changedAddress({ from: middleRank(from, row), to: middleRank(to, column) })
+        ? (row, column) =>
+            changedAddress({ from: middleRank(from, row), to: middleRank(to, column) })
         : undefined,
     paint(context, xs, ys) {
       const ramp = heatRamp(),

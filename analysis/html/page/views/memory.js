@@ -14,7 +14,7 @@ function memoryState({ out_of_memory, growing, exhausted_in_s }) {
 
 function rankMemoryCard() {
   const { rows, total } = data.memory;
-  if (rows.length === 0) return absentCard("No memory figures", "The os plugin was off.");
+  if (rows.length === 0) return absentCard("No memory figures", "The os plugin recorded none.");
   const highest = greatest(rows.map(use => use.peak_bytes));
   /** @type {Column<MemoryUse>[]} */
   const columns = [
@@ -29,7 +29,7 @@ function rankMemoryCard() {
         meter(ratio(peak_bytes, highest), "compute"),
       ],
     },
-    figureColumn("At the end", use => use.resident_bytes, formatBytes),
+    figureColumn("Resident", use => use.resident_bytes, formatBytes, "At the last flush"),
     figureColumn("Growth", use => use.growth, formatGrowth),
     figureColumn("Limit", use => use.limit_bytes, formatBytes, "Of its cgroup, or of its host"),
     figureColumn("Available", use => use.available_bytes, formatBytes, "Under that limit"),
@@ -37,7 +37,7 @@ function rankMemoryCard() {
       title: "State",
       value: memoryState,
       cell: use =>
-        el("span", { class: Boolean(use.growing || use.out_of_memory) && "alarm" }, memoryState(use)),
+        el("span", { class: use.growing || use.out_of_memory ? "alarm" : "" }, memoryState(use)),
     },
   ];
   return card(
@@ -49,8 +49,12 @@ function rankMemoryCard() {
 
 function heapCard() {
   const { rows, total } = data.heap;
-  if (rows.length === 0)
-    return absentCard("No allocations", "Run with --plugins heap to see them by call path.");
+  if (rows.length === 0) {
+    return absentCard(
+      "No allocations by call path",
+      "The heap plugin sampled none, or was off; --plugins heap turns it on.",
+    );
+  }
   /** @type {(bytes: Figure) => string} */
   const format = bytes => estimated(formatBytes(bytes));
   /** @type {Column<HeapPath>[]} */

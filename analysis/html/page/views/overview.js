@@ -12,7 +12,7 @@ const LOSS_FAMILIES = [
   ],
   ["transfer", "MPI itself", ["transfer", "small_messages", "polling", "repeated_setup"]],
   ["threads", "Idle threads", ["serial_section", "thread_imbalance"]],
-  ["system", "The machine", ["io", "page_faults", "blocked", "slow_host", "placement", "suspended"]],
+  ["system", "The system", ["io", "page_faults", "blocked", "slow_host", "placement", "suspended"]],
   ["open", "Calls that did not return", ["deadlock", "incomplete"]],
 ];
 
@@ -87,7 +87,7 @@ function accountSegment(part) {
       },
       (part.share ?? 0) > 0.008 * (part.name.length + 2) && part.name,
     ),
-    () => [`${part.name}: ${share}, ${formatEstimate(part.seconds)}`, part.family, partSaving(part)],
+    () => [`${part.name}: ${share}`, formatEstimate(part.seconds), part.family, partSaving(part)],
   );
 }
 
@@ -130,7 +130,7 @@ function accountCard(chosen) {
         "p",
         { class: "note footer" },
         `Under ${100 * LEAST_TILE_SHARE}% each: `,
-        small.flatMap((part, index) => [index > 0 && ", ", el("a", { href: part.address }, part.name)]),
+        small.flatMap(({ address: href, name }, i) => [i > 0 && ", ", el("a", { href }, name)]),
       ),
   );
 }
@@ -263,7 +263,10 @@ function hottestFunctionsCard() {
   const { name, self, selfShare } = functionColumns(measure);
   return card(
     "Hottest functions",
-    [`The program's own and its library calls, by ${measure.name}. `, link("functions", {}, "All functions")],
+    [
+      `The program's own and its library calls, by ${measure.name}. `,
+      link("functions", {}, "All functions"),
+    ],
     dataTable([name, self, selfShare], rows),
   );
 }

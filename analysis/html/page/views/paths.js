@@ -3,7 +3,10 @@
 function drawPathsView() {
   const { rows, total } = data.mpiPaths;
   if (rows.length === 0) return [noMpiCard()];
-  /** @type {(title: string, key: "calls" | "time_s", format: typeof formatCount) => Column<MpiPath>} */
+  /**
+   * @type {(title: string, key: "calls" | "time_s",
+   *   format: (value: Figure) => string) => Column<MpiPath>}
+   */
   const sampled = (title, key, format) => ({
     title,
     style: "number",

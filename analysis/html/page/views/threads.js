@@ -12,6 +12,9 @@ const THREAD_CLOCKS = [
 ];
 
 function threadsCard() {
+  const clocks = THREAD_CLOCKS.filter(
+    ({ key }) => key !== "suspended_s" || data.threads.some(thread => thread[key]),
+  );
   const longest = greatest(data.threads.map(thread => thread.time_s));
   /** @type {Column<Thread>[]} */
   const columns = [
@@ -26,13 +29,13 @@ function threadsCard() {
       value: thread => thread.user_s,
       cell: thread =>
         stackedBar(
-          THREAD_CLOCKS.map(clock => ({ ...clock, value: thread[clock.key] ?? 0 })),
+          clocks.map(clock => ({ ...clock, value: thread[clock.key] ?? 0 })),
           longest,
         ),
     },
     figureColumn("Alive", thread => thread.time_s, formatSeconds),
     figureColumn("In MPI", thread => thread.mpi_s, formatSeconds),
-    ...THREAD_CLOCKS.map(({ key, name }) =>
+    ...clocks.map(({ key, name }) =>
       figureColumn(name, (/** @type {Thread} */ thread) => thread[key], formatSeconds),
     ),
   ];
@@ -40,7 +43,7 @@ function threadsCard() {
     "Threads",
     "By their index within a rank, summed over ranks. " +
       "A thread that spins, in MPI or in OpenMP, is in user mode.",
-    legend(partsLegend(THREAD_CLOCKS)),
+    legend(partsLegend(clocks)),
     dataTable(columns, data.threads, { pageSize: 16 }),
   );
 }

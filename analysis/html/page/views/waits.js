@@ -8,16 +8,16 @@
  */
 function causeText(kept, { cause, functions: ran }) {
   const text = {
-    work: "had more to do",
+    work: "spent longer outside MPI",
     preempted: "was waiting for a CPU",
     suspended: "was suspended",
     waiting: "was itself waiting",
     transfer: "spent longer moving data",
   }[cause];
   if (cause !== "work") return [`${text}.`];
-  if (ran.length === 0) return [`${text}, but no sample shows what.`];
+  if (ran.length === 0) return [`${text}, but no sample shows where.`];
   return [
-    `${text}. Going by the run's samples of such stretches, it ran `,
+    `${text}. Going by the run's samples of such stretches, it was in `,
     ...ran.flatMap(([index, time], place) => [
       place > 0 && ", ",
       functionLink(kept.functions[index].name, kept.functions[index].brief),
@@ -88,6 +88,13 @@ function windowCards(kept, settings) {
   ];
 }
 
+/** @param {Finding} finding */
+function findingTitle(finding) {
+  const name = functions.find(func => func.fullName === finding.function)?.name;
+  const cause = name ? `, ${fitName(name, 200)}` : "";
+  return `${formatEstimate(finding.cost_s)} ${formatKind(finding.kind)}${cause}`;
+}
+
 /** @param {URLSearchParams} settings */
 function drawWaitsView(settings) {
   const chosen =
@@ -105,7 +112,7 @@ function drawWaitsView(settings) {
               href: address("waits", { finding }),
               "aria-current": finding === chosen.finding && "true",
             },
-            `${formatKind(findings[finding].kind)} ${formatEstimate(findings[finding].cost_s)}`,
+            findingTitle(findings[finding]),
           ),
         ),
       ),
