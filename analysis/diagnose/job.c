@@ -94,11 +94,10 @@ static double preempted_working(const struct job *job, int rank)
     return fmin(times->preempted * share, times->useful);
 }
 
-/* A rank that was paused while the others were measured did not have less to do. */
-static bool was_left_out(const struct job *job, const struct profile_rank *rank)
+bool job_leaves_out(const struct profile_rank *rank, double run_time)
 {
-    return measured_time(rank) < LEAST_MEASURED_SHARE * job->run_time &&
-           cell_value(rank->paused) > job->run_time / 2;
+    return measured_time(rank) < LEAST_MEASURED_SHARE * run_time &&
+           cell_value(rank->paused) > run_time / 2;
 }
 
 static int visit_threads(const struct table *threads, int rank, void *user)
@@ -112,7 +111,7 @@ static int visit_threads(const struct table *threads, int rank, void *user)
 
     const struct profile_rank *facts = &job->run->rank[rank];
     double time = measured_time(facts);
-    if (in_mpi < 0 || !facts->measured || time <= 0 || was_left_out(job, facts))
+    if (in_mpi < 0 || !facts->measured || time <= 0 || job_leaves_out(facts, job->run_time))
         return 0;
     times->measured = true;
     struct profile_foreign_time foreign =

@@ -45,6 +45,9 @@ struct job {
 struct job job_measure(profile *run);
 void job_clear(struct job *job);
 
+/* A rank that was paused while the others were measured did not have less to do. */
+bool job_leaves_out(const struct profile_rank *rank, double run_time);
+
 /* Whether so much of MPI went past instr that the time outside it is not known. */
 bool job_bypassed_mpi(const struct job *job);
 

@@ -123,7 +123,8 @@ static void add_pair(json_t *pairs, json_int_t node, int64_t cost)
 
 /* Node, own cost, node, own cost... for the `limit` largest nodes. The other children of a node N
  * become one, under the number -1 - N. */
-static json_t *node_costs(const struct calls *calls, const struct profile_costs *costs, size_t limit)
+static json_t *node_costs(const struct calls *calls, const struct profile_costs *costs,
+                          size_t limit)
 {
     size_t count = calls->page_node_count, used = 0;
     int64_t *own = memory_array(count, sizeof *own), *rest = memory_array(count, sizeof *rest);
@@ -158,7 +159,7 @@ static json_t *rank_costs(const struct calls *calls, const struct measure *measu
     const struct html_source *source = calls->source;
     int ranks = source->run->ranks;
     int count = (int)fmin(fmax(FEWEST_RANK_TREES, (double)room / FEWEST_RANK_NODES),
-                         fmin(MOST_RANK_TREES, ranks));
+                          fmin(MOST_RANK_TREES, ranks));
     size_t *limits = memory_array((size_t)ranks, sizeof *limits);
     for (int i = 0; i < count; i++)
         limits[source->ranks_by_interest[i]] =
@@ -341,6 +342,6 @@ json_t *html_calls(const struct html_source *source, size_t reduction)
     free(calls.page_nodes);
     free(calls.page_parents);
     return JSON_OBJECT({"nodes", nodes}, {"measures", measures}, {"functions", functions},
-                       {"smallerPaths", json_integer(smaller_paths)}, {"overview", overview}, {"paths", path_list},
-                       {"metrics", function_metrics(source->report)});
+                       {"smallerPaths", json_integer(smaller_paths)}, {"overview", overview},
+                       {"paths", path_list}, {"metrics", function_metrics(source->report)});
 }

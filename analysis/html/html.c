@@ -77,7 +77,8 @@ static json_t *gather_data(const struct html_source *source, int rank)
 {
     json_t *data = JSON_OBJECT(
         {"chosenRank", json_integer(rank)}, {"groupSize", json_integer(source->group_size)},
-        {"findings", cut_ranks(html_excerpt(source, "findings", SIZE_MAX), MOST_RANKS_OF_A_FINDING)},
+        {"findings",
+         cut_ranks(html_excerpt(source, "findings", SIZE_MAX), MOST_RANKS_OF_A_FINDING)},
         {"losses", cut_ranks(html_excerpt(source, "losses", MOST_LOSSES), MOST_RANKS_OF_A_LOSS)},
         {"windows", data_windows(source->report)},
         {"quality", html_excerpt(source, "quality", MOST_NOTES)},

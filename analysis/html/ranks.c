@@ -94,9 +94,9 @@ void html_arrange_ranks(struct html_source *source, int chosen_rank)
 }
 
 /* The members of a split of time, which add up to the whole. */
-static const char *const split[] = {"compute_s",     "transfer_s",   "wait_s",
-                                    "unsplit_s",     "open_calls_s", "openmp_wait_s",
-                                    "bypassed_mpi_s", "instr_s",     "suspended_s"};
+static const char *const split[] = {"compute_s",      "transfer_s",   "wait_s",
+                                    "unsplit_s",      "open_calls_s", "openmp_wait_s",
+                                    "bypassed_mpi_s", "instr_s",      "suspended_s"};
 enum { SPLIT_COUNT = sizeof split / sizeof *split };
 
 struct group {

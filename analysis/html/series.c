@@ -1,7 +1,7 @@
 /* Counters and plugin values, in equal slices of time. Each rank's time counts from its own start,
  * since the clocks of hosts may disagree. */
-#include "html/data.h"
 #include "report/series.h"
+#include "html/data.h"
 #include "report/slices.h"
 
 #include <math.h>

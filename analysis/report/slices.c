@@ -14,8 +14,7 @@ struct slicing slicing_of(const struct profile_run *run)
     return (struct slicing){count, wall / count};
 }
 
-void slices_add(double *slices, struct slicing slicing, int64_t start, int64_t end,
-                        double density)
+void slices_add(double *slices, struct slicing slicing, int64_t start, int64_t end, double density)
 {
     double first = fmin(fmax(0, (double)start / slicing.length), slicing.count);
     for (int i = (int)first; i < slicing.count && i * slicing.length < (double)end; i++) {

@@ -155,7 +155,9 @@ class Browser:
     def has_colour(self, name):
         """Whether the view's first canvas has a pixel in that colour of the theme."""
         return self.script("""const canvas = document.querySelector('canvas');
-            const {data} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+            const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d');
+            copy.drawImage(canvas, 0, 0);
+            const {data} = copy.getImageData(0, 0, canvas.width, canvas.height);
             const bytes = new Uint8Array([...themeColour(arguments[0]), 255]);
             return new Uint32Array(data.buffer).includes(new Uint32Array(bytes.buffer)[0])""", name)
 

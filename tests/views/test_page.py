@@ -11,8 +11,7 @@ from views.runs import PLACEHOLDER, write_page
 
 
 def test_every_view_draws(page):
-    empty = [title for title, text in page().all_views().items() if text[:3] == "No "]
-    assert empty == []
+    assert not [title for title, text in page().all_views().items() if text[:3] == "No "]
 
 
 def test_the_checks_would_notice_an_error_or_a_request(browser, page_file):
@@ -48,11 +47,11 @@ def test_a_finding_marks_its_call_site_and_its_cause(page, run):
     """The finding is planted: a loaded machine would rightly be blamed in place of the program."""
     view = page()
     site = next(site for site in run.json["mpi_sites"] if site["function"] == "MPI_Allreduce")
-    view.script("findings.splice(0, Infinity, arguments[0]); data.account.kinds = [];"
-                "data.windows = []; drawView()", {
-        "kind": "late_arrival", "text": "", "cost_s": 1, "saving_s": 1, "ranks": [1],
-        "function": "surplus", "file": site["file"], "line": site["line"], "site": site,
-        "evidence": "mpi_sites"})
+    view.script("findings[0] = arguments[0]; findings.length = 1; data.account.kinds = [];"
+                "data.windows = []; drawView()",
+                {"kind": "late_arrival", "text": "", "cost_s": 1, "saving_s": 1, "ranks": [1],
+                 "function": "surplus", "file": site["file"], "line": site["line"], "site": site,
+                 "evidence": "mpi_sites"})
     for link, marked in [("call site", "MPI_Allreduce"), ("surplus", "surplus"),
                          ("viewed.c", "MPI_Allreduce(&rank"), ("Ranks", "1\t")]:
         view.click(".evidence a", link)

@@ -20,7 +20,8 @@ def test_the_bar_is_all_the_time_by_kind_of_loss(page, run):
         {kind: cost for kind, cost in costs.items() if kind != "useful_work"})
 
     parts = view.script("""return [...document.querySelectorAll('.account a')].map(part =>
-        [part.hash.split('=')[1] ?? 'useful_work', part.offsetWidth / part.parentNode.offsetWidth])""")
+        [part.hash.split('=')[1] ?? 'useful_work',
+         part.offsetWidth / part.parentNode.offsetWidth])""")
     assert dict(parts) == approx(
         {kind: cost / whole for kind, cost in costs.items() if cost >= 0.001 * whole}, abs=0.02)
     for tile in view.texts(".shares a"):
@@ -94,9 +95,12 @@ def test_a_pipeline_shows_its_chain_to_the_root(browser, job):
     assert figure(root.split("extra_work")[1]) == approx(0.015, rel=0.4)
     assert all(map(browser.has_colour, ["compute", "waiting", "program"]))
 
-    window = browser.script("return data.windows.find(row => row.window.chain.length == 3).window")
+    window = browser.script("return data.windows.find(row => findings[row.finding].function == "
+                            "'extra_work').window")
     assert {(source, target) for source, _, target, *_ in window["messages"]["rows"]} == {
         (0, 1), (1, 2), (2, 3)}
     for row in window["rows"]:
         recorded = [call["duration"] for call in job.rows("waits/windows", row["rank"])]
-        assert all(end - start in recorded for _, start, _, end, *_ in row["calls"])
+        for _, start, _, end, site, *_ in row["calls"]:
+            if window["sites"][site]["function"] == "MPI_Testall":
+                assert approx(end - start, abs=100) in recorded

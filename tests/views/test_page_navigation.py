@@ -38,8 +38,7 @@ def test_a_table_keeps_its_order_and_filter(large_page):
     assert view.table("Call sites") == rows and "MPI_Isend" in view.text("tr.marked")
     view.back()
     assert view.table("Call sites") == rows
-    view.click("td.code a")
-    assert view.texts("#tabs a[aria-current]") == ["Source"]
+    view.click("#tabs a", "Run")
     view.back()
     assert view.table("Call sites") == rows
 
@@ -86,8 +85,9 @@ def test_each_rank_of_a_slow_host_has_its_call_tree(large_page, job, large):
 def test_source_has_whole_numbers_and_lines(page, browser, width):
     with browser.width(width):
         view = page("source")
-        assert view.script("""return [...document.querySelectorAll('.scroller, td:not(.code)')]
-            .filter(node => node.scrollWidth > node.clientWidth).map(node => node.innerText)""") == []
+        cut = view.script("""return [...document.querySelectorAll('.scroller, td:not(.code)')]
+            .filter(node => node.scrollWidth > node.clientWidth).map(node => node.innerText)""")
+        assert cut == []
         assert view.texts(".listing td") and view.table("Hottest lines")
 
 

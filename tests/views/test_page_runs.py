@@ -34,7 +34,7 @@ def test_a_deadlock_shows_its_open_call_while_it_runs_and_afterwards(browser, jo
 
 def test_regions_nest_in_any_order_and_other_tables_agree_with_the_json(browser, job):
     job.mpirun(build_reported(job), 40, 10, 5, *"abcdefghijkl",
-               env={"INSTR_PLUGINS": f"{build_orchard(job)},heap"})
+               env={"INSTR_PLUGINS": build_orchard(job)})
     report = job.report()
     view = browser.open(write_page(job, "instr-results"))
     view.all_views()
@@ -68,8 +68,8 @@ def test_regions_nest_in_any_order_and_other_tables_agree_with_the_json(browser,
 
 
 def test_memory_by_rank_and_by_call_path(browser, job):
-    job.mpirun(job.build("memory/growth.cpp"), 0.3, "blocks", "churn",
-               env={"INSTR_PLUGINS": "heap"})
+    job.mpirun(job.installation.instr, "run", "--plugins", "heap", job.build("memory/growth.cpp"),
+               0.3, "blocks", "churn", preload=False)
     report = job.report()
     view = browser.open(write_page(job, "instr-results"), "memory")
     assert {int(row["Rank"]): figure(row["Peak"]) for row in view.table("Memory by rank")} == {

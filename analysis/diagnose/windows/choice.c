@@ -38,9 +38,11 @@ static enum part delay_main_part(const struct delay *delay)
 static struct window_step step_of(const struct timeline *timeline, int32_t call,
                                   const struct delay *delay)
 {
-    static const char *const causes[PART_COUNT] = {
-        [PART_WORK] = "work",       [PART_PREEMPTED] = "preempted", [PART_SUSPENDED] = "suspended",
-        [PART_WAITING] = "waiting", [PART_TRANSFER] = "transfer"};
+    static const char *const causes[PART_COUNT] = {[PART_WORK] = "work",
+                                                   [PART_PREEMPTED] = "preempted",
+                                                   [PART_SUSPENDED] = "suspended",
+                                                   [PART_WAITING] = "waiting",
+                                                   [PART_TRANSFER] = "transfer"};
     if (!delay)
         return (struct window_step){call, .until = timeline->calls[call].release};
     return (struct window_step){call,        delay,        delay->until,
@@ -208,7 +210,8 @@ static void follow_chain(const struct windows *self, struct window_step root, st
 /* ---- The threads ---- */
 
 /* How many of a thread's calls began by then. */
-static int32_t calls_until(const struct timeline *timeline, const struct thread *thread, double time)
+static int32_t calls_until(const struct timeline *timeline, const struct thread *thread,
+                           double time)
 {
     int32_t low = 0, high = thread->call_count;
     while (low < high) {

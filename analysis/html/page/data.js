@@ -226,7 +226,8 @@
  * @property {number} groupSize
  * @property {Excerpt<Finding>} findings
  * @property {Excerpt<Loss>} losses
- * @property {{total_s: number, useful_s: number, lost_s: number, kinds: LossKind[]}} account
+ * @property {Record<"ranks" | "total_s" | "useful_s" | "lost_s", number> &
+ *   {kinds: LossKind[]}} account
  * @property {{finding: number, window: KeptWindow | null}[]} windows for the findings on waiting
  * @property {Efficiency} efficiency
  * @property {Split & Record<"wait_instances" | "before_init_s" | "finalize_s" | "children_cpu_s" |

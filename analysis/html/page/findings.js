@@ -48,7 +48,7 @@ function evidenceLinks(finding) {
         link("ranks", { ranks }, evidence === "positions" ? "Open calls" : "Ranks"),
     ],
     [["placement"], evidence === "placement" && link("placement", { ranks }, "Placement")],
-    [["parallel_regions"], evidence === "parallel_regions" && link("threads", {}, "Parallel regions")],
+    [["parallel_regions"], evidence === "parallel_regions" && link("threads", {}, "Threads")],
     [["memory"], evidence === "memory" && link("memory", {}, "Memory")],
     [["losses"], finding.kind === "io" && data.files.total > 0 && link("files", {}, "Files")],
     [["quality"], evidence === "quality" && link("run", {}, "Data quality")],

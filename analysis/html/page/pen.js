@@ -65,13 +65,14 @@ class Pen {
     this.context.fillText(text, x + width / 2, y + 0.5);
   }
 
-  /** @type {(from: number[], to: number[], isBold: boolean) => void} */
-  arrow([fromX, fromY], [toX, toY], isBold) {
+  /** @type {(from: number[], to: number[], opacity: number) => void} an opaque one is bold */
+  arrow([fromX, fromY], [toX, toY], opacity) {
     const { context } = this;
+    const isBold = opacity === 1;
     const angle = Math.atan2(toY - fromY, toX - fromX),
       head = isBold ? 11 : 6;
     context.strokeStyle = context.fillStyle = this.colour("text");
-    context.globalAlpha = isBold ? 1 : 0.5;
+    context.globalAlpha = opacity;
     context.lineWidth = isBold ? 2.5 : 1;
     context.beginPath();
     context.moveTo(fromX, fromY);

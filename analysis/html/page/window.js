@@ -318,14 +318,14 @@ class WindowChart {
    * @param {Pen} pen
    * @param {[row: number, time: number]} from
    * @param {[row: number, time: number]} to
-   * @param {boolean} isBold
+   * @param {number} opacity
    */
-  paintArrow(pen, [fromRow, fromTime], [toRow, toTime], isBold) {
+  paintArrow(pen, [fromRow, fromTime], [toRow, toTime], opacity) {
     const inset = fromRow < toRow ? CALL_LANE - 4 : 4;
     pen.arrow(
       [this.x(fromTime), this.y(fromRow) + inset],
       [this.x(toTime), this.y(toRow) + CALL_LANE - inset],
-      isBold,
+      opacity,
     );
   }
 
@@ -334,7 +334,7 @@ class WindowChart {
     const { chain } = this.kept;
     for (const { row, start, until, late } of chain) {
       pen.frame(this.x(start), this.x(until), this.y(row), CALL_LANE);
-      if (late) this.paintArrow(pen, [late.row, until], [row, until], true);
+      if (late) this.paintArrow(pen, [late.row, until], [row, until], 1);
     }
     const { late, until } = chain[chain.length - 1] ?? {};
     if (late) {
@@ -373,9 +373,11 @@ class WindowChart {
     const pen = new Pen(context);
     this.width = pen.width;
     this.kept.rows.forEach((_, row) => this.paintRow(pen, row));
-    for (const [from, sent, to, received] of this.kept.messages.rows)
-      if (received >= this.from && sent <= this.to && sent >= this.kept.start)
-        this.paintArrow(pen, [from, sent], [to, received], false);
+    const messages = this.kept.messages.rows.filter(
+      ([, sent, , received]) => received >= this.from && sent <= this.to && sent >= this.kept.start,
+    );
+    for (const [from, sent, to, received] of messages)
+      this.paintArrow(pen, [from, sent], [to, received], messages.length > 40 ? 0.22 : 0.5);
     this.paintChain(pen);
     this.drawTicks();
   }
@@ -418,7 +420,7 @@ class WindowChart {
         ["var(--transfer)", "MPI transfer"],
         ["var(--unsplit)", "MPI, not split"],
         ["var(--system)", "Without a CPU"],
-        ["var(--hatch)", "Not kept"],
+        ["var(--hatch)", "Outside the window"],
         ["var(--text)", "The chain; thin arrows are messages"],
       ]),
     ];

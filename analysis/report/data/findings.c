@@ -1,4 +1,5 @@
 /* The findings, and the account that they come from. */
+#include "diagnose/job.h"
 #include "report/data/data.h"
 #include "report/wording.h"
 
@@ -63,14 +64,17 @@ static bool is_waiting_for_work(const char *kind)
     return string_starts_with_any(kind, kinds);
 }
 
-/* All waiting for one function is one finding, which has the kind of most of it. */
+/* All waiting for one function is one finding, which has the kind of most of it. It also stands for
+ * what the late ranks lose there themselves. */
 static bool is_about(const json_t *finding, const json_t *loss)
 {
-    const char *kind = text_at(loss, "kind");
+    static const char *const own_kinds[] = {"io", "page_faults", "blocked", NULL};
+    const char *kind = text_at(loss, "kind"), *function = text_at(loss, "function");
     if (strcmp(text_at(finding, "kind"), kind) == 0)
         return true;
-    return is_waiting_for_work(kind) && is_waiting_for_work(text_at(finding, "kind")) &&
-           strcmp(text_at(finding, "function"), text_at(loss, "function")) == 0;
+    return (is_waiting_for_work(kind) || (*function && string_starts_with_any(kind, own_kinds))) &&
+           is_waiting_for_work(text_at(finding, "kind")) &&
+           strcmp(text_at(finding, "function"), function) == 0;
 }
 
 static json_t *kind_row(struct report *report, const char *kind, double all)
@@ -99,7 +103,10 @@ json_t *data_account(struct report *report)
     for (int rank = 0; rank < run->ranks; rank++)
         longest = fmax(longest, cell_seconds(run->rank[rank].wall) -
                                     fmax(cell_seconds(run->rank[rank].paused), 0));
-    double all = longest * run->ranks_measured;
+    int ranks = 0;
+    for (int rank = 0; rank < run->ranks; rank++)
+        ranks += run->rank[rank].measured && !job_leaves_out(&run->rank[rank], longest * 1e9);
+    double all = longest * ranks;
     struct keyset seen = {.width = 1};
     json_t *kinds = json_array();
     EACH_JSON (loss, report_get(report, "losses")) {
@@ -109,6 +116,7 @@ json_t *data_account(struct report *report)
             json_array_append_new(kinds, kind_row(report, text_at(loss, "kind"), all));
     }
     keyset_clear(&seen);
-    return JSON_OBJECT({"total_s", json_figure(all)}, {"useful_s", json_figure(fmax(all - lost, 0))},
+    return JSON_OBJECT({"ranks", json_integer(ranks)}, {"total_s", json_figure(all)},
+                       {"useful_s", json_figure(fmax(all - lost, 0))},
                        {"lost_s", json_figure(lost)}, {"kinds", data_sort(kinds, "cost_s")});
 }

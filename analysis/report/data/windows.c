@@ -55,7 +55,8 @@ static json_t *calls_json(struct writer *self, const struct window_thread *threa
                                  time_json(self, call->start),
                                  call->is_matched ? time_json(self, call->release) : json_null(),
                                  time_json(self, call->end), number_in(&self->sites, call->site),
-                                 length_json(call->preempted + call->suspended), length_json(call->stalled)));
+                                 length_json(call->preempted + call->suspended),
+                                 length_json(call->stalled)));
     }
     return calls;
 }
@@ -92,7 +93,8 @@ static json_t *rows_json(struct writer *self)
     return rows;
 }
 
-static void add_message(const struct writer *self, json_t *messages, const struct operation *receive)
+static void add_message(const struct writer *self, json_t *messages,
+                        const struct operation *receive)
 {
     const struct timeline *timeline = self->timeline;
     bool is_receive =
@@ -103,11 +105,10 @@ static void add_message(const struct writer *self, json_t *messages, const struc
     int from = row_of(self, send->call);
     if (from != NONE)
         json_array_append_new(
-            messages,
-            json_pack("[ioioo]", from, time_json(self, timeline->calls[send->call].start),
-                      row_of(self, receive->call),
-                      time_json(self, timeline->calls[receive->call].end),
-                      length_json(fmaxf(send->size, receive->size))));
+            messages, json_pack("[ioioo]", from, time_json(self, timeline->calls[send->call].start),
+                                row_of(self, receive->call),
+                                time_json(self, timeline->calls[receive->call].end),
+                                length_json(fmaxf(send->size, receive->size))));
 }
 
 /* Those between the threads that are shown. Where they are too many, every row keeps its share. */
@@ -127,15 +128,22 @@ static json_t *messages_json(const struct writer *self, size_t *total)
     return kept;
 }
 
+/* The finding's own function comes first. */
 static json_t *late_work_json(struct writer *self, const struct delay *delay)
 {
+    const struct profile_code *code = profile_code(self->report->profile);
+    const char *named = self->window.function;
     size_t count;
-    struct work *work = windows_late_work(self->windows, delay, self->window.function, &count);
+    struct work *work = windows_late_work(self->windows, delay, named, &count);
     json_t *list = json_array();
-    for (size_t i = 0;
-         i < count && i < MOST_LATE_FUNCTIONS && work[i].time >= LEAST_SHARE * work->time; i++)
-        json_array_append_new(list, json_pack("[Io]", number_in(&self->nodes, work[i].node),
-                                              length_json(work[i].time)));
+    for (size_t i = 0; i < count; i++) {
+        const char *name = code->functions[code->nodes[work[i].node].function].name;
+        bool is_named = named && strcmp(name, named) == 0;
+        if (is_named || (i < MOST_LATE_FUNCTIONS && work[i].time >= LEAST_SHARE * work->time))
+            json_array_insert_new(list, is_named ? 0 : json_array_size(list),
+                                  json_pack("[Io]", number_in(&self->nodes, work[i].node),
+                                            length_json(work[i].time)));
+    }
     free(work);
     return list;
 }
@@ -158,13 +166,11 @@ static json_t *chain_json(struct writer *self)
         const struct call *call = &self->timeline->calls[step->call];
         if (row_of(self, step->call) != NONE)
             json_array_append_new(
-                chain,
-                JSON_OBJECT(
-                    {"row", json_integer(row_of(self, step->call))},
-                    {"site", json_integer(number_in(&self->sites, call->site))},
-                    {"start", time_json(self, call->start)},
-                    {"until", time_json(self, step->until)},
-                    {"late", late_json(self, step)}));
+                chain, JSON_OBJECT({"row", json_integer(row_of(self, step->call))},
+                                   {"site", json_integer(number_in(&self->sites, call->site))},
+                                   {"start", time_json(self, call->start)},
+                                   {"until", time_json(self, step->until)},
+                                   {"late", late_json(self, step)}));
     }
     return chain;
 }
@@ -196,10 +202,9 @@ static json_t *functions_json(const struct writer *self)
             json_array_insert_new(
                 callers, 0,
                 json_text(name_brief_kept(code->functions[code->nodes[at].function].name)));
-        json_array_append_new(functions,
-                              JSON_OBJECT({"name", json_text(name)},
-                                          {"brief", json_text(name_brief_kept(name))},
-                                          {"callers", callers}));
+        json_array_append_new(functions, JSON_OBJECT({"name", json_text(name)},
+                                                     {"brief", json_text(name_brief_kept(name))},
+                                                     {"callers", callers}));
     }
     return functions;
 }
@@ -213,7 +218,8 @@ static json_t *window_json(struct writer *self)
         {"at_s", json_figure(fmax(window->chain_start, 0) / 1e9)},
         {"length", time_json(self, window->chain_end)}, {"start", time_json(self, window->start)},
         {"end", time_json(self, window->end)},
-        {"messages", JSON_OBJECT({"rows", messages}, {"total", json_cell((int64_t)message_count)})});
+        {"messages",
+         JSON_OBJECT({"rows", messages}, {"total", json_cell((int64_t)message_count)})});
     json_put(result, "rows", rows_json(self));
     json_put(result, "chain", chain_json(self));
     json_put(result, "sites", sites_json(self));

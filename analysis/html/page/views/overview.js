@@ -7,7 +7,7 @@
 const LOSS_FAMILIES = [
   [
     "waiting",
-    "Waiting for other ranks",
+    "Waiting for others",
     ["late_arrival", "late_sender", "late_receiver", "lock_contention", "load_imbalance"],
   ],
   ["transfer", "MPI itself", ["transfer", "small_messages", "polling", "repeated_setup"]],
@@ -26,7 +26,7 @@ const LEAST_TILE_SHARE = 0.01;
  * @property {string} colour
  * @property {number} seconds
  * @property {Figure} share
- * @property {Finding[]} findings
+ * @property {Finding[]} findings those that are mostly of this kind
  * @property {string} address
  * @property {boolean} isChosen
  */
@@ -55,7 +55,7 @@ function accountParts(chosen) {
       colour: family?.[0] ?? "boundary",
       seconds: row.cost_s,
       share: row.share,
-      findings: row.findings.map(index => findings[index]),
+      findings: row.findings.map(at => findings[at]).filter(({ kind }) => kind === row.kind),
       address: address("overview", { loss: row === chosen ? null : row.kind }),
       isChosen: row === chosen,
     };
@@ -117,7 +117,7 @@ function accountCard(chosen) {
   return card(
     "Where the time went",
     `All ranks' time is ${formatSeconds(data.account.total_s)}: the longest rank's, times ` +
-      `${counted(data.run.ranks_measured, "measured rank")}. Choose a part for its causes.` +
+      `${counted(data.account.ranks, "measured rank")}. Choose a part for its causes.` +
       timeBesides(),
     el(
       "div",
