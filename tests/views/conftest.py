@@ -24,16 +24,16 @@ def large(installation):
 
 
 @pytest.fixture(scope="session")
-def chromium():
+def browser():
     with Browser() as started:
         yield started
 
 
 @pytest.fixture
-def browser(chromium):
+def no_complaints(browser):
     """Fails the test on a console message or a request."""
-    yield chromium
-    assert chromium.complaints() == []
+    yield
+    assert browser.complaints() == []
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,8 @@ from harness import SOURCE
 from views.browser import VIEWS, figure, share, shown_as
 from views.runs import PLACEHOLDER, write_page
 
+pytestmark = pytest.mark.usefixtures("no_complaints")
+
 
 def test_every_view_draws(page):
     assert not [title for title, text in page().all_views().items() if text[:3] == "No "]
@@ -60,7 +62,7 @@ def test_a_finding_marks_its_call_site_and_its_cause(page, run):
 
 
 def test_functions_agree_with_the_json_and_sort_and_filter(page, run):
-    view = page("functions")
+    view = page("functions?measure=cpu-time")
     rows = {row["Function"]: row for row in view.table("Functions")}
     for name in ["burn", "heavy", "descend", "MPI_Allreduce"]:
         assert figure(rows[name]["Own"]) == shown_as(run.function(name)["self_s"])
@@ -77,7 +79,7 @@ def test_functions_agree_with_the_json_and_sort_and_filter(page, run):
 
 
 def test_flame_graph_zooms_searches_and_turns_over(page, run):
-    view = page("flame")
+    view = page("flame?measure=cpu-time")
     whole = sum(row["weight"] for row in run.job.rows("sampler/profile", path=run.profile)
                 if row["event"] == "cpu-time") / 1e9
     heavy = run.function("heavy")["total_s"] / whole
@@ -170,7 +172,8 @@ def test_mpi_agrees_with_the_json(page, run):
 def test_source_shows_the_hottest_line(page, run):
     view = page("source")
     hottest = run.json["lines"][0]
-    assert figure(view.table("Hottest lines")[0]["Own"]) == shown_as(hottest["self_s"])
+    own = hottest["self_wall_s" if "By wall-time" in view.text("main") else "self_s"]
+    assert figure(view.table("Hottest lines")[0]["Own"]) == shown_as(own)
     with open(hottest["file"]) as source:
         assert source.readlines()[hottest["line"] - 1].strip() in view.text(".listing .marked")
 

@@ -1,11 +1,14 @@
 """The page's account, and the kept window behind each finding on waiting."""
 import collections
 
+import pytest
 from pytest import approx
 
 from harness import statistical
 from views.browser import figure, shown_as
 from views.runs import write_page
+
+pytestmark = pytest.mark.usefixtures("no_complaints")
 
 
 def test_the_bar_is_all_the_time_by_kind_of_loss(page, run):

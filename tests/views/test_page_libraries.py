@@ -19,3 +19,4 @@ def test_the_page_shows_library_calls_libraries_and_namesakes(job, browser):
         == [("libblas.so.3", 0.6, str(run.library)), ("app", 0.4, str(run.app))]
     browser.click("td a", "libblas.so.3")
     assert [row["Function"] for row in browser.table("Functions")] == ["inner_loop", "multiply"]
+    assert browser.complaints() == []

@@ -6,6 +6,8 @@ from merge import rank_files
 from views.browser import figure, share, shown_as
 from views.runs import write_page
 
+pytestmark = pytest.mark.usefixtures("no_complaints")
+
 
 def test_a_zoom_outlasts_reopening_flipping_and_going_back(page):
     view = page("flame")

@@ -1,10 +1,13 @@
 """The page on real runs of other kinds: hung, with regions and plugins, and with OpenMP."""
+import pytest
 from pytest import approx
 
 from harness.job import kill_session
 from report.reporting import build_orchard, build_reported, line_of, status_when
 from views.browser import figure, shown_as
 from views.runs import write_page
+
+pytestmark = pytest.mark.usefixtures("no_complaints")
 
 
 def test_a_deadlock_shows_its_open_call_while_it_runs_and_afterwards(browser, job):

@@ -1,5 +1,6 @@
 /* Chooses a typical wait of a finding, its chain, and the threads and calls to show with them. */
 #include "diagnose/windows/private.h"
+#include "schema/waits.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
@@ -282,6 +283,9 @@ static void choose_threads(const struct timeline *timeline, struct window *windo
 
 bool windows_choose(struct windows *self, const struct finding *finding, struct window *window)
 {
+    /* Windows that were made from the single instances of instr 1.0 have no real times. */
+    if (profile_schema(self->job.profile, WAITS_SEGMENT_SAMPLES))
+        return false;
     struct candidates found = find_candidates(self, finding);
     if (!found.count)
         return false;

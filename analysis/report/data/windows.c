@@ -236,7 +236,8 @@ json_t *data_windows(struct report *report)
     json_t *rows = json_array();
     for (size_t i = 0; diagnosis && i < diagnosis->finding_count; i++) {
         const struct finding *finding = &diagnosis->findings[i];
-        if (!finding_is_of_waiting(finding) || json_array_size(rows) == MOST_WINDOWS)
+        if (report->run->ranks < 2 || !finding_is_of_waiting(finding) ||
+            json_array_size(rows) == MOST_WINDOWS)
             continue;
         self.windows = self.windows ? self.windows : windows_create(report->profile);
         self.timeline = windows_timeline(self.windows);

@@ -122,7 +122,7 @@ function drawWaitsView(settings) {
       : [
           absentCard(
             "No kept window holds such a wait",
-            "The finding rests on the ranks' totals. Measure a shorter part of the run to see it.",
+            "The finding rests on the ranks' totals. A shorter run keeps more of its calls.",
           ),
         ]),
   ];
