@@ -5,22 +5,30 @@
 
 #include <stdlib.h>
 
-/* Samples are stamped by their own host's clock, so the calls' times by that clock are kept too. */
+/* Samples are stamped by their own host's clock, so the calls' times by that clock are needed too.
+ * The timeline of a job on one host has those, as nothing is aligned there. */
 static void read_timeline(struct windows *self)
 {
+    struct profile_run one_host = *self->job.run;
+    struct job unaligned = self->job;
+    one_host.hosts = 1;
+    unaligned.run = &one_host;
     struct timeline *timeline = &self->account.timeline;
-    *timeline = (struct timeline){&self->job,
-                                  {.width = 2},
-                                  .operations = memory_array(0, sizeof *timeline->operations),
-                                  .arrivals = memory_array(0, sizeof *timeline->arrivals),
-                                  .postings = GROUPS_OF(int32_t, 2)};
-    timeline_load(timeline);
-    self->recorded_starts = memory_array(timeline->call_count, sizeof *self->recorded_starts);
-    for (size_t i = 0; i < timeline->call_count; i++)
+    *timeline = timeline_create(&unaligned);
+    timeline->job = &self->job;
+    size_t count = timeline->call_count;
+    self->recorded_starts = memory_array(count, sizeof *self->recorded_starts);
+    for (size_t i = 0; i < count; i++)
         self->recorded_starts[i] = timeline->calls[i].start;
-    timeline_match(timeline);
-    timeline_align_clocks(timeline);
-    timeline_find_releases(timeline);
+    if (self->job.run->hosts <= 1)
+        return;
+    timeline_clear(timeline);
+    *timeline = timeline_create(&self->job);
+    /* A trace may have grown meanwhile. */
+    if (timeline->call_count != count) {
+        free(self->recorded_starts);
+        self->recorded_starts = NULL;
+    }
 }
 
 static void find_last_delays(struct windows *self)

@@ -38,7 +38,7 @@ static void add_sample(struct sampled *self, double recorded, double weight, int
     const struct timeline *timeline = &self->windows->account.timeline;
     const double *starts = self->windows->recorded_starts;
     int32_t next = self->thread->first;
-    if (recorded > starts[self->thread->end - 1])
+    if (!starts || recorded > starts[self->thread->end - 1])
         return;
     while (starts[next] < recorded)
         next++;
