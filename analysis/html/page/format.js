@@ -54,7 +54,8 @@ function formatCount(count) {
 /** @param {Figure} fraction */
 function formatPercent(fraction) {
   if (fraction === null) return NOT_MEASURED;
-  return fraction > 0 && fraction < 0.0005 ? "<0.1%" : `${(100 * fraction).toFixed(1)}%`;
+  if (Math.abs(fraction) < 0.0005) return fraction > 0 ? "<0.1%" : "0.0%";
+  return `${(100 * fraction).toFixed(1)}%`;
 }
 
 /**
@@ -75,7 +76,7 @@ function formatValue(value, unit) {
  * @param {string} text
  */
 function estimated(text) {
-  return text === NOT_MEASURED ? text : `≈\u2009${text}`;
+  return text === NOT_MEASURED ? text : `≈\u202f${text}`;
 }
 
 /** @param {Figure} seconds */
@@ -123,6 +124,18 @@ function parseList(list) {
   );
 }
 
+/** @param {{ranks: number[], rankCount: number}} row */
+function formatRanks({ ranks, rankCount }) {
+  const runs = formatList(ranks).split(",");
+  if (runs.length <= 6 && ranks.length === rankCount) return runs.join(",");
+  return `${runs.slice(0, 6).join(",")}… (${counted(rankCount, "rank")})`;
+}
+
+/** @param {string} kind such as "late_sender" */
+function formatKind(kind) {
+  return kind === "io" ? "file access" : kind.replace(/_/g, " ");
+}
+
 /** @param {Group} group */
 function groupName({ first, last }) {
   return first === last ? `rank ${first}` : `ranks ${first}–${last}`;
@@ -145,4 +158,15 @@ function groupingNote() {
 function formatPlace(file, line) {
   if (!file) return "";
   return file.slice(file.lastIndexOf("/") + 1) + (line ? `:${line}` : "");
+}
+
+/**
+ * Gives up outer namespaces until a name fits.
+ * @param {string} name
+ * @param {number} pixels
+ */
+function fitName(name, pixels) {
+  const outermost = /^\w+::/;
+  while (7 * name.length > pixels && outermost.test(name)) name = name.replace(outermost, "");
+  return name;
 }
