@@ -11,6 +11,7 @@ from diagnose.runs import run
 from harness import assert_rate
 
 LAMMPS = Path("/usr/share/lammps/examples")
+OPENFOAM = Path("/usr/share/doc/openfoam-examples/examples/incompressible/simpleFoam/pitzDaily")
 
 
 @pytest.fixture
@@ -66,9 +67,16 @@ def test_waiting_in_lammps(job, lammps):
 
 
 def test_waiting_in_openfoam(job):
-    if not has_openfoam(job):
+    if not shutil.which("simpleFoam") or not OPENFOAM.is_dir() or job.installation.is_mpich:
         pytest.skip("needs Open MPI, and Debian's openfoam and openfoam-examples")
-    env = prepare_openfoam(job, steps=200)
+    env = {"WM_PROJECT_DIR": "/usr/share/openfoam"}
+    job.run("sh", "-ec", f"""
+        cp -r {OPENFOAM}/. .
+        find . -name '*.gz' -exec gunzip {{}} +
+        sed -i -e '/^functions/,$d' -e 's/^endTime .*/endTime 200;/' system/controlDict
+        echo 'FoamFile {{ version 2.0; format ascii; class dictionary; object decomposeParDict; }}
+              numberOfSubdomains 2; method simple; coeffs {{ n (2 1 1); }}' >system/decomposeParDict
+        blockMesh && decomposePar""", env=env)
 
     def check():
         report = run(job, "simpleFoam", "-parallel", env=env, preload=trace.preload(job))[1]
