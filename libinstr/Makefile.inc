@@ -31,7 +31,8 @@ pkginclude_HEADERS += \
 	libinstr/include/instr/service_mpi.h \
 	libinstr/include/instr/service_mpit.h \
 	libinstr/include/instr/service_openmp.h \
-	libinstr/include/instr/service_sampling.h
+	libinstr/include/instr/service_sampling.h \
+	libinstr/include/instr/service_trace.h
 
 include libinstr/base/Makefile.inc
 include libinstr/catalog/Makefile.inc

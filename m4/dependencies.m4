@@ -43,6 +43,14 @@ AC_DEFUN([INSTR_CHECK_DEPENDENCIES], [
   AC_CHECK_LIB([stdc++], [__cxa_demangle], [AC_SUBST([DEMANGLE_LIBS], [-lstdc++])],
     [INSTR_MISSING([libstdc++, to demangle names], [g++], [gcc-c++])])
 
+  AC_ARG_WITH([otf2], [AS_HELP_STRING([--without-otf2], [leave out the export to OTF2])])
+  AS_IF([test "x$with_otf2" != xno], [PKG_CHECK_MODULES([OTF2], [otf2 >= 3.0], [have_otf2=yes],
+    [AS_IF([test "x$with_otf2" = xyes],
+      [INSTR_MISSING([OTF2 3.0 or later], [libotf2-trace-dev], [otf2-devel])],
+      [AC_MSG_WARN([the export to OTF2 needs OTF2 3.0: install libotf2-trace-dev or otf2-devel])])])])
+  AS_IF([test "x$have_otf2" = xyes], [AC_DEFINE([HAVE_OTF2], [1], [Whether libotf2 is there.])])
+  AM_CONDITIONAL([HAVE_OTF2], [test "x$have_otf2" = xyes])
+
   dnl The system's Python comes first: it is the one that sees the distribution's modules.
   AC_ARG_VAR([PYTHON], [Python 3, for the wrapper generator and the tests])
   AC_PATH_PROG([PYTHON], [python3], [], [/usr/bin:$PATH])

@@ -16,6 +16,7 @@ PLUGIN_LINK = -module -avoid-version -shared -Wl,-z,now
 include plugins/counters/Makefile.inc
 include plugins/sampler/Makefile.inc
 include plugins/mpi/Makefile.inc
+include plugins/trace/Makefile.inc
 include plugins/waits/Makefile.inc
 include plugins/os/Makefile.inc
 include plugins/python/Makefile.inc

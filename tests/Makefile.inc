@@ -49,6 +49,7 @@ include tests/merge/Makefile.inc
 include tests/diagnose/Makefile.inc
 include tests/report/Makefile.inc
 include tests/views/Makefile.inc
+include tests/trace/Makefile.inc
 include tests/session/Makefile.inc
 include tests/harmless/Makefile.inc
 include tests/wall/Makefile.inc

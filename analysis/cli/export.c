@@ -2,7 +2,9 @@
 #include "base/ranges.h"
 #include "cli/reading.h"
 #include "store/memory.h"
+#include "store/path.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -18,7 +20,8 @@ static const char help[] =
     "\n"
     "  -f, --format FORMAT  pprof      for go tool pprof\n"
     "                       folded     for flamegraph.pl and speedscope; time in microseconds\n"
-    "                       perfetto   for ui.perfetto.dev: samples, regions and counters in time\n"
+    "                       perfetto   for ui.perfetto.dev: calls, messages and samples in time\n"
+    "                       otf2       for Vampir and ViTE: MPI calls and regions; -o is a folder\n"
     "                       callgrind  for KCachegrind and callgrind_annotate\n"
     "                       gmon       for gprof\n"
     "  -o, --output FILE    where to write; - or nothing for standard output\n"
@@ -32,11 +35,12 @@ static const char help[] =
     "  instr export --format pprof -o run.pb.gz && go tool pprof -top run.pb.gz\n"
     "  instr export --format folded --event page-faults | flamegraph.pl > faults.svg\n"
     "  instr export profile.h5 --format perfetto --rank 0-15 -o trace.json\n"
+    "  instr export --format otf2 -o trace && vite trace/traces.otf2\n"
     "  instr export --format gmon -o gmon.out && gprof -p ./app gmon.out\n";
 
-enum format { PPROF, FOLDED, PERFETTO, CALLGRIND, GMON };
+enum format { PPROF, FOLDED, PERFETTO, CALLGRIND, GMON, OTF2 };
 static const char *const format_names[] = {"pprof",     "folded", "perfetto",
-                                           "callgrind", "gmon",   NULL};
+                                           "callgrind", "gmon", "otf2", NULL};
 static int (*const writers[])(const struct export_request *, FILE *) = {
     export_pprof, export_folded, export_perfetto, export_callgrind, export_gmon};
 
@@ -53,6 +57,10 @@ static int check_arguments(const struct arguments *given)
     bool to_stdout = !given->output || strcmp(given->output, "-") == 0;
     if (given->module && given->format != GMON)
         return cli_bad_usage("export", "--module is only for --format gmon");
+    if (given->format == OTF2)
+        return given->event ? cli_bad_usage("export", "otf2 holds no samples; leave out --event")
+               : to_stdout  ? cli_bad_usage("export", "otf2 is several files; name a folder with -o")
+                            : CLI_GO_ON;
     if (given->event && given->format == PERFETTO)
         return cli_bad_usage("export", "a perfetto trace holds every event; leave out --event");
     if (to_stdout && isatty(STDOUT_FILENO) && (given->format == PPROF || given->format == GMON))
@@ -159,7 +167,7 @@ static void thin_ranks(struct export_request *request)
 
 static int choose_measure(struct export_request *request, const struct arguments *given)
 {
-    if (given->format == PERFETTO)
+    if (given->format == PERFETTO || given->format == OTF2)
         return CLI_DONE;
     request->measures = measures_of(request->report);
     if (report_failure(request->report))
@@ -173,8 +181,46 @@ static int choose_measure(struct export_request *request, const struct arguments
     return request->chosen ? CLI_DONE : cli_bad_usage("export", "%s", instr_last_error());
 }
 
+#ifdef HAVE_OTF2
+static void remove_file(const char *path, bool is_folder, void *unused)
+{
+    (void)is_folder, (void)unused;
+    unlink(path);
+}
+
+/* An archive is never written over, as it may be another tool's only copy. */
+static int write_archive(const struct export_request *request, const char *folder)
+{
+    const char *stem = memory_format("%s/" OTF2_NAME, folder);
+    const char *parts[] = {memory_format("%s.otf2", stem), memory_format("%s.def", stem), stem};
+    struct stat entry;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        if (lstat(parts[i], &entry) == 0)
+            return cli_fail("%s exists; remove that archive, or name another folder", parts[i]);
+    bool is_new = mkdir(folder, 0777) == 0;
+    if ((!is_new && errno != EEXIST) || access(memory_format("%s/.", folder), W_OK) != 0)
+        return cli_fail("cannot write in %s: %s", folder, strerror(errno));
+    int status = export_otf2(request, folder) < 0 ? cli_fail_as_noted() : CLI_DONE;
+    if (status == CLI_DONE && !report_failure(request->report))
+        return CLI_DONE;
+    folder_list(stem, remove_file, NULL);
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        remove(parts[i]);
+    if (is_new)
+        rmdir(folder);
+    return CLI_FAILED;
+}
+#else
+static int write_archive(const struct export_request *request, const char *folder)
+{
+    (void)request, (void)folder;
+    return cli_fail("this instr was built without OTF2; install libotf2-trace-dev (Debian, Ubuntu) "
+                    "or otf2-devel (Fedora, RHEL) and run configure again, or use --format perfetto");
+}
+#endif
+
 /* A failed export leaves no file that could be taken for a good one. */
-static int write_export(const struct export_request *request, const struct arguments *given)
+static int write_file(const struct export_request *request, const struct arguments *given)
 {
     FILE *output = cli_open_output(given->output);
     if (!output)
@@ -187,9 +233,6 @@ static int write_export(const struct export_request *request, const struct argum
         status = CLI_FAILED;
     if (status != CLI_DONE && is_file)
         unlink(given->output);
-    if (status == CLI_DONE && !profile_run(request->run)->complete)
-        fprintf(stderr, "instr: this covers %s; 'instr report' says what is missing\n",
-                export_summary(request));
     return status;
 }
 
@@ -197,7 +240,7 @@ static int export_run(const struct arguments *given)
 {
     if (given->format < 0)
         return cli_bad_usage("export",
-                             "choose a --format: pprof, folded, perfetto, callgrind or gmon");
+                             "choose a --format: pprof, folded, perfetto, otf2, callgrind or gmon");
     struct report *report =
         cli_open_report(given->path, &(struct profile_options){.binaries = given->binaries});
     if (!report)
@@ -209,7 +252,11 @@ static int export_run(const struct arguments *given)
     if (status == CLI_DONE)
         status = choose_measure(&request, given);
     if (status == CLI_DONE)
-        status = write_export(&request, given);
+        status = given->format == OTF2 ? write_archive(&request, given->output)
+                                       : write_file(&request, given);
+    if (status == CLI_DONE && !profile_run(request.run)->complete)
+        fprintf(stderr, "instr: this covers %s; 'instr report' says what is missing\n",
+                export_summary(&request));
     free(request.measures.items);
     free(request.ranks);
     return cli_close_report(report, status);

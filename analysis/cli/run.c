@@ -29,6 +29,8 @@ static const char help[] =
     "      --start HOW         on, or paused until MPI_Pcontrol(1) (on)\n"
     "      --flush TIME        the time between writes to the journal (auto)\n"
     "      --max-size SIZE     the cap on a rank's files (64MB)\n"
+    "      --trace             also record every MPI call and region\n"
+    "      --trace-max-size SIZE  the cap on a rank's trace (256MB)\n"
     "      --log LEVEL         quiet, normal or debug (normal)\n"
     "      --set NAME=VALUE    any other variable, such as a plugin's option\n\n"
     "Examples:\n"
@@ -47,6 +49,8 @@ static const struct option options[] = {
     {"start", required_argument, NULL, MIRRORS_VARIABLE},
     {"flush", required_argument, NULL, MIRRORS_VARIABLE},
     {"max-size", required_argument, NULL, MIRRORS_VARIABLE},
+    {"trace", optional_argument, NULL, MIRRORS_VARIABLE},
+    {"trace-max-size", required_argument, NULL, MIRRORS_VARIABLE},
     {"log", required_argument, NULL, MIRRORS_VARIABLE},
     {"set", required_argument, NULL, SETS_ANY},
     {"help", no_argument, NULL, 'h'},
@@ -107,7 +111,7 @@ int cli_run(int argc, char **argv)
             return cli_print_help(help);
         if (found == '?' || found == ':')
             return cli_bad_option(found, argv, options);
-        char *value = optarg;
+        char on[] = "on", *value = optarg ? optarg : on;
         if (found < MIRRORS_VARIABLE)
             for (index = 0; options[index].val != found;)
                 index++;

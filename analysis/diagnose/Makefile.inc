@@ -49,8 +49,11 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/libraries.h \
 	analysis/diagnose/loops.c \
 	analysis/diagnose/loops.h \
+	analysis/diagnose/matching/causality.c \
 	analysis/diagnose/matching/clocks.c \
 	analysis/diagnose/matching/load.c \
+	analysis/diagnose/matching/load_trace.c \
+	analysis/diagnose/matching/loading.h \
 	analysis/diagnose/matching/match.c \
 	analysis/diagnose/matching/release.c \
 	analysis/diagnose/matching/timeline.c \

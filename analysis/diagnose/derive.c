@@ -58,6 +58,16 @@ static struct table *tabulate_finding_ranks(const struct findings *findings)
     return table;
 }
 
+/* NULL for a run that was not traced. */
+static struct table *tabulate_trace(const struct timeline *timeline)
+{
+    if (!timeline->is_traced && !timeline->trace_problem)
+        return NULL;
+    struct table *table = DERIVED_CREATE(DERIVED_TRACE, "Whether the account rests on the trace");
+    table_append(table, &(int64_t){string_id(timeline->trace_problem)});
+    return table;
+}
+
 int diagnose_derive(profile *run, finding_writer write)
 {
     struct hang *hang;
@@ -75,13 +85,14 @@ int diagnose_derive(profile *run, finding_writer write)
                               teams_tabulate(job.teams),
                               teams_tabulate_regions(job.teams),
                               teams_tabulate_named_regions(job.teams),
+                              tabulate_trace(&account.timeline),
                               tabulate_losses(&findings),
                               tabulate_findings(&findings, write),
                               tabulate_finding_ranks(&findings)};
     for (size_t i = 0; i < sizeof tables / sizeof(struct table *); i++) {
         if (error < 0)
             table_destroy(tables[i]);
-        else
+        else if (tables[i])
             error = profile_store(run, tables[i]);
     }
     findings_clear(&findings);

@@ -158,6 +158,9 @@ int diagnosis_create(profile *run, struct diagnosis **created)
     if (error < 0)
         return error;
     struct diagnosis *diagnosis = memory_array(1, sizeof *diagnosis);
+    struct row trace = row_first(profile_table(run, DERIVED_TRACE));
+    diagnosis->trace_problem = or_null(row_text(trace, "problem"));
+    diagnosis->is_exact = trace.table && !diagnosis->trace_problem;
     load_rank_waits(diagnosis, run);
     diagnosis->site_waits = load_site_waits(run);
     load_efficiencies(diagnosis, run);

@@ -96,6 +96,9 @@ struct diagnosis {
     struct region_efficiency *regions;
     size_t region_count;
 
+    bool is_exact;             /* waiting is summed over every call of a whole trace */
+    const char *trace_problem; /* why it is not, though the run was traced; or NULL */
+
     struct waiting waiting;     /* of the whole run */
     struct waiting *rank_waits; /* indexed by rank, one for each rank of the run */
     size_t rank_count;

@@ -11,7 +11,7 @@ struct export_request {
     profile *run;
     struct report *report;
     struct measures measures;
-    const struct measure *chosen; /* one of them; NULL only for perfetto, in a run with none */
+    const struct measure *chosen; /* one of them; NULL for perfetto and otf2 */
     int *ranks;                   /* sorted and distinct */
     size_t rank_count;
     const char *module; /* for gmon; NULL for the program */
@@ -23,6 +23,11 @@ int export_folded(const struct export_request *request, FILE *output);
 int export_perfetto(const struct export_request *request, FILE *output);
 int export_callgrind(const struct export_request *request, FILE *output);
 int export_gmon(const struct export_request *request, FILE *output);
+
+/* Only with HAVE_OTF2. Writes OTF2_NAME.otf2, OTF2_NAME.def and the folder OTF2_NAME, which must
+ * not exist yet. */
+#define OTF2_NAME "traces"
+int export_otf2(const struct export_request *request, const char *folder);
 
 /* For the writers: each stack's own cost over the requested ranks. The caller frees it. */
 int64_t *export_stack_costs(const struct export_request *request, const struct measure *measure);

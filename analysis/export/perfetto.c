@@ -1,10 +1,9 @@
 /* Chrome's trace JSON, which Perfetto reads: a process for each rank, in which each thread has a
- * track of regions, one for each sampled event and one of blocked time, followed by the rank's
- * counters. */
-#include "export/export.h"
+ * track of MPI calls, one of regions, one for each sampled event and one of blocked time, followed
+ * by the rank's counters. Messages are arrows between calls. */
+#include "export/calls.h"
 #include "present/json.h"
 #include "report/series.h"
-#include "schema/core.h"
 #include "schema/sampler.h"
 #include "store/memory.h"
 
@@ -22,7 +21,10 @@ struct writer {
     struct series_set series;
     const char *separator;
     int rank;
-    int64_t origin; /* the rank's start, since the run's */
+    int64_t thread;
+    struct export_calls calls;
+    int *call_tracks;  /* by the timeline's thread */
+    char **call_texts; /* by the timeline's site, as far as they have been met */
     int track;      /* counts on through the ranks, since Perfetto wants thread ids distinct */
 };
 
@@ -46,12 +48,23 @@ static void write_time(FILE *output, const char *field, int64_t nanoseconds)
 }
 
 /* Leaves the event open for more fields. Process 0 is the kernel's idle task to Perfetto. */
-static void begin_event(struct writer *writer, char phase, int64_t time, const char *name)
+static void open_event(struct writer *writer, char phase, int rank, int track, int64_t time)
 {
     fprintf(writer->output, "%s{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d", writer->separator, phase,
-            writer->rank + 1, writer->track);
+            rank + 1, track);
     writer->separator = ",\n";
-    write_time(writer->output, "ts", writer->origin + time);
+    write_time(writer->output, "ts", time);
+}
+
+static int64_t time_of(const struct writer *writer, int64_t since_start)
+{
+    return export_rank_time(&writer->calls, writer->rank, writer->thread, since_start);
+}
+
+/* On the track in hand, at a time since its rank's start. */
+static void begin_event(struct writer *writer, char phase, int64_t time, const char *name)
+{
+    open_event(writer, phase, writer->rank, writer->track, time_of(writer, time));
     fputs(",\"name\":", writer->output);
     write_text(writer->output, name);
 }
@@ -70,9 +83,10 @@ static void begin_track(struct writer *writer, const struct table *log, int64_t 
                         const char *what)
 {
     const char *thinned = "";
-    if (log->kept_level > 0)
+    if (log && log->kept_level > 0)
         thinned = memory_format(" (1 in %.0f kept)", ldexp(1, log->kept_level));
     writer->track++;
+    writer->thread = thread;
     write_title(writer, "thread", memory_format("thread %" PRId64 " %s%s", thread, what, thinned),
                 writer->track);
 }
@@ -91,11 +105,10 @@ static int by_track_and_time(const void *left, const void *right)
 
 typedef void track_writer(struct writer *, const struct table *, const struct item *, size_t);
 
-/* Hands `write_track` the rows of each thread and `kind`, in order of `time`. */
-static void write_tracks(struct writer *writer, const char *table, const char *kind,
+/* Hands `write_track` the rows of each thread and `kind`, in order of `time`. Destroys `log`. */
+static void write_tracks(struct writer *writer, struct table *log, const char *kind,
                          const char *time, const char *rest, track_writer *write_track)
 {
-    struct table *log = profile_rank_table(writer->run, table, writer->rank);
     int columns[] = {table_column(log, "thread"), table_column(log, kind), table_column(log, time),
                      table_column(log, rest)};
     struct item *items = memory_array(table_rows(log), sizeof *items);
@@ -124,8 +137,89 @@ static void write_regions(struct writer *writer, const struct table *log, const 
     int name = table_column(log, "name");
     for (const struct item *item = items; item < items + count; item++) {
         begin_event(writer, 'X', item->time, table_text(log, item->row, name));
-        write_time(writer->output, "dur", item->rest);
+        write_time(writer->output, "dur",
+ time_of(writer, cell_merge(INSTR_SUM, item->time, item->rest)) - time_of(writer, item->time));
         fputs(",\"cat\":\"region\"}", writer->output);
+    }
+}
+
+/* A call's name, and the start of its arguments. */
+static const char *call_text(struct writer *writer, const struct call *call)
+{
+    char **text = &writer->call_texts[call->site];
+    if (*text)
+        return *text;
+    const struct profile_frame *site = export_call_site(&writer->calls, call);
+    const char *caller = export_brief_name(&writer->code->functions[site->function]);
+    size_t size;
+    FILE *memory = must(open_memstream(text, &size));
+    write_text(memory, export_call_name(&writer->calls, call));
+    fputs(",\"cat\":\"call\",\"args\":{\"from\":", memory);
+    write_text(memory, site->line ? memory_format("%s at %s:%d", caller, name_of_file(site->file),
+                                                  site->line)
+                                  : caller);
+    fclose(memory);
+    return must(*text);
+}
+
+static void write_call(struct writer *writer, const struct call *call)
+{
+    const struct timeline *timeline = &writer->calls.timeline;
+    int64_t start = export_time(&writer->calls, call->start), bytes = 0;
+    open_event(writer, 'X', writer->rank, writer->track, start);
+    write_time(writer->output, "dur", export_time(&writer->calls, call->end) - start);
+    fprintf(writer->output, ",\"name\":%s", call_text(writer, call));
+    for (int32_t i = call->first_operation; i < call->first_operation + call->operation_count; i++)
+        cell_add(&bytes, cell_merge(INSTR_MAX, timeline->recorded_operations[i].sent,
+                                    timeline->recorded_operations[i].received));
+    if (bytes)
+        fprintf(writer->output, ",\"%sbytes\":%" PRId64,
+                timeline->threads[call->thread].is_traced ? "" : "at least ", bytes);
+    const struct operation *only =
+        call->operation_count == 1 ? &timeline->operations[call->first_operation] : NULL;
+    if (only && only->peer >= 0)
+        fprintf(writer->output, ",\"%s\":%d", is_collective(only) ? "root" : "peer", only->peer);
+    if (only && only->tag >= 0 && only->operation <= INSTR_OP_PROBE)
+        fprintf(writer->output, ",\"tag\":%d", only->tag);
+    fputs("}}", writer->output);
+}
+
+static void write_calls(struct writer *writer)
+{
+    const struct timeline *timeline = &writer->calls.timeline;
+    const struct export_rank *rank = &writer->calls.ranks[writer->rank];
+    for (int32_t i = rank->first_thread; i < rank->first_thread + rank->thread_count; i++) {
+        const struct thread *thread = &timeline->threads[i];
+        begin_track(writer, NULL, thread->index,
+                    thread->is_traced ? "MPI calls" : "MPI calls (kept windows)");
+        writer->call_tracks[i] = writer->track;
+        for (int32_t j = thread->first_call; j < thread->first_call + thread->call_count; j++)
+            if (*export_call_name(&writer->calls, &timeline->calls[j]))
+                write_call(writer, &timeline->calls[j]);
+    }
+}
+
+/* A viewer gives each end to the call that is open at that moment, so it lies just inside. */
+static void write_arrow_end(struct writer *writer, size_t id, int32_t index, bool is_head)
+{
+    const struct call *call = &writer->calls.timeline.calls[index];
+    int64_t start = export_time(&writer->calls, call->start);
+    int64_t end = export_time(&writer->calls, call->end), inset = end - start > 1;
+    open_event(writer, is_head ? 'f' : 's', rank_of_call(&writer->calls.timeline, index),
+               writer->call_tracks[call->thread], is_head ? end - inset : start + inset);
+    fprintf(writer->output, ",\"name\":\"message\",\"cat\":\"message\",\"id\":%zu%s}", id + 1,
+            is_head ? ",\"bp\":\"e\"" : "");
+}
+
+static void write_arrows(struct writer *writer)
+{
+    const struct timeline *timeline = &writer->calls.timeline;
+    for (size_t i = 0; i < timeline->operation_count; i++) {
+        const struct operation *receive = &timeline->operations[i];
+        if (receive->operation != INSTR_OP_RECEIVE || receive->partner == NONE)
+            continue;
+        write_arrow_end(writer, i, timeline->operations[receive->partner].call, false);
+        write_arrow_end(writer, i, receive->call, true);
     }
 }
 
@@ -238,17 +332,40 @@ static void write_rank(struct writer *writer, int number)
     if (!rank->measured)
         return;
     writer->rank = number;
-    writer->origin =
-        rank->start_unix_ns > run->start_unix_ns ? rank->start_unix_ns - run->start_unix_ns : 0;
+    writer->thread = 0;
     writer->track++;
     const char *title = memory_format("rank %d on %s", number, rank->host);
     if (strcmp(rank->state, "finished") != 0)
         title = memory_format("%s (%s)", title, rank->state);
     write_title(writer, "process", title, number);
     write_counters(writer);
-    write_tracks(writer, TABLE_CORE_REGION_EVENTS, "", "start", "duration", write_regions);
-    write_tracks(writer, TABLE_SAMPLER_SAMPLES, "event", "time", "weight", write_samples);
-    write_tracks(writer, TABLE_SAMPLER_BLOCKED_SAMPLES, "", "time", "weight", write_looks);
+    write_calls(writer);
+    write_tracks(writer, export_regions(&writer->calls, number), "", "start", "duration", write_regions);
+    write_tracks(writer, profile_rank_table(writer->run, TABLE_SAMPLER_SAMPLES, number), "event", "time", "weight", write_samples);
+    write_tracks(writer, profile_rank_table(writer->run, TABLE_SAMPLER_BLOCKED_SAMPLES, number), "", "time", "weight", write_looks);
+}
+
+static void write_run(struct writer *writer, const struct export_request *request)
+{
+    FILE *output = writer->output;
+    const struct timeline *timeline = &writer->calls.timeline;
+    writer->call_tracks = memory_array(timeline->thread_count, sizeof *writer->call_tracks);
+    writer->call_texts = memory_array(timeline->sites.count, sizeof *writer->call_texts);
+    fputs("{\"displayTimeUnit\":\"ms\",\"otherData\":{\"command\":", output);
+    write_text(output, profile_info(request->run, "command"));
+    fputs(",\"ranks\":", output);
+    write_text(output, export_summary(request));
+    fputs(",\"calls\":", output);
+    write_text(output, writer->calls.basis ? writer->calls.basis : "none recorded");
+    fputs("},\"traceEvents\":[", output);
+    for (size_t i = 0; i < request->rank_count; i++)
+        write_rank(writer, request->ranks[i]);
+    write_arrows(writer);
+    fputs("\n]}\n", output);
+    for (size_t i = 0; i < timeline->sites.count; i++)
+        free(writer->call_texts[i]);
+    free(writer->call_texts);
+    free(writer->call_tracks);
 }
 
 int export_perfetto(const struct export_request *request, FILE *output)
@@ -261,16 +378,12 @@ int export_perfetto(const struct export_request *request, FILE *output)
                             .path = memory_array(code->node_count, sizeof *writer.path),
                             .series = SERIES_SET_EMPTY,
                             .separator = "\n"};
-    fputs("{\"displayTimeUnit\":\"ms\",\"otherData\":{\"command\":", output);
-    write_text(output, profile_info(request->run, "command"));
-    fputs(",\"ranks\":", output);
-    write_text(output, export_summary(request));
-    fputs("},\"traceEvents\":[", output);
-    for (size_t i = 0; i < request->rank_count; i++)
-        write_rank(&writer, request->ranks[i]);
-    fputs("\n]}\n", output);
+    int status = export_calls_load(request, &writer.calls);
+    if (status == 0)
+        write_run(&writer, request);
+    export_calls_clear(&writer.calls);
     series_set_clear(&writer.series);
     free(writer.path);
     free(writer.names);
-    return 0;
+    return status;
 }

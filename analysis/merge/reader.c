@@ -1,8 +1,10 @@
 #include "merge/reader.h"
 
 #include "base/error.h"
+#include "journal/format.h"
 #include "merge/child.h"
 #include "merge/prepare.h"
+#include "schema/trace.h"
 #include "store/folder.h"
 #include "store/memory.h"
 
@@ -108,13 +110,30 @@ static int check_belonging(const struct run_identity *run, int64_t named_rank,
     return 0;
 }
 
+/* A trace is too large to merge, so the profile only says where it is. */
+static void note_trace(const char *path, struct rank_data *data)
+{
+    static const instr_column columns[] = SCHEMA_COLUMNS(TRACE_FILES_COLUMNS);
+    char *folder = rank_data_find(data, TRACE_SITES) ? realpath(path_folder(path), NULL) : NULL;
+    if (!folder)
+        return;
+    struct table *table = TABLE_CREATE(TRACE_FILES, "Where each rank's trace is", columns);
+    table->flags = INSTR_LOG_TABLE;
+    table_append(table, &(int64_t){string_id(memory_format("%s/rank-%05lld" INSTR_TRACE_SUFFIX,
+                                                           folder, (long long)data->rank))});
+    rank_data_add(data, table);
+    free(folder);
+}
+
 int read_one(const struct reading *reading, const int64_t *file, struct rank_data *data)
 {
     int status = load_either(reading, file, data);
     if (status == 0)
         status = check_belonging(&reading->run, file[RUN_FILE_RANK], data);
-    if (status == 0 && reading->run.key)
+    if (status == 0 && reading->run.key) {
         prepare_rank(data, reading->paths, reading->options, reading->run.file_count);
+        note_trace(string_text(file[RUN_FILE_PATH]), data);
+    }
     return status;
 }
 

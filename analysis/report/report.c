@@ -56,6 +56,11 @@ const struct diagnosis *report_diagnosis(struct report *report)
     return report->diagnosis;
 }
 
+bool report_waiting_is_exact(struct report *report)
+{
+    return report_diagnosis(report) && report_diagnosis(report)->is_exact;
+}
+
 const struct hang *report_hang(struct report *report)
 {
     if (!report->hang && !report->failure && hang_find(report->profile, &report->hang) < 0)

@@ -67,6 +67,9 @@ const char *report_main_event(struct report *report);
 const struct diagnosis *report_diagnosis(struct report *report);
 const struct hang *report_hang(struct report *report);
 
+/* Whether waiting is summed over a whole trace, and so is no estimate. */
+bool report_waiting_is_exact(struct report *report);
+
 /* NULL, or why something that was asked for could not be read or worked out. */
 const char *report_failure(const struct report *report);
 

@@ -41,6 +41,12 @@
     X(BY_LENGTH_LENGTH, "length", INSTR_INTEGER, INSTR_LAST, "ns", "as in waits/totals")           \
     DERIVED_WAIT_COLUMNS(X, BY_LENGTH)
 
+/* Only for a run that was traced; one row. */
+#define DERIVED_TRACE "waits/trace"
+#define DERIVED_TRACE_COLUMNS(X)                                                                   \
+    X(TRACE_USE_PROBLEM, "problem", INSTR_STRING, INSTR_LAST, NULL,                                \
+      "why waiting is estimated; empty if it is exact")
+
 #define DERIVED_EFFICIENCIES "waits/efficiencies"
 #define DERIVED_EFFICIENCIES_COLUMNS(X)                                                            \
     X(POP_PATH, "path", INSTR_STRING, INSTR_LAST, NULL,                                            \

@@ -165,7 +165,7 @@ int instr_catalog_load(const char *name, const instr_plugin **plugin)
     }
     const instr_plugin *builtin = find_builtin(name);
     if (builtin)
-        return adopt_once(builtin, true, plugin);
+        return adopt_once(builtin, strcmp(builtin->name, INSTR_TRACE_PLUGIN) != 0, plugin);
     if (find_file(name, path) >= 0)
         return load_and_remember(name, path, plugin);
     struct instr_nearest nearest = {.typed = name};

@@ -2,8 +2,9 @@
 
 #include <pthread.h>
 
-/* zlib's CRC-32, which spares the job's process from loading zlib. */
-static uint32_t crc_table[256];
+/* zlib's CRC-32, which spares the job's process from loading zlib. Table k is for a byte that k
+ * more follow, so that eight are taken at once. */
+static uint32_t crc_tables[8][256];
 
 static void fill_crc_table(void)
 {
@@ -11,8 +12,11 @@ static void fill_crc_table(void)
         uint32_t crc = i;
         for (int bit = 0; bit < 8; bit++)
             crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-        crc_table[i] = crc;
+        crc_tables[0][i] = crc;
     }
+    for (int k = 1; k < 8; k++)
+        for (int i = 0; i < 256; i++)
+            crc_tables[k][i] = crc_tables[k - 1][i] >> 8 ^ crc_tables[0][crc_tables[k - 1][i] & 0xff];
 }
 
 uint32_t instr_crc32(const uint8_t *bytes, size_t size)
@@ -20,8 +24,15 @@ uint32_t instr_crc32(const uint8_t *bytes, size_t size)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_crc_table);
     uint32_t crc = UINT32_MAX;
+    for (; size >= 8; size -= 8, bytes += 8) {
+        uint64_t word = (crc ^ instr_load_u32(bytes)) | (uint64_t)instr_load_u32(bytes + 4) << 32;
+        crc = 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++)
+            crc ^= crc_tables[7 - i][word >> 8 * i & 0xff];
+    }
     for (size_t i = 0; i < size; i++)
-        crc = crc >> 8 ^ crc_table[(crc ^ bytes[i]) & 0xff];
+        crc = crc >> 8 ^ crc_tables[0][(crc ^ bytes[i]) & 0xff];
     return ~crc;
 }
 

@@ -8,8 +8,17 @@
 
 #define INSTR_JOURNAL_MAGIC "INSTRJNL"
 
+/* A trace is laid out alike; see docs/formats/trace.md. Its last commit has one of these states. */
+#define INSTR_TRACE_MAGIC "INSTRTRC"
+#define INSTR_TRACE_SUFFIX ".trace"
+#define INSTR_TRACE_WHOLE "whole"
+#define INSTR_TRACE_CAPPED "capped"
+#define INSTR_TRACE_SLOW "slow"
+#define INSTR_TRACE_LOST "lost"
+
 enum {
     INSTR_JOURNAL_VERSION = 1,
+    INSTR_TRACE_VERSION = 1,
     INSTR_JOURNAL_VERSION_AT = 8,
     INSTR_JOURNAL_FLAGS_AT = 12,
     INSTR_JOURNAL_HEADER_SIZE = 16,
@@ -28,6 +37,7 @@ enum instr_frame_type {
     INSTR_FRAME_STRINGS,
     INSTR_FRAME_ROWS,
     INSTR_FRAME_COMMIT,
+    INSTR_FRAME_BLOCK = 64, /* only in a trace */
 };
 
 uint32_t instr_crc32(const uint8_t *bytes, size_t size);

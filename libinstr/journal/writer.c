@@ -161,6 +161,17 @@ struct instr_writer *instr_writer_create(const char *path, const struct instr_jo
     return writer;
 }
 
+struct instr_writer *instr_writer_create_trace(const char *path,
+                                               const struct instr_journal_run *run)
+{
+    struct instr_writer *writer = instr_writer_create(path, run);
+    if (writer) {
+        memcpy(writer->buffer, INSTR_TRACE_MAGIC, INSTR_JOURNAL_VERSION_AT);
+        instr_store_u32(writer->buffer + INSTR_JOURNAL_VERSION_AT, INSTR_TRACE_VERSION);
+    }
+    return writer;
+}
+
 void instr_writer_destroy(struct instr_writer *writer)
 {
     int saved_errno = errno;
@@ -213,6 +224,13 @@ void instr_writer_row(struct instr_writer *writer, int table, int thread, const 
         put_number(writer, cells[i]);
 }
 
+void instr_writer_block(struct instr_writer *writer, const void *bytes, size_t size)
+{
+    begin_frame(writer, INSTR_FRAME_BLOCK);
+    memcpy(writer->buffer + writer->used, bytes, size);
+    writer->used += size;
+}
+
 void instr_writer_commit(struct instr_writer *writer, const struct instr_journal_commit *commit)
 {
     begin_frame(writer, INSTR_FRAME_COMMIT);
@@ -238,6 +256,12 @@ int instr_writer_push(struct instr_writer *writer, bool durable)
         (errno == ENOSPC || errno == EDQUOT || errno == EIO))
         instr_writer_abandon(writer, errno);
     return writer->error;
+}
+
+void instr_writer_halve(struct instr_writer *writer)
+{
+    if (checked_fd(writer) >= 0)
+        syscall(SYS_ftruncate, writer->fd, writer->written /= 2);
 }
 
 int64_t instr_writer_size(const struct instr_writer *writer)

@@ -30,6 +30,8 @@ struct instr_writer;
 
 /* Makes a file that must not exist yet. NULL on failure, with errno set. */
 struct instr_writer *instr_writer_create(const char *path, const struct instr_journal_run *run);
+struct instr_writer *instr_writer_create_trace(const char *path,
+                                               const struct instr_journal_run *run);
 void instr_writer_destroy(struct instr_writer *writer);
 
 /* These only buffer: a failure shows at the next instr_writer_push. Tables are numbered in the
@@ -39,6 +41,7 @@ void instr_writer_table(struct instr_writer *writer, const char *plugin,
 void instr_writer_string(struct instr_writer *writer, const char *text);
 void instr_writer_row(struct instr_writer *writer, int table, int thread, const int64_t *cells,
                       size_t count);
+void instr_writer_block(struct instr_writer *writer, const void *bytes, size_t size);
 void instr_writer_commit(struct instr_writer *writer, const struct instr_journal_commit *commit);
 
 /* Writes out the buffer, and with `durable` waits for the disk. Returns 0, or the errno of the
@@ -47,6 +50,9 @@ int instr_writer_push(struct instr_writer *writer, bool durable);
 
 /* Treats it as failed with that errno. */
 void instr_writer_abandon(struct instr_writer *writer, int error);
+
+/* After a failure: gives the second half of the file back to the disk. */
+void instr_writer_halve(struct instr_writer *writer);
 
 int64_t instr_writer_size(const struct instr_writer *writer);
 

@@ -7,4 +7,5 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/schema/os.h \
 	libinstr/schema/sampler.h \
 	libinstr/schema/schema.h \
+	libinstr/schema/trace.h \
 	libinstr/schema/waits.h

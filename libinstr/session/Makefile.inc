@@ -59,5 +59,7 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/session/threads.h \
 	libinstr/session/timeline.c \
 	libinstr/session/timeline.h \
+	libinstr/session/trace_file.c \
+	libinstr/session/trace_file.h \
 	libinstr/session/usage.c \
 	libinstr/session/usage.h

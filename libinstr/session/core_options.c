@@ -33,6 +33,7 @@ static const struct word pins[] = {
 };
 static const struct word starts[] = {
     {"on", false, true}, {"paused", true, true}, {"off", true}, {NULL}};
+static const struct word switches[] = {{"on", true, true}, {"off", false, true}, {NULL}};
 
 struct unit {
     const char *name;
@@ -125,6 +126,20 @@ static int check_max_size(const char *value, char *why, size_t why_size)
     return INSTR_EINVAL;
 }
 
+static int check_trace(const char *value, char *why, size_t why_size)
+{
+    return check_word(switches, value, why, why_size);
+}
+
+static int check_trace_max_size(const char *value, char *why, size_t why_size)
+{
+    double size = read_quantity(value, size_units);
+    if (size >= 1 << 20 && size <= 0x1p40)
+        return 0;
+    snprintf(why, why_size, "give a size from 1MB to 1024GB");
+    return INSTR_EINVAL;
+}
+
 const instr_option instr_core_options[] = {
     {"log", "normal", "quiet, normal or debug", check_log},
     {"output", "instr-results", "the folder in which each launch makes its run folder"},
@@ -135,6 +150,8 @@ const instr_option instr_core_options[] = {
     {"start", "on", "on, or paused until MPI_Pcontrol(1)", check_start},
     {"flush", "auto", "the time between writes to the journal", check_flush},
     {"max_size", "64MB", "the cap on a rank's files", check_max_size},
+    {"trace", "off", "on also records every MPI call and region", check_trace},
+    {"trace_max_size", "256MB", "the cap on a rank's trace", check_trace_max_size},
     {NULL},
 };
 
@@ -154,4 +171,8 @@ void instr_core_option_apply(struct instr_settings *settings, const char *name, 
         settings->flush_ns = (int64_t)read_quantity(value, time_units);
     else if (strcmp(name, "max_size") == 0)
         settings->max_size = (int64_t)read_quantity(value, size_units);
+    else if (strcmp(name, "trace") == 0)
+        settings->traces = find_word(switches, value);
+    else if (strcmp(name, "trace_max_size") == 0)
+        settings->trace_max_size = (int64_t)read_quantity(value, size_units);
 }

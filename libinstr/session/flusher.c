@@ -12,6 +12,7 @@
 #include "session/sealer.h"
 #include "session/threads.h"
 #include "session/timeline.h"
+#include "session/trace_file.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -138,6 +139,9 @@ static bool commit(const struct instr_flush *flush)
         write_error = error;
         instr_background_delegate(warn_of_write_error);
     }
+    instr_trace_commit(output, error, flush == &last_flush);
+    if (instr_trace_has_warning())
+        instr_background_delegate(instr_trace_warn);
     return !error;
 }
 

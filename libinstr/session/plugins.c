@@ -6,6 +6,7 @@
 #include "session/records.h"
 #include "session/sampling.h"
 #include "session/table.h"
+#include "session/trace_file.h"
 #include "unwind/runtimes.h"
 
 #include <string.h>
@@ -46,6 +47,7 @@ static const char *try_to_start(struct instr_plugin_context *context)
 void instr_plugins_start(const struct instr_settings *settings)
 {
     instr_sampling_provide();
+    instr_trace_provide();
     for (size_t i = 0; i < settings->plugin_count; i++) {
         const instr_plugin *plugin = settings->plugins[i];
         const char *reason = reason_to_skip(plugin);

@@ -141,7 +141,10 @@ static bool choose_plugins(struct instr_settings *settings, instr_settings_compl
             drop_plugin(settings, instr_text_trim(item + 1), complain);
         else
             add_plugin(settings, item, complain);
+        settings->traces |= strcasecmp(item, INSTR_TRACE_PLUGIN) == 0;
     }
+    if (!settings->traces && position_of(settings, INSTR_TRACE_PLUGIN) < settings->plugin_count)
+        drop_plugin(settings, INSTR_TRACE_PLUGIN, complain);
     free(list);
     return list != NULL;
 }

@@ -19,9 +19,9 @@ struct instr_setting {
 struct instr_settings {
     const char *output, *run_id; /* run_id is "" if unset */
     enum instr_pin pin;
-    bool start_paused;
+    bool start_paused, traces;
     int64_t flush_ns; /* 0 to follow the run's length */
-    int64_t max_size;
+    int64_t max_size, trace_max_size;
     size_t plugin_count;
     const instr_plugin *plugins[INSTR_MAX_PLUGINS];
     size_t count;

@@ -1,6 +1,7 @@
 /* The waits plugin: what the account needs to trace each wait to its cause. It turns a thread's
  * records into rows, in which a loop of fruitless tests is one call. The time between two rows'
  * calls is a segment. */
+#include "common/loop_service.h"
 #include "common/mpi_cells.h"
 #include "waits/windows.h"
 
@@ -48,6 +49,7 @@ static const instr_column segment_columns[] = SCHEMA_COLUMNS(WAITS_SEGMENTS_COLU
 
 static const instr_host *host;
 static instr_table *totals, *segments;
+static const struct loop_service *traced_loops; /* NULL without a trace */
 static double ticks_per_ns;
 static uint64_t shortest_ticks;
 static int anchoring_members; /* of the collectives that are anchors; -1 on one host */
@@ -92,6 +94,8 @@ static inline void add_call(const instr_thread *thread, struct state *state,
                             const instr_mpi_record *call, bool in_vain)
 {
     windows_add(&state->windows, thread, call);
+    if (state->loop.tests && traced_loops)
+        traced_loops->add(thread, call->start, call->end);
     if (call->end - call->start >= shortest_ticks && call->kind != INSTR_MPI_POST)
         add_to_totals(thread, state, call, in_vain);
     if (!LIKELY(!state->segment_mark))
@@ -335,6 +339,7 @@ static void on_pause(int now_paused)
 static int start(const instr_host *given)
 {
     host = given;
+    traced_loops = host->service(LOOP_SERVICE);
     ticks_per_ns = host->ticks_per_second() / 1e9;
     shortest_ticks = ticks_in(WAITS_SHORTEST_NS) + 1;
     const instr_process *process = host->process;

@@ -179,7 +179,14 @@ static const char *function_name(int function)
     return function ? names[function - 1] : "";
 }
 
+static const void *no_service(const char *name)
+{
+    (void)name;
+    return NULL;
+}
+
 static const instr_host host = {
+    .service = no_service,
     .process = &self.process,
     .ticks = ticks,
     .ticks_per_second = ticks_per_second,

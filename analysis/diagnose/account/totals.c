@@ -83,17 +83,18 @@ static void add_total(struct scaler *self, int rank, struct row row, double *tes
         return;
     struct sums sums = {.polling = fmin(row_amount(row, "between"), time)};
     int32_t found = account_stratum_for(account, rank, thread, site, length, false);
-    if (found == NONE) {
-        sums.unsplit = time;
-    } else {
+    sums.unsplit = time;
+    if (found != NONE) {
         const struct stratum *stratum = groups_at(&account->strata, (size_t)found);
         const int64_t *key = groups_key(&account->strata, (size_t)found);
-        sums.wait = time * stratum->wait / stratum->time;
-        sums.stalled = time * stratum->stalled / stratum->time;
-        sums.instances =
-            key[0] == rank && key[3] == ilogb(fmax(length, 1)) && !row_cell(row, "in_vain")
-                ? stratum->calls
-                : 0;
+        bool is_own =
+            key[0] == rank && key[3] == ilogb(fmax(length, 1)) && !row_cell(row, "in_vain");
+        /* In a trace, each call speaks only for itself. */
+        double known = !account->timeline.is_traced ? time : is_own ? fmin(time, stratum->time) : 0;
+        sums.wait = known * stratum->wait / stratum->time;
+        sums.stalled = known * stratum->stalled / stratum->time;
+        sums.instances = is_own ? stratum->calls : 0;
+        sums.unsplit -= known;
     }
     add_sums(groups_get(&self->own, (int64_t[]){thread, site}), sums);
     sums.time = time;

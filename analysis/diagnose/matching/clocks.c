@@ -1,7 +1,8 @@
 /* Puts the hosts on one clock. Nothing is received before it is sent, which bounds the offset
  * between two clocks; and a call that waited ended just after what it waited for, which makes one
  * bound tight. Clocks drift, so this is done twice: for each second in which windows begin, and
- * then for small errors in each slice of the run. */
+ * then for small errors in each slice of the run. A trace has calls all along, so its slices are
+ * divided again until drift no longer matters within one. */
 #include "diagnose/matching/timeline.h"
 #include "store/memory.h"
 
@@ -24,7 +25,8 @@ struct aligner {
     struct keyset clocks; /* host, epoch */
     int32_t *clock_of;    /* by call */
     struct groups links;
-    bool knows_bounds, is_by_slice;
+    double span; /* of time that is being divided into slices; 0 the first time */
+    bool knows_bounds;
     int32_t *parent; /* by clock: a forest */
     double *lead;    /* over the parent */
 };
@@ -135,7 +137,7 @@ static double lead_of(const struct aligner *self, const struct link *link)
     double lead = !link->evidence[0] && !link->evidence[1] ? fmin(fmax(0, least), most)
                   : link->evidence[0] >= link->evidence[1] ? most - margin
                                                            : least + margin;
-    bool is_too_far = self->is_by_slice && fabs(lead) > MOST_DRIFT * self->timeline->job->longest;
+    bool is_too_far = self->span && fabs(lead) > MOST_DRIFT * self->span;
     return is_one_host(self, link) || is_too_far ? 0 : lead;
 }
 
@@ -144,7 +146,7 @@ static double lead_of(const struct aligner *self, const struct link *link)
 static double strength_of(const struct aligner *self, const struct link *link)
 {
     if (is_one_host(self, link))
-        return self->is_by_slice ? 1 : INFINITY;
+        return self->span ? 1 : INFINITY;
     return is_in_conflict(link) ? 2 : fmax(link->evidence[0], link->evidence[1]);
 }
 
@@ -184,21 +186,21 @@ static void solve(struct aligner *self)
     }
 }
 
-static void align(struct timeline *timeline, bool is_by_slice)
+static void align(struct timeline *timeline, double span)
 {
     struct aligner self = {timeline,
                            {.width = 2},
                            memory_array(timeline->call_count, sizeof(int32_t)),
                            GROUPS_OF(struct link, 2),
-                           .is_by_slice = is_by_slice};
-    double slice = fmax(timeline->job->longest / SLICES, 1);
+                           span};
+    double slice = fmax(span / SLICES, 1);
     for (int32_t i = 0, rank = NONE; i < (int32_t)timeline->call_count; i++) {
         const struct call *call = &timeline->calls[i];
         int64_t host = rank == rank_of_call(timeline, i)
                            ? *keyset_key(&self.clocks, (size_t)self.clock_of[i - 1])
                            : string_id(timeline->job->run->rank[rank_of_call(timeline, i)].host);
         double epoch =
-            is_by_slice ? call->end / slice : timeline->calls[call->window].start / EPOCH_NS;
+            span ? call->end / slice : timeline->calls[call->window].start / EPOCH_NS;
         rank = rank_of_call(timeline, i);
         self.clock_of[i] =
             (int32_t)keyset_add(&self.clocks, (int64_t[]){host, (int64_t)fmin(epoch, 0x1p62)});
@@ -231,8 +233,16 @@ static void align(struct timeline *timeline, bool is_by_slice)
 
 void timeline_align_clocks(struct timeline *self)
 {
-    for (int pass = 0; pass < 2 && self->job->run->hosts > 1; pass++)
-        align(self, pass);
+    if (self->job->run->hosts > 1) {
+        bool has_trace = self->thread_count && self->threads->is_traced;
+        double span = fmax(self->job->longest, has_trace ? amount_of(self->job->run->wall) : 1);
+        align(self, 0);
+        do
+            align(self, span);
+        while (has_trace && (span /= SLICES) * MOST_DRIFT > JITTER_NS);
+    }
+    if (self->is_traced || self->is_for_export)
+        timeline_keep_causality(self);
     for (size_t i = 0; i < self->collective_count; i++) {
         const struct collective *collective = &self->collectives[i];
         struct arrival *members = self->members + collective->first;

@@ -1,5 +1,5 @@
 /* Reads the ranks' windows, as many as memory allows. */
-#include "diagnose/matching/timeline.h"
+#include "diagnose/matching/loading.h"
 #include "schema/waits.h"
 #include "store/memory.h"
 #include "symbols/runtimes.h"
@@ -13,6 +13,7 @@ enum { THREAD = WINDOWS_COLUMN_COUNT, LEVEL, COLUMN_COUNT };
 
 struct loader {
     struct timeline *timeline;
+    const bool *wanted;
     int columns[COLUMN_COUNT];
     size_t rows_by_level[LEVELS], most_of_a_rank;
     int least_level;
@@ -67,16 +68,6 @@ static void resolve_sleeps(struct timeline *timeline, const struct thread *threa
     }
 }
 
-/* The notes and operations that have come since the last call. */
-struct pending {
-    struct {
-        double start, time;
-        int64_t operation;
-    } notes[8];
-    size_t note_count, first_operation;
-    bool begins_window;
-};
-
 static void add_call(struct timeline *timeline, struct pending *pending, struct call call)
 {
     int32_t index = (int32_t)timeline->call_count;
@@ -105,9 +96,39 @@ static void add_call(struct timeline *timeline, struct pending *pending, struct 
     *pending = (struct pending){.first_operation = timeline->operation_count};
 }
 
-static void add_row(struct timeline *timeline, struct pending *pending, const int64_t *cells,
-                    double origin)
+static void add_operation(struct timeline *timeline, struct operation done, const int64_t *bytes)
 {
+    *APPEND(timeline->operations, timeline->operation_count) = done;
+    if (!timeline->is_for_export)
+        return;
+    timeline->recorded_operations =
+        memory_reserve(timeline->recorded_operations, &timeline->recorded_room,
+                       timeline->operation_count, sizeof *timeline->recorded_operations);
+    int64_t size = (int64_t)done.size;
+    timeline->recorded_operations[timeline->operation_count - 1] =
+        (struct recorded_operation){done.posted, bytes ? bytes[0] : size, bytes ? bytes[1] : size};
+}
+
+/* Where the program works between its tests, a loop of them is work. */
+static void adjust_row(const struct timeline *timeline, const struct thread *thread, int64_t *cells)
+{
+    if (cells[WINDOWS_FLAGS] & WAITS_ROW_STOP)
+        cells[WINDOWS_START] = timeline->job->run->rank[thread->rank].wall;
+    const struct rank_times *times = &timeline->job->rank[thread->rank];
+    if (times->works_between_tests && thread->index == times->thread &&
+        cells[WINDOWS_FLAGS] & INSTR_RECORD_CALL &&
+        mpi_function_is_test(string_text(cells[WINDOWS_FUNCTION]))) {
+        cells[WINDOWS_START] = cell_merge(INSTR_SUM, cells[WINDOWS_START], cells[WINDOWS_DURATION]);
+        cells[WINDOWS_DURATION] = 0;
+    }
+}
+
+void timeline_add_row(struct timeline *timeline, struct pending *pending, int64_t *cells,
+                      const int64_t *bytes)
+{
+    const struct thread *thread = &timeline->threads[timeline->thread_count - 1];
+    adjust_row(timeline, thread, cells);
+    double origin = rank_origin(timeline->job->run, thread->rank);
     double start = origin + amount_of(cells[WINDOWS_START]),
            duration = amount_of(cells[WINDOWS_DURATION]);
     int64_t operation = cells[WINDOWS_OPERATION], flags = cells[WINDOWS_FLAGS];
@@ -152,12 +173,18 @@ static void add_row(struct timeline *timeline, struct pending *pending, const in
                                   INSTR_OP_COLLECTIVE,
                                   INSTR_RECORD_POSTS | INSTR_RECORD_COMPLETES};
     if (done.operation || done.flags & INSTR_RECORD_COMPLETES)
-        *APPEND(timeline->operations, timeline->operation_count) = done;
+        add_operation(timeline, done, bytes);
     if (flags & INSTR_RECORD_CALL) {
         call.site = (int32_t)keyset_add(&timeline->sites,
                                         (int64_t[]){cells[WINDOWS_FUNCTION], cells[WINDOWS_SITE]});
         add_call(timeline, pending, call);
     }
+}
+
+void timeline_end_thread(struct timeline *timeline, const struct pending *pending)
+{
+    timeline->operation_count = pending->first_operation;
+    resolve_sleeps(timeline, &timeline->threads[timeline->thread_count - 1]);
 }
 
 /* Sorted, without repeats. If they are too many, those nearest the last anchor. */
@@ -189,10 +216,9 @@ static int load_rank(const struct table *rows, int rank, void *user)
 {
     const struct loader *self = user;
     struct timeline *timeline = self->timeline;
-    const struct profile_run *run = timeline->job->run;
-    double origin = amount_of(
-        (int64_t)((uint64_t)run->rank[rank].start_unix_ns - (uint64_t)run->start_unix_ns));
-    size_t first, end, first_thread = timeline->thread_count;
+    if (self->wanted && !self->wanted[rank])
+        return 0;
+    size_t first, end;
     struct row_place *places = choose_rows(self, rows, &first, &end);
     struct pending pending = {.first_operation = timeline->operation_count};
     for (size_t i = first; i < end; i++) {
@@ -208,30 +234,20 @@ static int load_rank(const struct table *rows, int rank, void *user)
         int64_t cells[WINDOWS_COLUMN_COUNT];
         for (int column = 0; column < WINDOWS_COLUMN_COUNT; column++)
             cells[column] = table_cell(rows, places[i].index, self->columns[column]);
-        if (cells[WINDOWS_FLAGS] & WAITS_ROW_STOP)
-            cells[WINDOWS_START] = run->rank[rank].wall;
-        const struct rank_times *times = &timeline->job->rank[rank];
-        if (times->works_between_tests && places[i].thread == times->thread &&
-            mpi_function_is_test(string_text(cells[WINDOWS_FUNCTION]))) {
-            cells[WINDOWS_START] =
-                cell_merge(INSTR_SUM, cells[WINDOWS_START], cells[WINDOWS_DURATION]);
-            cells[WINDOWS_DURATION] = 0;
-        }
-        add_row(timeline, &pending, cells, origin);
+        timeline_add_row(timeline, &pending, cells, NULL);
+        if (i + 1 == end || places[i + 1].thread != places[i].thread)
+            timeline_end_thread(timeline, &pending);
     }
-    timeline->operation_count = pending.first_operation;
     free(places);
-    for (size_t i = first_thread; i < timeline->thread_count; i++)
-        resolve_sleeps(timeline, &timeline->threads[i]);
     return 0;
 }
 
-void timeline_load(struct timeline *timeline)
+void timeline_load_windows(struct timeline *timeline, const bool *wanted)
 {
     static const instr_column columns[] = SCHEMA_COLUMNS(WAITS_WINDOWS_COLUMNS);
     profile *run = timeline->job->profile;
     const struct table *schema = profile_schema(run, WAITS_WINDOWS);
-    struct loader self = {timeline, .most_of_a_rank = SIZE_MAX};
+    struct loader self = {timeline, wanted, .most_of_a_rank = SIZE_MAX};
     for (int i = 0; i < WINDOWS_COLUMN_COUNT; i++)
         if ((self.columns[i] = table_column(schema, columns[i].name)) < 0 ||
             schema->columns[self.columns[i]].type != columns[i].type)

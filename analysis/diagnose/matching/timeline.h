@@ -1,4 +1,5 @@
-/* The kept windows of all ranks, on one clock, with what each call waited for. Times are
+/* The kept windows of all ranks, on one clock, with what each call waited for. A trace is one
+ * window over the whole run. Times are
  * nanoseconds. Calls, operations and threads refer to each other by index, and NONE is none. */
 #ifndef INSTR_DIAGNOSE_MATCHING_TIMELINE_H
 #define INSTR_DIAGNOSE_MATCHING_TIMELINE_H
@@ -53,6 +54,17 @@ struct thread {
     int rank;
     int64_t index;
     int32_t first_call, call_count;
+    bool is_traced;
+};
+
+/* What an export needs besides. Its times are as the rank's own clock had them. */
+struct recorded_call {
+    double start, end;
+};
+
+struct recorded_operation {
+    double posted;
+    int64_t sent, received; /* in a window, rounded down to a power of two */
 };
 
 struct timeline {
@@ -65,22 +77,42 @@ struct timeline {
     struct arrival *members, *arrivals;
     struct groups postings; /* the operation with which a rank posted a collective, by the two */
     size_t thread_count, call_count, operation_count, collective_count, arrival_count;
+
+    bool is_traced;            /* it is made of whole traces alone */
+    const char *trace_problem; /* if it is not, though the run was traced: why; else NULL */
+
+    bool is_for_export;
+    struct recorded_call *recorded_calls;
+    struct recorded_operation *recorded_operations;
+    size_t recorded_room;
 };
 
-/* Empty for a run without windows. */
+/* From the traces, if all are whole and not too long. Empty for a run without windows. */
 struct timeline timeline_create(const struct job *job);
+
+/* Every call that these ranks' traces have, even if they are cut; or else their windows. It has no
+ * releases. Returns 0, or an instr_error if the calls do not fit in memory. Clear it either way. */
+int timeline_create_for_export(const struct job *job, const int *ranks, size_t rank_count,
+                               struct timeline *self);
 void timeline_clear(struct timeline *self);
 
-/* Its steps, in this order. */
-void timeline_load(struct timeline *self);
+/* Its steps after loading, in this order. The second ends with the third, where it is called for. */
 void timeline_match(struct timeline *self);
 void timeline_align_clocks(struct timeline *self);
+void timeline_keep_causality(struct timeline *self);
 void timeline_find_releases(struct timeline *self);
 
 static inline bool is_collective(const struct operation *operation)
 {
     return operation->operation >= INSTR_OP_ALL_TO_ALL &&
            operation->operation <= INSTR_OP_COLLECTIVE;
+}
+
+/* When a rank's measurement began, by its host's clock, since the earliest. */
+static inline double rank_origin(const struct profile_run *run, int rank)
+{
+    return amount_of(
+        (int64_t)((uint64_t)run->rank[rank].start_unix_ns - (uint64_t)run->start_unix_ns));
 }
 
 static inline int rank_of_call(const struct timeline *self, int32_t call)

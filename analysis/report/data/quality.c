@@ -210,6 +210,11 @@ static void note_mpi(struct notes *notes)
     if (report_uses_mpi(notes->report) && !report_has_mpi_calls(notes->report))
         note(notes, "unrecorded_mpi", NULL, INSTR_NOT_MEASURED,
              "The mpi plugin was off, so there are no MPI calls, traffic or open calls to list.");
+    const struct diagnosis *diagnosis = report_diagnosis(notes->report);
+    if (diagnosis && diagnosis->trace_problem && report_uses_mpi(notes->report))
+        note(notes, "unused_trace", NULL, INSTR_NOT_MEASURED,
+             "The account does not rest on the trace, and is no more exact than without one: %s.",
+             diagnosis->trace_problem);
 }
 
 static void note_plugins_and_warnings(struct notes *notes)

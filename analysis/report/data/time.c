@@ -256,6 +256,7 @@ json_t *data_time(struct report *report)
     json_put(section, "lost_s", json_seconds(lost));
     json_put(section, "serial_s", json_figure(diagnosis ? data_serial_seconds(report) : NAN));
     json_put(section, "wait_instances", json_cell(waiting.instances));
+    json_put(section, "wait_exact", json_boolean(report_waiting_is_exact(report)));
     put_clocks(section, &roles.callers);
     struct row process = row_first(report_totals(report, TABLE_CORE_PROCESS));
     static const char *const outside[] = {"before_init",  "init",           "finalize",

@@ -79,8 +79,11 @@ void text_losses(struct text *text)
     double lost = 0, all = all_ranks_seconds(text);
     EACH_JSON (loss, losses)
         lost += number_at(loss, "cost_s");
-    page_heading(&text->page, "Lost time", "%s, or %s of all ranks' time; causes are estimated",
-                 units_seconds(lost).text, units_percent(ratio_of(lost, all)).text);
+    page_heading(&text->page, "Lost time", "%s, or %s of all ranks' time; %s",
+                 units_seconds(lost).text, units_percent(ratio_of(lost, all)).text,
+                 report_waiting_is_exact(text->report)
+                     ? "waiting is exact, functions are sampled"
+                     : "causes are estimated");
     struct grid *grid = grid_create(">cost|>share|<kind|<by ranks|@in function|<first felt in|<at");
     EACH_JSON (loss, losses) {
         if (grid_rows(grid) == text_limit(text, 0))

@@ -85,7 +85,7 @@ void text_sites(struct text *text)
         double bytes = fmax(number_at(site, "bytes_sent"), number_at(site, "bytes_received"));
         text_seconds(grid, site, "time_s");
         grid_figure(grid, units_percent(ratio_of(number_at(site, "time_s"), seconds)));
-        text_estimate(grid, site, "wait_s");
+        text_waiting(text, grid, site);
         grid_figure(grid, units_count(number_at(site, "calls")));
         grid_text(grid, bytes > 0 ? units_bytes(bytes / number_at(site, "calls")).text : "");
         add_site(text, grid, site);

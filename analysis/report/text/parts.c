@@ -47,6 +47,12 @@ void text_estimate(struct grid *grid, const json_t *row, const char *member)
         grid_cell(grid, STYLE_PLAIN, "~%s", units_seconds(seconds).text);
 }
 
+void text_waiting(const struct text *text, struct grid *grid, const json_t *row)
+{
+    bool is_exact = report_waiting_is_exact(text->report) && !isnan(number_at(row, "wait_s"));
+    (is_exact ? text_seconds : text_estimate)(grid, row, "wait_s");
+}
+
 void text_share(const struct text *text, struct grid *grid, double share, size_t bar_width)
 {
     grid_figure(grid, units_percent(share));

@@ -32,6 +32,7 @@ void text_nothing(struct text *text, const char *title, const char *reason);
 void text_seconds(struct grid *grid, const json_t *row, const char *member);
 void text_bytes(struct grid *grid, const json_t *row, const char *member);
 void text_estimate(struct grid *grid, const json_t *row, const char *member);
+void text_waiting(const struct text *text, struct grid *grid, const json_t *row);
 
 /* Two cells: a percentage and its bar. */
 void text_share(const struct text *text, struct grid *grid, double share, size_t bar_width);

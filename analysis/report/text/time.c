@@ -31,9 +31,11 @@ static void print_split(struct text *text, const json_t *time)
     add_part(text, grid, "compute", "compute_s", false,
              uses_mpi ? "the program's time outside MPI" : "");
     if (!isnan(number_at(time, "wait_s"))) {
-        add_part(text, grid, "MPI transfer", "transfer_s", true, "");
-        add_part(text, grid, "MPI waiting", "wait_s", true,
-                 memory_format("estimated from %s calls",
+        bool is_exact = report_waiting_is_exact(text->report);
+        add_part(text, grid, "MPI transfer", "transfer_s", !is_exact, "");
+        add_part(text, grid, "MPI waiting", "wait_s", !is_exact,
+                 is_exact ? "exact, from the whole trace"
+                          : memory_format("estimated from %s calls",
                                units_count(number_at(time, "wait_instances")).text));
         if (has_unsplit_time(text))
             add_part(text, grid, "MPI, not split", "unsplit_s", false,
@@ -154,7 +156,7 @@ static void add_rank(json_t *rank, void *user)
         grid_text(grid, text_at(rank, "cpus"));
         text_seconds(grid, rank, "wall_s");
         text_seconds(grid, rank, "mpi_s");
-        text_estimate(grid, rank, "wait_s");
+        text_waiting(text, grid, rank);
         grid_text(grid,
                   has_unsplit_time(text) ? units_seconds(number_at(rank, "unsplit_s")).text : "");
         grid_text(grid, open > 0 ? units_seconds(open).text : "");

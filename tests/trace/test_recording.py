@@ -1,0 +1,106 @@
+"""How a trace ends, and what the report then says."""
+import os
+import struct
+
+import pytest
+
+from harness.archives import calls, export, of_kind
+
+ON = {"INSTR_TRACE": "on"}
+
+
+@pytest.fixture
+def program(job):
+    return job.build("traced.c", *job.installation.libinstr_flags)
+
+
+def traces(job):
+    return sorted(job.folder.rglob("rank-*.trace"))
+
+
+def why_inexact(job, *path):
+    report = job.report(*path)
+    assert report["time"]["wait_exact"] is False
+    assert "exact, from" not in job.instr("report", *path).stdout
+    note, = [note["text"] for note in report["quality"] if note["kind"] == "unused_trace"]
+    return note
+
+
+def test_the_account_of_a_whole_trace_is_exact(job, program):
+    job.mpirun(program, "late", 1500, env=ON)
+    report = job.report()
+    assert report["time"]["wait_exact"] is True
+    assert "exact, from the whole trace" in job.instr("report").stdout
+    assert sum(loss["cost_s"] for loss in report["losses"]) == \
+        pytest.approx(report["time"]["lost_s"], abs=1e-6)
+
+    archive = export(job)
+    sent = [event.time for event in of_kind(archive, "MpiSend") if event.msg_tag == 0]
+    began = [event.time for event in of_kind(archive, "Enter") if event.region.name == "MPI_Recv"]
+    ended = [event.time for event in of_kind(archive, "MpiRecv")]
+    waited = sum(max(send - start, 0) for send, start, end in zip(sent, began, ended)
+                 if end - start >= 2048) / 1e9
+    sites = {site["function"]: site for site in report["mpi_sites"]}
+    assert len(sent) == len(began) == 1470
+    assert sites["MPI_Recv"]["wait_s"] == pytest.approx(waited, rel=0.01)
+    assert sites["MPI_Test"]["wait_instances"] <= 30 <= sites["MPI_Test"]["calls"]
+
+    path = traces(job)[1]
+    whole = path.read_bytes()
+    for content, reason in [
+            (whole[:-1], "rank 1 stops before the rank's end"),
+            (whole[:len(whole) // 2] + bytes(70000), "rank 1 is damaged"),
+            (whole[:8] + struct.pack("<I", 2) + whole[12:], "needs a newer instr"),
+            (traces(job)[0].read_bytes(), "rank 1 is from another run")]:
+        path.write_bytes(content)
+        assert reason in why_inexact(job)
+    path.unlink()
+    assert "rank 1 is missing" in why_inexact(job)
+    assert "a rank without a trace has only the kept windows" in \
+        job.instr("export", "-f", "perfetto", "-o", "/dev/null").stderr
+
+
+def test_the_cap_ends_the_trace_and_nothing_else(job, program):
+    done = job.mpirun(program, "flood", 100000, ranks=1,
+                      env={"INSTR_TRACE": " Yes ", "INSTR_TRACE_MAX_SIZE": "1 mb"})
+    assert "the trace ends early, at its cap of 1 MB" in done.stderr
+    assert 0.95 * 2**20 < traces(job)[0].stat().st_size <= 2**20
+    assert "reached its cap" in why_inexact(job)
+    assert sum(row["calls"] for row in job.rows("mpi/sites")) == 300000
+    done = job.instr("export", "-f", "perfetto")
+    assert "only some, as the trace of rank 0 reached its cap" in done.stderr
+    assert done.stdout.count('"cat":"call"') > 2**20 / 16
+
+
+def test_a_kill_leaves_all_up_to_the_last_flush(job, program):
+    job.mpirun(program, "killed", 1000, ranks=1, env={"INSTR_PLUGINS": "trace"}, status=None)
+    assert "stops before the rank's end" in why_inexact(job)
+    job.instr("seal")
+    assert calls(export(job), 0) == {"MPI_Irecv": 1000, "MPI_Isend": 1000, "MPI_Waitall": 1000,
+                                     "last": 1}
+
+
+def test_a_full_disk_costs_only_the_trace(job, program):
+    (job.folder / "small").mkdir()
+    if os.geteuid() != 0 or job.run("unshare", "--mount", "true", privileged=True,
+                                    status=None).returncode:
+        pytest.skip("making a small disk needs root and mount namespaces")
+    command = " ".join(map(str, job.mpi_command(program, "flood", 300000, ranks=1)))
+    done = job.run("unshare", "--mount", "sh", "-c",
+                   f"mount -t tmpfs -o size=3M none small && {command} && cp -r small kept",
+                   env={**ON, "INSTR_OUTPUT": "small"}, privileged=True)
+    assert "cannot write the trace: No space left" in done.stderr
+    assert job.report("kept")["ranks"][0]["state"] == "finished"
+    assert "could not be written to its end" in why_inexact(job, "kept")
+
+
+def test_an_unwritable_folder_does_not_hold_the_job_up(job, program):
+    done = job.mpirun(program, "flood", 300000, ranks=1, env={**ON, "INSTR_OUTPUT": "/proc/none"})
+    assert "cannot write the trace" in done.stderr and "keep up" not in done.stderr
+
+
+def test_bad_settings_are_refused(job):
+    for option, message in [("--trace=perhaps", "(of on, off)"),
+                            ("--trace-max-size=3", ""), ("--trace-max-size=9kB", "from 1MB")]:
+        done = job.instr("run", option, "true", status=2 if message else 0)
+        assert message in done.stderr
