@@ -51,6 +51,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/loops.h \
 	analysis/diagnose/matching/causality.c \
 	analysis/diagnose/matching/clocks.c \
+	analysis/diagnose/matching/clocks.h \
+	analysis/diagnose/matching/drift.c \
 	analysis/diagnose/matching/load.c \
 	analysis/diagnose/matching/load_trace.c \
 	analysis/diagnose/matching/loading.h \

@@ -25,7 +25,7 @@ def export(job, *arguments):
     otf2 = need_otf2()
     shutil.rmtree(job.folder / "archive", ignore_errors=True)
     notice = job.instr("export", "--format", "otf2", "-o", "archive", *arguments).stderr
-    checked = job.run("otf2-print", "--silent", "--warnings-as-errors", "archive/traces.otf2")
+    checked = job.run("otf2-print", "--silent", "--show-info", "--warnings-as-errors", "archive/traces.otf2")
     assert checked.stderr == ""
     events, stacks = [], collections.defaultdict(list)
     with otf2.reader.open(str(job.folder / "archive/traces.otf2")) as reader:
@@ -37,7 +37,7 @@ def export(job, *arguments):
                                           thread=location.name, stack=tuple(stack)))
             assert kind != "Leave" or stack.pop() == event.region.name
         assert not any(stacks.values())
-        return SimpleNamespace(events=events, notice=notice, description=reader.description,
+        return SimpleNamespace(events=events, notice=notice, description=checked.stdout,
                                definitions=reader.definitions)
 
 

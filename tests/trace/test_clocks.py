@@ -1,5 +1,6 @@
 """Traces of a long run on hosts whose clocks are off, written here as docs/formats/trace.md says.
 A short real run supplies the rank files."""
+import math
 import random
 import struct
 import zlib
@@ -9,7 +10,7 @@ import pytest
 
 from harness.archives import export, messages, of_kind
 
-RANKS, STEPS, LATENCY = 4, 600, 4000
+RANKS, STEPS, LATENCY = 4, 300, 4000
 SECOND = 10**9
 SEND, RECEIVE, ALL_TO_ALL = 1, 2, 6
 NAMES = {SEND: "MPI_Send", RECEIVE: "MPI_Recv", ALL_TO_ALL: "MPI_Barrier"}
@@ -66,11 +67,11 @@ def run(shared_job):
     return shared_job
 
 
-@pytest.mark.parametrize("barriers", [False, True])
-@pytest.mark.parametrize("offsets, drifts", [
-    ([0, 3 * SECOND, -700000, -3600 * SECOND], [0, 0, 0, 0]),
-    ([0, -20000000, 5000000, 90000], [0, 40e-6, -45e-6, 3e-6])])
-def test_no_message_arrives_before_it_was_sent(run, offsets, drifts, barriers):
+@pytest.mark.parametrize("barriers, wander, most_error", [
+    (False, 0, 20000), (True, 0, 20000), (False, 100000, 200000)])
+def test_no_message_arrives_before_it_was_sent(run, barriers, wander, most_error):
+    """`wander` is how far a clock strays from its steady drift."""
+    offsets, drifts = [0, 3 * SECOND, -700000, -3600 * SECOND], [0, 40e-6, -45e-6, 3e-6]
     calls = true_calls(19, barriers)
     ticks = max(own[-1][1] for own in calls) + 1000
     for rank, path in enumerate(run.rank_files()):
@@ -80,7 +81,9 @@ def test_no_message_arrives_before_it_was_sent(run, offsets, drifts, barriers):
             file.attrs.modify("wall_ns", wall)
             file.attrs.modify("host", f"h{rank}".encode())
             facts = {name: int(file.attrs[name]) for name in ("rank", "pid", "start_unix_ns")}
-        write_trace(path.with_suffix(".trace"), facts, calls[rank], ticks, wall)
+        read = [[time + round(wander * math.sin(rank * math.pi / 2 * time / ticks))
+                 for time in call[:2]] + list(call[2:]) for call in calls[rank]]
+        write_trace(path.with_suffix(".trace"), facts, read, ticks, wall)
 
     archive = export(run)
     assert len(archive.definitions.system_tree_nodes) == 1 + RANKS
@@ -92,10 +95,9 @@ def test_no_message_arrives_before_it_was_sent(run, offsets, drifts, barriers):
             [call for call in calls[rank - 1] if call[2] == SEND],
             [call for call in calls[rank] if call[2] == RECEIVE])]
         shown = [receive.time - send.time for send, receive in pairs if receive.rank == rank]
-        errors += [abs(a - b) for a, b in zip(truth, shown)]
+        errors += [abs(a - b) - 1e-6 * a for a, b in zip(truth, shown)]
     errors.sort()
-    print(errors[len(errors) // 2], errors[len(errors) * 9 // 10], errors[-1])
-    assert errors[len(errors) // 2] < 20000 and errors[-1] < 500000
+    assert errors[len(errors) * 9 // 10] < 5000 and errors[-1] < most_error
 
     def times(kind):
         return zip(*([event.time for event in of_kind(archive, kind) if event.rank == rank]

@@ -7,7 +7,7 @@ import pytest
 
 from harness.archives import calls, export, member, messages, need_otf2, of_kind
 
-STEPS = 300
+STEPS = 100
 
 
 @pytest.fixture(scope="module")

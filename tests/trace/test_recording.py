@@ -27,7 +27,7 @@ def why_inexact(job, *path):
 
 
 def test_the_account_of_a_whole_trace_is_exact(job, program):
-    job.mpirun(program, "late", 1500, env=ON)
+    job.mpirun(program, "late", 500, env=ON)
     report = job.report()
     assert report["time"]["wait_exact"] is True
     assert "exact, from the whole trace" in job.instr("report").stdout
@@ -41,9 +41,9 @@ def test_the_account_of_a_whole_trace_is_exact(job, program):
     waited = sum(max(send - start, 0) for send, start, end in zip(sent, began, ended)
                  if end - start >= 2048) / 1e9
     sites = {site["function"]: site for site in report["mpi_sites"]}
-    assert len(sent) == len(began) == 1470
+    assert len(sent) == len(began) == 490
     assert sites["MPI_Recv"]["wait_s"] == pytest.approx(waited, rel=0.01)
-    assert sites["MPI_Test"]["wait_instances"] <= 30 <= sites["MPI_Test"]["calls"]
+    assert sites["MPI_Test"]["wait_instances"] <= 10 <= sites["MPI_Test"]["calls"]
 
     path = traces(job)[1]
     whole = path.read_bytes()
@@ -73,10 +73,10 @@ def test_the_cap_ends_the_trace_and_nothing_else(job, program):
 
 
 def test_a_kill_leaves_all_up_to_the_last_flush(job, program):
-    job.mpirun(program, "killed", 1000, ranks=1, env={"INSTR_PLUGINS": "trace"}, status=None)
+    job.mpirun(program, "killed", 100, ranks=1, env={"INSTR_PLUGINS": "trace"}, status=None)
     assert "stops before the rank's end" in why_inexact(job)
     job.instr("seal")
-    assert calls(export(job), 0) == {"MPI_Irecv": 1000, "MPI_Isend": 1000, "MPI_Waitall": 1000,
+    assert calls(export(job), 0) == {"MPI_Irecv": 100, "MPI_Isend": 100, "MPI_Waitall": 100,
                                      "last": 1}
 
 

@@ -1,16 +1,15 @@
-/* Puts the hosts on one clock. Nothing is received before it is sent, which bounds the offset
+/* Puts the hosts of windows on one clock. Nothing is received before it is sent, which bounds the offset
  * between two clocks; and a call that waited ended just after what it waited for, which makes one
  * bound tight. Clocks drift, so this is done twice: for each second in which windows begin, and
- * then for small errors in each slice of the run. A trace has calls all along, so its slices are
- * divided again until drift no longer matters within one. */
-#include "diagnose/matching/timeline.h"
+ * then for small errors in each slice of the run. */
+#include "diagnose/matching/clocks.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
 
 enum { SLICES = 32 };
 static const double MOST_DRIFT = 100e-6;
-static const double EPOCH_NS = 1e9, LATENCY_NS = 3e3, JITTER_NS = 5e3, JITTER_SHARE = 0.005;
+static const double EPOCH_NS = 1e9, JITTER_SHARE = 0.005;
 
 /* What is known of the second clock's lead over the first. Index 0 is from the messages that the
  * second received, and 1 from the others. */
@@ -25,8 +24,7 @@ struct aligner {
     struct keyset clocks; /* host, epoch */
     int32_t *clock_of;    /* by call */
     struct groups links;
-    double span; /* of time that is being divided into slices; 0 the first time */
-    bool knows_bounds;
+    bool knows_bounds, is_by_slice;
     int32_t *parent; /* by clock: a forest */
     double *lead;    /* over the parent */
 };
@@ -55,7 +53,7 @@ static void add_bound(struct aligner *self, int32_t sender, int32_t receiver, bo
                       *received = &self->timeline->calls[receiver];
     double delay = received->end - sent->start, length = received->end - received->start;
     link->least_delay[way] = fmin(link->least_delay[way], delay);
-    if (self->knows_bounds && delay - link->least_delay[way] <= JITTER_NS + JITTER_SHARE * length)
+    if (self->knows_bounds && delay - link->least_delay[way] <= CLOCKS_JITTER_NS + JITTER_SHARE * length)
         link->evidence[way] += is_likely ? length : length / 2;
 }
 
@@ -75,8 +73,15 @@ static int32_t last_member(const struct timeline *timeline, const struct collect
     return last;
 }
 
-/* The call without which the operation could not have ended, if one is known. */
-static int32_t needed_call(const struct timeline *timeline, const struct operation *operation,
+int32_t *clocks_last_members(const struct timeline *timeline)
+{
+    int32_t *last = memory_array(timeline->collective_count, sizeof *last);
+    for (size_t i = 0; i < timeline->collective_count; i++)
+        last[i] = last_member(timeline, &timeline->collectives[i]);
+    return last;
+}
+
+int32_t clocks_needed_call(const struct timeline *timeline, const struct operation *operation,
                            const int32_t *last)
 {
     if (operation->partner == NONE || !(operation->flags & INSTR_RECORD_COMPLETES))
@@ -95,7 +100,7 @@ static void add_call(struct aligner *self, int32_t index, const int32_t *last)
     int32_t latest = NONE;
     EACH_OPERATION(operation, timeline, &timeline->calls[index])
     {
-        int32_t needed = needed_call(timeline, operation, last);
+        int32_t needed = clocks_needed_call(timeline, operation, last);
         if (needed != NONE) {
             add_bound(self, needed, index, false);
             latest = latest == NONE || timeline->calls[needed].start > timeline->calls[latest].start
@@ -124,7 +129,7 @@ static bool is_one_host(const struct aligner *self, const struct link *link)
 /* Long calls at both bounds, far apart, did not wait: they moved data. */
 static bool is_in_conflict(const struct link *link)
 {
-    return link->least_delay[0] + link->least_delay[1] > 10 * JITTER_NS &&
+    return link->least_delay[0] + link->least_delay[1] > 10 * CLOCKS_JITTER_NS &&
            fmin(link->evidence[0], link->evidence[1]) >
                fmax(link->evidence[0], link->evidence[1]) * 3 / 4;
 }
@@ -133,11 +138,11 @@ static double lead_of(const struct aligner *self, const struct link *link)
 {
     double most = link->least_delay[0], least = -link->least_delay[1];
     double margin =
-        is_in_conflict(link) ? (most - least) / 2 : fmin((most - least) / 2, LATENCY_NS);
+        is_in_conflict(link) ? (most - least) / 2 : fmin((most - least) / 2, CLOCKS_LATENCY_NS);
     double lead = !link->evidence[0] && !link->evidence[1] ? fmin(fmax(0, least), most)
                   : link->evidence[0] >= link->evidence[1] ? most - margin
                                                            : least + margin;
-    bool is_too_far = self->span && fabs(lead) > MOST_DRIFT * self->span;
+    bool is_too_far = self->is_by_slice && fabs(lead) > MOST_DRIFT * self->timeline->job->longest;
     return is_one_host(self, link) || is_too_far ? 0 : lead;
 }
 
@@ -146,7 +151,7 @@ static double lead_of(const struct aligner *self, const struct link *link)
 static double strength_of(const struct aligner *self, const struct link *link)
 {
     if (is_one_host(self, link))
-        return self->span ? 1 : INFINITY;
+        return self->is_by_slice ? 1 : INFINITY;
     return is_in_conflict(link) ? 2 : fmax(link->evidence[0], link->evidence[1]);
 }
 
@@ -186,28 +191,26 @@ static void solve(struct aligner *self)
     }
 }
 
-static void align(struct timeline *timeline, double span)
+static void align(struct timeline *timeline, bool is_by_slice)
 {
     struct aligner self = {timeline,
                            {.width = 2},
                            memory_array(timeline->call_count, sizeof(int32_t)),
                            GROUPS_OF(struct link, 2),
-                           span};
-    double slice = fmax(span / SLICES, 1);
+                           .is_by_slice = is_by_slice};
+    double slice = fmax(timeline->job->longest / SLICES, 1);
     for (int32_t i = 0, rank = NONE; i < (int32_t)timeline->call_count; i++) {
         const struct call *call = &timeline->calls[i];
         int64_t host = rank == rank_of_call(timeline, i)
                            ? *keyset_key(&self.clocks, (size_t)self.clock_of[i - 1])
                            : string_id(timeline->job->run->rank[rank_of_call(timeline, i)].host);
         double epoch =
-            span ? call->end / slice : timeline->calls[call->window].start / EPOCH_NS;
+            is_by_slice ? call->end / slice : timeline->calls[call->window].start / EPOCH_NS;
         rank = rank_of_call(timeline, i);
         self.clock_of[i] =
             (int32_t)keyset_add(&self.clocks, (int64_t[]){host, (int64_t)fmin(epoch, 0x1p62)});
     }
-    int32_t *last = memory_array(timeline->collective_count, sizeof *last);
-    for (size_t i = 0; i < timeline->collective_count; i++)
-        last[i] = last_member(timeline, &timeline->collectives[i]);
+    int32_t *last = clocks_last_members(timeline);
     for (int pass = 0; pass < 2; pass++, self.knows_bounds = true)
         for (int32_t i = 0; i < (int32_t)timeline->call_count; i++)
             add_call(&self, i, last);
@@ -233,14 +236,11 @@ static void align(struct timeline *timeline, double span)
 
 void timeline_align_clocks(struct timeline *self)
 {
-    if (self->job->run->hosts > 1) {
-        bool has_trace = self->thread_count && self->threads->is_traced;
-        double span = fmax(self->job->longest, has_trace ? amount_of(self->job->run->wall) : 1);
-        align(self, 0);
-        do
-            align(self, span);
-        while (has_trace && (span /= SLICES) * MOST_DRIFT > JITTER_NS);
-    }
+    bool has_trace = self->thread_count && self->threads->is_traced;
+    if (has_trace && self->job->run->hosts > 1)
+        clocks_fit_drift(self);
+    for (int pass = 0; pass < 2 && !has_trace && self->job->run->hosts > 1; pass++)
+        align(self, pass);
     if (self->is_traced || self->is_for_export)
         timeline_keep_causality(self);
     for (size_t i = 0; i < self->collective_count; i++) {
