@@ -39,8 +39,8 @@ static const char help[] =
     "  instr export --format gmon -o gmon.out && gprof -p ./app gmon.out\n";
 
 enum format { PPROF, FOLDED, PERFETTO, CALLGRIND, GMON, OTF2 };
-static const char *const format_names[] = {"pprof",     "folded", "perfetto",
-                                           "callgrind", "gmon", "otf2", NULL};
+static const char *const format_names[] = {"pprof", "folded", "perfetto", "callgrind",
+                                           "gmon",  "otf2",   NULL};
 static int (*const writers[])(const struct export_request *, FILE *) = {
     export_pprof, export_folded, export_perfetto, export_callgrind, export_gmon};
 
@@ -59,8 +59,8 @@ static int check_arguments(const struct arguments *given)
         return cli_bad_usage("export", "--module is only for --format gmon");
     if (given->format == OTF2)
         return given->event ? cli_bad_usage("export", "otf2 holds no samples; leave out --event")
-               : to_stdout  ? cli_bad_usage("export", "otf2 is several files; name a folder with -o")
-                            : CLI_GO_ON;
+               : to_stdout ? cli_bad_usage("export", "otf2 is several files; name a folder with -o")
+                           : CLI_GO_ON;
     if (given->event && given->format == PERFETTO)
         return cli_bad_usage("export", "a perfetto trace holds every event; leave out --event");
     if (to_stdout && isatty(STDOUT_FILENO) && (given->format == PPROF || given->format == GMON))
@@ -214,8 +214,9 @@ static int write_archive(const struct export_request *request, const char *folde
 static int write_archive(const struct export_request *request, const char *folder)
 {
     (void)request, (void)folder;
-    return cli_fail("this instr was built without OTF2; install libotf2-trace-dev (Debian, Ubuntu) "
-                    "or otf2-devel (Fedora, RHEL) and run configure again, or use --format perfetto");
+    return cli_fail(
+        "this instr was built without OTF2; install libotf2-trace-dev (Debian, Ubuntu) "
+        "or otf2-devel (Fedora, RHEL) and run configure again, or use --format perfetto");
 }
 #endif
 

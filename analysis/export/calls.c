@@ -67,7 +67,8 @@ int64_t export_rank_time(const struct export_calls *self, int rank, int64_t thre
 
 static const char *describe(const struct timeline *timeline)
 {
-    static const char windows[] = "only the kept windows, with sizes rounded down to a power of two";
+    static const char windows[] =
+        "only the kept windows, with sizes rounded down to a power of two";
     size_t traced = 0;
     for (size_t i = 0; i < timeline->thread_count; i++)
         traced += timeline->threads[i].is_traced;
@@ -78,8 +79,8 @@ static const char *describe(const struct timeline *timeline)
                                     : NULL;
     if (traced == timeline->thread_count)
         return memory_format("only some, as %s", timeline->trace_problem);
-    return memory_format("only some, as %s; a rank without a trace has %s",
-                         timeline->trace_problem, windows);
+    return memory_format("only some, as %s; a rank without a trace has %s", timeline->trace_problem,
+                         windows);
 }
 
 int export_calls_load(const struct export_request *request, struct export_calls *self)

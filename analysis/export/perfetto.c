@@ -25,7 +25,7 @@ struct writer {
     struct export_calls calls;
     int *call_tracks;  /* by the timeline's thread */
     char **call_texts; /* by the timeline's site, as far as they have been met */
-    int track;      /* counts on through the ranks, since Perfetto wants thread ids distinct */
+    int track;         /* counts on through the ranks, since Perfetto wants thread ids distinct */
 };
 
 /* A row of a log. Sorting by `rest` puts an enclosing region before those that start with it. */
@@ -138,7 +138,8 @@ static void write_regions(struct writer *writer, const struct table *log, const 
     for (const struct item *item = items; item < items + count; item++) {
         begin_event(writer, 'X', item->time, table_text(log, item->row, name));
         write_time(writer->output, "dur",
- time_of(writer, cell_merge(INSTR_SUM, item->time, item->rest)) - time_of(writer, item->time));
+                   time_of(writer, cell_merge(INSTR_SUM, item->time, item->rest)) -
+                       time_of(writer, item->time));
         fputs(",\"cat\":\"region\"}", writer->output);
     }
 }
@@ -340,9 +341,12 @@ static void write_rank(struct writer *writer, int number)
     write_title(writer, "process", title, number);
     write_counters(writer);
     write_calls(writer);
-    write_tracks(writer, export_regions(&writer->calls, number), "", "start", "duration", write_regions);
-    write_tracks(writer, profile_rank_table(writer->run, TABLE_SAMPLER_SAMPLES, number), "event", "time", "weight", write_samples);
-    write_tracks(writer, profile_rank_table(writer->run, TABLE_SAMPLER_BLOCKED_SAMPLES, number), "", "time", "weight", write_looks);
+    write_tracks(writer, export_regions(&writer->calls, number), "", "start", "duration",
+                 write_regions);
+    write_tracks(writer, profile_rank_table(writer->run, TABLE_SAMPLER_SAMPLES, number), "event",
+                 "time", "weight", write_samples);
+    write_tracks(writer, profile_rank_table(writer->run, TABLE_SAMPLER_BLOCKED_SAMPLES, number), "",
+                 "time", "weight", write_looks);
 }
 
 static void write_run(struct writer *writer, const struct export_request *request)

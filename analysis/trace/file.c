@@ -105,7 +105,8 @@ static int by_lane(const void *left, const void *right)
     const struct trace_place *a = left, *b = right;
     if (a->thread != b->thread)
         return a->thread - b->thread;
-    return a->kind != b->kind ? a->kind - b->kind : (a->offset > b->offset) - (a->offset < b->offset);
+    return a->kind != b->kind ? a->kind - b->kind
+                              : (a->offset > b->offset) - (a->offset < b->offset);
 }
 
 static void find_lanes(struct trace_file *self)
@@ -216,7 +217,9 @@ static struct trace_record decode(const struct trace_file *self, struct decoder 
                                  slot->name,
                                  (int64_t)fields[TRACE_SITE],
                                  (int64_t)fields[TRACE_COMM],
-                                 operation >= INSTR_OP_BLOCKED ? nanoseconds(self, self->start_ticks + fields[TRACE_SENT]) : (int64_t)fields[TRACE_SENT],
+                                 operation >= INSTR_OP_BLOCKED
+                                     ? nanoseconds(self, self->start_ticks + fields[TRACE_SENT])
+                                     : (int64_t)fields[TRACE_SENT],
                                  (int64_t)fields[TRACE_RECEIVED],
                                  (int32_t)fields[TRACE_PEER],
                                  (int32_t)fields[TRACE_TAG],

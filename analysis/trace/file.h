@@ -10,8 +10,8 @@
 /* As instr_mpi_record, but times are nanoseconds since the rank's start, and in order. */
 struct trace_record {
     int64_t start, end;
-    int64_t name; /* a string cell: the MPI function, or the region */
-    int64_t site; /* an id of TRACE_SITES */
+    int64_t name;                 /* a string cell: the MPI function, or the region */
+    int64_t site;                 /* an id of TRACE_SITES */
     int64_t comm, sent, received; /* a note's time is in `sent` */
     int32_t peer, tag, members;
     uint32_t number;

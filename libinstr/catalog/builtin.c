@@ -12,12 +12,6 @@ extern const instr_plugin instr_plugin_os;
 extern const instr_plugin instr_plugin_python;
 
 const instr_plugin *const instr_builtin_plugins[] = {
-    &instr_plugin_counters,
-    &instr_plugin_sampler,
-    &instr_plugin_mpi,
-    &instr_plugin_trace,
-    &instr_plugin_waits,
-    &instr_plugin_os,
-    &instr_plugin_python,
-    NULL,
+    &instr_plugin_counters, &instr_plugin_sampler, &instr_plugin_mpi,    &instr_plugin_trace,
+    &instr_plugin_waits,    &instr_plugin_os,      &instr_plugin_python, NULL,
 };

@@ -16,7 +16,8 @@ static void fill_crc_table(void)
     }
     for (int k = 1; k < 8; k++)
         for (int i = 0; i < 256; i++)
-            crc_tables[k][i] = crc_tables[k - 1][i] >> 8 ^ crc_tables[0][crc_tables[k - 1][i] & 0xff];
+            crc_tables[k][i] =
+                crc_tables[k - 1][i] >> 8 ^ crc_tables[0][crc_tables[k - 1][i] & 0xff];
 }
 
 uint32_t instr_crc32(const uint8_t *bytes, size_t size)

@@ -39,7 +39,7 @@ static pthread_t handle;
 static int64_t max_size;
 static const char *ending; /* the state of the last commit, once that is known */
 static int write_error;
-static unsigned wakes, swaps, wakes_served, is_placed; /* futexes */
+static unsigned wakes, swaps, wakes_served, is_placed, may_end; /* futexes */
 static char path[PATH_MAX], run_name[sizeof((struct instr_output *)0)->run_name];
 
 static const char *ending_now(void)
@@ -135,6 +135,8 @@ static void *run(void *spare_bytes)
         fail(errno);
     instr_writer_destroy(writer);
     instr_futex_raise_to(&wakes_served, instr_futex_read(&wakes) + INT_MAX / 2);
+    /* Only living threads count towards instr's own cost. */
+    instr_futex_await(&may_end, 1, INSTR_NEVER);
     return NULL;
 }
 
@@ -233,6 +235,7 @@ void instr_trace_commit(const struct instr_output *output, int journal_error, bo
         place(output, journal_error);
     if (is_last) {
         end_as(INSTR_TRACE_WHOLE);
+        instr_futex_raise(&may_end);
         pthread_join(handle, NULL);
     } else {
         instr_futex_raise(&wakes);

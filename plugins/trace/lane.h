@@ -67,23 +67,28 @@ static inline struct slot *lane_slot(struct lane *self, uint64_t key)
     return one->key && (!other->key || ++self->evictions % 3 == 0) ? other : one;
 }
 
-/* The lane must not be full. */
-static inline void lane_add(struct lane *self, struct slot *slot, const uint64_t *fields,
-                            uint64_t start, uint64_t end)
+/* The lane must not be full. Inlined and unrolled, it leaves the fields in registers. */
+static inline __attribute__((always_inline)) void
+lane_add(struct lane *self, struct slot *slot, const uint64_t *fields, uint64_t start, uint64_t end)
 {
-    uint8_t *at = self->bytes + self->used;
+    enum { FIELDS_IN_A_BYTE = 7 };
+    uint8_t *first = self->bytes + self->used;
+    bool has_long_mask = false;
+#pragma GCC unroll 16
+    for (int i = FIELDS_IN_A_BYTE; i < TRACE_FIELDS; i++)
+        has_long_mask |= fields[i] != slot->fields[i];
+    uint8_t *at = first + 2 + has_long_mask;
     unsigned changed = 0;
     slot->fields[TRACE_NUMBER] = trace_next_number(slot->fields[TRACE_NUMBER]);
 #pragma GCC unroll 16
     for (int i = 0; i < TRACE_FIELDS; i++)
-        changed |= (unsigned)(fields[i] != slot->fields[i]) << i;
-    *at++ = (uint8_t)(slot - self->slots);
-    at = put_unsigned(at, changed);
-    for (; changed; changed &= changed - 1) {
-        int i = __builtin_ctz(changed);
-        at = put_signed(at, fields[i] - slot->fields[i]);
-        slot->fields[i] = fields[i];
-    }
+        if (fields[i] != slot->fields[i]) {
+            changed |= 1u << i;
+            at = put_signed(at, fields[i] - slot->fields[i]);
+            slot->fields[i] = fields[i];
+        }
+    *first = (uint8_t)(slot - self->slots);
+    put_unsigned(first + 1, changed);
     at = put_signed(at, end - self->time);
     at = put_unsigned(at, end - start);
     self->time = end;

@@ -113,10 +113,20 @@ static void late(void)
     }
 }
 
+static void *kill_soon(void *unused)
+{
+    usleep(200000);
+    MPI_Pcontrol(2);
+    raise(SIGKILL);
+    return unused;
+}
+
 int main(int argc, char **argv)
 {
     int provided;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
+    MPI_Init_thread(&argc, &argv,
+                    strcmp(argv[1], "killed") ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE,
+                    &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     next = (rank + 1) % ranks;
@@ -131,8 +141,8 @@ int main(int argc, char **argv)
             exchange(step, MPI_COMM_WORLD);
     if (strcmp(argv[1], "killed") == 0) {
         instr_region_begin("last");
-        MPI_Pcontrol(2);
-        raise(SIGKILL);
+        pthread_create(&(pthread_t){0}, NULL, kill_soon, NULL);
+        MPI_Recv(in, 1, MPI_CHAR, previous, 999, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
     return MPI_Finalize();
 }

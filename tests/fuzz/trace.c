@@ -2,9 +2,9 @@
 #include "checksums.h"
 #include "trace/find.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <stdio.h>
 #include <unistd.h>
 
 static bool check(const struct trace_record *record, void *file)

@@ -77,7 +77,7 @@ def test_a_kill_leaves_all_up_to_the_last_flush(job, program):
     assert "stops before the rank's end" in why_inexact(job)
     job.instr("seal")
     assert calls(export(job), 0) == {"MPI_Irecv": 100, "MPI_Isend": 100, "MPI_Waitall": 100,
-                                     "last": 1}
+                                     "last": 1, "MPI_Recv": 1}
 
 
 def test_a_full_disk_costs_only_the_trace(job, program):

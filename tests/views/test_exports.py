@@ -145,6 +145,7 @@ def read_trace(browser, tmp_path_factory):
             const slice = s => ({name: s.title, parent: s.parentSlice?.title ?? null,
                                  start: s.start / 1e3, seconds: s.duration / 1e3});
             return {warnings: model.importWarnings.map(warning => warning.message),
+              arrows: model.flowEvents.map(flow => [flow.startSlice.title, flow.endSlice.title]),
               ranks: model.getAllProcesses().map(process => ({
                 name: process.name,
                 counters: Object.fromEntries(Object.values(process.counters).map(counter =>
@@ -169,6 +170,10 @@ def test_perfetto_has_a_track_for_each_rank(run, read_trace):
         assert sum(s["seconds"] for s in passes) == pytest.approx(region["time_s"], rel=0.001)
         assert {s["parent"] for s in passes} == {region["parent"]}
 
+    calls = [s["name"] for rank in trace["ranks"]
+             for s in rank["tracks"]["thread 0 MPI calls (kept windows)"]]
+    assert calls and set(calls) <= {site["function"] for site in run.json["mpi_sites"]}
+
     samples = [rank["tracks"]["thread 0 samples of cpu-time"] for rank in trace["ranks"]]
     assert [{s["parent"] for s in track if s["name"] == "surplus"} for track in samples] == [
         set(), {"main"}]
@@ -181,6 +186,14 @@ def test_perfetto_has_a_track_for_each_rank(run, read_trace):
         assert counted == pytest.approx(facts["counters"]["page-faults"], rel=0.01)
         faults = rank["tracks"]["thread 0 samples of page-faults"]
         assert sum(s["name"] == "touch_pages" for s in faults) == pytest.approx(40, abs=1)
+
+
+def test_the_viewer_draws_each_message_between_its_calls(job, read_trace):
+    job.mpirun(job.build("traced.c", *job.installation.libinstr_flags), "flood", 50,
+               env={"INSTR_TRACE": "on"})
+    job.instr("export", "-f", "perfetto", "-o", "trace.json")
+    trace = read_trace(job.folder / "trace.json")
+    assert trace["warnings"] == [] and trace["arrows"] == [["MPI_Isend", "MPI_Waitall"]] * 100
 
 
 def test_a_large_run_is_summed_for_pprof_and_thinned_for_perfetto(job, large):
@@ -221,7 +234,7 @@ def test_hostile_names_in_a_trace(hostile, read_trace):
 
 @pytest.mark.parametrize("arguments, status, message", [
     ([], 2, "choose a --format"),
-    (["-f", "otf2"], 2, "use one of: pprof, folded"),
+    (["-f", "paje"], 2, "use one of: pprof, folded"),
     (["-f", "folded", "--rank", "2"], 2, "ranks from 0 to 1"),
     (["-f", "folded", "--rank", "1-0"], 2, "ranks from 0 to 1"),
     (["-f", "folded", "--rank", "0,x"], 2, "ranks from 0 to 1"),

@@ -4,7 +4,7 @@
 #include "store/memory.h"
 
 /* Among more late partners than this, a waiting member of a collective draws a few. */
-enum { FEW_PARTNERS = 4, DRAWS = 2, LONGEST_LOOK_BACK = 512 };
+enum { FEW_PARTNERS = 4, DRAWS = 2, LONGEST_LOOK_BACK = 512, TRACED_LOOK_BACK = 4096 };
 
 /* A partner that was already behind by this much of the wait has not met the waiting rank. */
 static const double BEHIND = 0.2;
@@ -51,8 +51,8 @@ static double last_meeting(const struct timeline *timeline, int32_t index, struc
     int rank = rank_of_call(timeline, late.call);
     double slack = BEHIND * (late.time - call->start);
     double met = NAN;
-    for (int32_t i = index - 1;
-         i >= first && i > index - LONGEST_LOOK_BACK && !(calls[i].end <= met); i--)
+    int32_t limit = index - (timeline->is_traced ? TRACED_LOOK_BACK : LONGEST_LOOK_BACK);
+    for (int32_t i = index - 1; i >= first && i > limit && !(calls[i].end <= met); i--)
         EACH_OPERATION(operation, timeline, &calls[i])
         {
             const struct operation *other = timeline_counterpart(timeline, operation, rank);
@@ -68,6 +68,9 @@ static double last_meeting(const struct timeline *timeline, int32_t index, struc
     if ((late.kind == LOCK_HELD || late.kind == TARGET_BUSY) &&
         !(call->start - met < late.time - call->start))
         return earliest <= call->start ? call->start : NAN;
+    /* A trace always has the start, however often the two have met since. */
+    if (timeline->is_traced && first <= limit)
+        return met;
     bool began_together =
         calls[first].is_resume && calls[late_first].is_resume && earliest <= call->start + slack;
     return isnan(met) && began_together ? fmin(earliest, call->start) : met;

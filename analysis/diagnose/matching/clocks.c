@@ -1,7 +1,7 @@
-/* Puts the hosts of windows on one clock. Nothing is received before it is sent, which bounds the offset
- * between two clocks; and a call that waited ended just after what it waited for, which makes one
- * bound tight. Clocks drift, so this is done twice: for each second in which windows begin, and
- * then for small errors in each slice of the run. */
+/* Puts the hosts of windows on one clock. Nothing is received before it is sent, which bounds the
+ * offset between two clocks; and a call that waited ended just after what it waited for, which
+ * makes one bound tight. Clocks drift, so this is done twice: for each second in which windows
+ * begin, and then for small errors in each slice of the run. */
 #include "diagnose/matching/clocks.h"
 #include "store/memory.h"
 
@@ -53,7 +53,8 @@ static void add_bound(struct aligner *self, int32_t sender, int32_t receiver, bo
                       *received = &self->timeline->calls[receiver];
     double delay = received->end - sent->start, length = received->end - received->start;
     link->least_delay[way] = fmin(link->least_delay[way], delay);
-    if (self->knows_bounds && delay - link->least_delay[way] <= CLOCKS_JITTER_NS + JITTER_SHARE * length)
+    if (self->knows_bounds &&
+        delay - link->least_delay[way] <= CLOCKS_JITTER_NS + JITTER_SHARE * length)
         link->evidence[way] += is_likely ? length : length / 2;
 }
 

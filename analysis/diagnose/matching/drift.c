@@ -77,8 +77,12 @@ static void add_bound(struct fitter *self, int32_t sender, int32_t receiver)
     bool way = from > to;
     double time = way ? sent->start : received->end;
     *APPEND(self->bounds, self->bound_count) =
-        (struct bound){time, received->end - sent->start,       (float)(received->end - received->start),
-                       slice_at(self, time), way, {way ? to : from, way ? from : to}};
+        (struct bound){time,
+                       received->end - sent->start,
+                       (float)(received->end - received->start),
+                       slice_at(self, time),
+                       way,
+                       {way ? to : from, way ? from : to}};
 }
 
 static int compare_links_of(const struct bound *a, const struct bound *b)
@@ -92,7 +96,9 @@ static int compare_bounds(const void *left, const void *right)
 {
     const struct bound *a = left, *b = right;
     int order = compare_links_of(a, b);
-    return order ? order : a->way != b->way ? a->way - b->way : (a->time > b->time) - (a->time < b->time);
+    return order              ? order
+           : a->way != b->way ? a->way - b->way
+                              : (a->time > b->time) - (a->time < b->time);
 }
 
 static void gather_bounds(struct fitter *self)
@@ -122,7 +128,8 @@ struct envelope {
 
 static bool turns_up(const struct bound *a, const struct bound *b, const struct bound *c)
 {
-    return (b->time - a->time) * (c->delay - a->delay) > (b->delay - a->delay) * (c->time - a->time);
+    return (b->time - a->time) * (c->delay - a->delay) >
+           (b->delay - a->delay) * (c->time - a->time);
 }
 
 /* That of the lower convex hull, at the mean time. 0 if no clock drifts so fast. */
@@ -150,7 +157,8 @@ static struct envelope envelope_of(const struct bound *bounds, size_t count, dou
 {
     struct envelope found = {{slope_under(bounds, count), INFINITY}, INFINITY};
     for (const struct bound *bound = bounds; bound < bounds + count; bound++) {
-        found.line.at_zero = fmin(found.line.at_zero, bound->delay - found.line.slope * bound->time);
+        found.line.at_zero =
+            fmin(found.line.at_zero, bound->delay - found.line.slope * bound->time);
         found.least = fmin(found.least, bound->delay);
     }
     double longest[2] = {0, 0};
@@ -196,9 +204,9 @@ static bool is_credible(const struct fitter *self, const struct link *link, int3
 {
     double start = self->origin + slice * self->width;
     return self->slices == 1 ||
-           (link->evidence &&
-            fmax(fabs(value_at(link->lead, start)), fabs(value_at(link->lead, start + self->width))) <
-                2 * CLOCKS_JITTER_NS + MOST_WANDER * SLICES * self->width);
+           (link->evidence && fmax(fabs(value_at(link->lead, start)),
+                                   fabs(value_at(link->lead, start + self->width))) <
+                                  2 * CLOCKS_JITTER_NS + MOST_WANDER * SLICES * self->width);
 }
 
 /* ---- All hosts ---- */
@@ -230,7 +238,8 @@ static void join_hosts(const struct fitter *self, struct link *links, size_t cou
         qsort(links, count, sizeof *links, by_evidence);
     for (size_t i = 0; i < count; i++) {
         const int32_t *hosts = links[i].hosts;
-        int32_t first = root_of(parents, leads, hosts[0]), second = root_of(parents, leads, hosts[1]);
+        int32_t first = root_of(parents, leads, hosts[0]),
+                second = root_of(parents, leads, hosts[1]);
         struct line lead = chain(chain(reverse(leads[hosts[1]]), links[i].lead), leads[hosts[0]]);
         if (first == second)
             continue;
@@ -293,7 +302,8 @@ void clocks_fit_drift(struct timeline *timeline)
                           memory_array((size_t)run->ranks, sizeof *self.host_of), .slices = 1,
                           .width = fmax(amount_of(run->wall), 1)};
     for (int rank = 0; rank < run->ranks; rank++)
-        self.host_of[rank] = (int32_t)keyset_add(&hosts, &(int64_t){string_id(run->rank[rank].host)});
+        self.host_of[rank] =
+            (int32_t)keyset_add(&hosts, &(int64_t){string_id(run->rank[rank].host)});
     self.host_count = hosts.count;
     fit_slices(self);
     self.origin = timeline->call_count ? timeline->calls->start : 0;

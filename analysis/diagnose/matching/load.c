@@ -1,5 +1,6 @@
 /* Reads the ranks' windows, as many as memory allows. */
 #include "diagnose/matching/loading.h"
+#include "schema/mpi.h"
 #include "schema/waits.h"
 #include "store/memory.h"
 #include "symbols/runtimes.h"
@@ -181,9 +182,34 @@ void timeline_add_row(struct timeline *timeline, struct pending *pending, int64_
     }
 }
 
+/* The call in which the last thread was cut off has no row, but is what a viewer must show. */
+static void add_open_call(struct timeline *timeline)
+{
+    const struct thread *thread = &timeline->threads[timeline->thread_count - 1];
+    const struct profile_run *run = timeline->job->run;
+    struct table *calls =
+        profile_rank_table(timeline->job->profile, TABLE_MPI_OPEN_CALLS, thread->rank);
+    struct row open = row_where(calls, "thread", thread->index);
+    double end = rank_origin(run, thread->rank) + amount_of(run->rank[thread->rank].wall);
+    double start = end - row_amount(open, "duration");
+    double reached = thread->call_count ? timeline->calls[timeline->call_count - 1].end : 0;
+    /* A trace may go on past the last flush. */
+    if (*row_text(open, "function") && reached < (start + end) / 2)
+        add_call(
+            timeline,
+            &(struct pending){.first_operation = timeline->operation_count, .begins_window = true},
+            (struct call){fmax(start, reached), end,
+                          .site = (int32_t)keyset_add(
+                              &timeline->sites,
+                              (int64_t[]){row_cell(open, "function"), row_cell(open, "site")})});
+    table_destroy(calls);
+}
+
 void timeline_end_thread(struct timeline *timeline, const struct pending *pending)
 {
     timeline->operation_count = pending->first_operation;
+    if (timeline->is_for_export && !timeline->job->run->complete)
+        add_open_call(timeline);
     resolve_sleeps(timeline, &timeline->threads[timeline->thread_count - 1]);
 }
 

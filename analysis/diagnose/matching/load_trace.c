@@ -119,7 +119,9 @@ static void load_thread(struct loader *self, struct trace_file *file, const stru
     struct timeline *timeline = self->timeline;
     *APPEND(timeline->threads, timeline->thread_count) = (struct thread){
         (int)file->rank, lane->thread, (int32_t)timeline->call_count, .is_traced = true};
-    *self = (struct loader){timeline, self->most, self->sites,
+    *self = (struct loader){timeline,
+                            self->most,
+                            self->sites,
                             {.first_operation = timeline->operation_count, .begins_window = true}};
     if (!timeline->is_for_export)
         trace_read(file, trace_lane(file, lane->thread, TRACE_LOOPS), add_loop, self);

@@ -96,7 +96,8 @@ int timeline_create_for_export(const struct job *job, const int *ranks, size_t r
                                struct timeline *self);
 void timeline_clear(struct timeline *self);
 
-/* Its steps after loading, in this order. The second ends with the third, where it is called for. */
+/* Its steps after loading, in this order. The second ends with the third, where it is called for.
+ */
 void timeline_match(struct timeline *self);
 void timeline_align_clocks(struct timeline *self);
 void timeline_keep_causality(struct timeline *self);

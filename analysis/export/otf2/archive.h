@@ -13,8 +13,8 @@ enum { SITE_ATTRIBUTE = 0, LOCATIONS_GROUP = 0 };
 struct communicator {
     int64_t name, maker; /* string cells */
     struct rank_list members;
-    bool has_list;        /* its table's list of members has been added */
-    OTF2_CommRef ref;     /* undefined for a file */
+    bool has_list;         /* its table's list of members has been added */
+    OTF2_CommRef ref;      /* undefined for a file */
     OTF2_RmaWinRef window; /* undefined until an event takes it for one */
 };
 

@@ -89,7 +89,7 @@ uint32_t archive_position(const struct archive *self, int64_t communicator, int 
 static const char *name_of(const struct archive *self, const struct communicator *comm)
 {
     const char *name = string_text(comm->name), *maker = string_text(comm->maker);
-    return *name                                         ? name
+    return *name                                        ? name
            : comm == groups_at(&self->communicators, 0) ? "MPI_COMM_WORLD"
            : *maker ? memory_format("%u from %s", comm->ref, maker)
                     : memory_format("communicator %u", comm->ref);
@@ -113,9 +113,9 @@ void archive_define_communicators(struct archive *self)
             members[archive_position(self, *groups_key(&self->communicators, i),
                                      comm->members.ranks[j])] = (uint64_t)comm->members.ranks[j];
         OTF2_StringRef name = archive_string(self, name_of(self, comm));
-        OTF2_GlobalDefWriter_WriteGroup(self->definitions, comm->ref + 1, name,
-                                        OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI,
-                                        OTF2_GROUP_FLAG_NONE, (uint32_t)comm->members.count, members);
+        OTF2_GlobalDefWriter_WriteGroup(
+            self->definitions, comm->ref + 1, name, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI,
+            OTF2_GROUP_FLAG_NONE, (uint32_t)comm->members.count, members);
         OTF2_GlobalDefWriter_WriteComm(self->definitions, comm->ref, name, comm->ref + 1,
                                        OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
         if (comm->window != OTF2_UNDEFINED_RMA_WIN)

@@ -81,8 +81,8 @@ static void write_passes_until(struct writer *self, int64_t time)
     for (;;) {
         const struct pass *inner = self->depth ? self->open[self->depth - 1] : NULL;
         const struct pass *next = self->pass < self->passes_end ? self->pass : NULL;
-        bool leaves = inner && (!next || inner->end <= next->start ||
-                                self->depth == INSTR_MAX_REGION_DEPTH);
+        bool leaves =
+            inner && (!next || inner->end <= next->start || self->depth == INSTR_MAX_REGION_DEPTH);
         const struct pass *pass = leaves ? inner : next;
         if (!pass || (leaves ? pass->end : pass->start) > time)
             return;
@@ -145,13 +145,16 @@ static struct view view_of(const struct writer *self, int32_t index)
     const struct recorded_operation *recorded = &self->timeline->recorded_operations[index];
     struct communicator *comm = groups_find(&self->archive->communicators, &operation->comm);
     uint32_t peer = archive_position(self->archive, operation->comm, operation->peer);
-    bool needs_peer = operation->operation <= INSTR_OP_NOTIFIED ||
-                      operation->operation == INSTR_OP_ACCESS;
-    bool is_shown = comm && comm->ref != OTF2_UNDEFINED_COMM &&
-                    (!needs_peer || peer != OTF2_UNDEFINED_UINT32);
-    return (struct view){operation, is_shown ? comm : NULL,
-                         index,     request_link(&self->requests, index)->other,
-                         peer,      (uint64_t)recorded->sent,
+    bool needs_peer =
+        operation->operation <= INSTR_OP_NOTIFIED || operation->operation == INSTR_OP_ACCESS;
+    bool is_shown =
+        comm && comm->ref != OTF2_UNDEFINED_COMM && (!needs_peer || peer != OTF2_UNDEFINED_UINT32);
+    return (struct view){operation,
+                         is_shown ? comm : NULL,
+                         index,
+                         request_link(&self->requests, index)->other,
+                         peer,
+                         (uint64_t)recorded->sent,
                          (uint64_t)recorded->received};
 }
 
@@ -331,8 +334,8 @@ static void write_calls(struct writer *self, const struct thread *thread)
     const struct export_calls *calls = self->archive->calls;
     const struct call *call = NULL;
     for (int32_t i = thread->first_call; i < thread->first_call + thread->call_count; i++) {
-        bool follows_gap = self->timeline->calls[i].window == i &&
-                           (call || !self->timeline->calls[i].is_resume);
+        bool follows_gap =
+            self->timeline->calls[i].window == i && (call || !self->timeline->calls[i].is_resume);
         call = &self->timeline->calls[i];
         if (follows_gap)
             OTF2_EvtWriter_MeasurementOnOff(EVENT(self), OTF2_MEASUREMENT_OFF);

@@ -65,16 +65,12 @@ int atomic_of(const char *function)
 
 OTF2_RegionRole role_of(const char *function, int operation)
 {
-    static const struct kind by_name[] = {{"*_File_*", OTF2_REGION_ROLE_FILE_IO},
-                                          {"*_Win_*", OTF2_REGION_ROLE_RMA},
-                                          {"*barrier", OTF2_REGION_ROLE_BARRIER},
-                                          {"*send*", OTF2_REGION_ROLE_POINT2POINT},
-                                          {"*recv*", OTF2_REGION_ROLE_POINT2POINT},
-                                          {"*probe", OTF2_REGION_ROLE_POINT2POINT},
-                                          {"*_Wait*", OTF2_REGION_ROLE_FUNCTION},
-                                          {"*_Test*", OTF2_REGION_ROLE_FUNCTION},
-                                          {"*_Start*", OTF2_REGION_ROLE_FUNCTION},
-                                          {NULL}};
+    static const struct kind by_name[] = {
+        {"*_File_*", OTF2_REGION_ROLE_FILE_IO},   {"*_Win_*", OTF2_REGION_ROLE_RMA},
+        {"*barrier", OTF2_REGION_ROLE_BARRIER},   {"*send*", OTF2_REGION_ROLE_POINT2POINT},
+        {"*recv*", OTF2_REGION_ROLE_POINT2POINT}, {"*probe", OTF2_REGION_ROLE_POINT2POINT},
+        {"*_Wait*", OTF2_REGION_ROLE_FUNCTION},   {"*_Test*", OTF2_REGION_ROLE_FUNCTION},
+        {"*_Start*", OTF2_REGION_ROLE_FUNCTION},  {NULL}};
     int named = find(by_name, function);
     return named >= 0                         ? (OTF2_RegionRole)named
            : operation == INSTR_OP_ALL_TO_ALL ? OTF2_REGION_ROLE_COLL_ALL2ALL

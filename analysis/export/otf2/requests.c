@@ -36,10 +36,10 @@ static void link_receive(struct requests *self, const struct timeline *timeline,
 /* Postings that look alike wait in a queue. Its head is an operation plus 1. */
 static int32_t *queue_of(struct groups *queues, const struct operation *operation)
 {
-    return groups_get(queues, (int64_t[]){operation->comm,
-                                          (int64_t)((uint64_t)operation->peer << 32 |
-                                                    (uint32_t)operation->tag),
-                                          (int64_t)operation->number << 8 | operation->operation});
+    return groups_get(
+        queues, (int64_t[]){operation->comm,
+                            (int64_t)((uint64_t)operation->peer << 32 | (uint32_t)operation->tag),
+                            (int64_t)operation->number << 8 | operation->operation});
 }
 
 struct requests requests_link(const struct export_calls *calls, int number)
@@ -52,8 +52,8 @@ struct requests requests_link(const struct export_calls *calls, int number)
     struct requests self = {timeline->threads[rank->first_thread].first_call};
     int32_t end_call = last->first_call + last->call_count;
     int32_t first = self.first_operation = timeline->calls[self.first_call].first_operation;
-    int32_t end =
-        timeline->calls[end_call - 1].first_operation + timeline->calls[end_call - 1].operation_count;
+    int32_t end = timeline->calls[end_call - 1].first_operation +
+                  timeline->calls[end_call - 1].operation_count;
     self.links = memory_array((size_t)(end - first), sizeof *self.links);
     self.receives = memory_array((size_t)(end_call - self.first_call), sizeof *self.receives);
     for (int32_t i = 0; i < end_call - self.first_call; i++)

@@ -6,7 +6,8 @@
 
 bool data_is_plugin_table(const char *name)
 {
-    static const char *const own[] = {"core/", "counters/", "sampler/", "mpi/", "trace/", "waits/", NULL};
+    static const char *const own[] = {"core/",  "counters/", "sampler/", "mpi/",
+                                      "trace/", "waits/",    NULL};
     for (const char *const *prefix = own; *prefix; prefix++)
         if (strncmp(name, *prefix, strlen(*prefix)) == 0)
             return false;

@@ -81,9 +81,8 @@ void text_losses(struct text *text)
         lost += number_at(loss, "cost_s");
     page_heading(&text->page, "Lost time", "%s, or %s of all ranks' time; %s",
                  units_seconds(lost).text, units_percent(ratio_of(lost, all)).text,
-                 report_waiting_is_exact(text->report)
-                     ? "waiting is exact, functions are sampled"
-                     : "causes are estimated");
+                 report_waiting_is_exact(text->report) ? "waiting is exact, functions are sampled"
+                                                       : "causes are estimated");
     struct grid *grid = grid_create(">cost|>share|<kind|<by ranks|@in function|<first felt in|<at");
     EACH_JSON (loss, losses) {
         if (grid_rows(grid) == text_limit(text, 0))

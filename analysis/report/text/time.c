@@ -36,7 +36,7 @@ static void print_split(struct text *text, const json_t *time)
         add_part(text, grid, "MPI waiting", "wait_s", !is_exact,
                  is_exact ? "exact, from the whole trace"
                           : memory_format("estimated from %s calls",
-                               units_count(number_at(time, "wait_instances")).text));
+                                          units_count(number_at(time, "wait_instances")).text));
         if (has_unsplit_time(text))
             add_part(text, grid, "MPI, not split", "unsplit_s", false,
                      "calls whose waiting is not measured");
