@@ -1,6 +1,7 @@
 #include "cli/usage.h"
 
 #include "base/text.h"
+#include "journal/format.h"
 #include "present/names.h"
 #include "store/memory.h"
 #include "store/path.h"
@@ -125,14 +126,17 @@ static bool holds_results(const char *path)
         return false;
     bool is_hdf5 = fgets(start, sizeof start, file) && strcmp(start, hdf5) == 0;
     fclose(file);
-    return is_hdf5 || path_has_suffix(path, JOURNAL_SUFFIX);
+    bool is_trace = path_has_suffix(path, INSTR_TRACE_SUFFIX) &&
+                    strncmp(start, INSTR_TRACE_MAGIC, strlen(hdf5)) == 0;
+    return is_hdf5 || is_trace || path_has_suffix(path, JOURNAL_SUFFIX);
 }
 
 bool cli_would_overwrite(const char *command, const char *output)
 {
     if (means_stdout(output) || !holds_results(output))
         return false;
-    cli_bad_usage(command, "-o %s would overwrite an HDF5 file or a journal; choose another name",
+    cli_bad_usage(command,
+                  "-o %s would overwrite an HDF5 file or a journal or trace; choose another name",
                   output);
     return true;
 }

@@ -355,7 +355,8 @@ static void write_run(struct writer *writer, const struct export_request *reques
     const struct timeline *timeline = &writer->calls.timeline;
     writer->call_tracks = memory_array(timeline->thread_count, sizeof *writer->call_tracks);
     writer->call_texts = memory_array(timeline->sites.count, sizeof *writer->call_texts);
-    fputs("{\"displayTimeUnit\":\"ms\",\"otherData\":{\"command\":", output);
+    /* With "ms", Chrome's viewer rounds to microseconds, and nests short calls in each other. */
+    fputs("{\"displayTimeUnit\":\"ns\",\"otherData\":{\"command\":", output);
     write_text(output, profile_info(request->run, "command"));
     fputs(",\"ranks\":", output);
     write_text(output, export_summary(request));
