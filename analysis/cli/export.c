@@ -54,7 +54,7 @@ struct arguments {
 
 static int check_arguments(const struct arguments *given)
 {
-    bool to_stdout = !given->output || strcmp(given->output, "-") == 0;
+    bool to_stdout = strcmp(given->output, "-") == 0;
     if (given->module && given->format != GMON)
         return cli_bad_usage("export", "--module is only for --format gmon");
     if (given->format == OTF2)
@@ -227,8 +227,7 @@ static int write_file(const struct export_request *request, const struct argumen
     if (!output)
         return CLI_FAILED;
     struct stat file;
-    bool is_file =
-        given->output && output != stdout && !lstat(given->output, &file) && S_ISREG(file.st_mode);
+    bool is_file = output != stdout && !lstat(given->output, &file) && S_ISREG(file.st_mode);
     int status = writers[given->format](request, output) < 0 ? cli_fail_as_noted() : CLI_DONE;
     if (cli_close_output(output, given->output) != CLI_DONE || report_failure(request->report))
         status = CLI_FAILED;
@@ -265,7 +264,8 @@ static int export_run(const struct arguments *given)
 
 int cli_export(int argc, char **argv)
 {
-    struct arguments given = {.format = -1, .binaries = memory_array((size_t)argc, sizeof(char *))};
+    struct arguments given = {
+        .output = "-", .format = -1, .binaries = memory_array((size_t)argc, sizeof(char *))};
     int status = parse_arguments(argc, argv, &given);
     if (status == CLI_GO_ON)
         status = export_run(&given);

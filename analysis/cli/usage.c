@@ -136,7 +136,7 @@ bool cli_would_overwrite(const char *command, const char *output)
     if (means_stdout(output) || !holds_results(output))
         return false;
     cli_bad_usage(command,
-                  "-o %s would overwrite an HDF5 file or a journal or trace; choose another name",
+                  "-o %s would overwrite an HDF5 file, a journal or a trace; choose another name",
                   output);
     return true;
 }

@@ -25,7 +25,8 @@ def export(job, *arguments):
     otf2 = need_otf2()
     shutil.rmtree(job.folder / "archive", ignore_errors=True)
     notice = job.instr("export", "--format", "otf2", "-o", "archive", *arguments).stderr
-    checked = job.run("otf2-print", "--silent", "--show-info", "--warnings-as-errors", "archive/traces.otf2")
+    checked = job.run("otf2-print", "--silent", "--show-info", "--warnings-as-errors",
+                      "archive/traces.otf2")
     assert checked.stderr == ""
     events, stacks = [], collections.defaultdict(list)
     with otf2.reader.open(str(job.folder / "archive/traces.otf2")) as reader:

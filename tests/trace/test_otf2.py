@@ -32,7 +32,7 @@ def test_every_call_and_region_is_there(run, archive):
         for row in run.rows("mpi/sites", rank):
             counted[row["function"]] += row["calls"]
         assert calls(archive, rank) == counted and counted["MPI_Waitall"] == STEPS + 1
-    assert {(event.stack, event.thread == "thread 0") for event in of_kind(archive, "MpiIsend")} == {
+    assert {(send.stack, send.thread == "thread 0") for send in of_kind(archive, "MpiIsend")} == {
         (("step", "halo", "MPI_Isend"), True), (("helper", "MPI_Isend"), False)}
     entry = next(e for e in of_kind(archive, "Enter") if e.region.name == "MPI_Bcast")
     site, = entry.attributes.values()
@@ -61,7 +61,7 @@ def test_each_request_is_posted_and_then_completed(archive, posting, completion,
 
 
 def test_collectives_and_communicators(archive):
-    ends = [event for event in of_kind(archive, "MpiCollectiveEnd") if event.stack == ("MPI_Bcast",)]
+    ends = [end for end in of_kind(archive, "MpiCollectiveEnd") if end.stack == ("MPI_Bcast",)]
     reverse = ends[0].communicator
     assert reverse.name == "reversed" and [member(reverse, i) for i in range(3)] == [2, 1, 0]
     assert sorted((e.rank, e.root, e.size_received, str(e.collective_op)) for e in ends) == [

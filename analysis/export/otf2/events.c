@@ -346,7 +346,7 @@ static void write_calls(struct writer *self, const struct thread *thread)
         if (*export_call_name(calls, call))
             write_call(self, i);
     }
-    if (call && !self->timeline->is_traced && *export_call_name(calls, call))
+    if (call && *export_call_name(calls, call) && (!self->timeline->is_traced || !thread->index))
         OTF2_EvtWriter_MeasurementOnOff(EVENT(self), OTF2_MEASUREMENT_OFF);
 }
 

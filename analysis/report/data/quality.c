@@ -3,6 +3,7 @@
 #include "report/measure.h"
 #include "schema/core.h"
 #include "schema/sampler.h"
+#include "trace/find.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -210,7 +211,8 @@ static void note_mpi(struct notes *notes)
     if (report_uses_mpi(notes->report) && !report_has_mpi_calls(notes->report))
         note(notes, "unrecorded_mpi", NULL, INSTR_NOT_MEASURED,
              "The mpi plugin was off, so there are no MPI calls, traffic or open calls to list.");
-    const struct diagnosis *diagnosis = report_diagnosis(notes->report);
+    const struct diagnosis *diagnosis =
+        trace_was_taken(notes->report->profile) ? report_diagnosis(notes->report) : NULL;
     if (diagnosis && diagnosis->trace_problem && report_uses_mpi(notes->report))
         note(notes, "unused_trace", NULL, INSTR_NOT_MEASURED,
              "The account does not rest on the trace, and is no more exact than without one: %s.",
