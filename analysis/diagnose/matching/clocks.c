@@ -1,15 +1,15 @@
-/* Puts the hosts on one clock. Nothing is received before it is sent, which bounds the offset
- * between two clocks; and a call that waited ended just after what it waited for, which makes one
- * bound tight. Clocks drift, so this is done twice: for each second in which windows begin, and
- * then for small errors in each slice of the run. */
-#include "diagnose/matching/timeline.h"
+/* Puts the hosts of windows on one clock. Nothing is received before it is sent, which bounds the
+ * offset between two clocks; and a call that waited ended just after what it waited for, which
+ * makes one bound tight. Clocks drift, so this is done twice: for each second in which windows
+ * begin, and then for small errors in each slice of the run. */
+#include "diagnose/matching/clocks.h"
 #include "store/memory.h"
 
 #include <stdlib.h>
 
 enum { SLICES = 32 };
 static const double MOST_DRIFT = 100e-6;
-static const double EPOCH_NS = 1e9, LATENCY_NS = 3e3, JITTER_NS = 5e3, JITTER_SHARE = 0.005;
+static const double EPOCH_NS = 1e9, JITTER_SHARE = 0.005;
 
 /* What is known of the second clock's lead over the first. Index 0 is from the messages that the
  * second received, and 1 from the others. */
@@ -53,7 +53,8 @@ static void add_bound(struct aligner *self, int32_t sender, int32_t receiver, bo
                       *received = &self->timeline->calls[receiver];
     double delay = received->end - sent->start, length = received->end - received->start;
     link->least_delay[way] = fmin(link->least_delay[way], delay);
-    if (self->knows_bounds && delay - link->least_delay[way] <= JITTER_NS + JITTER_SHARE * length)
+    if (self->knows_bounds &&
+        delay - link->least_delay[way] <= CLOCKS_JITTER_NS + JITTER_SHARE * length)
         link->evidence[way] += is_likely ? length : length / 2;
 }
 
@@ -73,8 +74,15 @@ static int32_t last_member(const struct timeline *timeline, const struct collect
     return last;
 }
 
-/* The call without which the operation could not have ended, if one is known. */
-static int32_t needed_call(const struct timeline *timeline, const struct operation *operation,
+int32_t *clocks_last_members(const struct timeline *timeline)
+{
+    int32_t *last = memory_array(timeline->collective_count, sizeof *last);
+    for (size_t i = 0; i < timeline->collective_count; i++)
+        last[i] = last_member(timeline, &timeline->collectives[i]);
+    return last;
+}
+
+int32_t clocks_needed_call(const struct timeline *timeline, const struct operation *operation,
                            const int32_t *last)
 {
     if (operation->partner == NONE || !(operation->flags & INSTR_RECORD_COMPLETES))
@@ -93,7 +101,7 @@ static void add_call(struct aligner *self, int32_t index, const int32_t *last)
     int32_t latest = NONE;
     EACH_OPERATION(operation, timeline, &timeline->calls[index])
     {
-        int32_t needed = needed_call(timeline, operation, last);
+        int32_t needed = clocks_needed_call(timeline, operation, last);
         if (needed != NONE) {
             add_bound(self, needed, index, false);
             latest = latest == NONE || timeline->calls[needed].start > timeline->calls[latest].start
@@ -122,7 +130,7 @@ static bool is_one_host(const struct aligner *self, const struct link *link)
 /* Long calls at both bounds, far apart, did not wait: they moved data. */
 static bool is_in_conflict(const struct link *link)
 {
-    return link->least_delay[0] + link->least_delay[1] > 10 * JITTER_NS &&
+    return link->least_delay[0] + link->least_delay[1] > 10 * CLOCKS_JITTER_NS &&
            fmin(link->evidence[0], link->evidence[1]) >
                fmax(link->evidence[0], link->evidence[1]) * 3 / 4;
 }
@@ -131,7 +139,7 @@ static double lead_of(const struct aligner *self, const struct link *link)
 {
     double most = link->least_delay[0], least = -link->least_delay[1];
     double margin =
-        is_in_conflict(link) ? (most - least) / 2 : fmin((most - least) / 2, LATENCY_NS);
+        is_in_conflict(link) ? (most - least) / 2 : fmin((most - least) / 2, CLOCKS_LATENCY_NS);
     double lead = !link->evidence[0] && !link->evidence[1] ? fmin(fmax(0, least), most)
                   : link->evidence[0] >= link->evidence[1] ? most - margin
                                                            : least + margin;
@@ -203,9 +211,7 @@ static void align(struct timeline *timeline, bool is_by_slice)
         self.clock_of[i] =
             (int32_t)keyset_add(&self.clocks, (int64_t[]){host, (int64_t)fmin(epoch, 0x1p62)});
     }
-    int32_t *last = memory_array(timeline->collective_count, sizeof *last);
-    for (size_t i = 0; i < timeline->collective_count; i++)
-        last[i] = last_member(timeline, &timeline->collectives[i]);
+    int32_t *last = clocks_last_members(timeline);
     for (int pass = 0; pass < 2; pass++, self.knows_bounds = true)
         for (int32_t i = 0; i < (int32_t)timeline->call_count; i++)
             add_call(&self, i, last);
@@ -231,8 +237,13 @@ static void align(struct timeline *timeline, bool is_by_slice)
 
 void timeline_align_clocks(struct timeline *self)
 {
-    for (int pass = 0; pass < 2 && self->job->run->hosts > 1; pass++)
+    bool has_trace = self->thread_count && self->threads->is_traced;
+    if (has_trace && self->job->run->hosts > 1)
+        clocks_fit_drift(self);
+    for (int pass = 0; pass < 2 && !has_trace && self->job->run->hosts > 1; pass++)
         align(self, pass);
+    if (self->is_traced || self->is_for_export)
+        timeline_keep_causality(self);
     for (size_t i = 0; i < self->collective_count; i++) {
         const struct collective *collective = &self->collectives[i];
         struct arrival *members = self->members + collective->first;
