@@ -1,4 +1,5 @@
 #include "session/host.h"
+#include "session/suspension.h"
 
 #include "base/error.h"
 #include "base/fd_thread.h"

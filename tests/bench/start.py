@@ -3,7 +3,7 @@ import time
 
 from harness import Installation, Job
 
-ROUNDS = 15
+ROUNDS = 40
 
 with Installation() as installation, Job(installation) as job:
     program = job.build("session/endings.c")

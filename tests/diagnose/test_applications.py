@@ -9,9 +9,9 @@ from pytest import approx
 from diagnose import trace
 from diagnose.runs import run
 from harness import assert_rate
+from harness.openfoam import has_openfoam, prepare_openfoam
 
 LAMMPS = Path("/usr/share/lammps/examples")
-OPENFOAM = Path("/usr/share/doc/openfoam-examples/examples/incompressible/simpleFoam/pitzDaily")
 
 
 @pytest.fixture
@@ -67,16 +67,9 @@ def test_waiting_in_lammps(job, lammps):
 
 
 def test_waiting_in_openfoam(job):
-    if not shutil.which("simpleFoam") or not OPENFOAM.is_dir() or job.installation.is_mpich:
+    if not has_openfoam(job):
         pytest.skip("needs Open MPI, and Debian's openfoam and openfoam-examples")
-    env = {"WM_PROJECT_DIR": "/usr/share/openfoam"}
-    job.run("sh", "-ec", f"""
-        cp -r {OPENFOAM}/. .
-        find . -name '*.gz' -exec gunzip {{}} +
-        sed -i -e '/^functions/,$d' -e 's/^endTime .*/endTime 200;/' system/controlDict
-        echo 'FoamFile {{ version 2.0; format ascii; class dictionary; object decomposeParDict; }}
-              numberOfSubdomains 2; method simple; coeffs {{ n (2 1 1); }}' >system/decomposeParDict
-        blockMesh && decomposePar""", env=env)
+    env = prepare_openfoam(job, steps=200)
 
     def check():
         report = run(job, "simpleFoam", "-parallel", env=env, preload=trace.preload(job))[1]

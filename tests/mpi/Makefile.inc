@@ -14,7 +14,7 @@ tests_mpi_unit_handles_LDADD = $(UNIT_LIBS)
 
 BENCHMARKS += bench-calls
 bench-calls: stage
-	@$(TEST_ENVIRONMENT) PEERS='$(PEERS)' $(PYTHON) $(top_srcdir)/tests/bench/calls.py
+	@$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/bench/calls.py
 
 list-unclassified:
 	@$(MPI_GENERATOR)

@@ -27,12 +27,16 @@ tests_fuzz_settings_SOURCES = tests/fuzz/settings.c
 tests_fuzz_settings_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_fuzz_settings_LDADD = libinstr/libcore.la -lm
 
-.PHONY: bench-lammps bench-parallel bench-regions bench-start bench-file-system soak-kills
-BENCHMARKS += bench-lammps bench-parallel bench-regions bench-start bench-file-system
+.PHONY: bench-lammps bench-parallel bench-regions bench-start bench-file-system \
+	bench-programs soak-kills
+BENCHMARKS += bench-lammps bench-parallel bench-regions bench-start bench-file-system \
+	bench-programs
+bench-programs: stage
+	$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/bench/programs.py
 bench-file-system: stage
 	$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/bench/file_system.py
 bench-lammps: stage
-	$(TEST_ENVIRONMENT) PEERS='$(PEERS)' $(PYTHON) $(top_srcdir)/tests/bench/lammps.py
+	$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/bench/lammps.py
 bench-parallel: stage
 	$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/bench/parallel.py
 bench-regions: stage
