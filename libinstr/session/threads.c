@@ -14,6 +14,7 @@
 #include "session/regions.h"
 #include "session/rows.h"
 #include "session/string_pool.h"
+#include "session/suspension.h"
 
 static const instr_column columns[] = SCHEMA_COLUMNS(TABLE_CORE_THREADS_COLUMNS);
 
