@@ -3,7 +3,7 @@ include docs/man/library.inc
 
 # The commands' pages are made from their --help texts, and from their lines in instr.1.
 dist_man_MANS += docs/man/instr.1 docs/man/instr-merge-mpi.1
-COMMANDS = diff doctor events export merge plugins report run scaling seal stat status
+COMMANDS = diff doctor events export merge plugins report run scaling seal stat status trend
 nodist_man1_MANS = $(COMMANDS:%=analysis/cli/instr-%.1)
 CLEANFILES += $(nodist_man1_MANS)
 analysis/cli/instr-%.1: docs/man/from_help.py docs/man/instr.1 analysis/instr$(EXEEXT)

@@ -17,5 +17,6 @@ int cli_scaling(int argc, char **argv);
 int cli_seal(int argc, char **argv);
 int cli_stat(int argc, char **argv);
 int cli_status(int argc, char **argv);
+int cli_trend(int argc, char **argv);
 
 #endif

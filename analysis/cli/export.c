@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static const char help[] =
-    "Usage: instr export [PATH] --format FORMAT -o FILE [options]\n"
+    "Usage: instr export [PATH...] --format FORMAT -o FILE [options]\n"
     "\n"
     "Writes a run for another viewer. PATH is a merged profile, a run folder, a rank file or an\n"
     "output folder; the default is instr-results.\n"
@@ -45,6 +45,7 @@ enum { MOST_TRACED_RANKS = 256 }; /* unless --rank asks for more */
 struct arguments {
     const char *path, *output, *ranks, *event, *module;
     const char **binaries; /* NULL-ended */
+    const char *const *other_parts;
     int format;
 };
 
@@ -97,9 +98,8 @@ static int parse_arguments(int argc, char **argv, struct arguments *given)
             return cli_bad_option(found, argv, options);
         }
     }
-    if (argc - optind > 1)
-        return cli_bad_usage("export", "one run at a time; '%s' is one too many", argv[optind + 1]);
     given->path = argv[optind];
+    given->other_parts = cli_other_parts(argc, argv);
     return check_arguments(given);
 }
 
@@ -199,7 +199,7 @@ static int export_run(const struct arguments *given)
         return cli_bad_usage("export",
                              "choose a --format: pprof, folded, perfetto, callgrind or gmon");
     struct report *report =
-        cli_open_report(given->path, &(struct profile_options){.binaries = given->binaries});
+        cli_open_report(given->path, &(struct profile_options){.binaries = given->binaries, .other_parts = given->other_parts});
     if (!report)
         return CLI_FAILED;
     struct export_request request = {report->profile, report, .module = given->module};

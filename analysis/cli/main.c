@@ -15,6 +15,7 @@ static const struct command {
     {"status", cli_status, "show where the ranks of a running or stuck job are"},
     {"diff", cli_diff, "compare two runs"},
     {"scaling", cli_scaling, "compare runs of several sizes"},
+    {"trend", cli_trend, "follow many runs of one code, and show when it changed"},
     {"export", cli_export, "write a run for pprof, Perfetto and other viewers"},
     {"stat", cli_stat, "count events in any command or process"},
     {"events", cli_events, "list the events, and which of them work here"},

@@ -11,7 +11,6 @@
 #include "store/memory.h"
 
 #include <getopt.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,11 +21,12 @@
 enum { PROBLEMS_SHOWN = 20 };
 
 static const char help[] =
-    "Usage: instr merge [PATH] [options]\n"
-    "       mpirun -np N instr-merge-mpi [PATH] [options]\n\n"
+    "Usage: instr merge [PATH...] [options]\n"
+    "       mpirun -np N instr-merge-mpi [PATH...] [options]\n\n"
     "Combines a run's rank files and journals into one profile, which needs neither those\n"
     "files nor the binaries. PATH is a run folder, one rank's file, or an output folder,\n"
-    "whose newest run is taken (default: " DEFAULT_RESULTS ").\n\n"
+    "whose newest run is taken (default: " DEFAULT_RESULTS "). A run that is spread over\n"
+    "several folders takes them all.\n\n"
     "  -o, --output FILE      where to write it (default: profile.h5)\n"
     "  -j, --jobs N           worker processes (default: one a core; with MPI, one a rank)\n"
     "  -b, --binaries PLACE   a binary or a folder of them, if they have moved since the run;\n"
@@ -74,11 +74,7 @@ static int parse(int argc, char **argv, struct request *request)
         if (!is_valid)
             return CLI_BAD_USAGE;
     }
-    if (argc - optind > 1)
-        return cli_bad_usage("merge",
-                             "give one PATH, not %d; to merge several folders of one run, "
-                             "copy them together",
-                             argc - optind);
+    chosen->other_parts = cli_other_parts(argc, argv);
     chosen->log_rows = log_rows;
     request->path = optind < argc ? argv[optind] : NULL;
     return CLI_GO_ON;
@@ -114,22 +110,6 @@ static int check_output(const char *output, const char *input)
     if (path_rank(output) != RUN_FILE_UNNUMBERED)
         return cli_bad_usage("merge", "-o %s: that is the name of a rank's file", output);
     return CLI_GO_ON;
-}
-
-static void remove_and_die(int signal_number)
-{
-    store_remove_unfinished();
-    signal(signal_number, SIG_DFL);
-    raise(signal_number);
-}
-
-static void clean_up_on_signals(void)
-{
-    static const int ending[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < sizeof ending / sizeof *ending; i++)
-        if (signal(ending[i], remove_and_die) == SIG_IGN)
-            signal(ending[i], SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
 }
 
 static void warn_of_problems(profile *merged)
@@ -176,8 +156,8 @@ static int copy_profile(const struct request *request)
 
 static int merge(const struct request *request, struct worker_pool *pool)
 {
-    clean_up_on_signals();
-    if (request->path && store_is_profile(request->path))
+    store_remove_unfinished_on_signals();
+    if (request->path && !*request->options.other_parts && store_is_profile(request->path))
         return copy_profile(request);
     profile *merged;
     if (profile_merge(request->path, &request->options, pool, request->output, &merged) < 0)

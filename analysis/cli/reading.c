@@ -1,9 +1,19 @@
 #include "cli/reading.h"
 
+#include "diagnose/derive.h"
+#include "report/wording.h"
+
+static int derive(profile *merged)
+{
+    return diagnose_derive(merged, wording_of_finding);
+}
+
 struct report *cli_open_report(const char *path, const struct profile_options *options)
 {
+    struct profile_options cached = *options;
+    cached.derive = derive;
     profile *opened;
-    if (profile_open(path, options, &opened) < 0) {
+    if (profile_open(path, &cached, &opened) < 0) {
         cli_fail_as_noted();
         return NULL;
     }

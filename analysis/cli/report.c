@@ -9,9 +9,10 @@
 #include <string.h>
 
 static const char help[] =
-    "Usage: instr report [PATH] [options]\n"
+    "Usage: instr report [PATH...] [options]\n"
     "Shows where a run's time went, and what to fix. PATH is a merged profile, a run folder, a\n"
     "rank file, or an output folder, whose newest run is taken; by default instr-results.\n"
+    "A run that is spread over several folders takes them all.\n"
     "\n"
     "  -f, --format FORMAT    text (the default), json, csv or html\n"
     "  -o, --output FILE      write there, not to stdout\n"
@@ -31,7 +32,7 @@ static const char help[] =
     "  --thread N             only that thread of every rank\n"
     "  -e, --event NAME       weigh code by cpu-time, wall-time, kernel-time, blocked-time,\n"
     "                         another sampled event, a counter, or 'samples'\n"
-    "  --per-rank             a plugin's --table as each rank recorded it, not merged\n"
+    "  --per-rank             --functions, or a plugin's --table, for each rank in turn\n"
     "  -n, --top N            N rows in each list\n"
     "  --min-percent P        leave out branches of a tree under P%\n"
     "  -a, --all              leave nothing out\n"
@@ -45,6 +46,7 @@ static const char help[] =
     "  instr report profile.h5 --tree --rank 3\n"
     "  instr report --callers memcpy\n"
     "  instr report --format csv --sites -o sites.csv\n"
+    "  instr report --format csv --functions --per-rank\n"
     "  instr report --format html -o report.html\n";
 
 enum format { TEXT, JSON, CSV, HTML };
@@ -165,12 +167,26 @@ static int count_parts(const struct request *request)
     return count;
 }
 
+/* The functions of each rank are a plain table in every format. */
+static bool choose_table_by_rank(struct request *request)
+{
+    for (int i = 0; i < PART_COUNT && !request->table.name; i++)
+        if (request->parts[i] && parts[i].print == text_functions) {
+            request->parts[i] = false;
+            request->table.name = parts[i].section;
+        }
+    if (request->format == CSV && count_parts(request) == 0)
+        request->table.name = "functions";
+    const char *name = request->table.name;
+    return name && (strchr(name, '/') || strcmp(name, "functions") == 0);
+}
+
 /* An option that the format cannot honour is refused, not ignored. */
 static int check_format(struct request *request)
 {
     const char *format = formats[request->format];
-    if (request->table.per_rank && !(request->table.name && strchr(request->table.name, '/')))
-        return cli_bad_usage("report", "--per-rank needs a recorded table: --table PLUGIN/TABLE");
+    if (request->table.per_rank && !choose_table_by_rank(request))
+        return cli_bad_usage("report", "--per-rank needs --functions or --table PLUGIN/TABLE");
     if (request->format == TEXT)
         return CLI_GO_ON;
     if (request->event || request->top || !isnan(request->text.min_share))
@@ -207,9 +223,8 @@ static int parse(int argc, char **argv, struct request *request)
         if (!take_option(request, found, optarg))
             return CLI_BAD_USAGE;
     }
-    if (argc - optind > 1)
-        return cli_bad_usage("report", "a report is of one run; 'instr diff' compares two");
     request->path = argv[optind];
+    request->merging.other_parts = cli_other_parts(argc, argv);
     return cli_would_overwrite("report", request->output) ? CLI_BAD_USAGE : check_format(request);
 }
 

@@ -7,10 +7,10 @@
 #include <time.h>
 
 static const char help[] =
-    "Usage: instr status [PATH] [options]\n"
+    "Usage: instr status [PATH...] [options]\n"
     "Shows where the ranks of a running, stuck or killed job are, and who waits for whom. It only\n"
     "reads the job's journals. PATH is a run folder, or an output folder, whose newest run is\n"
-    "taken; by default instr-results.\n"
+    "taken; by default instr-results. A run that is spread over several folders takes them all.\n"
     "\n"
     "  -f, --format FORMAT   text (the default) or json\n"
     "  -a, --all             every group of ranks, however many there are\n"
@@ -72,7 +72,7 @@ static void print_json(struct report *report, const struct hang *hang)
 }
 
 /* Merges only what is shown, which keeps a large job's status quick. */
-static struct report *open_for_status(const char *path)
+static struct report *open_for_status(const char *path, const char *const *other_parts)
 {
     const char **tables = NULL;
     size_t count = 0;
@@ -80,7 +80,7 @@ static struct report *open_for_status(const char *path)
         *APPEND(tables, count) = *table;
     *APPEND(tables, count) = TABLE_CORE_PLACEMENT; /* for the `run` section */
     *APPEND(tables, count) = NULL;
-    struct report *report = cli_open_report(path, &(struct profile_options){.only = tables});
+    struct report *report = cli_open_report(path, &(struct profile_options){.only = tables, .other_parts = other_parts});
     free(tables);
     return report;
 }
@@ -102,9 +102,7 @@ int cli_status(int argc, char **argv)
         if (found == 'f' && (as_json = cli_choose_text_or_json("status", optarg)) < 0)
             return CLI_BAD_USAGE;
     }
-    if (argc - optind > 1)
-        return cli_bad_usage("status", "give one run");
-    struct report *report = open_for_status(argv[optind]);
+    struct report *report = open_for_status(argv[optind], cli_other_parts(argc, argv));
     if (!report)
         return CLI_FAILED;
     const struct hang *hang = report_hang(report);

@@ -164,6 +164,11 @@ bool cli_read_percent(const char *command, const char *option, const char *value
     return true;
 }
 
+const char *const *cli_other_parts(int argc, char **argv)
+{
+    return (const char *const *)argv + optind + (optind < argc);
+}
+
 bool cli_add_binaries(const char *command, const char *path, const char **binaries)
 {
     if (access(path, R_OK) != 0) {

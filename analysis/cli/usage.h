@@ -48,6 +48,9 @@ bool cli_read_count(const char *command, const char *option, const char *value, 
                     int *count);
 bool cli_read_percent(const char *command, const char *option, const char *value, double *share);
 
+/* After getopt_long: the NULL-ended paths that follow the first. */
+const char *const *cli_other_parts(int argc, char **argv);
+
 /* Appends to a NULL-ended list that has room. */
 bool cli_add_binaries(const char *command, const char *path, const char **binaries);
 

@@ -49,6 +49,11 @@ json_t *align_by(struct runs runs, const char *section, const char *member)
     return align(runs, section, member, "");
 }
 
+json_t *align_findings(struct runs runs)
+{
+    return align(runs, "findings", "kind", "function");
+}
+
 static json_t *in_source_order(const json_t *sites)
 {
     json_t *sorted = json_deep_copy(sites);
@@ -126,6 +131,17 @@ double sampling_period(struct report *report)
     const struct profile_costs *time = report_time_costs(report, "weight", PROFILE_ANYWHERE);
     const struct profile_costs *samples = report_time_costs(report, "samples", PROFILE_ANYWHERE);
     return time && samples ? ratio_of(cell_seconds(time->total), cell_value(samples->total)) : NAN;
+}
+
+const struct profile_costs *sampled_costs(struct report *report, enum sample_clock clock)
+{
+    return report_time_costs(report, clock == WALL_CLOCK ? PROFILE_WALL : "weight",
+                             PROFILE_ANYWHERE);
+}
+
+double sampled_period(struct report *report, enum sample_clock clock)
+{
+    return sampled_costs(report, clock) ? sampling_period(report) : NAN;
 }
 
 /* A count of samples varies like a Poisson variable, so a time t made of them by t x period. */

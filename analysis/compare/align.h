@@ -13,6 +13,9 @@ struct runs {
  * the array of its rows that match]}. */
 json_t *align_by(struct runs runs, const char *section, const char *member);
 
+/* By kind and function. */
+json_t *align_findings(struct runs runs);
+
 /* Edits move lines, so a caller's sites of one MPI function are paired in their order. Where their
  * number differs between runs they are taken together, and have no line. */
 json_t *align_sites(struct runs runs);
@@ -26,6 +29,12 @@ json_t *aligned_identity(const json_t *item, const char *const *members);
 
 /* The CPU time that one sample of the run stands for; NAN if it has none. */
 double sampling_period(struct report *report);
+
+enum sample_clock { CPU_CLOCK, WALL_CLOCK };
+
+/* Each is NULL or NAN if the run did not measure that time. */
+const struct profile_costs *sampled_costs(struct report *report, enum sample_clock clock);
+double sampled_period(struct report *report, enum sample_clock clock);
 
 /* Whether `after` and `scale` times `before`, both sampled times, differ by no more than chance. */
 bool within_noise(double before, double before_period, double scale, double after,

@@ -1,6 +1,12 @@
 #include "compare/compare.h"
 
 #include "report/text/text.h"
+#include "schema/os.h"
+
+double compare_peak_memory(struct report *report)
+{
+    return cell_value(row_cell(row_first(report_totals(report, TABLE_OS_PROCESS)), "peak_memory"));
+}
 
 void compare_warn_incomplete(struct page *page, const json_t *run)
 {

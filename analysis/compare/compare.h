@@ -12,8 +12,16 @@ json_t *diff_create(struct report *old, struct report *new, const char *measure)
 bool diff_has_time(const json_t *row);
 json_t *diff_largest_first(json_t *rows);
 
-/* How two runs were built, launched and placed differently: [{kind, what, old, new}]. */
-json_t *diff_setup(struct report *old, struct report *new);
+enum { OLD, NEW };
+
+/* {old_s, new_s, delta_s, change, within_noise}. A run whose period is NAN did not measure it. */
+json_t *diff_sampled(const double seconds[2], const double periods[2]);
+
+json_t *diff_call_paths(struct runs runs);
+
+/* A function's or call path's times, by the document's `measure`. */
+bool diff_is_by_wall(const json_t *document);
+const json_t *diff_by_measure(const json_t *diff, const json_t *row);
 
 /* The threads of all ranks, given a `run` section. */
 double scaling_size(const json_t *run);
@@ -25,7 +33,19 @@ json_t *scaling_create(struct runs runs, bool weak);
 void diff_print(const json_t *diff, struct page *page, size_t top);
 void scaling_print(const json_t *scaling, struct page *page, size_t top);
 
-/* ---- What the two have in common ---- */
+void diff_print_call_paths(const json_t *diff, struct page *page, size_t top);
+
+/* The cells "old|new|delta|change" of a time, and the third alone. */
+void diff_add_seconds(struct grid *grid, const json_t *times);
+void diff_add_delta(struct grid *grid, const json_t *times);
+
+/* "+12%", "x3", "new" or "same"; "" if either is NAN. Pooled. */
+const char *diff_change_text(double old, double new);
+
+/* ---- What the comparisons have in common ---- */
+
+/* That of the largest rank, in bytes; or NAN. */
+double compare_peak_memory(struct report *report);
 
 /* Warns, if the run is incomplete, that its figures are too small. */
 void compare_warn_incomplete(struct page *page, const json_t *run);

@@ -1,9 +1,12 @@
 #include "compare/compare.h"
+#include "compare/setup.h"
+#include "diagnose/groups.h"
+#include "present/escape.h"
+#include "present/names.h"
 #include "report/measure.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-enum { OLD, NEW };
 
 static json_t *put_seconds(json_t *row, double old, double new)
 {
@@ -51,36 +54,114 @@ bool diff_has_time(const json_t *row)
     return number_at(row, "old_s") > 0 || number_at(row, "new_s") > 0;
 }
 
-static json_t *put_sampled(json_t *row, const json_t *item, const char *member,
-                           const double periods[2])
+bool diff_is_by_wall(const json_t *document)
 {
-    double old = aligned_sum(item, OLD, member, !isnan(periods[OLD]));
-    double new = aligned_sum(item, NEW, member, !isnan(periods[NEW]));
+    return strcmp(text_at(document, "measure"), "wall-time") == 0;
+}
+
+const json_t *diff_by_measure(const json_t *diff, const json_t *row)
+{
+    return diff_is_by_wall(diff) ? json_object_get(row, "wall") : row;
+}
+
+json_t *diff_sampled(const double seconds[2], const double periods[2])
+{
+    double old = isnan(periods[OLD]) ? NAN : seconds[OLD];
+    double new = isnan(periods[NEW]) ? NAN : seconds[NEW];
     bool is_noise = within_noise(old, periods[OLD], 1, new, periods[NEW]);
-    json_put(put_seconds(row, old, new), "within_noise",
-             isnan(new - old) ? json_null() : json_boolean(is_noise));
+    json_t *row = put_seconds(json_object(), old, new);
+    json_put(row, "within_noise", isnan(new - old) ? json_null() : json_boolean(is_noise));
     return row;
+}
+
+struct totals {
+    double seconds[2][2]; /* by clock, and run */
+};
+
+/* By brief name, so an overload that calls another counts once, as recursion does. */
+static void add_totals(struct groups *totals, struct report *report, int run)
+{
+    const struct profile_code *code = profile_code(report->profile);
+    const struct profile_costs *costs[] = {sampled_costs(report, CPU_CLOCK),
+                                           sampled_costs(report, WALL_CLOCK)};
+    int64_t *names = memory_array(code->node_count, sizeof *names);
+    for (size_t i = 1; i < code->node_count; i++) {
+        char *name = escape_utf8(code->functions[code->nodes[i].function].name);
+        names[i] = string_id(name_brief_kept(name));
+        free(name);
+        uint32_t outer = code->nodes[i].parent;
+        while (outer && names[outer] != names[i])
+            outer = code->nodes[outer].parent;
+        struct totals *sums = groups_get(totals, &names[i]);
+        for (int clock = CPU_CLOCK; !outer && clock <= WALL_CLOCK; clock++)
+            sums->seconds[clock][run] += costs[clock] ? cell_seconds(costs[clock]->node_total[i]) : 0;
+    }
+    free(names);
+}
+
+static json_t *function_times(struct runs runs, const json_t *item, const struct totals *totals,
+                              enum sample_clock clock)
+{
+    double self[2], periods[2];
+    for (int run = OLD; run <= NEW; run++) {
+        periods[run] = sampled_period(runs.reports[run], clock);
+        self[run] = aligned_sum(item, run, clock == WALL_CLOCK ? "self_wall_s" : "self_s", true);
+    }
+    json_t *times = diff_sampled(self, periods);
+    json_put(times, "total", diff_sampled(totals->seconds[clock], periods));
+    return times;
 }
 
 static json_t *diff_functions(struct runs runs)
 {
-    double periods[2], wall_periods[2];
-    for (int run = OLD; run <= NEW; run++) {
-        periods[run] = sampling_period(runs.reports[run]);
-        bool has_wall = report_time_costs(runs.reports[run], PROFILE_WALL, PROFILE_ANYWHERE);
-        wall_periods[run] = has_wall ? periods[run] : NAN;
-    }
+    struct groups totals = GROUPS_OF(struct totals, 1);
+    for (int run = OLD; run <= NEW; run++)
+        add_totals(&totals, runs.reports[run], run);
     json_t *items = align_by(runs, "functions", "name"), *rows = json_array();
     EACH_JSON (item, items) {
         json_t *row = aligned_identity(item, (const char *const[]){"name", "module", "file", NULL});
-        json_t *wall = put_sampled(json_object(), item, "self_wall_s", wall_periods);
-        json_put(put_sampled(row, item, "self_s", periods), "wall", wall);
-        if (diff_has_time(row) || diff_has_time(wall))
+        const struct totals *its =
+            groups_get(&totals, &(int64_t){string_id(name_brief_kept(text_at(row, "name")))});
+        json_t *wall = function_times(runs, item, its, WALL_CLOCK);
+        json_object_update_new(row, function_times(runs, item, its, CPU_CLOCK));
+        json_put(row, "wall", wall);
+        if (diff_has_time(json_object_get(row, "total")) ||
+            diff_has_time(json_object_get(wall, "total")))
             json_array_append(rows, row);
         json_decref(row);
     }
     json_decref(items);
+    groups_clear(&totals);
     return diff_largest_first(rows);
+}
+
+/* A finding that a run lacks may only have been too small to tell, so it has no cost there. */
+static json_t *diff_findings(struct runs runs)
+{
+    json_t *items = align_findings(runs), *rows = json_array();
+    EACH_JSON (item, items) {
+        const json_t *found = json_object_get(item, "runs");
+        const json_t *old = json_array_get(json_array_get(found, OLD), 0);
+        const json_t *new = json_array_get(json_array_get(found, NEW), 0);
+        json_t *row = aligned_identity(item, (const char *const[]){"kind", "function", NULL});
+        json_put(row, "state", json_text(!old ? "came" : !new ? "went" : "stayed"));
+        json_put(row, "text", json_text(text_at(new ?: old, "text")));
+        double before = aligned_sum(item, OLD, "cost_s", false);
+        double after = aligned_sum(item, NEW, "cost_s", false);
+        json_put(put_seconds(row, before, after), "order", json_figure(fmax(before, after)));
+        json_array_append_new(rows, row);
+    }
+    json_decref(items);
+    return data_put_in_order(rows);
+}
+
+static json_t *diff_setup(struct report *old, struct report *new)
+{
+    struct setup *before = setup_create(old), *after = setup_create(new);
+    json_t *changes = setup_changes(before, after);
+    setup_destroy(before);
+    setup_destroy(after);
+    return changes;
 }
 
 /* Takes over `items`. `counts` are NULL-ended members to compare besides the time. */
@@ -152,7 +233,9 @@ json_t *diff_create(struct report *old, struct report *new, const char *measure)
         {"setup", diff_setup(old, new)}, {"time", diff_members(runs, "time", times)},
         {"efficiency", diff_members(runs, "efficiency", efficiencies)},
         {"measure", json_text(measure ? measure : default_measure(runs))},
-        {"functions", diff_functions(runs)});
+        {"findings", diff_findings(runs)}, {"functions", diff_functions(runs)},
+        {"call_paths", diff_call_paths(runs)});
+    put_member(diff, "peak_memory", compare_peak_memory(old), compare_peak_memory(new));
     json_put(diff, "mpi_sites",
              diff_timed(align_sites(runs), site, site_counts,
                         (bool[]){report_has_mpi_calls(old), report_has_mpi_calls(new)}));

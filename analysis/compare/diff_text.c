@@ -1,43 +1,57 @@
 #include "compare/compare.h"
-#include "present/names.h"
+#include "compare/setup.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum { ROWS_SHOWN = 10, LONGEST_SETTING = 120 };
+enum { ROWS_SHOWN = 10 };
 
 /* A smaller change is not coloured. */
 #define NOTABLE_CHANGE 0.05
 
-static void add_change(struct grid *grid, double old, double new, enum style style)
+const char *diff_change_text(double old, double new)
 {
     double change = ratio_of(new - old, old);
     if (old == 0 && new > 0)
-        grid_cell(grid, style, "new");
-    else if (old == new)
-        grid_cell(grid, STYLE_FAINT, "same");
-    else if (isnan(change))
-        grid_text(grid, "");
-    else if (change >= 1)
-        grid_cell(grid, style, "x%s", (change < 99 ? units_number : units_count)(change + 1).text);
-    else
-        grid_cell(grid, style, "%c%s", change < 0 ? '-' : '+', units_percent(fabs(change)).text);
+        return "new";
+    if (old == new)
+        return "same";
+    if (isnan(change))
+        return "";
+    if (change >= 1)
+        return memory_format("x%s", (change < 99 ? units_number : units_count)(change + 1).text);
+    return memory_format("%c%s", change < 0 ? '-' : '+', units_percent(fabs(change)).text);
 }
 
-/* The cells "old|new|delta|change". */
-static void add_seconds(struct grid *grid, const json_t *row)
+static void add_change(struct grid *grid, double old, double new, enum style style)
 {
-    double old = number_at(row, "old_s"), new = number_at(row, "new_s");
+    grid_cell(grid, old == new ? STYLE_FAINT : style, "%s", diff_change_text(old, new));
+}
+
+static enum style style_of(const json_t *times)
+{
+    double old = number_at(times, "old_s"), new = number_at(times, "new_s");
     bool is_notable = fabs(new - old) > NOTABLE_CHANGE * old &&
-                      !json_is_true(json_object_get(row, "within_noise"));
-    enum style style = !is_notable ? STYLE_FAINT : new > old ? STYLE_BAD : STYLE_GOOD;
-    grid_figure(grid, units_seconds(old));
-    grid_figure(grid, units_seconds(new));
-    if (isnan(new - old) || new == old)
+                      !json_is_true(json_object_get(times, "within_noise"));
+    return !is_notable ? STYLE_FAINT : new > old ? STYLE_BAD : STYLE_GOOD;
+}
+
+void diff_add_delta(struct grid *grid, const json_t *times)
+{
+    double delta = number_at(times, "delta_s");
+    if (isnan(delta) || delta == 0)
         grid_text(grid, "");
     else
-        grid_cell(grid, style, "%c%s", new < old ? '-' : '+', units_seconds(fabs(new - old)).text);
-    add_change(grid, old, new, style);
+        grid_cell(grid, style_of(times), "%c%s", delta < 0 ? '-' : '+',
+                  units_seconds(fabs(delta)).text);
+}
+
+void diff_add_seconds(struct grid *grid, const json_t *times)
+{
+    double old = number_at(times, "old_s"), new = number_at(times, "new_s");
+    grid_figure(grid, units_seconds(old));
+    grid_figure(grid, units_seconds(new));
+    diff_add_delta(grid, times);
+    add_change(grid, old, new, style_of(times));
 }
 
 static void print_verdict(const json_t *diff, struct page *page)
@@ -66,25 +80,27 @@ static void print_verdict(const json_t *diff, struct page *page)
     compare_warn_incomplete(page, json_object_get(diff, "new"));
 }
 
-static void print_setup(const json_t *changes, struct page *page)
+static void print_findings(const json_t *findings, struct page *page)
 {
-    page_heading(page, "Set-up", NULL);
-    if (json_array_size(changes) == 0)
-        page_paragraph(page, STYLE_PLAIN, "  ",
-                       "The same command, build, MPI library, placement and settings.");
-    struct grid *grid = grid_create("<|~old|~new");
-    EACH_JSON (change, changes) {
-        grid_text(grid, text_at(change, "what"));
-        for (int is_new = 0; is_new < 2; is_new++) {
-            const char *value = text_at(change, is_new ? "new" : "old");
-            bool is_build = strcmp(text_at(change, "kind"), "build") == 0;
-            char *shown =
-                is_build ? must_format("%.12s", value) : name_elide(value, LONGEST_SETTING);
-            grid_text(grid, *shown ? shown : "(none)");
-            free(shown);
+    static const struct {
+        const char *state, *lead;
+        enum style style;
+    } states[] = {{"came", "  came    ", STYLE_BAD},
+                  {"went", "  went    ", STYLE_GOOD},
+                  {"stayed", "  stayed  ", STYLE_FAINT}};
+    if (json_array_size(findings))
+        page_heading(page, "Findings", NULL);
+    for (size_t i = 0; i < sizeof states / sizeof *states; i++)
+        EACH_JSON (row, findings) {
+            if (strcmp(text_at(row, "state"), states[i].state) != 0)
+                continue;
+            page_paragraph(page, states[i].style, states[i].lead, "%s%s", text_at(row, "text"),
+                           isnan(number_at(row, "delta_s"))
+                               ? ""
+                               : memory_format(" Its cost went from %s to %s.",
+                                               units_seconds(number_at(row, "old_s")).text,
+                                               units_seconds(number_at(row, "new_s")).text));
         }
-    }
-    grid_print(grid, page);
 }
 
 static void print_time(const json_t *diff, struct page *page)
@@ -111,7 +127,7 @@ static void print_time(const json_t *diff, struct page *page)
         if (!diff_has_time(row) && string_starts_with_any(times[i][0], only_if_any))
             continue;
         grid_text(grid, times[i][1]);
-        add_seconds(grid, row);
+        diff_add_seconds(grid, row);
     }
     for (size_t i = 0; i < sizeof efficiencies / sizeof *efficiencies; i++) {
         const json_t *row =
@@ -155,7 +171,7 @@ static void print_list(const json_t *rows, struct page *page, size_t top, const 
         if (grid_rows(grid) == top)
             break;
         bool is_noise = json_is_true(json_object_get(row, "within_noise"));
-        add_seconds(grid, row);
+        diff_add_seconds(grid, row);
         compare_add_name(grid, row, is_noise ? STYLE_FAINT : STYLE_PLAIN);
         grid_cell(grid, STYLE_FAINT, "%s", remark_on(row));
     }
@@ -166,7 +182,7 @@ static void print_list(const json_t *rows, struct page *page, size_t top, const 
 
 static void print_functions(const json_t *diff, struct page *page, size_t top)
 {
-    bool by_wall = strcmp(text_at(diff, "measure"), "wall-time") == 0;
+    bool by_wall = diff_is_by_wall(diff);
     json_t *rows = json_array();
     EACH_JSON (function, json_object_get(diff, "functions")) {
         json_t *row = json_copy(function);
@@ -182,20 +198,25 @@ static void print_functions(const json_t *diff, struct page *page, size_t top)
     json_decref(rows);
 }
 
+static void add_values(struct grid *grid, const char *name, const json_t *row, const char *unit)
+{
+    double old = number_at(row, "old"), new = number_at(row, "new");
+    if (isnan(old) && isnan(new))
+        return;
+    grid_text(grid, name);
+    grid_figure(grid, units_value(old, unit));
+    grid_figure(grid, units_value(new, unit));
+    add_change(grid, old, new, STYLE_PLAIN);
+}
+
 static void print_counters(const json_t *diff, struct page *page)
 {
     struct grid *grid = grid_create("<|>old|>new|>change");
-    for (int is_metric = 1; is_metric >= 0; is_metric--) {
-        EACH_JSON (row, json_object_get(diff, is_metric ? "metrics" : "counters")) {
-            double old = number_at(row, "old"), new = number_at(row, "new");
-            if (isnan(old) && isnan(new))
-                continue;
-            grid_text(grid, text_at(row, "name"));
-            grid_figure(grid, units_value(old, text_at(row, "unit")));
-            grid_figure(grid, units_value(new, text_at(row, "unit")));
-            add_change(grid, old, new, STYLE_PLAIN);
-        }
-    }
+    const json_t *memory = json_object_get(diff, "peak_memory");
+    add_values(grid, "peak memory of a rank", memory, "bytes");
+    for (int is_metric = 1; is_metric >= 0; is_metric--)
+        EACH_JSON (row, json_object_get(diff, is_metric ? "metrics" : "counters"))
+            add_values(grid, text_at(row, "name"), row, text_at(row, "unit"));
     if (grid_rows(grid) > 0)
         page_heading(page, "Counters", NULL);
     grid_print(grid, page);
@@ -205,8 +226,11 @@ void diff_print(const json_t *diff, struct page *page, size_t top)
 {
     top = top ? top : ROWS_SHOWN;
     print_verdict(diff, page);
-    print_setup(json_object_get(diff, "setup"), page);
+    page_heading(page, "Set-up", NULL);
+    setup_print(json_object_get(diff, "setup"), page);
+    print_findings(json_object_get(diff, "findings"), page);
     print_time(diff, page);
+    diff_print_call_paths(diff, page, top);
     print_functions(diff, page, top);
     print_list(json_object_get(diff, "mpi_sites"), page, top, "MPI sites", "largest change first");
     print_list(json_object_get(diff, "regions"), page, top, "Regions", "largest change first");

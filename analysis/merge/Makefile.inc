@@ -30,6 +30,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/merge/pool.h \
 	analysis/merge/prepare.c \
 	analysis/merge/prepare.h \
+	analysis/merge/programs.c \
+	analysis/merge/programs.h \
 	analysis/merge/progress.c \
 	analysis/merge/progress.h \
 	analysis/merge/reader.c \

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "merge/identify.h"
 #include "merge/outputs.h"
+#include "merge/programs.h"
 #include "merge/progress.h"
 #include "merge/tables.h"
 #include "store/memory.h"
@@ -28,7 +29,7 @@ struct merger {
     struct progress progress;
     struct packet packet;
     struct share *shares;
-    struct table *ranks, *problems;
+    struct table *ranks, *problems, *launches;
     struct paths paths;
     struct catalog catalog;
     struct code code;
@@ -120,24 +121,31 @@ static void add_missing_ranks(struct merger *self, int64_t end)
         add_unmeasured_rank(self->ranks, (int64_t)self->ranks->row_count, "missing", reason);
 }
 
+static void take_rows(struct table *table, struct packet *packet)
+{
+    struct table *rows = packet_get_table(packet);
+    for (size_t row = 0; row < rows->row_count; row++)
+        table_append(table, table_row(rows, row));
+    table_destroy(rows);
+}
+
 static void take_survey(struct merger *self, struct share *share)
 {
     struct packet *packet = &self->packet;
-    struct table *ranks = packet_get_table(packet), *problems = packet_get_table(packet);
+    struct table *ranks = packet_get_table(packet);
     for (size_t row = 0; row < ranks->row_count; row++) {
         add_missing_ranks(self, table_cell(ranks, row, RANKS_RANK));
         table_append(self->ranks, table_row(ranks, row));
     }
     share->last_rank = (int64_t)self->ranks->row_count - 1;
-    for (size_t row = 0; row < problems->row_count; row++)
-        table_append(self->problems, table_row(problems, row));
+    take_rows(self->problems, packet);
+    take_rows(self->launches, packet);
     catalog_absorb(&self->catalog, packet, self->problems);
     struct paths paths = paths_create();
     paths_unpack(&paths, packet);
     share->map = paths_absorb(&self->paths, &paths);
     paths_clear(&paths);
     table_destroy(ranks);
-    table_destroy(problems);
 }
 
 static int survey(struct merger *self)
@@ -199,11 +207,12 @@ static int emit(struct merger *self)
 static int finish(struct merger *self)
 {
     table_sort(self->problems, self->problems->column_count);
+    struct table *programs = programs_of(self->launches);
+    const struct table *tables[] = {self->ranks, self->problems, programs};
     int status = outputs_finish(self->outputs);
-    if (status == 0)
-        status = store_write(self->file, "", self->ranks);
-    if (status == 0)
-        status = store_write(self->file, "", self->problems);
+    for (size_t i = 0; status == 0 && i < sizeof tables / sizeof(struct table *); i++)
+        status = store_write(self->file, "", tables[i]);
+    table_destroy(programs);
     return status == 0 ? store_put_text(self->file, "run_key", self->identity.key) : status;
 }
 
@@ -214,6 +223,7 @@ static int coordinate(struct merger *self)
     self->shares = memory_array(self->pool->size, sizeof *self->shares);
     self->ranks = own_table_create(TABLE_RANKS);
     self->problems = own_table_create(TABLE_PROBLEMS);
+    self->launches = launches_create();
     self->paths = paths_create();
     int status = 0;
     for (size_t i = 0; status == 0 && i < sizeof steps / sizeof *steps; i++)
@@ -227,6 +237,7 @@ static int coordinate(struct merger *self)
     packet_clear(&self->packet);
     table_destroy(self->ranks);
     table_destroy(self->problems);
+    table_destroy(self->launches);
     paths_clear(&self->paths);
     catalog_clear(&self->catalog);
     code_clear(&self->code);

@@ -44,6 +44,7 @@ static void pack_rank(const struct rank_data *data, struct packet *packet)
             packet_put(packet, *(const int64_t *)value);
     }
     packet_put_string(packet, string_id(data->unread));
+    packet_put_string(packet, string_id(data->build_id));
     rank_tables_pack(data, packet);
 }
 
@@ -58,6 +59,7 @@ static void unpack_rank(struct rank_data *data, struct packet *packet)
     }
     int64_t unread = packet_get_string(packet);
     data->unread = unread ? string_text(unread) : NULL;
+    data->build_id = string_text(packet_get_string(packet));
     rank_tables_unpack(data, packet);
 }
 

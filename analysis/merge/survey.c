@@ -1,6 +1,7 @@
 /* A worker's first pass: reads its files once, notes what they hold, and spools their rows. */
 #include "base/error.h"
 #include "merge/catalog.h"
+#include "merge/programs.h"
 #include "merge/reader.h"
 #include "merge/tables.h"
 #include "merge/worker.h"
@@ -22,7 +23,7 @@ struct survey {
     struct reading reading;
     struct packet spooling;
     const char *spool_folder;
-    struct table *ranks, *problems;
+    struct table *ranks, *problems, *launches;
     struct catalog catalog;
     bool failed;
 };
@@ -71,6 +72,8 @@ static void add_rank(struct survey *self, const struct rank_data *data)
         catalog_note(&self->catalog, data->tables[i], data->rank);
         lost = cell_merge(INSTR_SUM, lost, data->tables[i]->lost);
     }
+    launches_add(self->launches, data->rank, data->host, rank_data_find(data, TABLE_CORE_INFO),
+                 data->build_id);
     table_append(self->ranks,
                  (int64_t[]){data->rank, string_id(data->state), 0, string_id(data->host), true,
                              data->torn != 0, data->pid, data->start_unix_ns, data->wall_ns,
@@ -126,6 +129,7 @@ static bool send_survey(struct survey *self)
     struct packet *packet = worker_begin(self->worker, MESSAGE_READY);
     packet_put_table(packet, self->ranks);
     packet_put_table(packet, self->problems);
+    packet_put_table(packet, self->launches);
     catalog_pack(&self->catalog, packet);
     paths_pack(self->reading.paths, (struct paths_mark){0}, packet);
     return worker_send(self->worker);
@@ -140,7 +144,8 @@ bool worker_survey(struct worker *worker)
     struct survey self = {worker,
                           {files, .options = &options, .paths = &paths, take_file, &self},
                           .ranks = own_table_create(TABLE_RANKS),
-                          .problems = own_table_create(TABLE_PROBLEMS)};
+                          .problems = own_table_create(TABLE_PROBLEMS),
+.launches = launches_create()};
     self.reading.run.key = string_text(packet_get_string(orders));
     self.reading.run.ranks = packet_get(orders);
     self.reading.run.file_count = packet_get(orders);
@@ -158,6 +163,7 @@ bool worker_survey(struct worker *worker)
     packet_clear(&self.spooling);
     table_destroy(self.ranks);
     table_destroy(self.problems);
+    table_destroy(self.launches);
     table_destroy(files);
     paths_clear(&paths);
     return done;

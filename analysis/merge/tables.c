@@ -33,6 +33,13 @@ static const instr_column problems[] = {
     FACT("subject", INSTR_STRING, "the file, binary or table"),
     FACT("reason", INSTR_STRING, "the cause and the cure"),
 };
+static const instr_column programs[] = {
+    KEY("first_rank", INSTR_RANK, "of consecutive ranks that ran one program"),
+    FACT("last_rank", INSTR_RANK, "of those ranks"),
+    FACT("program", INSTR_INTEGER, "numbered from 0, in the order of their first ranks"),
+    FACT("name", INSTR_STRING, "of its file or script, with folders if another has that name"),
+    FACT("command", INSTR_STRING, "of the program's first rank"),
+};
 static const instr_column index_columns[] = {
     KEY("rank", INSTR_RANK, "a rank that has the table"),
     FACT("first_row", INSTR_INTEGER, "where its rows start"),
@@ -106,6 +113,7 @@ static const struct {
 } own_tables[] = {
     [TABLE_RANKS] = {"profile/ranks", "Every rank of the job", COLUMNS(ranks)},
     [TABLE_PROBLEMS] = {"profile/problems", "What the merge could not use", COLUMNS(problems)},
+    [TABLE_PROGRAMS] = {PROGRAMS_NAME, "Which ranks ran which program", COLUMNS(programs)},
     [TABLE_INDEX] = {"", "Where each rank's rows are", COLUMNS(index_columns)},
     [TABLE_MODULES] = {"code/modules", "Programs and libraries", COLUMNS(modules)},
     [TABLE_FUNCTIONS] = {"code/functions", "Functions, inlined ones too", COLUMNS(functions)},

@@ -7,6 +7,7 @@
 enum own_table {
     TABLE_RANKS,
     TABLE_PROBLEMS,
+    TABLE_PROGRAMS,
     TABLE_INDEX,
     TABLE_MODULES,
     TABLE_FUNCTIONS,
@@ -36,6 +37,13 @@ enum {
     RANKS_LOST,
 };
 enum { PROBLEMS_KIND, PROBLEMS_SUBJECT, PROBLEMS_REASON };
+enum {
+    PROGRAMS_FIRST_RANK,
+    PROGRAMS_LAST_RANK,
+    PROGRAMS_PROGRAM,
+    PROGRAMS_PROGRAM_NAME,
+    PROGRAMS_COMMAND,
+};
 enum { INDEX_RANK, INDEX_FIRST_ROW, INDEX_ROWS, INDEX_KEPT_LEVEL, INDEX_LOST };
 enum {
     MODULES_PATH = 1,
@@ -60,6 +68,7 @@ enum { NODES_PARENT = 1, NODES_FUNCTION, NODES_INLINED, NODES_RECURSIVE };
 enum { SOURCES_FILE, SOURCES_LINE, SOURCES_TEXT };
 
 #define INDEX_PREFIX "index/"
+#define PROGRAMS_NAME "profile/programs"
 
 /* The merge gives this `wait` to the rows of TABLE_SAMPLER_BLOCKED in which a helper had nothing to
  * do. */

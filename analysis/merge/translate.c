@@ -18,6 +18,8 @@
 /* Deeper than the unwinder goes; it also ends a cycle in a damaged file. */
 enum { MAX_DEPTH = 4096, NO_FRAME = -1 };
 
+enum { PROGRAM_MODULE = 1 };
+
 enum owner { APPLICATION, COMMON_LIBRARY, MPI_LIBRARY, INSTR_ITSELF };
 
 struct module {
@@ -66,7 +68,7 @@ static void read_modules(struct translator *self, const struct table *table)
         if (*file)
             self->modules[keyset_add(&self->module_ids, &key)] =
                 (struct module){paths_module(self->paths, string_id(file),
-                                             string_id(table_text(table, row, build_id)), key == 1),
+                                             string_id(table_text(table, row, build_id)), key == PROGRAM_MODULE),
                                 owner_of(file)};
     }
 }
@@ -320,6 +322,7 @@ void translate_rank(struct rank_data *data, struct paths *paths, bool mpi_intern
     struct table *modules = rank_data_take(data, TABLE_CORE_MODULES);
     struct table *stacks = rank_data_take(data, TABLE_CORE_STACKS);
     struct table *lines = rank_data_take(data, TABLE_CORE_SOURCE_LINES);
+    data->build_id = row_text(row_where(modules, "id", PROGRAM_MODULE), "build_id");
     read_modules(&self, modules);
     read_source_lines(&self, lines);
     read_frames(&self, stacks);

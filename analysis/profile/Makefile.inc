@@ -1,4 +1,6 @@
 analysis_libanalysis_a_SOURCES += \
+	analysis/profile/cache.c \
+	analysis/profile/cache.h \
 	analysis/profile/code.c \
 	analysis/profile/costs.c \
 	analysis/profile/foreign.c \

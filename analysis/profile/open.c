@@ -1,15 +1,19 @@
 #include "base/error.h"
 #include "merge/merge.h"
+#include "profile/cache.h"
 #include "profile/private.h"
 #include "schema/core.h"
+#include "store/inputs.h"
 #include "store/keyset.h"
 #include "store/memory.h"
 #include "store/migrate.h"
+#include "store/parts.h"
 #include "store/rank_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct profile_options default_options;
 
@@ -55,11 +59,15 @@ static void describe_run(profile *self, const struct table *ranks)
 }
 
 /* Takes the file over, even on failure. */
-static int adopt(store *file, const char *path, profile **opened)
+static int adopt(store *file, const struct run_files *run, profile **opened)
 {
     profile *self = memory_array(1, sizeof *self);
     self->file = file;
-    self->run.path = path;
+    self->run.path = run->path;
+    size_t count = 0;
+    for (const char **part = run->parts ?: (const char *[]){run->path, NULL}; *part; part++)
+        *APPEND(self->run.parts, count) = *part;
+    *APPEND(self->run.parts, count) = NULL;
     struct table *ranks = profile_read_own(self, TABLE_RANKS, "", NULL);
     if (ranks && (!ranks->row_count || ranks->row_count > RANK_FILE_MAX_RANKS))
         profile_check(self, instr_fail(INSTR_EFORMAT, "it is damaged: its ranks make no sense"));
@@ -75,7 +83,7 @@ static int adopt(store *file, const char *path, profile **opened)
 
 static int find_run(const char *path, const struct profile_options *options, struct run_files *run)
 {
-    int status = run_files_find(path ? path : DEFAULT_RESULTS, run);
+    int status = run_parts_find(path ? path : DEFAULT_RESULTS, options->other_parts, run);
     if (status == 0 && run->runs && !options->quiet) {
         fputs("instr: reading ", stderr);
         for (const char *c = run->path; *c; c++)
@@ -89,14 +97,67 @@ static int merge_into(const struct run_files *run, const struct profile_options 
                       struct worker_pool *pool, const char *output, profile **merged)
 {
     store *file;
+    *merged = NULL;
     int status = store_create(output, STORE_PROFILE, &file);
     if (status == 0)
         status = merge_run(run, options, pool, file);
     if (status == 0)
-        return adopt(file, run->path, merged);
+        return adopt(file, run, merged);
     const char *reason = string_keep(instr_last_error());
     store_close(file);
     return instr_fail(status, "%s", reason);
+}
+
+static bool open_cached(const char *path, const struct run_files *run, profile **opened)
+{
+    store *file = cache_open(path);
+    if (!file || adopt(file, run, opened) < 0)
+        return false;
+    (*opened)->cache_path = path;
+    return true;
+}
+
+/* A rank that runs may end or be lost, and a file that could not be read may be next time. */
+static bool is_settled(profile *self)
+{
+    const struct table *problems = profile_table(self, "profile/problems");
+    return !self->run.running && table_find(problems, PROBLEMS_KIND, string_id("file")) < 0;
+}
+
+/* Leaves `opened` NULL, and returns 0, if the cache was at fault. */
+static int merge_into_cache(const char *path, const struct run_files *run,
+                            const struct profile_options *options, profile **opened)
+{
+    table_destroy(inputs_take());
+    store_remove_unfinished_on_signals();
+    profile *merged;
+    int status = merge_into(run, options, NULL, path, &merged);
+    if (!merged)
+        return status == INSTR_ESYSTEM ? 0 : status;
+    struct table *inputs = inputs_take();
+    if (!is_settled(merged) || !inputs_are_unchanged(inputs)) {
+        table_destroy(inputs);
+        store_make_scratch(merged->file);
+        *opened = merged;
+        return 0;
+    }
+    merged->is_uncommitted = true;
+    if (profile_store(merged, inputs) < 0 || options->derive(merged) < 0)
+        profile_close(merged);
+    else if (profile_commit(merged) == 0)
+        open_cached(path, run, opened);
+    cache_trim(path);
+    return 0;
+}
+
+static int merge_on_the_fly(const struct run_files *run, const struct profile_options *options,
+                            profile **opened)
+{
+    const char *path = options->derive && !options->only ? cache_path(run, options) : NULL;
+    int status = 0;
+    if (path && !open_cached(path, run, opened))
+        status = merge_into_cache(path, run, options, opened);
+    return status < 0 || *opened ? status : merge_into(run, options, NULL, NULL, opened);
 }
 
 static void migrate(profile *self)
@@ -121,12 +182,12 @@ int profile_open(const char *path, const struct profile_options *options, profil
     store *file = NULL;
     if (status == 0 && run.is_one_file && store_open(run.path, &file) == 0 &&
         strcmp(store_format(file), STORE_PROFILE) == 0) {
-        status = adopt(file, run.path, opened);
+        status = adopt(file, &run, opened);
         if (*opened)
             migrate(*opened);
     } else if (status == 0) {
         store_close(file);
-        status = merge_into(&run, options, NULL, NULL, opened);
+        status = merge_on_the_fly(&run, options, opened);
     }
     run_files_clear(&run);
     return status;
@@ -172,6 +233,9 @@ void profile_close(profile *self)
         free(self->programs.all[i].ranks);
     free(self->programs.all);
     store_close(self->file);
+    if (self->failure && self->cache_path)
+        unlink(self->cache_path);
+    free(self->run.parts);
     free(self->names);
     free(self->ranks);
     free(self);

@@ -19,6 +19,7 @@ struct profile {
     store *file;
     bool is_uncommitted;
     const char *failure;
+    const char *cache_path; /* if it was read from the cache */
     struct profile_run run;
     struct profile_rank *ranks;
     struct cached_table *cache;

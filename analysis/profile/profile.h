@@ -56,6 +56,7 @@ struct profile_rank {
 
 struct profile_run {
     const char *path; /* what was opened: for an output folder, the run chosen */
+    const char **parts; /* NULL-ended: the same, or each part of a run that lies in several */
     const char *key;  /* alike on all ranks of one launch */
     int ranks, ranks_measured, hosts;
     bool complete;                   /* every rank is measured and "finished" */
@@ -73,7 +74,7 @@ const char *profile_info(profile *self, const char *key);
 struct profile_programs {
     size_t count;
     struct profile_program {
-        const char *name;    /* of its file, or of its Python script */
+        const char *name;    /* of its file or Python script; "a/model" beside "b/model" */
         const char *command; /* its first rank's */
         int *ranks;
         size_t rank_count;

@@ -1,54 +1,50 @@
-/* Which ranks ran which program, in a job of several. */
+/* Which ranks ran which program, as the merge stored it. */
+#include "merge/programs.h"
 #include "profile/private.h"
 #include "schema/core.h"
-#include "store/keyset.h"
 #include "store/memory.h"
-#include "store/path.h"
-#include "store/row.h"
 
-#include <string.h>
-
-struct grouping {
-    profile *run;
-    struct keyset known;
+struct launches {
+    const struct profile_run *run;
+    struct table *table;
 };
 
-/* Other arguments may differ among the ranks of one program, but not an interpreter's script. */
-static const char *script_of(const char *name, const char *command)
+static int add_launch(const struct table *info, int rank, void *user)
 {
-    if (strncmp(name, "python", strlen("python")) != 0)
-        return NULL;
-    const char *end = strstr(command, ".py");
-    while (end && end[strlen(".py")] && !strchr(" '", end[strlen(".py")]))
-        end = strstr(end + 1, ".py");
-    const char *start = end;
-    while (start && start > command && !strchr(" '/", start[-1]))
-        start--;
-    return end ? memory_format("%.*s.py", (int)(end - start), start) : NULL;
+    struct launches *launches = user;
+    launches_add(launches->table, rank, launches->run->rank[rank].host, info, "");
+    return 0;
 }
 
-static int add_rank(const struct table *facts, int rank, void *user)
+/* Profiles from before 1.1 lack the table, and the ranks' build ids. */
+static struct table *read_programs(profile *self)
 {
-    struct grouping *self = user;
-    struct profile_programs *programs = &self->run->programs;
-    const char *command = row_text(row_where(facts, "key", string_id("command")), "value");
-    const char *name =
-        path_base_name(row_text(row_where(facts, "key", string_id("program")), "value"));
-    name = script_of(name, command) ?: name;
-    size_t number = keyset_add(&self->known, &(int64_t){string_id(name)});
-    if (number == programs->count)
-        *APPEND(programs->all, programs->count) =
-            (struct profile_program){string_keep(name), command};
-    struct profile_program *program = &programs->all[number];
-    *APPEND(program->ranks, program->rank_count) = rank;
-    return 0;
+    if (profile_schema(self, PROGRAMS_NAME))
+        return profile_read_own(self, TABLE_PROGRAMS, "", NULL);
+    struct launches launches = {&self->run, launches_create()};
+    profile_each_rank(self, TABLE_CORE_INFO, add_launch, &launches);
+    struct table *programs = programs_of(launches.table);
+    table_destroy(launches.table);
+    return programs;
 }
 
 const struct profile_programs *profile_programs(profile *self)
 {
-    struct grouping grouping = {self, {.width = 1}};
-    if (!self->programs.count)
-        profile_each_rank(self, TABLE_CORE_INFO, add_rank, &grouping);
-    keyset_clear(&grouping.known);
-    return &self->programs;
+    struct profile_programs *programs = &self->programs;
+    struct table *table = programs->count ? NULL : read_programs(self);
+    int64_t rank = 0;
+    for (size_t row = 0; row < table_rows(table); row++) {
+        const int64_t *cells = table_row(table, row);
+        size_t number = (size_t)cells[PROGRAMS_PROGRAM];
+        if (number == programs->count)
+            *APPEND(programs->all, programs->count) = (struct profile_program){
+                string_text(cells[PROGRAMS_PROGRAM_NAME]), string_text(cells[PROGRAMS_COMMAND])};
+        for (rank = cell_merge(INSTR_MAX, rank, cells[PROGRAMS_FIRST_RANK]);
+             number < programs->count && rank <= cells[PROGRAMS_LAST_RANK] &&
+             rank < self->run.ranks;
+             rank++)
+            *APPEND(programs->all[number].ranks, programs->all[number].rank_count) = (int)rank;
+    }
+    table_destroy(table);
+    return programs;
 }

@@ -8,6 +8,7 @@
 #include "schema/files.h"
 #include "store/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool is(const char *text, const char *word)
@@ -429,6 +430,16 @@ static const char *quoted(const char *word)
     return memory_format("'%s'", text);
 }
 
+const char *wording_of_paths(const struct profile_run *run)
+{
+    char *words = NULL;
+    for (const char **part = run->parts; *part; part++)
+        must_append(&words, "%s%s", words ? " " : "", quoted(*part));
+    const char *kept = string_keep(words);
+    free(words);
+    return kept;
+}
+
 const char *wording_of_next(profile *run, const struct finding *finding)
 {
     static const char *const options[EVIDENCE_COUNT] = {
@@ -449,5 +460,5 @@ const char *wording_of_next(profile *run, const struct finding *finding)
              finding->function && finding->ranks.count)
         option = memory_format("--rank %d --callers %s", finding->ranks.ranks[0],
                                quoted(name_brief_kept(finding->function)));
-    return memory_format("instr report %s %s", quoted(profile_run(run)->path), option);
+    return memory_format("instr report %s %s", wording_of_paths(profile_run(run)), option);
 }

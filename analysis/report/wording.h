@@ -10,4 +10,8 @@ const char *wording_of_finding(struct profile *run, const struct finding *findin
 /* The command that shows the evidence. */
 const char *wording_of_next(struct profile *run, const struct finding *finding);
 
+/* The run, as a command line names it. Pooled. */
+struct profile_run;
+const char *wording_of_paths(const struct profile_run *run);
+
 #endif

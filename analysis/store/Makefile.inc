@@ -5,6 +5,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/store/derived.h \
 	analysis/store/folder.c \
 	analysis/store/folder.h \
+	analysis/store/inputs.c \
+	analysis/store/inputs.h \
 	analysis/store/keyset.c \
 	analysis/store/keyset.h \
 	analysis/store/layout.c \
@@ -17,6 +19,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/store/memory.h \
 	analysis/store/migrate.c \
 	analysis/store/migrate.h \
+	analysis/store/parts.c \
+	analysis/store/parts.h \
 	analysis/store/path.c \
 	analysis/store/path.h \
 	analysis/store/private.h \

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "store/leftovers.h"
 #include "store/memory.h"
-#include "store/rank_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -62,16 +61,37 @@ static struct table *list_run(const char *folder)
     return NULL;
 }
 
+bool folder_is_run(const char *folder)
+{
+    struct table *files = list_run(folder);
+    bool is_run = files != NULL;
+    table_destroy(files);
+    return is_run;
+}
+
+int run_files_peek(const struct table *files, struct rank_data *header)
+{
+    enum { MOST_TRIED = 4 };
+    int status = INSTR_EUNKNOWN;
+    for (size_t row = 0; status < 0 && row < table_rows(files) && row < MOST_TRIED; row++)
+        status = rank_data_peek(table_text(files, row, RUN_FILE_PATH), header);
+    return status;
+}
+
 /* A folder's own time is the last resort: sealing, merging and copying all renew it. */
 static int64_t start_of(const char *folder)
 {
     static const char *const first_files[] = {"rank-00000.h5", "000/rank-00000.h5",
                                               "rank-00000.journal", "000/rank-00000.journal", NULL};
-    for (const char *const *name = first_files; *name; name++) {
-        struct rank_data header;
+    struct rank_data header;
+    for (const char *const *name = first_files; *name; name++)
         if (rank_data_peek(memory_format("%s/%s", folder, *name), &header) == 0)
             return header.start_unix_ns;
-    }
+    struct table *files = list_run(folder);
+    bool has_header = run_files_peek(files, &header) == 0;
+    table_destroy(files);
+    if (has_header)
+        return header.start_unix_ns;
     struct stat status = {0};
     stat(folder, &status);
     return status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
@@ -126,5 +146,6 @@ int run_files_find(const char *path, struct run_files *run)
 void run_files_clear(struct run_files *run)
 {
     table_destroy(run->files);
+    free(run->parts);
     *run = (struct run_files){0};
 }

@@ -3,7 +3,7 @@
 #define INSTR_STORE_FOLDER_H
 
 #include "store/path.h"
-#include "store/table.h"
+#include "store/rank_file.h"
 
 #define DEFAULT_RESULTS "instr-results"
 
@@ -15,10 +15,17 @@ struct run_files {
     bool is_one_file;    /* it may also be a merged profile */
     size_t runs;         /* in the output folder that `path` was chosen from; else 0 */
     struct table *files; /* sorted by rank */
+    const char **parts;  /* NULL-ended, for a run in several; `path` then lists them. Else NULL. */
 };
 
 /* Takes a file, a run folder, or an output folder's newest run. Returns 0 or an instr_error. */
 int run_files_find(const char *path, struct run_files *run);
 void run_files_clear(struct run_files *run);
+
+bool folder_is_run(const char *folder);
+
+/* The header of the first readable one among a list's first few files. Returns 0 or an instr_error.
+ */
+int run_files_peek(const struct table *files, struct rank_data *header);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
@@ -89,9 +90,7 @@ static int create_scratch_in(store *self, const char *folder)
     mode_t mask = umask(077);
     int status = create_beside(self, memory_format("%s/instr-profile", folder));
     umask(mask);
-    if (self->temporary)
-        unlink(self->temporary);
-    self->temporary = NULL;
+    store_make_scratch(self);
     return status;
 }
 
@@ -248,10 +247,28 @@ bool store_is_profile(const char *path)
     return is_profile;
 }
 
-void store_remove_unfinished(void)
+static void remove_and_die(int signal_number)
 {
     if (unfinished)
         unlink(unfinished);
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+void store_remove_unfinished_on_signals(void)
+{
+    static const int ending[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < sizeof ending / sizeof *ending; i++)
+        if (signal(ending[i], remove_and_die) == SIG_IGN)
+            signal(ending[i], SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void store_make_scratch(store *self)
+{
+    if (self->temporary)
+        unlink(self->temporary);
+    self->temporary = NULL;
 }
 
 const char *store_temporary_name(const store *self)

@@ -31,8 +31,12 @@ bool store_is_profile(const char *path);
 /* Also discards a file that was created and not committed. */
 void store_close(store *self);
 
-/* Removes the file now being written, for the handler of a signal that ends the process. */
-void store_remove_unfinished(void);
+/* From now on, a signal that ends the process first removes the file that is being written, and a
+ * limit on file sizes makes a write fail. */
+void store_remove_unfinished_on_signals(void);
+
+/* Turns a file that was created under a name into a scratch file. */
+void store_make_scratch(store *self);
 
 /* NULL if there is none. */
 const char *store_temporary_name(const store *self);

@@ -1,5 +1,6 @@
 #include "symbols/binary.h"
 
+#include "store/inputs.h"
 #include "store/memory.h"
 #include "store/path.h"
 #include "store/strings.h"
@@ -71,7 +72,7 @@ static const char *offer(struct search *search, const char *path, enum proof pro
 {
     struct binary *binary = search->binary;
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (input_stat(path, &status) != 0)
         return errno == ENOENT ? "it was moved or deleted since the run" : strerror(errno);
     if (!S_ISREG(status.st_mode) || binary->count == BINARY_MAX_FILES)
         return "it is not an ordinary file";

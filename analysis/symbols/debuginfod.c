@@ -2,7 +2,7 @@
  * the sealer on a compute node depends on it. */
 #include "symbols/debuginfod.h"
 
-#include "store/strings.h"
+#include "store/inputs.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -19,6 +19,7 @@ static void give_up(const char *reason)
 {
     fprintf(stderr, "instr: DEBUGINFOD_URLS is not used: %s\n", reason);
     has_failed = true;
+    inputs_note_failure();
 }
 
 const char *debuginfod_fetch(const char *build_id, enum debuginfod_file kind)

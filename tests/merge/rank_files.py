@@ -58,7 +58,7 @@ def add_code(file, modules, stacks):
               stacks)
 
 
-def add_samples(file, rows, available=1):
+def add_samples(file, rows, available=1, period=None):
     """Rows of thread, mpi_function, stack, weight."""
     add_table(file, "sampler/events",
               "event:string:key is_time:integer:last available:integer:last",
@@ -66,7 +66,7 @@ def add_samples(file, rows, available=1):
     add_table(file, "sampler/profile",
               "thread:integer:key event:string:key mpi_function:string:key stack:stack:key "
               "samples:integer:sum weight:integer:sum",
-              [(thread, "cpu-time", call, stack, 1, weight)
+              [(thread, "cpu-time", call, stack, weight // period if period else 1, weight)
                for thread, call, stack, weight in rows],
               scope="thread")
 

@@ -167,7 +167,7 @@ def test_merging_a_profile_copies_it(job):
 @pytest.mark.parametrize("arguments, status, message", [
     (["nowhere"], 1, "No such file"), (["."], 1, "holds no run"), (["-j", "0"], 2, "whole number"),
     (["-o", "/dev/null"], 2, "not an ordinary file"), (["-o", "rank-0.h5"], 2, "a rank's file"),
-    (["a", "b"], 2, "one PATH"), (["--binaries", "nowhere"], 2, "No such file")])
+    (["a", "b"], 1, "cannot open a"), (["--binaries", "nowhere"], 2, "No such file")])
 def test_bad_requests(job, arguments, status, message):
     assert message in job.instr("merge", *arguments, status=status).stderr
     assert not list(job.folder.iterdir())

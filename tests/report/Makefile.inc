@@ -10,3 +10,7 @@ FUZZERS += tests/fuzz/names
 tests_fuzz_names_SOURCES = tests/fuzz/names.c
 tests_fuzz_names_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_fuzz_names_LDADD = $(ANALYSIS_LIBS)
+
+UNIT_TESTS += tests/report/unit_change_points
+tests_report_unit_change_points_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_report_unit_change_points_LDADD = $(ANALYSIS_LIBS) $(CMOCKA_LIBS)

@@ -59,7 +59,8 @@ def test_csv_keeps_its_shape_and_holds_no_formula(run):
 @pytest.mark.parametrize("command", [
     "report 2.h5 --all", "report 2.h5 --functions --tree --sites --communicators --threads",
     "report 2.h5 --table core/info", "report 2.h5 --table regions", "report 2.h5 --callers fn",
-    "status 2.h5", "diff 1.h5 2.h5 --all", "scaling 1.h5 2.h5 --all"])
+    "status 2.h5", "diff 1.h5 2.h5 --all", "scaling 1.h5 2.h5 --all",
+    "trend 1.h5 2.h5 --all"])
 def test_the_terminal_gets_only_text(run, command):
     text = assert_harmless(raw_output(run, *command.split()))
     assert r"\x1b" in text

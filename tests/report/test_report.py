@@ -304,7 +304,7 @@ def test_without_samples_there_are_no_function_times(job):
     ("--format json --callers main", 2, "for text"),
     ("--binaries nowhere", 2, "No such file"),
     ("--per-rank", 2, "--table"),
-    ("another.h5", 2, "one run"),
+    ("profile.h5", 1, "one run"),
     ("-o profile.h5", 2, "overwrite"),
     ("--all -xa", 2, "unknown option -x"),
     ("--callers shraed_work", 1, "did you mean 'shared_work'"),
@@ -316,7 +316,7 @@ def test_bad_requests_name_their_cure(run, options, status, complaint):
     assert complaint in done.stderr and done.stdout == ""
 
 
-@pytest.mark.parametrize("command", ["report", "status", "diff", "scaling"])
+@pytest.mark.parametrize("command", ["report", "status", "diff", "scaling", "trend"])
 def test_help_has_examples_and_a_missing_run_fails(job, command):
     assert f"Examples:\n  instr {command}" in job.instr(command, "--help").stdout
     paths = ["nowhere"] * (2 if command in ("diff", "scaling") else 1)

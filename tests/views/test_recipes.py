@@ -46,6 +46,23 @@ def test_the_call_tree(run):
                              tree["main"][1] + 2)
 
 
+def test_function_by_rank(run):
+    pytest.importorskip("pandas", reason="needs python3-pandas")
+    rows = {row["function"]: row for row in
+            csv.DictReader(io.StringIO(python(run, "Function by rank")))}
+    costliest = run.json["functions"][0]["name"]
+    for rank in "0", "1":
+        assert float(rows[costliest][rank]) == pytest.approx(sum(
+            row["self_s"] for row in run.job.report(run.profile, "--functions", "--rank", rank)
+            if row["name"] == costliest))
+
+
+def test_naming_a_site(run):
+    assert set(python(run, "Naming a site").splitlines()) == {
+        f"{site['function']} in {site['caller']} at {site['file']}:{site['line']}, "
+        f"{site['calls']} calls" for site in run.json["mpi_sites"]}
+
+
 def test_the_plot_of_the_matrix(run):
     pytest.importorskip("matplotlib", reason="needs python3-matplotlib")
     printed = python(run, "A plot of the communication matrix", "print(matrix.tolist())")

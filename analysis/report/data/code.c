@@ -114,6 +114,24 @@ json_t *data_functions(struct report *report)
     return rows;
 }
 
+void data_functions_by_rank(struct report *report, struct sink sink)
+{
+    for (int rank = 0; rank < report->run->ranks; rank++) {
+        if (!report->run->rank[rank].measured || !report_shows(report, rank, PROFILE_ALL))
+            continue;
+        struct report *one = report_create(report->profile);
+        one->rank = rank;
+        one->thread = report->thread;
+        EACH_JSON (function, report_get(one, "functions")) {
+            json_t *row = JSON_OBJECT({"rank", json_integer(rank)});
+            json_object_update(row, function);
+            json_object_del(row, "spread");
+            sink.take(row, sink.user);
+        }
+        report_destroy(one);
+    }
+}
+
 void data_call_tree(struct report *report, struct sink sink)
 {
     struct sampled sampled = read_samples(report);

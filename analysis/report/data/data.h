@@ -21,7 +21,7 @@ struct sink {
 /* A section, or a recorded table such as "io/files", a row at a time. */
 struct source {
     const char *name;
-    bool per_rank; /* a recorded table as the ranks have it, not merged */
+    bool per_rank; /* a recorded table, or the functions, rank by rank and not merged */
 };
 
 /* ---- sections.c ---- */
@@ -89,6 +89,7 @@ json_t *data_counters(struct report *report);
 json_t *data_metrics(struct report *report);
 json_t *data_overhead(struct report *report);
 json_t *data_quality(struct report *report);
+void data_functions_by_rank(struct report *report, struct sink sink);
 void data_ranks(struct report *report, struct sink sink);
 void data_memory(struct report *report, struct sink sink);
 void data_traffic(struct report *report, struct sink sink);

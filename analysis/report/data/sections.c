@@ -78,6 +78,8 @@ void data_each_row(struct report *report, struct source source, struct sink sink
     const struct section *section = find_section(source.name);
     if (!section) {
         data_table_rows(report, source, sink);
+    } else if (source.per_rank) {
+        data_functions_by_rank(report, sink);
     } else if (!section->make) {
         section->stream(report, sink);
     } else {
@@ -152,7 +154,7 @@ static void write_row(json_t *row, void *user)
 static void write_source(struct report *report, struct source source, FILE *output, int indent)
 {
     const struct section *section = find_section(source.name);
-    if (section && section->make && !json_is_array(report_get(report, source.name))) {
+    if (section && section->make && !source.per_rank && !json_is_array(report_get(report, source.name))) {
         json_write(output, report_get(report, source.name));
         return;
     }
