@@ -1,8 +1,8 @@
 ANALYSIS_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/analysis -I$(top_builddir)/analysis \
 	-I$(top_srcdir)/plugins \
-	$(HDF5_CFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+	$(HDF5_CFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(DEFLATE_CFLAGS)
 ANALYSIS_LIBS = analysis/libanalysis.a libinstr/libcore.la \
-	$(HDF5_LIBS) $(DW_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DEMANGLE_LIBS) -lm
+	$(HDF5_LIBS) $(DW_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(DEFLATE_LIBS) $(DEMANGLE_LIBS) -lm
 
 noinst_LIBRARIES += analysis/libanalysis.a
 analysis_libanalysis_a_SHORTNAME = analysis

@@ -38,6 +38,8 @@ AC_DEFUN([INSTR_CHECK_DEPENDENCIES], [
   PKG_CHECK_MODULES([DW], [libdw libelf], [],
     [INSTR_MISSING([libdw], [libdw-dev], [elfutils-devel])])
   PKG_CHECK_MODULES([ZLIB], [zlib], [], [INSTR_MISSING([zlib], [zlib1g-dev], [zlib-devel])])
+  PKG_CHECK_MODULES([DEFLATE], [libdeflate], [DEFLATE_CFLAGS="$DEFLATE_CFLAGS -DHAVE_LIBDEFLATE"],
+    [AC_MSG_NOTICE([merging is faster with libdeflate: install libdeflate-dev or libdeflate-devel])])
   PKG_CHECK_MODULES([JANSSON], [jansson], [],
     [INSTR_MISSING([Jansson], [libjansson-dev], [jansson-devel])])
   AC_CHECK_LIB([stdc++], [__cxa_demangle], [AC_SUBST([DEMANGLE_LIBS], [-lstdc++])],

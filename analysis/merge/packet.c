@@ -2,12 +2,13 @@
 
 #include "store/memory.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGEST_NUMBER = 10 };
+enum { LONGEST_NUMBER = 10, BLOCK_ROWS = 32 };
 
 void packet_restart(struct packet *packet, size_t size)
 {
@@ -29,10 +30,21 @@ static uint8_t *room_for(struct packet *packet, size_t size)
     return packet->bytes + packet->size;
 }
 
-/* Seven bits a byte, the sign lowest. */
+/* The sign goes lowest, so that small numbers of either sign are short. */
+static inline uint64_t fold_sign(uint64_t number)
+{
+    return number << 1 ^ (0 - (number >> 63));
+}
+
+static inline uint64_t unfold_sign(uint64_t bits)
+{
+    return bits >> 1 ^ (0 - (bits & 1));
+}
+
+/* Seven bits a byte. */
 static inline uint8_t *encode(uint8_t *out, uint64_t number)
 {
-    uint64_t rest = number << 1 ^ (0 - (number >> 63));
+    uint64_t rest = fold_sign(number);
     for (; rest >= 128; rest >>= 7)
         *out++ = (uint8_t)(rest | 128);
     *out++ = (uint8_t)rest;
@@ -45,7 +57,7 @@ static inline const uint8_t *decode(const uint8_t *in, const uint8_t *end, uint6
     for (unsigned shift = 0; in < end && shift < 64; shift += 7) {
         bits |= (uint64_t)(*in & 127) << shift;
         if (*in++ < 128) {
-            *number = bits >> 1 ^ (0 - (bits & 1));
+            *number = unfold_sign(bits);
             return in;
         }
     }
@@ -129,43 +141,75 @@ int64_t packet_get_string(struct packet *packet)
     return packet->strings[packet->string_count++] = string_id_of(text, size);
 }
 
-/* Numbers go as differences from the row before, which keeps sorted keys and unmeasured cells
- * short.
- */
+/* Numbers go as differences from the row before, which keeps sorted keys and unmeasured cells short.
+ * Those of a block all take as many bytes as its largest, so that coding them needs no branch. */
+static void put_block(struct packet *packet, const int64_t *cells, size_t stride, size_t count,
+                      uint64_t last)
+{
+    uint64_t differences[BLOCK_ROWS], all = 0;
+    for (size_t i = 0; i < count; i++) {
+        all |= differences[i] = fold_sign((uint64_t)cells[i * stride] - last);
+        last = (uint64_t)cells[i * stride];
+    }
+    size_t width = all ? sizeof all - (size_t)__builtin_clzll(all) / 8 : 0;
+    uint8_t *out = room_for(packet, 1 + count * sizeof all);
+    *out++ = (uint8_t)width;
+    for (size_t i = 0; width && i < count; i++)
+        memcpy(out + i * width, &(uint64_t){htole64(differences[i])}, sizeof all);
+    packet->size += 1 + count * width;
+}
+
+static void get_block(struct packet *packet, int64_t *cells, size_t stride, size_t count,
+                      uint64_t last)
+{
+    uint8_t bytes[(BLOCK_ROWS + 1) * sizeof last];
+    size_t left = packet->size - packet->at, width = left ? packet->bytes[packet->at] : 0;
+    packet->broken |= width > sizeof last || count * width >= left;
+    const uint8_t *in = packet->bytes + packet->at + !packet->broken;
+    width = packet->broken ? 0 : width;
+    if (left <= count * width + sizeof last) /* whole words are read */
+        in = memcpy(memset(bytes, 0, sizeof bytes), in, count * width);
+    uint64_t mask = width ? UINT64_MAX >> 8 * (sizeof last - width) : 0, word;
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&word, in + i * width, sizeof word);
+        cells[i * stride] = (int64_t)(last += unfold_sign(le64toh(word) & mask));
+    }
+    packet->at += packet->broken ? 0 : 1 + count * width;
+}
+
+/* A string goes once for each run of rows that have it. */
 static void put_column(struct packet *packet, const struct table *table, size_t column)
 {
-    size_t rows = table->row_count;
-    if (table->columns[column].type == INSTR_STRING) {
-        for (size_t row = 0; row < rows; row++)
-            packet_put_string(packet, table_row(table, row)[column]);
-        return;
+    size_t rows = table->row_count, stride = table->column_count;
+    for (size_t row = 0, count; row < rows; row += count) {
+        const int64_t *cells = table_row(table, row) + column;
+        if (table->columns[column].type != INSTR_STRING) {
+            count = rows - row < BLOCK_ROWS ? rows - row : BLOCK_ROWS;
+            put_block(packet, cells, stride, count, row ? (uint64_t)*(cells - stride) : 0);
+            continue;
+        }
+        for (count = 1; row + count < rows && cells[count * stride] == *cells;)
+            count++;
+        packet_put_string(packet, *cells);
+        packet_put(packet, (int64_t)count - 1);
     }
-    uint8_t *out = room_for(packet, rows * LONGEST_NUMBER);
-    const int64_t *cells = table->cells;
-    uint64_t last = 0;
-    for (size_t at = column, stride = table->column_count; rows--; at += stride) {
-        out = encode(out, (uint64_t)cells[at] - last);
-        last = cells[at];
-    }
-    packet->size = out - packet->bytes;
 }
 
 static void get_column(struct packet *packet, struct table *table, size_t column)
 {
-    if (table->columns[column].type == INSTR_STRING) {
-        for (size_t row = 0; row < table->row_count; row++)
-            table_row(table, row)[column] = packet_get_string(packet);
-        return;
+    size_t rows = table->row_count, stride = table->column_count;
+    for (size_t row = 0, count; row < rows; row += count) {
+        int64_t *cells = table_row(table, row) + column;
+        if (table->columns[column].type != INSTR_STRING) {
+            count = rows - row < BLOCK_ROWS ? rows - row : BLOCK_ROWS;
+            get_block(packet, cells, stride, count, row ? (uint64_t)*(cells - stride) : 0);
+            continue;
+        }
+        int64_t id = packet_get_string(packet);
+        size_t repeats = (size_t)packet_get(packet);
+        for (count = 0; count <= repeats && row + count < rows; count++)
+            cells[count * stride] = id;
     }
-    const uint8_t *in = packet->bytes + packet->at, *end = packet->bytes + packet->size;
-    uint64_t last = 0, difference;
-    int64_t *cells = table->cells;
-    size_t stride = table->column_count, count = table->row_count * stride;
-    for (size_t at = column; in && at < count; at += stride) {
-        in = decode(in, end, &difference);
-        cells[at] = (int64_t)(last += difference);
-    }
-    advance(packet, in);
 }
 
 static void put_text(struct packet *packet, const char *text)
@@ -222,7 +266,9 @@ struct table *packet_get_table(struct packet *packet)
         column->merge = packet_get(packet);
         column->flags = packet_get(packet);
     }
-    table_add_rows(table, get_count(packet));
+    size_t rows = (size_t)packet_get(packet);
+    packet->broken |= rows > UINT32_MAX;
+    table_add_rows(table, packet->broken ? 0 : rows);
     for (size_t i = 0; i < table->column_count; i++)
         get_column(packet, table, i);
     return table;

@@ -130,6 +130,8 @@ static void fold_rank(reducer *self, const struct table *rows, size_t turn)
     table_add_rows(folded, rows->row_count);
     self->touched = memory_reserve(self->touched, &self->touched_capacity, rows->row_count,
                                    sizeof *self->touched);
+    keyset_prefetch(&self->keys, rows->row_count);
+    memory_prefetch(self->presence, self->keys.count * sizeof *self->presence, rows->row_count);
     size_t count = 0;
     for (size_t row = 0; row < rows->row_count; row++) {
         int64_t *cells = table_row(folded, count);
@@ -158,12 +160,25 @@ static void add_turn(reducer *self, int64_t rank)
     self->ranks[self->rank_count++] = rank;
 }
 
+/* A rank's rows come in any order, and reading the rank has emptied the cache. */
+enum { ROWS_AHEAD = 6 };
+
+static void prefetch_row(const reducer *self, size_t row)
+{
+    __builtin_prefetch(table_row(self->totals, row) + self->keys.width);
+    for (size_t i = 0; i < self->value_count; i++)
+        __builtin_prefetch(&self->moments[row * self->value_count + i].count);
+    __builtin_prefetch(&self->moments[row * self->value_count]);
+}
+
 void reducer_add(reducer *self, const struct table *rows, int64_t rank)
 {
     fold_rank(self, rows, self->first_turn + self->rank_count);
     add_turn(self, rank);
     const struct table *folded = self->folded;
     for (size_t row = 0; row < folded->row_count; row++) {
+        if (row + ROWS_AHEAD < folded->row_count)
+            prefetch_row(self, self->touched[row + ROWS_AHEAD]);
         const int64_t *cells = table_row(folded, row);
         table_merge_row(self->totals, self->touched[row], cells, self->keys.width);
         struct moments *moments = self->moments + self->touched[row] * self->value_count;

@@ -59,6 +59,11 @@ void rollup_destroy(rollup *self)
     free(self);
 }
 
+static void table_prefetch(const struct table *table, size_t accesses)
+{
+    memory_prefetch(table->cells, table->row_count * table->column_count * sizeof *table->cells, accesses);
+}
+
 /* NULL if the item has no row for this event yet. */
 static int64_t *find_row(const struct side *side, int64_t event, int64_t item)
 {
@@ -132,6 +137,10 @@ static void add_column(rollup *self, const struct table *rows, const char *name,
 void rollup_add(rollup *self, const struct rank_samples *samples, int64_t rank,
                 reducer *reducers[ROLLUP_REDUCERS])
 {
+    size_t count = samples->sampled->row_count;
+    table_prefetch(self->stacks, count);
+    table_prefetch(self->nodes, count);
+    memory_prefetch(self->sides[ROLLUP_NODES].row_of, self->nodes->row_count * sizeof count, count);
     add_column(self, samples->sampled, "weight", 0, 0);
     size_t rows_of_events = self->sides[ROLLUP_NODES].rows->row_count;
     if (samples->time_event && table_rows(samples->blocked) > 0) {

@@ -326,6 +326,8 @@ void translate_rank(struct rank_data *data, struct paths *paths, bool mpi_intern
     read_modules(&self, modules);
     read_source_lines(&self, lines);
     read_frames(&self, stacks);
+    keyset_prefetch(&paths->locations, table_rows(stacks));
+    keyset_prefetch(&paths->stacks, table_rows(stacks));
     read_sites(&self, rank_data_find(data, TABLE_MPI_SITES));
     read_sites(&self, rank_data_find(data, TABLE_MPI_OPEN_CALLS));
     idle_mark(data, passes_through_program, &self);

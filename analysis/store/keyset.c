@@ -18,17 +18,33 @@ static bool same_key(const int64_t *a, const int64_t *b, size_t width)
 }
 
 /* A slot holds a key's number plus 1, or 0 if it is free. */
-static uint32_t *slot_of(const struct keyset *set, const int64_t *key)
+__attribute__((always_inline)) static inline uint32_t *
+probe(const struct keyset *set, const int64_t *key, size_t width)
 {
     uint64_t hash = 0;
-    for (size_t i = 0; i < set->width; i++) {
+    for (size_t i = 0; i < width; i++) {
         hash = (hash ^ (uint64_t)key[i]) * 0x9e3779b97f4a7c15U;
         hash ^= hash >> 32;
     }
     for (size_t at = hash * 0xbf58476d1ce4e5b9U >> 32;; at++) {
         uint32_t *slot = &set->slots[at & (set->slot_count - 1)];
-        if (!*slot || same_key(keyset_key(set, *slot - 1), key, set->width))
+        if (!*slot || same_key(set->keys + (*slot - 1) * width, key, width))
             return slot;
+    }
+}
+
+/* The usual widths get code without loops. */
+static uint32_t *slot_of(const struct keyset *set, const int64_t *key)
+{
+    switch (set->width) {
+    case 1:
+        return probe(set, key, 1);
+    case 2:
+        return probe(set, key, 2);
+    case 3:
+        return probe(set, key, 3);
+    default:
+        return probe(set, key, set->width);
     }
 }
 
@@ -42,6 +58,12 @@ void keyset_reserve(struct keyset *set, size_t count)
     set->slots = memory_array(set->slot_count, sizeof *set->slots);
     for (size_t i = 0; i < set->count; i++)
         *slot_of(set, keyset_key(set, i)) = i + 1;
+}
+
+void keyset_prefetch(const struct keyset *set, size_t count)
+{
+    memory_prefetch(set->slots, set->slot_count * sizeof *set->slots, count);
+    memory_prefetch(set->keys, set->count * set->width * sizeof *set->keys, count);
 }
 
 size_t keyset_add(struct keyset *set, const int64_t *key)

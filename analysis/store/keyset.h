@@ -21,6 +21,9 @@ size_t keyset_add(struct keyset *set, const int64_t *key);
 /* Optional: makes room for so many keys at once. */
 void keyset_reserve(struct keyset *set, size_t count);
 
+/* Optional, before so many look-ups: see memory_prefetch. */
+void keyset_prefetch(const struct keyset *set, size_t count);
+
 /* The key's number, or -1. */
 ptrdiff_t keyset_find(const struct keyset *set, const int64_t *key);
 

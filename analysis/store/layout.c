@@ -120,6 +120,18 @@ static bool is_constant(struct source from, size_t byte, size_t count)
     return from.row_step == 1 && memcmp(plane, plane + 1, count - 1) == 0;
 }
 
+__attribute__((always_inline)) static inline void
+join_bytes(struct source from, size_t bytes, uint64_t high, int64_t *cells, size_t stride, size_t count)
+{
+    for (size_t row = 0; row < count; row++, from.in += from.row_step) {
+        uint64_t cell = high;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < bytes; i++)
+            cell |= (uint64_t)from.in[i * from.byte_step] << 8 * i;
+        cells[row * stride] = (int64_t)cell;
+    }
+}
+
 static void take_numbers(struct source from, int64_t *cells, size_t stride, size_t count)
 {
     size_t varying = sizeof *cells;
@@ -128,12 +140,17 @@ static void take_numbers(struct source from, int64_t *cells, size_t stride, size
         varying--;
         high |= (uint64_t)from.in[varying * from.byte_step] << 8 * varying;
     }
-    for (size_t row = 0; row < count; row++, from.in += from.row_step) {
-        uint64_t low = 0;
-        for (size_t i = varying; i--;)
-            low = low << 8 | from.in[i * from.byte_step];
-        cells[row * stride] = (int64_t)(high | low);
-    }
+    /* The usual counts get code without an inner loop. */
+    if (varying == 0)
+        join_bytes(from, 0, high, cells, stride, count);
+    else if (varying == 1)
+        join_bytes(from, 1, high, cells, stride, count);
+    else if (varying == 2)
+        join_bytes(from, 2, high, cells, stride, count);
+    else if (varying == 3)
+        join_bytes(from, 3, high, cells, stride, count);
+    else
+        join_bytes(from, varying, high, cells, stride, count);
 }
 
 static void take_texts(struct source from, int64_t *cells, size_t stride, size_t count,

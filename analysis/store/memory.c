@@ -43,6 +43,15 @@ void *memory_extend(void *array, size_t count, size_t size)
     return array;
 }
 
+void memory_prefetch(const void *start, size_t size, size_t accesses)
+{
+    enum { LINE = 64, LINES_A_MISS = 4, CACHE_BYTES = 1 << 20 };
+    if (size > CACHE_BYTES || size / LINE > LINES_A_MISS * accesses)
+        return;
+    for (size_t at = 0; at < size; at += LINE)
+        (void)((const volatile char *)start)[at];
+}
+
 const char *memory_format(const char *format, ...)
 {
     va_list arguments;

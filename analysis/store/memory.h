@@ -25,6 +25,10 @@ void *memory_reserve(void *array, size_t *capacity, size_t count, size_t size)
     ((array) = memory_extend((array), (count), sizeof *(array)), &(array)[(count)++])
 void *memory_extend(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* Before so many accesses at random places: reads the memory into the cache in order, if that is
+ * cheaper than their misses. */
+void memory_prefetch(const void *start, size_t size, size_t accesses);
+
 /* ---- Texts, formatted as by printf ---- */
 
 /* Pooled (store/strings.h), so never freed. */

@@ -8,6 +8,8 @@
 /* Far more than any plugin may declare, to leave room for uniting the columns of ranks. */
 enum { MAX_COLUMNS = 1024, MAX_ATTRIBUTE_BYTES = 16 << 20 };
 
+enum { PARSED_TYPES = 1021 };
+
 static const char *const type_names[TABLE_REAL + 1] = {
     [INSTR_INTEGER] = "integer", [INSTR_DURATION] = "duration", [INSTR_TIMESTAMP] = "timestamp",
     [INSTR_STRING] = "string",   [INSTR_ADDRESS] = "address",   [INSTR_STACK] = "stack",
@@ -69,21 +71,57 @@ static int member_type(hid_t compound, unsigned index, size_t *width)
     return type;
 }
 
-bool compound_parse(hid_t type, struct table *schema, struct layout *layout)
+/* The files of a run have few distinct types, and HDF5 compares two far faster than it hands out
+ * their members. */
+static struct parsed_type {
+    hid_t type;
+    size_t size, count; /* a size of 0 if there is none, or it is no table's */
+    struct member {
+        char *name;
+        int type;
+        size_t width;
+    } *members;
+} parsed_types[PARSED_TYPES];
+
+static void parse_members(hid_t type, struct parsed_type *parsed)
 {
+    if (parsed->size)
+        H5Tclose(parsed->type);
+    while (parsed->count)
+        H5free_memory(parsed->members[--parsed->count].name);
+    free(parsed->members);
+    *parsed = (struct parsed_type){0};
     int count = H5Tget_class(type) == H5T_COMPOUND ? H5Tget_nmembers(type) : 0;
     if (count < 1 || count > MAX_COLUMNS)
-        return false;
-    layout->widths = memory_array(count, sizeof *layout->widths);
-    for (int i = 0; i < count; layout->row_size += layout->widths[i++]) {
-        int column_type = member_type(type, i, &layout->widths[i]);
-        if (column_type < 0 || H5Tget_member_offset(type, i) != layout->row_size)
-            return false;
-        char *name = H5Tget_member_name(type, i);
-        table_add_column(schema, &(instr_column){name, column_type});
-        H5free_memory(name);
+        return;
+    size_t size = 0;
+    for (int i = 0; i < count; i++) {
+        struct member *member = APPEND(parsed->members, parsed->count);
+        member->type = member_type(type, i, &member->width);
+        if (member->type < 0 || H5Tget_member_offset(type, i) != size)
+            return;
+        member->name = H5Tget_member_name(type, i);
+        size += member->width;
     }
-    return layout->row_size == H5Tget_size(type);
+    if (size == H5Tget_size(type) && (parsed->type = H5Tcopy(type)) >= 0)
+        parsed->size = size;
+}
+
+bool compound_parse(hid_t type, struct table *schema, struct layout *layout)
+{
+    size_t size = H5Tget_size(type), slot = (size_t)string_id(schema->name) * 31 + size;
+    struct parsed_type *parsed = &parsed_types[slot % PARSED_TYPES];
+    if (!size || parsed->size != size || H5Tequal(parsed->type, type) <= 0)
+        parse_members(type, parsed);
+    if (!parsed->size)
+        return false;
+    layout->row_size = size;
+    layout->widths = memory_array(parsed->count, sizeof *layout->widths);
+    for (size_t i = 0; i < parsed->count; i++) {
+        table_add_column(schema, &(instr_column){parsed->members[i].name, parsed->members[i].type});
+        layout->widths[i] = parsed->members[i].width;
+    }
+    return true;
 }
 
 /* Stores a small table as an attribute, and destroys it. */

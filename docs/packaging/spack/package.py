@@ -26,6 +26,7 @@ class Instr(AutotoolsPackage):
     depends_on("hdf5@1.10.7: ~mpi")
     depends_on("hwloc@2.1:")
     depends_on("jansson")
+    depends_on("libdeflate")
     depends_on("libpfm4")
     depends_on("mpi")
     depends_on("zlib-api")
