@@ -44,6 +44,7 @@ static void add_to_slices(struct table *slices, double width, const struct table
 {
     int time = table_column(log, "time"), event = table_column(log, "event");
     int weight = table_column(log, "weight"), call = table_column(log, "mpi_function");
+    double scale = log ? ldexp(1, log->kept_level) : 0;
     for (size_t row = 0; row < table_rows(log); row++) {
         bool in_mpi = table_cell(log, row, call) > 0;
         if ((only ? table_cell(log, row, event) != only : !in_mpi) ||
@@ -54,9 +55,10 @@ static void add_to_slices(struct table *slices, double width, const struct table
                length = (double)table_cell(log, row, weight);
         size_t at = clamp(to_cell(end / width), 0, slices->row_count - 1);
         for (double part; length > 0; length -= part, end -= part, at--) {
-            part = at ? fmin(length, floor(fmax(end - width * (double)at, 0))) : length;
+            double room = (double)to_cell(end > width * (double)at ? end - width * (double)at : 0);
+            part = at && room < length ? room : length;
             cell_add(table_row(slices, at) + (in_mpi ? SLICE_MPI : SLICE_COMPUTE),
-                     to_cell(ldexp(part, log->kept_level)));
+                     to_cell(part * scale));
         }
     }
 }

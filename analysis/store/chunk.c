@@ -20,7 +20,16 @@ enum { LARGEST_PIECE = 60 << 10, MOST_ADDED_A_PIECE = 32 };
 static uint32_t fletcher32(const uint8_t *bytes, size_t size)
 {
     uint64_t low = 0, high = 0;
-    for (size_t i = 0; i < size; i += 2) {
+    size_t i = 0;
+    /* Four words at once: the products add up the words, and their running sums, in 32-bit lanes. */
+    for (uint64_t words; i + sizeof words <= size; i += sizeof words) {
+        memcpy(&words, bytes + i, sizeof words);
+        words = be64toh(words);
+        uint64_t odd = words >> 16 & 0xffff0000ffff, even = words & 0xffff0000ffff;
+        high += 4 * low + ((odd * 0x200000004 >> 32) + (even * 0x100000003 >> 32));
+        low += (odd + even) * 0x100000001 >> 32;
+    }
+    for (; i < size; i += 2) {
         low += (unsigned)bytes[i] << 8 | (i + 1 < size ? bytes[i + 1] : 0);
         high += low;
     }

@@ -78,7 +78,7 @@ void table_append(struct table *table, const int64_t *cells)
 int table_column(const struct table *table, const char *name)
 {
     for (size_t i = 0; table && i < table->column_count; i++)
-        if (strcmp(table->columns[i].name, name) == 0)
+        if (*table->columns[i].name == *name && strcmp(table->columns[i].name, name) == 0)
             return (int)i;
     return -1;
 }

@@ -14,3 +14,8 @@ tests_fuzz_names_LDADD = $(ANALYSIS_LIBS)
 UNIT_TESTS += tests/report/unit_change_points
 tests_report_unit_change_points_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_report_unit_change_points_LDADD = $(ANALYSIS_LIBS) $(CMOCKA_LIBS)
+
+BENCHMARKS += bench-trend
+.PHONY: bench-trend
+bench-trend: stage tests/bench/synth-run$(EXEEXT)
+	$(TEST_ENVIRONMENT) $(PYTHON) $(top_srcdir)/tests/bench/trend.py
