@@ -75,7 +75,7 @@ static void print_series(const json_t *history, struct page *page)
         const char *its_title = history_group_title(history, text_at(series, "kind"));
         if (strcmp(its_title, title) != 0) {
             grid_print(grid, page);
-            page_heading(page, title = its_title, NULL);
+            page_heading(page, title = its_title, "medians between changes");
             grid = grid_create(">at first|>now|>scatter|>over the runs|@");
         }
         add_series(grid, series, page->unicode);

@@ -5,6 +5,7 @@
 #include "report/library_calls.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { PARENT, NAME };
 
@@ -13,9 +14,38 @@ struct path {
     double self[2][2], total[2][2];         /* by clock, and run */
 };
 
-static void add_run(struct groups *paths, struct report *report, int run)
+/* Whether the other run has another build of the module. */
+static bool was_rebuilt(const struct profile_module *module, const struct profile_code *other)
 {
+    bool has_namesake = false;
+    for (size_t i = 1; i < other->module_count; i++) {
+        const struct profile_module *its = &other->modules[i];
+        if (strcmp(its->name, module->name) != 0 && !(its->is_program && module->is_program))
+            continue;
+        if (strcmp(its->build_id, module->build_id) == 0)
+            return false;
+        has_namesake = true;
+    }
+    return has_namesake;
+}
+
+/* Stripped code goes by its offset, which moves with each build. All that it calls would then fail
+ * to match too, so there it goes by its module. */
+static const char *name_of(const struct profile_code *code, size_t node,
+                           const struct profile_code *other)
+{
+    const struct profile_function *function = &code->functions[code->nodes[node].function];
+    const struct profile_module *module = &code->modules[function->module];
+    if (function->kind != PROFILE_UNNAMED || !was_rebuilt(module, other))
+        return function->name;
+    return memory_format("[stripped code of %s]", module->is_program ? "the program" : module->name);
+}
+
+static void add_run(struct groups *paths, struct runs runs, int run)
+{
+    struct report *report = runs.reports[run];
     const struct profile_code *code = profile_code(report->profile);
+    const struct profile_code *other = profile_code(runs.reports[!run]->profile);
     const struct profile_costs *costs[] = {sampled_costs(report, CPU_CLOCK),
                                            sampled_costs(report, WALL_CLOCK)};
     bool *starts = startup_nodes(code);
@@ -23,7 +53,7 @@ static void add_run(struct groups *paths, struct report *report, int run)
     for (size_t i = 1; i < code->node_count; i++) {
         if (starts[i])
             continue;
-        const char *function = code->functions[code->nodes[i].function].name;
+        const char *function = name_of(code, i, other);
         int64_t key[] = {numbers[code->nodes[i].parent], string_id(name_brief_kept(function))};
         struct path *path = groups_get(paths, key);
         numbers[i] = (int64_t)groups_number(paths, path) + 1;
@@ -49,7 +79,7 @@ json_t *diff_call_paths(struct runs runs)
     struct groups paths = GROUPS_OF(struct path, 2);
     double periods[2][2];
     for (int run = OLD; run <= NEW; run++) {
-        add_run(&paths, runs.reports[run], run);
+        add_run(&paths, runs, run);
         for (int clock = CPU_CLOCK; clock <= WALL_CLOCK; clock++)
             periods[clock][run] = sampled_period(runs.reports[run], clock);
     }

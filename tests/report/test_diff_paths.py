@@ -5,6 +5,7 @@ import re
 import pytest
 from pytest import approx
 
+from merge.rank_files import MODULE, add_code, add_samples, create
 from report.reporting import flowing, only, read_csv, section, undocumented
 
 RUNS = {"old": (50, 0, 0), "new": (250, 0, 64), "late": (50, 500, 0)}
@@ -87,3 +88,13 @@ def test_functions_of_each_rank(runs):
         sum(row["self_s"] for row in runs.report("late", "--functions")))
     assert {row["rank"] for row in runs.report("late", "--functions", "--per-rank", "-r", 1)} == {1}
     assert "boundary" in runs.instr("report", "late", "--functions", "--per-rank").stdout
+
+
+def test_paths_match_through_stripped_code_that_was_rebuilt(job):
+    for name, offset in ("old", 0x100), ("new", 0x200):
+        with create(job.folder / name, 0, 1) as file:
+            add_code(file, [(1, "/gone/app", f"{offset:x}")], [(1, 0, MODULE + offset)])
+            add_samples(file, [(0, "MPI_Send", 1, offset * 10**7)], period=10**6)
+    caller, call = diff(job, "old", "new")["call_paths"]
+    assert (caller["name"], call["parent"]) == ("[stripped code of the program]", caller["id"])
+    assert (call["name"], call["change"]) == ("MPI_Send", 1)
