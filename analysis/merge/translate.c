@@ -34,6 +34,7 @@ struct frame {
     int parent, depth;
     enum owner owner;
     bool is_orphan; /* its parent is not in the file */
+    int64_t mpi_function, mpi_stack; /* the last call that had it as its leaf, and that one's path */
 };
 
 struct translator {
@@ -90,23 +91,27 @@ static void read_source_lines(struct translator *self, const struct table *table
     }
 }
 
+/* Ids are usually the rows' numbers from 1. */
+static ptrdiff_t find_id(const struct keyset *ids, int64_t id)
+{
+    if (id > 0 && (size_t)id <= ids->count && *keyset_key(ids, id - 1) == id)
+        return id - 1;
+    return keyset_find(ids, &id);
+}
+
 static const struct module *module_of(const struct translator *self, int64_t address)
 {
     static const struct module interpreted = {0, APPLICATION};
     if (self->line_ids.count && keyset_find(&self->line_ids, &address) >= 0)
         return &interpreted;
     int64_t id = (int64_t)((uint64_t)address >> INSTR_MODULE_SHIFT);
-    ptrdiff_t index = id ? keyset_find(&self->module_ids, &id) : -1;
+    ptrdiff_t index = id ? find_id(&self->module_ids, id) : -1;
     return index < 0 ? NULL : &self->modules[index];
 }
 
-/* Ids are usually the rows' numbers from 1. */
 static int frame_of(const struct translator *self, int64_t id)
 {
-    if (id > 0 && (size_t)id <= self->frame_ids.count &&
-        *keyset_key(&self->frame_ids, id - 1) == id)
-        return (int)id - 1;
-    return (int)keyset_find(&self->frame_ids, &id);
+    return (int)find_id(&self->frame_ids, id);
 }
 
 /* Sets each frame's depth, and cuts off what is too deep or goes round. */
@@ -139,8 +144,9 @@ static void read_frames(struct translator *self, const struct table *table)
     int address = table_column(table, "address");
     self->frames = memory_array(table_rows(table), sizeof *self->frames);
     keyset_reserve(&self->frame_ids, table_rows(table));
+    size_t *numbers = memory_array(table_rows(table), sizeof *numbers);
     for (size_t row = 0; row < table_rows(table); row++)
-        keyset_add(&self->frame_ids, &(int64_t){table_cell(table, row, id)});
+        numbers[row] = keyset_add(&self->frame_ids, &(int64_t){table_cell(table, row, id)});
     for (size_t row = 0; row < table_rows(table); row++) {
         int64_t above = table_cell(table, row, parent);
         struct frame frame = {.address = table_cell(table, row, address), .stack = -1};
@@ -148,8 +154,9 @@ static void read_frames(struct translator *self, const struct table *table)
         frame.owner = module ? module->owner : APPLICATION;
         frame.parent = above ? frame_of(self, above) : NO_FRAME;
         frame.is_orphan = above && frame.parent == NO_FRAME;
-        self->frames[frame_of(self, table_cell(table, row, id))] = frame;
+        self->frames[numbers[row]] = frame;
     }
+    free(numbers);
     measure_depths(self);
 }
 
@@ -253,8 +260,15 @@ static int64_t translate_stack(struct translator *self, int64_t cell, int64_t mp
 {
     bool is_none = cell == 0 || cell == INSTR_NOT_MEASURED;
     int leaf = is_none ? NO_FRAME : frame_of(self, cell);
-    if (mpi_function > 0)
+    if (mpi_function > 0 && leaf == NO_FRAME)
         return stack_in_mpi(self, leaf, mpi_function);
+    if (mpi_function > 0) {
+        struct frame *frame = &self->frames[leaf];
+        if (frame->mpi_function != mpi_function)
+            frame->mpi_stack = stack_in_mpi(self, leaf, mpi_function);
+        frame->mpi_function = mpi_function;
+        return frame->mpi_stack;
+    }
     if (is_none)
         return 0;
     if (leaf == NO_FRAME)

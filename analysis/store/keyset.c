@@ -43,6 +43,8 @@ static uint32_t *slot_of(const struct keyset *set, const int64_t *key)
         return probe(set, key, 2);
     case 3:
         return probe(set, key, 3);
+    case 4:
+        return probe(set, key, 4);
     default:
         return probe(set, key, set->width);
     }

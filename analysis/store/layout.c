@@ -197,5 +197,9 @@ void layout_decode(const struct layout *layout, const uint8_t *bytes, size_t cou
 void layout_unshuffle(const struct layout *layout, const uint8_t *chunk, size_t first, size_t count,
                       struct table *table)
 {
-    take_rows((struct source){chunk + first, 1, layout->chunk_rows}, layout, count, table);
+    /* So many rows stay in the nearest cache while their columns are filled in turn. */
+    enum { BLOCK_ROWS = 256 };
+    for (size_t done = 0; done < count; done += BLOCK_ROWS)
+        take_rows((struct source){chunk + first + done, 1, layout->chunk_rows}, layout,
+                  count - done < BLOCK_ROWS ? count - done : BLOCK_ROWS, table);
 }

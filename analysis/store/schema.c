@@ -8,7 +8,8 @@
 /* Far more than any plugin may declare, to leave room for uniting the columns of ranks. */
 enum { MAX_COLUMNS = 1024, MAX_ATTRIBUTE_BYTES = 16 << 20 };
 
-enum { PARSED_TYPES = 1021 };
+enum { PARSED_TYPES = 4093 };
+enum { IN_DATASET, IN_TABLE_FACTS, IN_COLUMN_FACTS, PLACES };
 
 static const char *const type_names[TABLE_REAL + 1] = {
     [INSTR_INTEGER] = "integer", [INSTR_DURATION] = "duration", [INSTR_TIMESTAMP] = "timestamp",
@@ -71,8 +72,8 @@ static int member_type(hid_t compound, unsigned index, size_t *width)
     return type;
 }
 
-/* The files of a run have few distinct types, and HDF5 compares two far faster than it hands out
- * their members. */
+/* The files of a run have few distinct types and descriptions, and HDF5 compares two types far faster
+ * than it hands out their members. */
 static struct parsed_type {
     hid_t type;
     size_t size, count; /* a size of 0 if there is none, or it is no table's */
@@ -81,6 +82,8 @@ static struct parsed_type {
         int type;
         size_t width;
     } *members;
+    uint8_t *bytes; /* of the attribute of this type that was last read, and its rows; or NULL */
+    struct table *rows;
 } parsed_types[PARSED_TYPES];
 
 static void parse_members(hid_t type, struct parsed_type *parsed)
@@ -90,6 +93,8 @@ static void parse_members(hid_t type, struct parsed_type *parsed)
     while (parsed->count)
         H5free_memory(parsed->members[--parsed->count].name);
     free(parsed->members);
+    free(parsed->bytes);
+    table_destroy(parsed->rows);
     *parsed = (struct parsed_type){0};
     int count = H5Tget_class(type) == H5T_COMPOUND ? H5Tget_nmembers(type) : 0;
     if (count < 1 || count > MAX_COLUMNS)
@@ -107,21 +112,32 @@ static void parse_members(hid_t type, struct parsed_type *parsed)
         parsed->size = size;
 }
 
-bool compound_parse(hid_t type, struct table *schema, struct layout *layout)
+/* NULL for a type that is no table's. `place` says where it was met. */
+static struct parsed_type *parse_type(hid_t type, const char *table, size_t place)
 {
-    size_t size = H5Tget_size(type), slot = (size_t)string_id(schema->name) * 31 + size;
+    size_t size = H5Tget_size(type), slot = ((size_t)string_id(table) * PLACES + place) * 31 + size;
     struct parsed_type *parsed = &parsed_types[slot % PARSED_TYPES];
     if (!size || parsed->size != size || H5Tequal(parsed->type, type) <= 0)
         parse_members(type, parsed);
-    if (!parsed->size)
-        return false;
-    layout->row_size = size;
+    return parsed->size ? parsed : NULL;
+}
+
+static void add_members(const struct parsed_type *parsed, struct table *schema, struct layout *layout)
+{
+    layout->row_size = parsed->size;
     layout->widths = memory_array(parsed->count, sizeof *layout->widths);
     for (size_t i = 0; i < parsed->count; i++) {
         table_add_column(schema, &(instr_column){parsed->members[i].name, parsed->members[i].type});
         layout->widths[i] = parsed->members[i].width;
     }
-    return true;
+}
+
+bool compound_parse(hid_t type, struct table *schema, struct layout *layout)
+{
+    const struct parsed_type *parsed = parse_type(type, schema->name, IN_DATASET);
+    if (parsed)
+        add_members(parsed, schema, layout);
+    return parsed != NULL;
 }
 
 /* Stores a small table as an attribute, and destroys it. */
@@ -171,34 +187,48 @@ bool schema_write(hid_t object, const struct table *schema)
 static bool starts_with(const struct table *table, const instr_column *expected, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (i >= table->column_count || table->columns[i].type != expected[i].type)
+        if (!table || i >= table->column_count || table->columns[i].type != expected[i].type)
             return false;
     return true;
 }
 
-static struct table *read_attribute(hid_t object, const char *name, const instr_column *expected,
-                                    size_t column_count, size_t row_count)
+/* Takes the bytes over. */
+static void decode_attribute(struct parsed_type *parsed, uint8_t *bytes, size_t row_count)
 {
-    struct table *table = table_create(name, "", NULL, 0);
-    struct layout layout = {0};
-    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
-    hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
-    if (H5Sget_simple_extent_npoints(space) == (hssize_t)row_count &&
-        compound_parse(type, table, &layout) && starts_with(table, expected, column_count) &&
-        row_count * layout.row_size <= MAX_ATTRIBUTE_BYTES) {
-        uint8_t *bytes = memory_array(row_count, layout.row_size);
-        if (H5Aread(attribute, type, bytes) >= 0)
-            layout_decode(&layout, bytes, row_count, table);
-        free(bytes);
+    if (table_rows(parsed->rows) != row_count ||
+        memcmp(parsed->bytes, bytes, row_count * parsed->size) != 0) {
+        struct layout layout = {0};
+        table_destroy(parsed->rows);
+        parsed->rows = table_create("", "", NULL, 0);
+        add_members(parsed, parsed->rows, &layout);
+        layout_decode(&layout, bytes, row_count, parsed->rows);
+        layout_clear(&layout);
     }
+    free(parsed->bytes);
+    parsed->bytes = bytes;
+}
+
+/* NULL, or rows that last until the next type is parsed. */
+static const struct table *read_attribute(hid_t object, const char *table, size_t place,
+                                          size_t row_count)
+{
+    hid_t attribute = H5Aopen(object, place == IN_TABLE_FACTS ? "table" : "columns", H5P_DEFAULT);
+    hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
+    struct parsed_type *parsed = H5Sget_simple_extent_npoints(space) == (hssize_t)row_count
+                                     ? parse_type(type, table, place)
+                                     : NULL;
+    uint8_t *bytes = parsed && row_count && row_count * parsed->size <= MAX_ATTRIBUTE_BYTES
+                         ? memory_array(row_count, parsed->size)
+                         : NULL;
+    bool is_read = bytes && H5Aread(attribute, type, bytes) >= 0;
+    if (is_read)
+        decode_attribute(parsed, bytes, row_count);
+    else
+        free(bytes);
     H5Sclose(space);
     H5Tclose(type);
     H5Aclose(attribute);
-    layout_clear(&layout);
-    if (table->row_count)
-        return table;
-    table_destroy(table);
-    return NULL;
+    return is_read ? parsed->rows : NULL;
 }
 
 static int index_of(const char *const *names, size_t count, int64_t text)
@@ -240,13 +270,13 @@ static bool apply_column_facts(instr_column *column, const int64_t *facts)
 
 bool schema_read(hid_t object, struct table *schema)
 {
-    struct table *facts = read_attribute(object, "table", table_facts, COUNT(table_facts), 1);
-    struct table *columns =
-        read_attribute(object, "columns", column_facts, COUNT(column_facts), schema->column_count);
-    bool valid = facts && columns && apply_table_facts(schema, facts->cells);
+    const struct table *facts = read_attribute(object, schema->name, IN_TABLE_FACTS, 1);
+    if (!starts_with(facts, table_facts, COUNT(table_facts)) ||
+        !apply_table_facts(schema, facts->cells))
+        return false;
+    facts = read_attribute(object, schema->name, IN_COLUMN_FACTS, schema->column_count);
+    bool valid = starts_with(facts, column_facts, COUNT(column_facts));
     for (size_t i = 0; valid && i < schema->column_count; i++)
-        valid = apply_column_facts(&schema->columns[i], table_row(columns, i));
-    table_destroy(facts);
-    table_destroy(columns);
+        valid = apply_column_facts(&schema->columns[i], table_row(facts, i));
     return valid;
 }

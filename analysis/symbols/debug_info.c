@@ -2,6 +2,7 @@
  * So units and functions are indexed here, each unit when it is first needed. */
 #include "symbols/debug_info.h"
 
+#include "store/inputs.h"
 #include "store/keyset.h"
 #include "store/memory.h"
 #include "store/strings.h"
@@ -68,6 +69,8 @@ debug_info *debug_info_open(Elf *elf)
                                      sizeof *self->units);
         self->units[self->unit_count++] =
             (struct unit){top, type == DW_UT_skeleton && split.addr ? split : top};
+        if (type == DW_UT_skeleton && !split.addr)
+            inputs_note_failure(); /* its .dwo file may come back */
     }
     ranges_sort(&self->unit_code);
     return self;
