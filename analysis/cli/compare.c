@@ -28,7 +28,8 @@ static const char diff_help[] =
     "Examples:\n"
     "  instr diff before.h5 after.h5\n"
     "  instr diff baseline.h5 instr-results --fail-above 5\n"
-    "  instr diff baseline.h5 instr-results --fail-above function:solve=10 --fail-above memory=20\n";
+    "  instr diff baseline.h5 instr-results --fail-above function:solve=10 --fail-above "
+    "memory=20\n";
 
 static const char scaling_help[] =
     "Usage: instr scaling PATH... [options]\n"
@@ -36,15 +37,16 @@ static const char scaling_help[] =
     "and MPI calls that lose the scaling. Each PATH is a merged profile or a run's folder.\n"
     "\n"
     "  --strong               the problem is the same in every run (the default)\n"
-    "  --weak                 the problem grows with the number of ranks and threads\n" FORMAT_HELP COMMON_HELP
-    "\n"
+    "  --weak                 the problem grows with the number of ranks and threads\n" FORMAT_HELP
+        COMMON_HELP "\n"
     "Examples:\n"
     "  instr scaling np16.h5 np64.h5 np256.h5\n"
     "  instr scaling --weak instr-results/*\n";
 
 static const char trend_help[] =
     "Usage: instr trend PATH... [options]\n"
-    "Follows time, efficiencies, losses and the costliest functions over many runs of one code, in\n"
+    "Follows time, efficiencies, losses and the costliest functions over many runs of one code, "
+    "in\n"
     "the order of their start. Marks each run at which something changed by more than the runs'\n"
     "own scatter, with what changed in build or set-up. Each PATH is a merged profile, a run's\n"
     "folder, or a folder of those; by default instr-results.\n"
@@ -282,7 +284,8 @@ int cli_scaling(int argc, char **argv)
                                             {"weak", no_argument, NULL, WEAK},
                                             COMMON_OPTIONS{0}};
     return run_command(
-        argc, argv, &(struct command){scaling_help, ":f:o:n:ah", options, false, carry_out_scaling});
+        argc, argv,
+        &(struct command){scaling_help, ":f:o:n:ah", options, false, carry_out_scaling});
 }
 
 /* One run at a time is open. One that cannot be read is named, and fails the command at its end. */
@@ -297,9 +300,9 @@ static int carry_out_trend(const struct request *request)
         cli_close_report(report, CLI_DONE);
     }
     size_t read = history_run_count(history), left_out = request->runs.count - read;
-    int status = read ? write_out(history_document(history, rows_wanted(request)), request,
-                                  history_print)
-                      : CLI_FAILED;
+    int status =
+        read ? write_out(history_document(history, rows_wanted(request)), request, history_print)
+             : CLI_FAILED;
     history_destroy(history);
     if (read && left_out)
         return cli_fail("the trend leaves out %zu run%s that could not be read", left_out,
@@ -311,6 +314,6 @@ int cli_trend(int argc, char **argv)
 {
     static const struct option options[] = {{"event", required_argument, NULL, 'e'},
                                             COMMON_OPTIONS{0}};
-    return run_command(argc, argv,
-                       &(struct command){trend_help, ":f:o:n:e:ah", options, true, carry_out_trend});
+    return run_command(
+        argc, argv, &(struct command){trend_help, ":f:o:n:e:ah", options, true, carry_out_trend});
 }

@@ -199,7 +199,8 @@ static int export_run(const struct arguments *given)
         return cli_bad_usage("export",
                              "choose a --format: pprof, folded, perfetto, callgrind or gmon");
     struct report *report =
-        cli_open_report(given->path, &(struct profile_options){.binaries = given->binaries, .other_parts = given->other_parts});
+        cli_open_report(given->path, &(struct profile_options){.binaries = given->binaries,
+                                                               .other_parts = given->other_parts});
     if (!report)
         return CLI_FAILED;
     struct export_request request = {report->profile, report, .module = given->module};

@@ -80,7 +80,8 @@ static struct report *open_for_status(const char *path, const char *const *other
         *APPEND(tables, count) = *table;
     *APPEND(tables, count) = TABLE_CORE_PLACEMENT; /* for the `run` section */
     *APPEND(tables, count) = NULL;
-    struct report *report = cli_open_report(path, &(struct profile_options){.only = tables, .other_parts = other_parts});
+    struct report *report = cli_open_report(
+        path, &(struct profile_options){.only = tables, .other_parts = other_parts});
     free(tables);
     return report;
 }

@@ -1,5 +1,5 @@
-/* Optimal partitioning proposes the levels, generously. Then the least certain step is dropped, by a
- * t-test of its two neighbours, until all that remain pass. */
+/* Optimal partitioning proposes the levels, generously. Then the least certain step is dropped, by
+ * a t-test of its two neighbours, until all that remain pass. */
 #include "compare/change_points.h"
 
 #include "store/memory.h"
@@ -29,7 +29,7 @@ struct series {
     size_t count;
     size_t *indexes; /* in what was given */
     double *values;
-    struct sums *typical; /* running sums, less the first value and without the outliers */
+    struct sums *typical;        /* running sums, less the first value and without the outliers */
     size_t *starts, level_count; /* starts[level_count] is `count` */
 };
 
@@ -118,7 +118,8 @@ static void propose_levels(struct series *self, double scatter)
 {
     size_t count = self->count, *previous = memory_array(count + 1, sizeof *previous);
     double *costs = memory_array(count + 1, sizeof *costs);
-    double penalty = 3 * log((double)count) * scatter * scatter + 1e-9 * squares(self->typical, 0, count);
+    double penalty =
+        3 * log((double)count) * scatter * scatter + 1e-9 * squares(self->typical, 0, count);
     for (size_t end = 1; end <= count && count >= CHANGE_POINTS_FEWEST_VALUES; end++) {
         costs[end] = squares(self->typical, 0, end);
         for (size_t first = 2; first < end && may_be_level(self, first, end); first++) {
@@ -168,7 +169,8 @@ static double farthest_from_mean(const struct series *self, size_t first, size_t
     return farthest;
 }
 
-/* Above 1 for a step, from the level before this one, that is not to be believed or is too small. */
+/* Above 1 for a step, from the level before this one, that is not to be believed or is too small.
+ */
 static double doubt_of(const struct series *self, size_t level)
 {
     const struct change_test *test = self->test;
@@ -183,8 +185,9 @@ static double doubt_of(const struct series *self, size_t level)
         return INFINITY;
     /* A short level may itself be an outlier, so it must stand out from those too. */
     bool is_short = fmin(left, right) < SHORTEST;
-    if (is_short && step < SHORT_LEVEL_CAUTION * (left > right ? farthest_from_mean(self, first, split)
-                                                               : farthest_from_mean(self, split, end)))
+    if (is_short &&
+        step < SHORT_LEVEL_CAUTION * (left > right ? farthest_from_mean(self, first, split)
+                                                   : farthest_from_mean(self, split, end)))
         return INFINITY;
     /* A few values may agree by chance, as when a loss comes and goes, so look further around. */
     double pooled = pooled_variance(self, level - 1, level + 1);
@@ -194,7 +197,8 @@ static double doubt_of(const struct series *self, size_t level)
                         fmax(pooled, variance(self->typical, split, end)) / right);
     if (error == 0)
         return 0;
-    double chance = chance_of(step / error / (is_short ? SHORT_LEVEL_CAUTION : 1), left + right - 2);
+    double chance =
+        chance_of(step / error / (is_short ? SHORT_LEVEL_CAUTION : 1), left + right - 2);
     if (test->suspected && test->suspected[self->indexes[split]])
         return chance / SUSPECTED_FALSE_ALARMS;
     return chance * (double)(self->count - 1) / test->false_alarms;
@@ -239,8 +243,7 @@ static bool drop_most_doubtful(struct series *self)
 struct level *change_points_find(const double *values, size_t count, const struct change_test *test,
                                  size_t *level_count)
 {
-    struct series self = {test,
-                          .indexes = memory_array(count, sizeof *self.indexes),
+    struct series self = {test, .indexes = memory_array(count, sizeof *self.indexes),
                           .values = memory_array(count, sizeof *self.values),
                           .typical = memory_array(count + 1, sizeof *self.typical),
                           .starts = memory_array(count + 1, sizeof *self.starts)};
@@ -259,9 +262,9 @@ struct level *change_points_find(const double *values, size_t count, const struc
     struct level *levels = memory_array(*level_count = self.level_count, sizeof *levels);
     for (size_t i = 0; i < self.level_count; i++) {
         size_t first = self.starts[i], end = self.starts[i + 1];
-        levels[i] = (struct level){self.indexes[first], end - first,
-                                   median(self.values + first, end - first),
-                                   end - first > 1 ? sqrt(variance(self.typical, first, end)) : NAN};
+        levels[i] = (struct level){
+            self.indexes[first], end - first, median(self.values + first, end - first),
+            end - first > 1 ? sqrt(variance(self.typical, first, end)) : NAN};
     }
     free(self.indexes);
     free(self.values);

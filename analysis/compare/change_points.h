@@ -9,10 +9,10 @@
 enum { CHANGE_POINTS_FEWEST_VALUES = 4, CHANGE_POINTS_SHORTEST_LEVEL = 3 };
 
 struct change_test {
-    double false_alarms; /* the chance that a series of pure noise shows a change */
-    double least_step;   /* a smaller one is of no interest */
-    double least_share;  /* nor one that is a smaller share of the level before it */
-    double period;       /* for a time made of samples, what one stands for; else 0 */
+    double false_alarms;   /* the chance that a series of pure noise shows a change */
+    double least_step;     /* a smaller one is of no interest */
+    double least_share;    /* nor one that is a smaller share of the level before it */
+    double period;         /* for a time made of samples, what one stands for; else 0 */
     const bool *suspected; /* NULL, or for each value whether something else changed there */
 };
 

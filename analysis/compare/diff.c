@@ -94,7 +94,8 @@ static void add_totals(struct groups *totals, struct report *report, int run)
             outer = code->nodes[outer].parent;
         struct totals *sums = groups_get(totals, &names[i]);
         for (int clock = CPU_CLOCK; !outer && clock <= WALL_CLOCK; clock++)
-            sums->seconds[clock][run] += costs[clock] ? cell_seconds(costs[clock]->node_total[i]) : 0;
+            sums->seconds[clock][run] +=
+                costs[clock] ? cell_seconds(costs[clock]->node_total[i]) : 0;
     }
     free(names);
 }

@@ -100,7 +100,8 @@ static void read_figures(struct history *self, struct run *run, struct report *r
     const struct diagnosis *diagnosis = report_diagnosis(report);
     run->has[LOSS] = diagnosis && !isnan(diagnosis->efficiency.parallel);
     for (size_t i = 0; diagnosis && i < diagnosis->loss_count; i++)
-        note(self, run, LOSS, diagnosis->losses[i].kind, cell_seconds(diagnosis->losses[i].cost_ns));
+        note(self, run, LOSS, diagnosis->losses[i].kind,
+             cell_seconds(diagnosis->losses[i].cost_ns));
 
     const struct profile_costs *costs = sampled_costs(report, self->clock);
     const struct profile_code *code = profile_code(report->profile);
@@ -116,7 +117,7 @@ void history_add(struct history *self, struct report *report)
 {
     static const char *const facts[] = {"path",  "started",   "complete", "command",
                                         "ranks", "elapsed_s", NULL};
-    struct run run = {report->run->start_unix_ns, self->run_count, json_object(),
+    struct run run = {report->run->start_unix_ns,    self->run_count,      json_object(),
                       wording_of_paths(report->run), setup_create(report), .period = NAN};
     for (const char *const *fact = facts; *fact; fact++)
         json_object_set(run.facts, *fact, json_object_get(report_get(report, "run"), *fact));
@@ -211,16 +212,16 @@ static void find_levels(const struct history *self, struct columns columns)
     double least_time = INFINITY, period = 0;
     for (const struct run *run = self->runs; run < self->runs + self->run_count; run++) {
         if (run->reading_count)
-            least_time =
-                fmin(least_time, number_at(run->facts, "elapsed_s") * number_at(run->facts, "ranks"));
+            least_time = fmin(least_time,
+                              number_at(run->facts, "elapsed_s") * number_at(run->facts, "ranks"));
         period = fmax(period, run->period);
     }
     bool *suspected = memory_array(self->run_count, sizeof *suspected);
     for (struct column *column = columns.all; column < columns.all + columns.count; column++) {
-        struct change_test test = {
-            FALSE_ALARMS / (column->kind == TIME ? 1 : (double)columns.count),
-            column->kind >= LOSS ? LEAST_SHARE * least_time : 0, LEAST_SHARE,
-            column->kind == FUNCTION ? period : 0, suspected};
+        struct change_test test = {FALSE_ALARMS /
+                                       (column->kind == TIME ? 1 : (double)columns.count),
+                                   column->kind >= LOSS ? LEAST_SHARE * least_time : 0, LEAST_SHARE,
+                                   column->kind == FUNCTION ? period : 0, suspected};
         column->levels =
             change_points_find(column->values, self->run_count, &test, &column->level_count);
         for (size_t i = 1; column->kind == TIME && i < column->level_count; i++)
@@ -231,11 +232,8 @@ static void find_levels(const struct history *self, struct columns columns)
 
 static json_t *identity_of(const struct column *column)
 {
-    static const char *const kinds[KIND_COUNT][2] = {{"time", "s"},
-                                                     {"efficiency", ""},
-                                                     {"memory", "bytes"},
-                                                     {"loss", "s"},
-                                                     {"function", "s"}};
+    static const char *const kinds[KIND_COUNT][2] = {
+        {"time", "s"}, {"efficiency", ""}, {"memory", "bytes"}, {"loss", "s"}, {"function", "s"}};
     return JSON_OBJECT({"kind", json_text(kinds[column->kind][0])},
                        {"name", json_text(column->name)},
                        {"unit", json_text(kinds[column->kind][1])});
@@ -291,7 +289,8 @@ static json_t *changes_of(const struct history *self, struct columns columns)
         if (figures)
             json_array_append_new(
                 changes,
-                JSON_OBJECT({"run", json_cell((int64_t)i)}, {"path", json_incref(json_object_get(run->facts, "path"))},
+                JSON_OBJECT({"run", json_cell((int64_t)i)},
+                            {"path", json_incref(json_object_get(run->facts, "path"))},
                             {"confirmed", json_boolean(is_confirmed)}, {"figures", figures},
                             {"setup", setup_changes(before->setup, run->setup)},
                             {"next", json_text(memory_format("instr diff %s %s", before->paths,

@@ -85,11 +85,10 @@ static void write_axes(const struct plot *plot, bool is_wide)
     }
     size_t last = json_array_size(plot->runs) - 1;
     for (size_t end = 0; end < (last ? 2 : 1); end++)
-        write_element(plot->output,
-                      end ? "text x=100% y=100% dy=17 text-anchor=end" : "text y=100% dy=17",
-                      memory_format("run %zu%s%s", end * last + 1, is_wide ? ", " : "",
-                                    is_wide ? history_start(json_array_get(plot->runs, end * last))
-                                            : ""));
+        write_element(
+            plot->output, end ? "text x=100% y=100% dy=17 text-anchor=end" : "text y=100% dy=17",
+            memory_format("run %zu%s%s", end * last + 1, is_wide ? ", " : "",
+                          is_wide ? history_start(json_array_get(plot->runs, end * last)) : ""));
 }
 
 static void write_levels(const struct plot *plot)
@@ -118,11 +117,15 @@ static void write_points(const struct plot *plot, bool is_wide)
     size_t count = json_array_size(plot->runs);
     bool are_few = count <= MOST_LARGE_POINTS;
     for (size_t i = 0; i < count; i++) {
-        double value = json_value_or_nan(json_array_get(json_object_get(plot->series, "values"), i));
+        double value =
+            json_value_or_nan(json_array_get(json_object_get(plot->series, "values"), i));
         if (isnan(value))
             continue;
         fprintf(plot->output, "<circle cx=%.2f%% cy=%.1f%% r=%s>", x_of(plot, (double)i),
-                y_of(plot, value), are_few ? "3" : is_wide ? "2" : "1");
+                y_of(plot, value),
+                are_few   ? "3"
+                : is_wide ? "2"
+                          : "1");
         const json_t *run = json_array_get(plot->runs, i);
         if (are_few || is_wide)
             write_element(plot->output, "title",

@@ -32,8 +32,8 @@ static void print_change(const json_t *history, const json_t *change, struct pag
 /* A stroke for the mean of each stretch of runs, from 0 to the largest. The caller frees it. */
 static char *sparkline(const json_t *values, bool unicode)
 {
-    static const char *const strokes[2][SPARK_LEVELS] = {
-        {"_", ".", "-", "~", "=", "+", "*", "#"}, {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}};
+    static const char *const strokes[2][SPARK_LEVELS] = {{"_", ".", "-", "~", "=", "+", "*", "#"},
+                                                         {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}};
     size_t count = json_array_size(values), width = count < SPARK_WIDTH ? count : SPARK_WIDTH;
     double sums[SPARK_WIDTH] = {0}, counts[SPARK_WIDTH] = {0}, largest = 0;
     for (size_t i = 0; i < count; i++)

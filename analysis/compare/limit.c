@@ -18,8 +18,8 @@ static struct verdict judge(const struct limit *limit, double old, double new, c
                             const char *resource)
 {
     if (isnan(old) || isnan(new))
-        return not_judged(
-            memory_format("the %s run did not measure that %s", isnan(old) ? "old" : "new", resource));
+        return not_judged(memory_format("the %s run did not measure that %s",
+                                        isnan(old) ? "old" : "new", resource));
     if (old > 0 ? (new - old) / old <= limit->share : new == 0)
         return (struct verdict){LIMIT_KEPT};
     const char *growth =
@@ -56,8 +56,8 @@ static const json_t *find_row(const json_t *rows, const char *kind, const char *
         *reason = memory_format("'%s' may be %s or %s; give the whole name", name, name_of(found),
                                 name_of(rival));
     else if (instr_nearest_is_close(&nearest))
-        *reason =
-            memory_format("neither run has a %s '%s'; did you mean '%s'?", kind, name, nearest.best);
+        *reason = memory_format("neither run has a %s '%s'; did you mean '%s'?", kind, name,
+                                nearest.best);
     else
         *reason = memory_format("neither run has a %s '%s'; --all lists them", kind, name);
     return rival ? NULL : found;
@@ -77,7 +77,8 @@ static struct verdict judge_row(const struct limit *limit, const json_t *diff)
     /* Else a limit would pass for ever once its subject is renamed. */
     if (new == 0 && old > 0 && !is_noise)
         return not_judged(memory_format("the new run has no time in %s", name_of(row)));
-    struct verdict verdict = judge(limit, old, new, memory_format("%s takes", name_of(row)), "time");
+    struct verdict verdict =
+        judge(limit, old, new, memory_format("%s takes", name_of(row)), "time");
     if (verdict.outcome == LIMIT_EXCEEDED && is_noise)
         return (struct verdict){
             LIMIT_KEPT, memory_format("%s, but within sampling noise; to tell, run for longer or "

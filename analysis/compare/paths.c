@@ -10,8 +10,8 @@
 enum { PARENT, NAME };
 
 struct path {
-    const char *function;                   /* in full */
-    double self[2][2], total[2][2];         /* by clock, and run */
+    const char *function;           /* in full */
+    double self[2][2], total[2][2]; /* by clock, and run */
 };
 
 /* Whether the other run has another build of the module. */
@@ -38,7 +38,8 @@ static const char *name_of(const struct profile_code *code, size_t node,
     const struct profile_module *module = &code->modules[function->module];
     if (function->kind != PROFILE_UNNAMED || !was_rebuilt(module, other))
         return function->name;
-    return memory_format("[stripped code of %s]", module->is_program ? "the program" : module->name);
+    return memory_format("[stripped code of %s]",
+                         module->is_program ? "the program" : module->name);
 }
 
 static void add_run(struct groups *paths, struct runs runs, int run)

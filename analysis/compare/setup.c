@@ -15,7 +15,7 @@ struct setup {
     size_t module_count;
     struct place {
         const char *host, *cpus; /* pooled; the second is NULL if unknown */
-    } *places;
+    } * places;
     size_t rank_count;
 };
 

@@ -141,8 +141,9 @@ int64_t packet_get_string(struct packet *packet)
     return packet->strings[packet->string_count++] = string_id_of(text, size);
 }
 
-/* Numbers go as differences from the row before, which keeps sorted keys and unmeasured cells short.
- * Those of a block all take as many bytes as its largest, so that coding them needs no branch. */
+/* Numbers go as differences from the row before, which keeps sorted keys and unmeasured cells
+ * short. Those of a block all take as many bytes as its largest, so that coding them needs no
+ * branch. */
 static void put_block(struct packet *packet, const int64_t *cells, size_t stride, size_t count,
                       uint64_t last)
 {
@@ -185,7 +186,7 @@ static void put_column(struct packet *packet, const struct table *table, size_t 
         const int64_t *cells = table_row(table, row) + column;
         if (table->columns[column].type != INSTR_STRING) {
             count = rows - row < BLOCK_ROWS ? rows - row : BLOCK_ROWS;
-            put_block(packet, cells, stride, count, row ? (uint64_t)*(cells - stride) : 0);
+            put_block(packet, cells, stride, count, row ? (uint64_t) * (cells - stride) : 0);
             continue;
         }
         for (count = 1; row + count < rows && cells[count * stride] == *cells;)
@@ -202,7 +203,7 @@ static void get_column(struct packet *packet, struct table *table, size_t column
         int64_t *cells = table_row(table, row) + column;
         if (table->columns[column].type != INSTR_STRING) {
             count = rows - row < BLOCK_ROWS ? rows - row : BLOCK_ROWS;
-            get_block(packet, cells, stride, count, row ? (uint64_t)*(cells - stride) : 0);
+            get_block(packet, cells, stride, count, row ? (uint64_t) * (cells - stride) : 0);
             continue;
         }
         int64_t id = packet_get_string(packet);

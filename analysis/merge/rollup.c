@@ -61,7 +61,8 @@ void rollup_destroy(rollup *self)
 
 static void table_prefetch(const struct table *table, size_t accesses)
 {
-    memory_prefetch(table->cells, table->row_count * table->column_count * sizeof *table->cells, accesses);
+    memory_prefetch(table->cells, table->row_count * table->column_count * sizeof *table->cells,
+                    accesses);
 }
 
 /* NULL if the item has no row for this event yet. */

@@ -86,8 +86,8 @@ void sources_want(struct table *wanted, const struct code *code, const struct ta
 static FILE *open_unchanged(const char *path, int64_t built_unix_ns)
 {
     struct stat status;
-    if (input_stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > LARGEST_FILE ||
-        status.st_mtime > built_unix_ns / 1000000000)
+    if (input_stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size > LARGEST_FILE || status.st_mtime > built_unix_ns / 1000000000)
         return NULL;
     return fopen(path, "re");
 }

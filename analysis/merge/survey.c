@@ -145,7 +145,7 @@ bool worker_survey(struct worker *worker)
                           {files, .options = &options, .paths = &paths, take_file, &self},
                           .ranks = own_table_create(TABLE_RANKS),
                           .problems = own_table_create(TABLE_PROBLEMS),
-.launches = launches_create()};
+                          .launches = launches_create()};
     self.reading.run.key = string_text(packet_get_string(orders));
     self.reading.run.ranks = packet_get(orders);
     self.reading.run.file_count = packet_get(orders);

@@ -34,7 +34,8 @@ struct frame {
     int parent, depth;
     enum owner owner;
     bool is_orphan; /* its parent is not in the file */
-    int64_t mpi_function, mpi_stack; /* the last call that had it as its leaf, and that one's path */
+    int64_t mpi_function,
+        mpi_stack; /* the last call that had it as its leaf, and that one's path */
 };
 
 struct translator {
@@ -67,10 +68,10 @@ static void read_modules(struct translator *self, const struct table *table)
         int64_t key = table_cell(table, row, id);
         const char *file = table_text(table, row, path);
         if (*file)
-            self->modules[keyset_add(&self->module_ids, &key)] =
-                (struct module){paths_module(self->paths, string_id(file),
-                                             string_id(table_text(table, row, build_id)), key == PROGRAM_MODULE),
-                                owner_of(file)};
+            self->modules[keyset_add(&self->module_ids, &key)] = (struct module){
+                paths_module(self->paths, string_id(file),
+                             string_id(table_text(table, row, build_id)), key == PROGRAM_MODULE),
+                owner_of(file)};
     }
 }
 

@@ -55,9 +55,9 @@ struct profile_rank {
 };
 
 struct profile_run {
-    const char *path; /* what was opened: for an output folder, the run chosen */
+    const char *path;   /* what was opened: for an output folder, the run chosen */
     const char **parts; /* NULL-ended: the same, or each part of a run that lies in several */
-    const char *key;  /* alike on all ranks of one launch */
+    const char *key;    /* alike on all ranks of one launch */
     int ranks, ranks_measured, hosts;
     bool complete;                   /* every rank is measured and "finished" */
     bool running;                    /* some rank was "running" when it was read */

@@ -21,7 +21,8 @@ static uint32_t fletcher32(const uint8_t *bytes, size_t size)
 {
     uint64_t low = 0, high = 0;
     size_t i = 0;
-    /* Four words at once: the products add up the words, and their running sums, in 32-bit lanes. */
+    /* Four words at once: the products add up the words, and their running sums, in 32-bit lanes.
+     */
     for (uint64_t words; i + sizeof words <= size; i += sizeof words) {
         memcpy(&words, bytes + i, sizeof words);
         words = be64toh(words);
@@ -86,9 +87,9 @@ static bool is_noise(const uint8_t *plane, size_t rows)
     return distinct >= DISTINCT_IN_NOISE;
 }
 
-/* Appends deflate blocks that refer to nothing before them, and end at a whole byte. Shuffled numbers
- * are runs and noise. Searching for longer matches costs much and finds little, and coding the noise
- * would take most of the time, in reading too, to save nothing. */
+/* Appends deflate blocks that refer to nothing before them, and end at a whole byte. Shuffled
+ * numbers are runs and noise. Searching for longer matches costs much and finds little, and coding
+ * the noise would take most of the time, in reading too, to save nothing. */
 static void deflate_piece(z_stream *stream, const uint8_t *bytes, size_t size, bool as_it_is,
                           int flush)
 {

@@ -1,5 +1,6 @@
-/* The files, other than the ranks' own, that this process has looked at for a merge: binaries, debug
- * files and sources, whether they were there or not. A cached merge holds while none has changed. */
+/* The files, other than the ranks' own, that this process has looked at for a merge: binaries,
+ * debug files and sources, whether they were there or not. A cached merge holds while none has
+ * changed. */
 #ifndef INSTR_STORE_INPUTS_H
 #define INSTR_STORE_INPUTS_H
 

@@ -18,8 +18,8 @@ static bool same_key(const int64_t *a, const int64_t *b, size_t width)
 }
 
 /* A slot holds a key's number plus 1, or 0 if it is free. */
-__attribute__((always_inline)) static inline uint32_t *
-probe(const struct keyset *set, const int64_t *key, size_t width)
+__attribute__((always_inline)) static inline uint32_t *probe(const struct keyset *set,
+                                                             const int64_t *key, size_t width)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < width; i++) {

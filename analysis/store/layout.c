@@ -120,8 +120,9 @@ static bool is_constant(struct source from, size_t byte, size_t count)
     return from.row_step == 1 && memcmp(plane, plane + 1, count - 1) == 0;
 }
 
-__attribute__((always_inline)) static inline void
-join_bytes(struct source from, size_t bytes, uint64_t high, int64_t *cells, size_t stride, size_t count)
+__attribute__((always_inline)) static inline void join_bytes(struct source from, size_t bytes,
+                                                             uint64_t high, int64_t *cells,
+                                                             size_t stride, size_t count)
 {
     for (size_t row = 0; row < count; row++, from.in += from.row_step) {
         uint64_t cell = high;

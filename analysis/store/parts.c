@@ -24,8 +24,8 @@ static int part_find(const char *path, struct part *part)
     int status = run_files_find(path, &part->found);
     if (status < 0)
         return status;
-    part->is_profile = run_files_peek(part->found.files, &part->header) == INSTR_ESTATE &&
-                       part->found.is_one_file;
+    part->is_profile =
+        run_files_peek(part->found.files, &part->header) == INSTR_ESTATE && part->found.is_one_file;
     if (part->found.is_one_file)
         table_row(part->found.files, 0)[RUN_FILE_RANK] = path_rank(path);
     return 0;

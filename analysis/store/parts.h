@@ -1,5 +1,5 @@
-/* A run may lie in parts: programs with working directories of their own, or hosts with local disks,
- * each write their ranks into another folder. */
+/* A run may lie in parts: programs with working directories of their own, or hosts with local
+ * disks, each write their ranks into another folder. */
 #ifndef INSTR_STORE_PARTS_H
 #define INSTR_STORE_PARTS_H
 
@@ -14,7 +14,7 @@ struct run_list {
     struct run_paths {
         const char **paths; /* NULL-ended */
         size_t count;       /* with the NULL */
-    } * runs; /* in the order in which they were first named */
+    } * runs;               /* in the order in which they were first named */
 };
 
 /* Sorts NULL-ended paths into runs, putting parts of one together. With `every_run`, a folder of

@@ -14,7 +14,7 @@ struct rank_data {
     int64_t rank, ranks, pid;
     int64_t start_unix_ns, wall_ns, paused_ns, next_flush_ns;
     int64_t torn;
-    const char *unread; /* NULL, or what a journal holds that is not here, and why */
+    const char *unread;   /* NULL, or what a journal holds that is not here, and why */
     const char *build_id; /* of its program, once the merge has looked; else NULL */
     struct table **tables;
     size_t table_count, table_capacity;

@@ -72,8 +72,8 @@ static int member_type(hid_t compound, unsigned index, size_t *width)
     return type;
 }
 
-/* The files of a run have few distinct types and descriptions, and HDF5 compares two types far faster
- * than it hands out their members. */
+/* The files of a run have few distinct types and descriptions, and HDF5 compares two types far
+ * faster than it hands out their members. */
 static struct parsed_type {
     hid_t type;
     size_t size, count; /* a size of 0 if there is none, or it is no table's */
@@ -81,7 +81,7 @@ static struct parsed_type {
         char *name;
         int type;
         size_t width;
-    } *members;
+    } * members;
     uint8_t *bytes; /* of the attribute of this type that was last read, and its rows; or NULL */
     struct table *rows;
 } parsed_types[PARSED_TYPES];
@@ -122,7 +122,8 @@ static struct parsed_type *parse_type(hid_t type, const char *table, size_t plac
     return parsed->size ? parsed : NULL;
 }
 
-static void add_members(const struct parsed_type *parsed, struct table *schema, struct layout *layout)
+static void add_members(const struct parsed_type *parsed, struct table *schema,
+                        struct layout *layout)
 {
     layout->row_size = parsed->size;
     layout->widths = memory_array(parsed->count, sizeof *layout->widths);

@@ -215,7 +215,7 @@ static int open_checked(store *self, const char *path, size_t most_at_once)
         return instr_fail(INSTR_EFORMAT, "it is empty");
     self->size = status.st_size;
     self->file = H5Fopen(path, H5F_ACC_RDONLY,
- self->size <= most_at_once ? in_one_piece() : access_properties());
+                         self->size <= most_at_once ? in_one_piece() : access_properties());
     if (self->file < 0)
         return explain_unopened(path);
 

@@ -49,7 +49,8 @@ static bool changes_at(const double *values, size_t count, const size_t *expecte
     return !*expected && found == level_count;
 }
 
-/* A spike in the latest value looks like the start of a step, which sets the limits but the first. */
+/* A spike in the latest value looks like the start of a step, which sets the limits but the first.
+ */
 static void pure_noise_raises_hardly_any_alarm(void **state)
 {
     (void)state;

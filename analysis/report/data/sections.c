@@ -154,7 +154,8 @@ static void write_row(json_t *row, void *user)
 static void write_source(struct report *report, struct source source, FILE *output, int indent)
 {
     const struct section *section = find_section(source.name);
-    if (section && section->make && !source.per_rank && !json_is_array(report_get(report, source.name))) {
+    if (section && section->make && !source.per_rank &&
+        !json_is_array(report_get(report, source.name))) {
         json_write(output, report_get(report, source.name));
         return;
     }
