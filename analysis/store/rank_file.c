@@ -180,9 +180,8 @@ static int load(const char *path, struct rank_data *data, bool with_tables)
 {
     *data = (struct rank_data){0};
     store *file = NULL;
-    int status = path_has_suffix(path, JOURNAL_SUFFIX)
-                     ? load_journal(path, data, with_tables)
-                     : (with_tables ? store_open_whole : store_open)(path, &file);
+    int status = path_has_suffix(path, JOURNAL_SUFFIX) ? load_journal(path, data, with_tables)
+                                                       : store_open(path, &file);
     if (file)
         status = load_sealed(file, data, with_tables);
     store_close(file);

@@ -195,16 +195,7 @@ static int explain_unopened(const char *path)
     return instr_fail(INSTR_EFORMAT, "it is damaged (%s)", reason);
 }
 
-/* HDF5 would otherwise read a rank file in a hundred small pieces. */
-static hid_t in_one_piece(void)
-{
-    static hid_t properties = H5I_INVALID_HID;
-    if (properties < 0)
-        H5Pset_fapl_core(properties = H5Pcopy(access_properties()), 1 << 20, false);
-    return properties;
-}
-
-static int open_checked(store *self, const char *path, size_t most_at_once)
+static int open_checked(store *self, const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -214,8 +205,7 @@ static int open_checked(store *self, const char *path, size_t most_at_once)
     if (status.st_size == 0)
         return instr_fail(INSTR_EFORMAT, "it is empty");
     self->size = status.st_size;
-    self->file = H5Fopen(path, H5F_ACC_RDONLY,
-                         self->size <= most_at_once ? in_one_piece() : access_properties());
+    self->file = H5Fopen(path, H5F_ACC_RDONLY, access_properties());
     if (self->file < 0)
         return explain_unopened(path);
 
@@ -237,21 +227,11 @@ static int open_checked(store *self, const char *path, size_t most_at_once)
     return 0;
 }
 
-static int open_file(const char *path, size_t most_at_once, store **opened)
+int store_open(const char *path, store **opened)
 {
     store *self = memory_array(1, sizeof *self);
     self->file = H5I_INVALID_HID;
-    return hand_over(self, open_checked(self, path, most_at_once), opened);
-}
-
-int store_open(const char *path, store **opened)
-{
-    return open_file(path, 0, opened);
-}
-
-int store_open_whole(const char *path, store **opened)
-{
-    return open_file(path, 16 << 20, opened);
+    return hand_over(self, open_checked(self, path), opened);
 }
 
 const char *store_format(const store *self)

@@ -25,9 +25,6 @@ int store_copy(const char *source, const char *path);
 
 /* Opens one of instr's files for reading. The error's text does not name the file. */
 int store_open(const char *path, store **opened);
-
-/* The same, for a file that will be read from end to end. */
-int store_open_whole(const char *path, store **opened);
 const char *store_format(const store *self);
 bool store_is_profile(const char *path);
 
