@@ -17,7 +17,7 @@ AC_DEFUN([INSTR_SONAME], [
 dnl The libraries of the commands that are outside the system's folders, as the loader finds them now.
 AC_DEFUN([INSTR_COMMAND_LIBRARIES], [
   instr_saved_LIBS=$LIBS
-  LIBS="-Wl,--no-as-needed $HDF5_LIBS $DW_LIBS $JANSSON_LIBS $ZLIB_LIBS $DEMANGLE_LIBS"
+  LIBS="-Wl,--no-as-needed $HDF5_LIBS $DW_LIBS $JANSSON_LIBS $ZLIB_LIBS $DEFLATE_LIBS $OTF2_LIBS $DEMANGLE_LIBS"
   instr_folders=`echo " $LDFLAGS $LIBS" | tr ' ' '\n' | $SED -n 's/^-L//p' | tr '\n' :`
   AS_IF([test "x$cross_compiling" = xno], [AC_LINK_IFELSE([AC_LANG_PROGRAM],
     [instr_libraries=`LD_LIBRARY_PATH=$instr_folders$LD_LIBRARY_PATH ldd ./conftest$EXEEXT |
@@ -49,6 +49,8 @@ AC_DEFUN([INSTR_CHECK_DEPENDENCIES], [
   PKG_CHECK_MODULES([DW], [libdw libelf], [],
     [INSTR_MISSING([libdw], [libdw-dev], [elfutils-devel])])
   PKG_CHECK_MODULES([ZLIB], [zlib], [], [INSTR_MISSING([zlib], [zlib1g-dev], [zlib-devel])])
+  PKG_CHECK_MODULES([DEFLATE], [libdeflate], [DEFLATE_CFLAGS="$DEFLATE_CFLAGS -DHAVE_LIBDEFLATE"],
+    [AC_MSG_NOTICE([merging is faster with libdeflate: install libdeflate-dev or libdeflate-devel])])
   PKG_CHECK_MODULES([JANSSON], [jansson], [],
     [INSTR_MISSING([Jansson], [libjansson-dev], [jansson-devel])])
   AC_CHECK_LIB([stdc++], [__cxa_demangle], [AC_SUBST([DEMANGLE_LIBS], [-lstdc++])],

@@ -1,7 +1,7 @@
 # Builds with clang's sanitizers, each in a sub-folder of the build tree.
 SANITIZER_CC = clang
 SANITIZER_CONFIGURE = '$(abs_top_srcdir)/configure' --quiet --disable-shared --enable-werror \
-	CC='$(SANITIZER_CC)' MPICC='$(MPICC)'
+	CC='$(SANITIZER_CC)' MPICC='$(MPICC)' OTHER_MPICC=
 # Sanitizer runtimes cannot cope with the wide address randomisation of recent kernels.
 SANITIZED = setarch -R
 

@@ -18,6 +18,8 @@
 /* Deeper than the unwinder goes; it also ends a cycle in a damaged file. */
 enum { MAX_DEPTH = 4096, NO_FRAME = -1 };
 
+enum { PROGRAM_MODULE = 1 };
+
 enum owner { APPLICATION, COMMON_LIBRARY, MPI_LIBRARY, INSTR_ITSELF };
 
 struct module {
@@ -32,6 +34,8 @@ struct frame {
     int parent, depth;
     enum owner owner;
     bool is_orphan; /* its parent is not in the file */
+    int64_t mpi_function,
+        mpi_stack; /* the last call that had it as its leaf, and that one's path */
 };
 
 struct translator {
@@ -64,10 +68,10 @@ static void read_modules(struct translator *self, const struct table *table)
         int64_t key = table_cell(table, row, id);
         const char *file = table_text(table, row, path);
         if (*file)
-            self->modules[keyset_add(&self->module_ids, &key)] =
-                (struct module){paths_module(self->paths, string_id(file),
-                                             string_id(table_text(table, row, build_id)), key == 1),
-                                owner_of(file)};
+            self->modules[keyset_add(&self->module_ids, &key)] = (struct module){
+                paths_module(self->paths, string_id(file),
+                             string_id(table_text(table, row, build_id)), key == PROGRAM_MODULE),
+                owner_of(file)};
     }
 }
 
@@ -88,23 +92,27 @@ static void read_source_lines(struct translator *self, const struct table *table
     }
 }
 
+/* Ids are usually the rows' numbers from 1. */
+static ptrdiff_t find_id(const struct keyset *ids, int64_t id)
+{
+    if (id > 0 && (size_t)id <= ids->count && *keyset_key(ids, id - 1) == id)
+        return id - 1;
+    return keyset_find(ids, &id);
+}
+
 static const struct module *module_of(const struct translator *self, int64_t address)
 {
     static const struct module interpreted = {0, APPLICATION};
     if (self->line_ids.count && keyset_find(&self->line_ids, &address) >= 0)
         return &interpreted;
     int64_t id = (int64_t)((uint64_t)address >> INSTR_MODULE_SHIFT);
-    ptrdiff_t index = id ? keyset_find(&self->module_ids, &id) : -1;
+    ptrdiff_t index = id ? find_id(&self->module_ids, id) : -1;
     return index < 0 ? NULL : &self->modules[index];
 }
 
-/* Ids are usually the rows' numbers from 1. */
 static int frame_of(const struct translator *self, int64_t id)
 {
-    if (id > 0 && (size_t)id <= self->frame_ids.count &&
-        *keyset_key(&self->frame_ids, id - 1) == id)
-        return (int)id - 1;
-    return (int)keyset_find(&self->frame_ids, &id);
+    return (int)find_id(&self->frame_ids, id);
 }
 
 /* Sets each frame's depth, and cuts off what is too deep or goes round. */
@@ -137,8 +145,9 @@ static void read_frames(struct translator *self, const struct table *table)
     int address = table_column(table, "address");
     self->frames = memory_array(table_rows(table), sizeof *self->frames);
     keyset_reserve(&self->frame_ids, table_rows(table));
+    size_t *numbers = memory_array(table_rows(table), sizeof *numbers);
     for (size_t row = 0; row < table_rows(table); row++)
-        keyset_add(&self->frame_ids, &(int64_t){table_cell(table, row, id)});
+        numbers[row] = keyset_add(&self->frame_ids, &(int64_t){table_cell(table, row, id)});
     for (size_t row = 0; row < table_rows(table); row++) {
         int64_t above = table_cell(table, row, parent);
         struct frame frame = {.address = table_cell(table, row, address), .stack = -1};
@@ -146,8 +155,9 @@ static void read_frames(struct translator *self, const struct table *table)
         frame.owner = module ? module->owner : APPLICATION;
         frame.parent = above ? frame_of(self, above) : NO_FRAME;
         frame.is_orphan = above && frame.parent == NO_FRAME;
-        self->frames[frame_of(self, table_cell(table, row, id))] = frame;
+        self->frames[numbers[row]] = frame;
     }
+    free(numbers);
     measure_depths(self);
 }
 
@@ -251,8 +261,15 @@ static int64_t translate_stack(struct translator *self, int64_t cell, int64_t mp
 {
     bool is_none = cell == 0 || cell == INSTR_NOT_MEASURED;
     int leaf = is_none ? NO_FRAME : frame_of(self, cell);
-    if (mpi_function > 0)
+    if (mpi_function > 0 && leaf == NO_FRAME)
         return stack_in_mpi(self, leaf, mpi_function);
+    if (mpi_function > 0) {
+        struct frame *frame = &self->frames[leaf];
+        if (frame->mpi_function != mpi_function)
+            frame->mpi_stack = stack_in_mpi(self, leaf, mpi_function);
+        frame->mpi_function = mpi_function;
+        return frame->mpi_stack;
+    }
     if (is_none)
         return 0;
     if (leaf == NO_FRAME)
@@ -320,9 +337,12 @@ void translate_rank(struct rank_data *data, struct paths *paths, bool mpi_intern
     struct table *modules = rank_data_take(data, TABLE_CORE_MODULES);
     struct table *stacks = rank_data_take(data, TABLE_CORE_STACKS);
     struct table *lines = rank_data_take(data, TABLE_CORE_SOURCE_LINES);
+    data->build_id = row_text(row_where(modules, "id", PROGRAM_MODULE), "build_id");
     read_modules(&self, modules);
     read_source_lines(&self, lines);
     read_frames(&self, stacks);
+    keyset_prefetch(&paths->locations, table_rows(stacks));
+    keyset_prefetch(&paths->stacks, table_rows(stacks));
     read_sites(&self, rank_data_find(data, TABLE_MPI_SITES));
     read_sites(&self, rank_data_find(data, TABLE_MPI_OPEN_CALLS));
     idle_mark(data, passes_through_program, &self);

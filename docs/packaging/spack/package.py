@@ -27,9 +27,11 @@ class Instr(AutotoolsPackage):
     depends_on("hwloc@2.1:")
     depends_on("jansson")
     depends_on("otf2@3:")
+    depends_on("libdeflate")
     depends_on("libpfm4")
     depends_on("mpi")
     depends_on("zlib-api")
 
     def configure_args(self):
-        return [f"MPICC={self.spec['mpi'].mpicc}", f"PYTHON={self.spec['python'].command.path}"]
+        return [f"MPICC={self.spec['mpi'].mpicc}", "OTHER_MPICC=",
+                f"PYTHON={self.spec['python'].command.path}"]
