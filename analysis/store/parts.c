@@ -133,15 +133,13 @@ int run_parts_find(const char *path, const char *const *other_parts, struct run_
 
 struct sorting {
     struct run_list *list;
-    struct rank_data *headers; /* of the runs */
-    size_t header_count;
     struct keyset ranks; /* run, rank */
 };
 
 static bool completes(const struct sorting *self, size_t run, const struct part *part)
 {
     const struct table *files = part->found.files;
-    if (!is_one_launch(&self->headers[run], &part->header))
+    if (!is_one_launch(&self->list->runs[run].header, &part->header))
         return false;
     for (size_t row = 0; row < files->row_count; row++) {
         int64_t key[] = {(int64_t)run, table_cell(files, row, RUN_FILE_RANK)};
@@ -160,7 +158,7 @@ static void add_part(struct sorting *self, const char *path, const struct part *
     if (number == list->count) {
         struct run_paths *run = APPEND(list->runs, list->count);
         *APPEND(run->paths, run->count) = NULL;
-        *APPEND(self->headers, self->header_count) = part->header;
+        run->header = part->header;
     }
     struct run_paths *run = &list->runs[number];
     run->paths[run->count - 1] = string_keep(path);
@@ -215,7 +213,6 @@ int run_list_create(const char *const *paths, bool every_run, struct run_list *l
                      ? add_every_run(&sorting, *paths)
                      : add_path(&sorting, *paths, is_folder);
     }
-    free(sorting.headers);
     keyset_clear(&sorting.ranks);
     return status;
 }

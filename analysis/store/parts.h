@@ -12,9 +12,10 @@ int run_parts_find(const char *path, const char *const *other_parts, struct run_
 struct run_list {
     size_t count;
     struct run_paths {
-        const char **paths; /* NULL-ended */
-        size_t count;       /* with the NULL */
-    } * runs;               /* in the order in which they were first named */
+        const char **paths;      /* NULL-ended */
+        size_t count;            /* with the NULL */
+        struct rank_data header; /* of its first part; `ranks` is 0 for a profile */
+    } * runs;                    /* in the order in which they were first named */
 };
 
 /* Sorts NULL-ended paths into runs, putting parts of one together. With `every_run`, a folder of

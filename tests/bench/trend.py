@@ -31,8 +31,8 @@ def main():
               f"a report on one takes {report * 1e3:.0f} ms")
         for kind in "text", "html":
             elapsed, cpu = measure("trend", first.parent, "--format", kind)
-            print(f"  trend as {kind}{elapsed:7.2f} s {cpu:7.2f} s of CPU, or {elapsed / report:.0f} "
-                  f"reports   target {TARGET_SECONDS} s",
+            print(f"  trend as {kind}{elapsed:7.2f} s {cpu:7.2f} s of CPU, or "
+                  f"{elapsed / report:.0f} reports   target {TARGET_SECONDS} s",
                   "met" if elapsed <= TARGET_SECONDS else "MISSED")
 
 
