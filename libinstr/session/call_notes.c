@@ -110,12 +110,19 @@ uint64_t instr_layer_note_gap(struct instr_layer_thread *thread, uint64_t now)
     return instr_cost_of_notes(slot, now);
 }
 
+/* Periods are powers of two, and end at their multiples. The ranks of a host then choose the same
+ * moments, and those that wait for each other lose the time of one path, not of one on each rank.
+ */
 static void plan_path(struct instr_thread_slot *slot, uint64_t period)
 {
-    uint64_t hash = slot->notes.period_end * 0x9e3779b97f4a7c15u;
-    hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9u;
-    slot->layer.next_path = slot->notes.period_end + (hash ^ hash >> 29) % period;
-    slot->notes.period_end += period;
+    uint64_t earliest = slot->notes.period_end;
+    do {
+        uint64_t start = slot->notes.period_end & -period,
+                 hash = start / period * 0x9e3779b97f4a7c15u;
+        hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9u;
+        slot->layer.next_path = start + (hash ^ hash >> 29) % period;
+        slot->notes.period_end = start + period;
+    } while (slot->layer.next_path < earliest);
 }
 
 /* A call's chance is in proportion to the time since the one before it ended. */
@@ -124,9 +131,10 @@ static int64_t weigh_path(struct instr_thread_slot *slot, uint64_t end)
     struct instr_call_notes *notes = &slot->notes;
     if (++notes->paths < FIRST_PATHS)
         return INSTR_PATH_WEIGHT_ONE;
-    uint64_t period = instr_clock_ticks_in(PATH_PERIOD_NS) + 1,
-             covered = end - slot->layer.call.end;
-    period += (end - instr_clock.start_ticks) / MOST_PATH_PERIODS;
+    uint64_t least =
+        instr_clock_ticks_in(PATH_PERIOD_NS) + (end - instr_clock.start_ticks) / MOST_PATH_PERIODS;
+    uint64_t period = UINT64_C(1) << (64 - __builtin_clzll(least | 1));
+    uint64_t covered = end - slot->layer.call.end;
     if (notes->paths == FIRST_PATHS || covered >= 2 * period ||
         end >= notes->period_end + 3 * period) {
         notes->period_end = end;

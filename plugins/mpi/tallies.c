@@ -66,11 +66,17 @@ look_up(const instr_thread *thread, struct instr_mpi_tallies *own, const instr_m
     return tally;
 }
 
+/* Whether both have the same highest bit, or are 0. */
+static inline bool share_bin(int64_t a, int64_t b)
+{
+    return (a ^ b) <= (a & b);
+}
+
 static inline bool repeats(const struct instr_mpi_tally *tally, const instr_mpi_record *record)
 {
     return tally->place == place_of(record) && tally->comm_id == record->comm &&
-           tally->latest_sent == record->bytes_sent &&
-           tally->latest_received == record->bytes_received &&
+           share_bin(tally->latest_sent, record->bytes_sent) &&
+           share_bin(tally->latest_received, record->bytes_received) &&
            tally->shape >> 16 == address_of(record);
 }
 

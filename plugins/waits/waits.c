@@ -8,7 +8,7 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define COLD static __attribute__((noinline))
 
-enum { TOTALS_ROWS = 4096, SEGMENT_ROWS = 16384, CACHE_BITS = 7, MOST_NOTES = 6, SITE_BITS = 3 };
+enum { TOTALS_ROWS = 4096, SEGMENT_ROWS = 16384, CACHE_BITS = 9, MOST_NOTES = 6, SITE_BITS = 3 };
 
 /* More calls than can be waiting in the thread's buffer. */
 enum { MARKS = 2 * INSTR_MPI_BATCH };
@@ -50,7 +50,7 @@ static const instr_column segment_columns[] = SCHEMA_COLUMNS(WAITS_SEGMENTS_COLU
 static const instr_host *host;
 static instr_table *totals, *segments;
 static const struct loop_service *traced_loops; /* NULL without a trace */
-static double ticks_per_ns;
+static double ticks_per_ns, ns_per_tick;
 static uint64_t shortest_ticks;
 static int anchoring_members; /* of the collectives that are anchors; -1 on one host */
 static bool paused;
@@ -66,7 +66,7 @@ COLD void add_to_totals(const instr_thread *thread, struct state *state,
                         const instr_mpi_record *call, bool in_vain)
 {
     int64_t time = (int64_t)(call->end - call->start);
-    int64_t length = bin_of((int64_t)((double)time / ticks_per_ns));
+    int64_t length = bin_of((int64_t)((double)time * ns_per_tick));
     uint64_t key = place_of(call) ^ (uint64_t)(__builtin_clzll(length | 1) << 1 | in_vain) << 45;
     __typeof__(*state->cache) *cached = &state->cache[hash_to_bits(key ^ key >> 32, CACHE_BITS)];
     if (cached->key != key || !cached->cells) {
@@ -341,6 +341,7 @@ static int start(const instr_host *given)
     host = given;
     traced_loops = host->service(LOOP_SERVICE);
     ticks_per_ns = host->ticks_per_second() / 1e9;
+    ns_per_tick = 1 / ticks_per_ns;
     shortest_ticks = ticks_in(WAITS_SHORTEST_NS) + 1;
     const instr_process *process = host->process;
     anchoring_members = process->node_ranks == process->ranks ? -1 : process->ranks;

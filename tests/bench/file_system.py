@@ -32,12 +32,11 @@ with Installation() as installation, Job(installation) as job:
     [rank], [seal] = traced["rank"], traced["seal"]
     rank = [call for call in rank if "instr-results" in call and "/dev/" not in call
             and not re.match(r"write\(\d+<pipe", call)]
-    began = time_of(rank[0])
-    start, end = began + 0.05, began + SECONDS - 0.05
+    start, end = time_of(rank[0]) + 0.05, time_of(seal[0]) - 0.05
     print(f"\n{'File-system calls of one rank':30}" + "".join(f"{kind:>13}" for kind in KINDS))
     show("at the start", [call for call in rank if time_of(call) < start])
     show("in the first minute", [call for call in rank if start <= time_of(call) < end],
-         60 / SECONDS)
+         60 / (end - start))
     show("at the end", [call for call in rank + seal
                         if time_of(call) >= end and "instr-results" in call])
     looked_up = [call for call in seal if re.match(r'\w+\((AT_FDCWD[^,]*, )?"/', call)
