@@ -15,7 +15,11 @@ enum { LONG_NS = 250000, LONG_FOR_SLEEPERS_NS = 40000, LEAST_OFF_CPU_NS = 20000 
 
 /* The first calls all have their paths taken. Later, one in each period has: the one that is open
  * at a random moment of it, or else the next. */
-enum { FIRST_PATHS = 1024, PATH_PERIOD_NS = 4000000, MOST_PATH_PERIODS = 16384 };
+enum { FIRST_PATHS = 1024, PATH_PERIOD_NS = 4000000, PATH_PERIODS = 1024 };
+
+/* The period grows with the run. It does so slowly beyond this, as the CPU clock is read with it.
+ */
+enum { LONG_PATH_PERIOD_NS = 32000000, SLOWER_GROWTH = 16 };
 
 void instr_call_notes_resume(struct instr_thread_slot *slot)
 {
@@ -110,6 +114,14 @@ uint64_t instr_layer_note_gap(struct instr_layer_thread *thread, uint64_t now)
     return instr_cost_of_notes(slot, now);
 }
 
+static uint64_t path_period(uint64_t now)
+{
+    uint64_t growth = (now - instr_clock.start_ticks) / PATH_PERIODS;
+    uint64_t least = instr_clock_ticks_in(PATH_PERIOD_NS) + growth / SLOWER_GROWTH +
+                     at_most(growth, instr_clock_ticks_in(LONG_PATH_PERIOD_NS));
+    return UINT64_C(1) << (64 - __builtin_clzll(least | 1));
+}
+
 /* Periods are powers of two, and end at their multiples. The ranks of a host then choose the same
  * moments, and those that wait for each other lose the time of one path, not of one on each rank.
  */
@@ -131,9 +143,7 @@ static int64_t weigh_path(struct instr_thread_slot *slot, uint64_t end)
     struct instr_call_notes *notes = &slot->notes;
     if (++notes->paths < FIRST_PATHS)
         return INSTR_PATH_WEIGHT_ONE;
-    uint64_t least =
-        instr_clock_ticks_in(PATH_PERIOD_NS) + (end - instr_clock.start_ticks) / MOST_PATH_PERIODS;
-    uint64_t period = UINT64_C(1) << (64 - __builtin_clzll(least | 1));
+    uint64_t period = path_period(end);
     uint64_t covered = end - slot->layer.call.end;
     if (notes->paths == FIRST_PATHS || covered >= 2 * period ||
         end >= notes->period_end + 3 * period) {

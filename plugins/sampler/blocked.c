@@ -136,6 +136,14 @@ static bool note_short_waits(struct blocked_sampler *self, const struct instr_us
     return are_short;
 }
 
+/* Since the last look. Then it is not worth reading a file to see whether it has just stopped. */
+static bool has_kept_running(const struct blocked_sampler *self, const struct instr_usage *usage)
+{
+    enum { NEGLIGIBLE_PART = 128 };
+    int64_t wall = usage->of[INSTR_WALL_NS] - self->usage.of[INSTR_WALL_NS];
+    return wall - (usage->of[INSTR_CPU_NS] - self->usage.of[INSTR_CPU_NS]) < wall / NEGLIGIBLE_PART;
+}
+
 /* A look that had to wait for a CPU has probably waited for this very thread to give it up. The
  * thread was then running when the look was due. */
 static void begin_wait(struct blocked_sampler *self, const struct instr_usage *usage)
@@ -144,7 +152,7 @@ static void begin_wait(struct blocked_sampler *self, const struct instr_usage *u
     pay(self);
     self->row = NULL;
     self->looks = 0;
-    if (!find_place(self, &self->place))
+    if (has_kept_running(self, usage) || !find_place(self, &self->place))
         return;
     self->row = instr_stream_blocked_row(self->stream, &self->place);
     self->owed = round_was_queued ? 0 : self->slot;

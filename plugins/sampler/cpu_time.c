@@ -271,7 +271,7 @@ const char *instr_cpu_time_open(struct cpu_sampler *self, struct sample_stream *
     self->stream = stream;
     self->trigger = trigger;
     self->usage = *host->usage(thread);
-    self->has_chosen = self->lacks_perf = false;
+    self->has_chosen = self->keeps_cpu = self->lacks_perf = false;
     self->ticked = self->ticked_user = 0;
     self->is_restarted = true;
     instr_cell_set(&self->period, event->period);
@@ -337,10 +337,11 @@ static int choose_mode(struct cpu_sampler *self, const struct instr_usage *usage
                                  rise(self, usage, INSTR_INVOLUNTARY_SWITCHES);
     self->usage = *usage;
     self->has_chosen = true;
-    if (switches > wall / SHORTEST_TURN_NS)
+    self->keeps_cpu = cpu * 100 >= wall * PERCENT_TO_GO_ON;
+    if (self->lacks_perf || switches > wall / SHORTEST_TURN_NS)
         return TICK_ALONE;
     if (self->mode == TICK_CHECKED)
-        return cpu * 100 >= wall * PERCENT_TO_GO_ON ? TICK_CHECKED : PERF_FOR_USER;
+        return self->keeps_cpu ? TICK_CHECKED : PERF_FOR_USER;
     return self->mode == PERF_FOR_USER && cpu * 100 >= wall * PERCENT_TO_START &&
                    tick_has_proved_unbiased(self)
                ? TICK_CHECKED
@@ -379,7 +380,7 @@ static void stop_seeing_kernel(struct cpu_sampler *self)
  * set to expire on the first tick after each multiple of the period. */
 void instr_cpu_time_align(struct cpu_sampler *self)
 {
-    if (self->mode != TICK_CHECKED || self->period <= tick_ns)
+    if (self->mode == PERF_FOR_USER || !self->keeps_cpu || self->period <= tick_ns)
         return;
     int64_t last_tick = instr_read_ns(CLOCK_MONOTONIC) / tick_ns * tick_ns;
     instr_trigger_shift_timer(self->trigger, self->period - last_tick % self->period, tick_ns / 2);
@@ -391,7 +392,7 @@ void instr_cpu_time_review(struct cpu_sampler *self)
     instr_cell_set(&self->queued, usage->of[INSTR_QUEUED_NS] > 0 ? usage->of[INSTR_QUEUED_NS] : 0);
     if (sampling->saw_io_uring())
         stop_seeing_kernel(self);
-    int mode = tick_can_serve && !self->lacks_perf ? choose_mode(self, usage) : self->mode;
+    int mode = tick_can_serve ? choose_mode(self, usage) : self->mode;
     if (mode != self->mode) {
         static const char *const names[] = {"the tick alone", "the tick", "perf_event"};
         host->log(host, INSTR_LOG_DEBUG, "thread %d is sampled by %s after %d ms",

@@ -380,7 +380,7 @@ static const instr_option options[] = {
     {"events", DEFAULT_REQUEST,
      "auto, off, a rate of CPU time (1000Hz), EVENT@PERIOD, or a comma list of those",
      check_request, "INSTR_SAMPLE"},
-    {"full_rate", "1min", "how long auto samples at 250Hz before it slows down", check_duration},
+    {"full_rate", "15s", "how long auto samples at 250Hz before it slows down", check_duration},
     {NULL},
 };
 
