@@ -3,7 +3,8 @@ dnl first of each family gets the layer: MPICC_family, MPI_CPPFLAGS_family and M
 AC_DEFUN([INSTR_ADD_MPI], [
   AC_MSG_CHECKING([the MPI of $1])
   instr_cppflags= instr_libs= instr_family= instr_version=
-  for word in `$1 -show 2>/dev/null`; do
+  dnl Intel's wrapper puts its folders in quotes.
+  for word in `$1 -show 2>/dev/null | tr -d '"'`; do
     AS_CASE([$word],
       [-I*], [instr_cppflags="$instr_cppflags -isystem ${word@%:@-I}"],
       [-DMPI_*], [instr_cppflags="$instr_cppflags $word"],
