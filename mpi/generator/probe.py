@@ -13,8 +13,8 @@ HEADERS = """
 #endif
 """
 
-FORTRAN_LIBRARIES = {"open_mpi": ["mpi_mpifh", "mpi_usempif08"], "mpich": ["mpichfort", "mpifort"],
-                     "standard": []}
+FORTRAN_LIBRARIES: Dict[str, Sequence[str]] = {
+    "open_mpi": ["mpi_mpifh", "mpi_usempif08"], "mpich": ["mpichfort", "mpifort"], "standard": []}
 
 
 @dataclass(frozen=True)

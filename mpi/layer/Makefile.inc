@@ -35,6 +35,7 @@ MPI_LAYER_FILES = \
 	mpi/layer/objects.h \
 	mpi/layer/records.h \
 	mpi/layer/requests.h \
+	mpi/layer/sentinels.h \
 	mpi/layer/thread_state.c \
 	mpi/layer/thread_state.h \
 	mpi/layer/types.c \
@@ -50,7 +51,7 @@ if HAVE_OPEN_MPI
 noinst_LTLIBRARIES += mpi/libopen_mpi.la
 mpi_libinstr_mpi_la_LIBADD += mpi/libopen_mpi.la
 mpi_libopen_mpi_la_CPPFLAGS = $(MPI_LAYER_CPPFLAGS) $(MPI_CPPFLAGS_open_mpi)
-mpi_libopen_mpi_la_SOURCES = $(MPI_LAYER_FILES)
+mpi_libopen_mpi_la_SOURCES = $(MPI_LAYER_FILES) mpi/layer/abi_open_mpi.c
 nodist_mpi_libopen_mpi_la_SOURCES = mpi/wrappers_open_mpi.c
 endif
 
@@ -59,7 +60,7 @@ if HAVE_MPICH
 noinst_LTLIBRARIES += mpi/libmpich.la
 mpi_libinstr_mpi_la_LIBADD += mpi/libmpich.la
 mpi_libmpich_la_CPPFLAGS = $(MPI_LAYER_CPPFLAGS) $(MPI_CPPFLAGS_mpich)
-mpi_libmpich_la_SOURCES = $(MPI_LAYER_FILES)
+mpi_libmpich_la_SOURCES = $(MPI_LAYER_FILES) mpi/layer/abi_mpich.c
 nodist_mpi_libmpich_la_SOURCES = mpi/wrappers_mpich.c
 endif
 
@@ -68,6 +69,6 @@ if HAVE_STANDARD
 noinst_LTLIBRARIES += mpi/libstandard.la
 mpi_libinstr_mpi_la_LIBADD += mpi/libstandard.la
 mpi_libstandard_la_CPPFLAGS = $(MPI_LAYER_CPPFLAGS) $(MPI_CPPFLAGS_standard)
-mpi_libstandard_la_SOURCES = $(MPI_LAYER_FILES)
+mpi_libstandard_la_SOURCES = $(MPI_LAYER_FILES) mpi/layer/abi_standard.c
 nodist_mpi_libstandard_la_SOURCES = mpi/wrappers_standard.c
 endif

@@ -75,6 +75,9 @@ extern struct instr_mpi_sentinels {
 /* Fills instr_pmpi and the predefined handles. False if the program's MPI lacks any. */
 bool instr_mpi_abi_load(void);
 
+/* The family's part of that. Its own file, such as abi_mpich.c, has this and the next three. */
+bool instr_mpi_abi_load_family(void);
+
 /* Fills instr_mpi_sentinels. Fortran's libraries may be loaded long after MPI starts. */
 void instr_mpi_abi_load_fortran(void);
 

@@ -17,6 +17,7 @@
 #define instr_communicator_set_name OF_FAMILY(instr_communicator_set_name)
 #define instr_communicators_visit OF_FAMILY(instr_communicators_visit)
 #define instr_mpi_abi_load OF_FAMILY(instr_mpi_abi_load)
+#define instr_mpi_abi_load_family OF_FAMILY(instr_mpi_abi_load_family)
 #define instr_mpi_abi_load_fortran OF_FAMILY(instr_mpi_abi_load_fortran)
 #define instr_mpi_concurrent OF_FAMILY(instr_mpi_concurrent)
 #define instr_mpi_displaced OF_FAMILY(instr_mpi_displaced)
