@@ -1,4 +1,5 @@
-MPI_LAYER_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/libinstr/include -I$(top_srcdir)/mpi
+MPI_LAYER_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/libinstr/include -I$(top_srcdir)/libinstr \
+	-I$(top_srcdir)/mpi
 
 lib_LTLIBRARIES += mpi/libinstr-mpi.la
 mpi_libinstr_mpi_la_SHORTNAME = preload

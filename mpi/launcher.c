@@ -1,10 +1,7 @@
 #include "launcher.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include "util/launch_variables.h"
+#include "util/read_file.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -14,24 +11,9 @@ static const char *text_of(const char *variable)
     return text ? text : "";
 }
 
-/* -1 unless the variable holds a number. */
-static int number_of(const char *variable)
-{
-    const char *text = text_of(variable);
-    char *end;
-    long number = strtol(text, &end, 10);
-    return end != text && !*end && number >= 0 && number <= INT32_MAX ? (int)number : -1;
-}
-
 bool instr_mpi_launcher_says_first(void)
 {
-    static const char *const variables[] = {
-        "OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMI_ID", "PMIX_RANK",
-        "FLUX_TASK_RANK",       "SLURM_PROCID"};
-    for (size_t i = 0; i < LENGTH(variables); i++)
-        if (number_of(variables[i]) >= 0)
-            return number_of(variables[i]) == 0;
-    return true;
+    return launched_rank() <= 0;
 }
 
 /* ---- The rank's place on its node ---- */
@@ -90,30 +72,22 @@ static void find_place_on_node(struct instr_layer_launch *launch)
 
 /* ---- The launch's key ---- */
 
-/* A file of /proc/PID, ended by a NUL. Returns its length. */
-static size_t read_process_file(pid_t pid, const char *name, char *text, size_t size)
+static void read_process_file(pid_t pid, const char *name, char *text, size_t size)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
-    if (fd >= 0)
-        close(fd);
-    length = length < 0 ? 0 : length;
-    text[length] = '\0';
-    return (size_t)length;
+    read_text(path, text, size);
 }
 
-enum stat_field { STAT_PARENT = 4, STAT_START_TIME = 22 };
+enum process_field { STAT_PARENT = 4, STAT_START_TIME = 22 };
 
-static unsigned long long process_stat(pid_t pid, enum stat_field field)
+/* 0 if it is not known. */
+static unsigned long long process_stat(pid_t pid, enum process_field field)
 {
     char text[1024];
     read_process_file(pid, "stat", text, sizeof text);
-    const char *at = strrchr(text, ')'); /* the end of field 2 */
-    for (int i = 2; at && i < (int)field; i++)
-        at = strchr(at + 1, ' ');
-    return at ? strtoull(at, NULL, 10) : 0;
+    int64_t value = stat_field(text, field);
+    return value == INSTR_NOT_MEASURED ? 0 : (unsigned long long)value;
 }
 
 static const char *option_value(const char *words, size_t length, const char *option)
@@ -131,10 +105,10 @@ static bool hydra_key(const struct instr_layer_launch *launch, char *key)
     enum { MAX_ANCESTORS = 32 };
     pid_t pid = getppid();
     for (int i = 0; i < MAX_ANCESTORS && pid > 0; i++) {
-        char words[4096];
-        size_t length = read_process_file(pid, "cmdline", words, sizeof words);
-        const char *port = option_value(words, length, "--control-port");
-        const char *world = option_value(words, length, "--pgid");
+        char words[4096] = "";
+        read_process_file(pid, "cmdline", words, sizeof words);
+        const char *port = option_value(words, sizeof words - 1, "--control-port");
+        const char *world = option_value(words, sizeof words - 1, "--pgid");
         if (port) {
             bool one_node = launch->node_ranks == launch->ranks;
             snprintf(key, INSTR_MPI_KEY_SIZE, "hydra-%.200s-%.20s-%.40s%.40s%.40s-%llu", port,

@@ -5,12 +5,13 @@
 
 #include "dispatch.h"
 #include "generated.h"
+#include "util/assembly.h"
 
 /* clang-format off */
 #if defined(__x86_64__)
 
 #define JUMP(stub)                                                                                 \
-    "endbr64\n"                                                                                    \
+    BRANCH_TARGET                                                                                  \
     "mov instr_mpi_targets+8*" #stub "(%rip), %r11\n"                                              \
     "test %r11, %r11\n"                                                                            \
     "jz 1f\n"                                                                                      \
@@ -31,7 +32,7 @@
 #elif defined(__aarch64__)
 
 #define JUMP(stub)                                                                                 \
-    "hint 34\n" /* bti c */                                                                        \
+    BRANCH_TARGET                                                                                  \
     "adrp x16, instr_mpi_targets+8*" #stub "\n"                                                    \
     "add x16, x16, :lo12:instr_mpi_targets+8*" #stub "\n"                                          \
     "ldar x16, [x16]\n"                                                                            \
@@ -54,17 +55,13 @@
 
 #endif
 
-#define FUNCTION(name, body)                                                                       \
-    ".pushsection .text\n.p2align 5\n.type " name ", %function\n" name ":\n.cfi_startproc\n"       \
-    body ".cfi_endproc\n.size " name ", . - " name "\n.popsection\n"
-
 /* Only instr's own name has a size, so that samples there are instr's in a static link too. */
 #define STUB_NAME(name, symbol)                                                                    \
     __asm__(".globl " #name "\n.set " #name ", instr_mpi_stub_" #symbol "\n.size " #name ", 0");
 #define STUB(symbol, stub)                                                                         \
-    __asm__(FUNCTION("instr_mpi_stub_" #symbol, JUMP(stub))); STUB_NAME(symbol, symbol)
+    __asm__(ASSEMBLY_FUNCTION("instr_mpi_stub_" #symbol, JUMP(stub))); STUB_NAME(symbol, symbol)
 /* clang-format on */
 
-__asm__(FUNCTION("instr_mpi_first_call", FIRST_CALL));
+__asm__(ASSEMBLY_FUNCTION("instr_mpi_first_call", FIRST_CALL));
 
 #endif

@@ -1,6 +1,7 @@
 #include "signals/arch.h"
 
 #include "unwind/memory.h"
+#include "util/assembly.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,9 +17,7 @@ instr_mask instr_mask_swap(instr_mask mask)
 }
 
 #define FUNCTION(name, body)                                                                       \
-    __asm__(".pushsection .text\n.p2align 4\n.globl " name "\n.hidden " name "\n.type " name       \
-            ", %function\n" name ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " name            \
-            ", . - " name "\n.popsection")
+    __asm__(".globl " name "\n.hidden " name "\n" ASSEMBLY_FUNCTION(name, body))
 
 static inline long restart(instr_mask mask)
 {

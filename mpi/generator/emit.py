@@ -76,7 +76,8 @@ def stubs(families: List[str], numbering: Numbering) -> str:
              "const char instr_mpi_stub_names[][48] = {\n",
              *(f'    "{symbol}",\n' for symbol in numbering.stubs), "};\n",
              f"const int instr_mpi_stub_count = {count};\n",
-             f"void *instr_mpi_targets[{count}], *instr_mpi_next[{count}];\n\n"]
+             f"FOR_ASSEMBLY void *instr_mpi_targets[{count}];\n",
+             f"void *instr_mpi_next[{count}];\n\n"]
     for symbol, entry in numbering.entries.items():
         parts += [f"STUB({symbol}, {numbering.stubs[symbol]})\n",
                   *(f"STUB_NAME({alias}, {symbol})\n" for alias in entry.aliases)]

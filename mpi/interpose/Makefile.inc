@@ -17,7 +17,7 @@ mpi_libinstr_mpi_la_SOURCES += \
 lib_LTLIBRARIES += mpi/libinstr-heap.la
 mpi_libinstr_heap_la_SOURCES = mpi/interpose/heap.c mpi/modules.c
 mpi_libinstr_heap_la_SHORTNAME = heap
-mpi_libinstr_heap_la_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/libinstr/include -I$(top_srcdir)/mpi
+mpi_libinstr_heap_la_CPPFLAGS = $(MPI_LAYER_CPPFLAGS)
 # It is only ever preloaded. operator new throws through it.
 mpi_libinstr_heap_la_CFLAGS = $(AM_CFLAGS) -fexceptions
 mpi_libinstr_heap_la_LDFLAGS = -avoid-version -shared -Wl,-z,nodelete -Wl,-z,now

@@ -1,6 +1,7 @@
 /* Notices a program that opens counters of its own, as PAPI does, so that instr's can yield. The C
  * library has no other way to call perf_event_open. */
 #include "interpose/next.h"
+#include "util/assembly.h"
 
 #include <instr/layer.h>
 #include <linux/perf_event.h>
@@ -8,9 +9,6 @@
 #include <sys/syscall.h>
 
 HIDDEN_FUNCTION(long, syscall, (long, ...))
-
-/* Not static, as link-time optimization would rename those. */
-#define FOR_ASSEMBLY __attribute__((used, visibility("hidden")))
 
 /* Like the C library's, it takes six arguments however many there are. */
 FOR_ASSEMBLY long instr_watch_syscall(long number, ...);
@@ -42,31 +40,24 @@ static __attribute__((constructor)) void find_where_to_pass(void)
 /* Other calls jump on, and leave no frame for samples to find. A tail call in C would write the
  * sixth argument back to the stack, over a variable of a caller that passed fewer. */
 /* clang-format off */
-__asm__(".pushsection .text\n"
-        ".p2align 4\n"
-        ".weak syscall\n"
-        ".type syscall, %function\n"
-        "syscall:\n"
-        ".cfi_startproc\n"
 #if defined(__x86_64__)
-        "endbr64\n"
-        "mov instr_next_syscall(%rip), %r11\n"
-        "cmp $" NUMBER(SYS_perf_event_open) ", %edi\n"
-        "je instr_watch_syscall\n"
-        "test %r11, %r11\n"
-        "jz instr_watch_syscall\n"
-        "jmp *%r11\n"
-#else
-        "hint 34\n" /* bti c */
-        "adrp x16, instr_next_syscall\n"
-        "ldr x16, [x16, :lo12:instr_next_syscall]\n"
-        "cmp w0, " NUMBER(SYS_perf_event_open) "\n"
-        "b.eq 1f\n"
-        "cbz x16, 1f\n"
-        "br x16\n"
-        "1: b instr_watch_syscall\n"
+#define PASS_ON                                                                                    \
+    "mov instr_next_syscall(%rip), %r11\n"                                                         \
+    "cmp $" NUMBER(SYS_perf_event_open) ", %edi\n"                                                 \
+    "je instr_watch_syscall\n"                                                                     \
+    "test %r11, %r11\n"                                                                            \
+    "jz instr_watch_syscall\n"                                                                     \
+    "jmp *%r11\n"
+#elif defined(__aarch64__)
+#define PASS_ON                                                                                    \
+    "adrp x16, instr_next_syscall\n"                                                               \
+    "ldr x16, [x16, :lo12:instr_next_syscall]\n"                                                   \
+    "cmp w0, " NUMBER(SYS_perf_event_open) "\n"                                                    \
+    "b.eq 1f\n"                                                                                    \
+    "cbz x16, 1f\n"                                                                                \
+    "br x16\n"                                                                                     \
+    "1: b instr_watch_syscall\n"
 #endif
-        ".cfi_endproc\n"
-        ".size syscall, . - syscall\n"
-        ".popsection");
 /* clang-format on */
+
+__asm__(".weak syscall\n" ASSEMBLY_FUNCTION("syscall", BRANCH_TARGET PASS_ON));
