@@ -48,21 +48,25 @@ static void erase(struct eraser *eraser, uintptr_t *word)
         __atomic_store_n(word, 0, __ATOMIC_RELAXED);
 }
 
-/* Only C names: Fortran's libraries may yet be loaded. */
+/* Only C names: Fortran's libraries may yet be loaded. And only those of stubs: in a static link,
+ * the module's other names are the program's. */
 static bool is_absent(const char *name)
 {
-    return strncmp(name, "MPI", 3) == 0 && strpbrk(name, "abcdefghijklmnopqrstuvwxyz") &&
-           !instr_mpi_hidden_symbol(name);
+    for (int i = 1; i < instr_mpi_function_count && strncmp(name, "MPI", 3) == 0; i++)
+        if (strcmp(name, instr_mpi_function_names[i]) == 0)
+            return !instr_mpi_hidden_symbol(name);
+    return false;
 }
 
 /* The loader passes over a symbol whose value is 0. */
 static void hide_from_later_searches(const struct instr_module *own)
 {
     struct eraser eraser = {*own};
-    Elf64_Sym *symbols = instr_module_symbols(own);
-    for (size_t i = 0, count = instr_module_symbol_count(own); i < count; i++)
-        if (symbols[i].st_shndx != SHN_UNDEF && is_absent(instr_module_name_of(own, &symbols[i])))
-            erase(&eraser, &symbols[i].st_value);
+    for (int i = 1; i < instr_mpi_function_count; i++) {
+        Elf64_Sym *stub = instr_module_definition(own, instr_mpi_function_names[i]);
+        if (stub && !instr_mpi_hidden_symbol(instr_mpi_function_names[i]))
+            erase(&eraser, &stub->st_value);
+    }
     erase(&eraser, NULL);
 }
 

@@ -4,10 +4,12 @@
 #include "generated.h"
 #include "library.h"
 #include "modules.h"
+#include "util/assembly.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <instr/layer.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -70,17 +72,30 @@ static const struct instr_mpi_layer *choose_layer(void)
     return instr_mpi_layers[0];
 }
 
-static const struct instr_mpi_layer *layer_in_use(void)
+static const struct instr_mpi_layer *chosen;
+
+static void adapt_to_mpi(void)
 {
-    static const struct instr_mpi_layer *chosen;
-    const struct instr_mpi_layer *layer = __atomic_load_n(&chosen, __ATOMIC_ACQUIRE);
-    if (layer)
-        return layer;
-    layer = choose_layer();
+    chosen = choose_layer();
     if (instr_mpi_loaded_abi(NULL))
         instr_mpi_withdraw_absent_functions();
-    __atomic_store_n(&chosen, layer, __ATOMIC_RELEASE);
-    return layer;
+}
+
+static const struct instr_mpi_layer *layer_in_use(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, adapt_to_mpi);
+    return chosen;
+}
+
+/* A program may ask whether its MPI has sessions before its first call. Only an MPI that is loaded
+ * later has to wait for that call. */
+static __attribute__((constructor)) void adapt_to_linked_mpi(void)
+{
+    int saved_errno = errno;
+    if (instr_mpi_loaded_abi(NULL))
+        layer_in_use();
+    errno = saved_errno;
 }
 
 static void *bind_to(int stub, void *next)
@@ -91,7 +106,7 @@ static void *bind_to(int stub, void *next)
     return target;
 }
 
-void *instr_mpi_bind(int stub)
+FOR_ASSEMBLY void *instr_mpi_bind(int stub)
 {
     int saved_errno = errno;
     const char *name = instr_mpi_stub_names[stub];

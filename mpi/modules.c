@@ -67,28 +67,25 @@ static const void *table_of(const struct instr_module *module, int64_t tag)
     return (const void *)(address && address < module->base ? module->base + address : address);
 }
 
-static void *definition_at(const struct instr_module *module, uint32_t index, const char *name)
+static Elf64_Sym *definition_at(const struct instr_module *module, uint32_t index, const char *name)
 {
-    const Elf64_Sym *symbol = (const Elf64_Sym *)table_of(module, DT_SYMTAB) + index;
+    Elf64_Sym *symbol = instr_module_symbols(module) + index;
     const Elf64_Versym *versions = table_of(module, DT_VERSYM);
     if (symbol->st_shndx == SHN_UNDEF || !symbol->st_value ||
         (versions && versions[index] & HIDDEN_VERSION) ||
-        strcmp((const char *)table_of(module, DT_STRTAB) + symbol->st_name, name) != 0)
+        strcmp(instr_module_name_of(module, symbol), name) != 0)
         return NULL;
-    void *address = (void *)(module->base + symbol->st_value);
-    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC
-               ? ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP))
-               : address;
+    return symbol;
 }
 
-static void *search_gnu_hash(const struct instr_module *module, const uint32_t *table,
-                             const char *name)
+static Elf64_Sym *search_gnu_hash(const struct instr_module *module, const uint32_t *table,
+                                  const char *name)
 {
     uint32_t hash = 5381, bucket_count = table[0], first_hashed = table[1], bloom_words = table[2];
     for (const char *letter = name; *letter; letter++)
         hash = hash * 33 + (uint8_t)*letter;
     const uint32_t *buckets = table + 4 + 2 * (size_t)bloom_words, *chains = buckets + bucket_count;
-    void *found = NULL;
+    Elf64_Sym *found = NULL;
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index && !found;) {
         uint32_t link = chains[index - first_hashed];
         if ((link | 1) == (hash | 1))
@@ -98,8 +95,8 @@ static void *search_gnu_hash(const struct instr_module *module, const uint32_t *
     return found;
 }
 
-static void *search_elf_hash(const struct instr_module *module, const uint32_t *table,
-                             const char *name)
+static Elf64_Sym *search_elf_hash(const struct instr_module *module, const uint32_t *table,
+                                  const char *name)
 {
     uint32_t hash = 0, bucket_count = table[0];
     for (const char *letter = name; *letter; letter++) {
@@ -107,14 +104,14 @@ static void *search_elf_hash(const struct instr_module *module, const uint32_t *
         hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
     }
     const uint32_t *buckets = table + 2, *chains = buckets + bucket_count;
-    void *found = NULL;
+    Elf64_Sym *found = NULL;
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index && !found;
          index = chains[index])
         found = definition_at(module, index, name);
     return found;
 }
 
-void *instr_module_symbol(const struct instr_module *module, const char *name)
+Elf64_Sym *instr_module_definition(const struct instr_module *module, const char *name)
 {
     const uint32_t *table = table_of(module, DT_GNU_HASH);
     if (table)
@@ -123,24 +120,20 @@ void *instr_module_symbol(const struct instr_module *module, const char *name)
     return table ? search_elf_hash(module, table, name) : NULL;
 }
 
+void *instr_module_symbol(const struct instr_module *module, const char *name)
+{
+    const Elf64_Sym *symbol = instr_module_definition(module, name);
+    if (!symbol)
+        return NULL;
+    void *address = (void *)(module->base + symbol->st_value);
+    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC
+               ? ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP))
+               : address;
+}
+
 Elf64_Sym *instr_module_symbols(const struct instr_module *module)
 {
     return (Elf64_Sym *)table_of(module, DT_SYMTAB);
-}
-
-/* Only the hash tables tell. In GNU's, the last symbol ends the chain that starts last. */
-size_t instr_module_symbol_count(const struct instr_module *module)
-{
-    const uint32_t *table = table_of(module, DT_GNU_HASH);
-    if (!table)
-        return (table = table_of(module, DT_HASH)) ? table[1] : 0;
-    const uint32_t *buckets = table + 4 + 2 * (size_t)table[2], *chains = buckets + table[0];
-    uint32_t last = 0;
-    for (uint32_t i = 0; i < table[0]; i++)
-        last = buckets[i] > last ? buckets[i] : last;
-    while (last && !(chains[last - table[1]] & 1))
-        last++;
-    return last + 1;
 }
 
 const char *instr_module_name_of(const struct instr_module *module, const Elf64_Sym *symbol)
@@ -161,11 +154,10 @@ void *instr_module_variable_used(const struct instr_module *module, const char *
     size_t count;
     const Elf64_Rela *relocations = instr_module_relocations(module, &count);
     const Elf64_Sym *symbols = instr_module_symbols(module);
-    const char *names = table_of(module, DT_STRTAB);
     for (size_t i = 0; i < count; i++) {
         const Elf64_Rela *relocation = &relocations[i];
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
-        if (relocation->r_addend == 0 && strcmp(names + symbol->st_name, name) == 0)
+        if (relocation->r_addend == 0 && strcmp(instr_module_name_of(module, symbol), name) == 0)
             return *(void **)(module->base + relocation->r_offset);
     }
     return NULL;

@@ -27,11 +27,11 @@ struct instr_module instr_module_holding(const void *address);
 bool instr_module_is_own(const struct instr_module *module);
 
 /* What it defines under that name, in its default version; or NULL. */
+Elf64_Sym *instr_module_definition(const struct instr_module *module, const char *name);
 void *instr_module_symbol(const struct instr_module *module, const char *name);
 
 /* Its dynamic symbols, and the relocations that may name one, other than those of its PLT. */
 Elf64_Sym *instr_module_symbols(const struct instr_module *module);
-size_t instr_module_symbol_count(const struct instr_module *module);
 const char *instr_module_name_of(const struct instr_module *module, const Elf64_Sym *symbol);
 const Elf64_Rela *instr_module_relocations(const struct instr_module *module, size_t *count);
 

@@ -58,8 +58,8 @@ def link_flags(installation, *options):
 def test_relinking_with_the_shared_library(job, source):
     program = job.build(f"mpi/{source}", "-Wl,--as-needed", *link_flags(job.installation))
     needed = output_of("objdump", "-p", program)
-    assert re.search(r"libmpi_usempif08|libmpichfort" if "f90" in source else r"libmpi(ch|_abi)?\.so",
-                     needed)
+    mpi = r"libmpi_usempif08|libmpichfort" if "f90" in source else r"libmpi(ch|_abi)?\.so"
+    assert re.search(mpi, needed)
     result = job.mpirun(program, preload=False)
     assert_ring(job, result)
     assert "hides" not in result.stderr
@@ -72,12 +72,12 @@ def test_relinking_by_hand_survives_a_linker_that_drops_mpi(job):
     assert by_function(job)["MPI_Allgather"] == (1, 8, 16)
 
 
-def build_static(job, source):
+def build_static(job, source, *options):
     if not (job.installation.lib / "libinstr-mpi.a").exists():
         pytest.skip("configured with --disable-static")
     flags = [{"-linstr-mpi": "-l:libinstr-mpi.a", "-linstr": "-l:libinstr.a"}.get(flag, flag)
              for flag in link_flags(job.installation, "--static")]
-    program = job.build(source, "-Wl,--as-needed", *flags)
+    program = job.build(source, *options, "-Wl,--as-needed", *flags)
     assert "libinstr" not in output_of("objdump", "-p", program)
     return program
 
@@ -140,6 +140,11 @@ def test_functions_that_the_programs_mpi_lacks_stay_absent(job, flags):
     bare = job.mpirun(program, ranks=1, preload=False).stdout
     assert "0 0" in bare and "1 1" in bare
     assert job.mpirun(program, ranks=1).stdout == bare
+
+
+def test_the_static_archive_hides_none_of_the_programs_own_functions(job):
+    program = build_static(job, "mpi/optional.c", "-rdynamic")
+    assert "own helper: found" in job.mpirun(program, ranks=1, preload=False).stdout
 
 
 class TestSecondTool:
