@@ -12,7 +12,8 @@ analysis_libanalysis_a_SOURCES = analysis/cli/commands.h analysis/cli/usage.c an
 
 bin_PROGRAMS += analysis/instr
 analysis_instr_CPPFLAGS = $(ANALYSIS_CPPFLAGS)
-analysis_instr_SOURCES = analysis/cli/main.c analysis/cli/plugins.c analysis/cli/run.c
+analysis_instr_SOURCES = analysis/cli/main.c analysis/cli/plugins.c analysis/cli/run.c \
+	analysis/cli/preloading.c analysis/cli/preloading.h
 # A run path then outranks LD_LIBRARY_PATH, so that no module of the user's swaps HDF5.
 analysis_instr_LDFLAGS = -Wl,--disable-new-dtags
 analysis_instr_LDADD = $(ANALYSIS_LIBS)

@@ -84,7 +84,7 @@ static void warn_of_no_start(void)
         !instr_layer_has_started())
         instr_layer_log(INSTR_LOG_WARNING,
                         "nothing was measured: the program did not start MPI, or has it linked in "
-                        "statically; in that case relink it with libinstr-mpi.a");
+                        "statically; in that case link it with a shared MPI library");
 }
 
 /* If MPI_Init was not seen, the end of the process is the only chance to say so. */

@@ -1,7 +1,10 @@
 /* instr run: sets the variables, checks them, and becomes the program. */
 #include "base/install.h"
+#include "base/log.h"
+#include "cli/preloading.h"
 #include "cli/usage.h"
 #include "session/settings.h"
+#include "util/launch_variables.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -132,6 +135,9 @@ int cli_run(int argc, char **argv)
         status = add_to_preload("libinstr-mpi.so");
     if (status != CLI_DONE)
         return status;
+    const char *obstacle = launched_rank() <= 0 ? cli_obstacle_to_preloading(argv[optind]) : NULL;
+    if (obstacle)
+        instr_log(INSTR_LOG_WARNING, "nothing is measured in %s: %s", argv[optind], obstacle);
     char pid[16];
     snprintf(pid, sizeof pid, "%d", getpid());
     setenv(INSTR_RUN_MARK, pid, true);

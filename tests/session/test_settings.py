@@ -105,6 +105,24 @@ def test_instr_run_says_once_when_it_measured_nothing(job):
     assert warnings(*run, "bash", "-c", f"{job.build('mpi/ring.c')}; true", preload=False) == 0
 
 
+@pytest.mark.parametrize("flag", ["-static", "-static-pie"])
+def test_instr_run_says_once_that_a_static_program_is_not_measured(job, flag):
+    (job.folder / "app.c").write_text("int main(void) { return 0; }")
+    job.run("cc", flag, "app.c", "-o", "app")
+    said = job.mpirun(job.installation.instr, "run", "./app", preload=False).stderr
+    assert said.count("nothing is measured in ./app: it is linked statically") == 1
+    assert "statically" in job.instr("run", "app", env={"PATH": f"/usr/bin:{job.folder}"}).stderr
+    assert job.instr("run", "--log", "quiet", "./app").stderr == ""
+
+
+def test_instr_run_takes_neither_the_loader_nor_a_script_for_a_static_program(job):
+    loader = re.search(r"/\S*/ld-linux\S*", job.run("ldd", "/bin/sh").stdout)[0]
+    (job.folder / "script").write_text("#!/bin/sh\n")
+    (job.folder / "script").chmod(0o755)
+    for command in [loader, "/bin/sh", "-c", ":"], ["./script"]:
+        assert "nothing is measured" not in job.instr("run", *command).stderr
+
+
 def test_the_closing_line_works_from_where_the_job_was_launched(job):
     job.run("mkdir", "inner")
     said = job.mpirun(job.build("mpi/ring.c"), options=("-wdir", "inner")).stderr
