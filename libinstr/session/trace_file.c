@@ -82,7 +82,7 @@ static void swap(struct buffer *empty)
     struct buffer full = filling;
     filling = *empty;
     *empty = full;
-    room -= COMMIT_ROOM;
+    room -= full.used ? COMMIT_ROOM : 0;
     pthread_mutex_unlock(&lock);
     instr_futex_raise(&swaps);
 }
@@ -97,7 +97,7 @@ static int write_blocks(struct instr_writer *writer, struct buffer *buffer, cons
     struct instr_journal_commit commit = {.state = state};
     instr_clock_read(&commit.ticks, &commit.wall_ns);
     instr_writer_commit(writer, &commit);
-    return instr_writer_push(writer, false);
+    return instr_writer_push(writer, INSTR_CACHED);
 }
 
 static void write_until_end(struct instr_writer *writer, struct buffer *spare)
