@@ -50,7 +50,7 @@ static const struct call {
 };
 enum { CALLS = sizeof calls / sizeof *calls };
 
-static const char *fatal[INSTR_KERNEL_FEATURES];
+static bool fatal[INSTR_KERNEL_FEATURES];
 
 /* Not by prctl, which a filter could kill too. The line follows the user's groups, however many. */
 static bool is_filtered(void)
@@ -91,7 +91,7 @@ static void run_children(char *stack)
         if (child > 0 && waitpid(child, &status, __WCLONE) == child && status == 0)
             return;
         if (next < CALLS)
-            __atomic_store_n(&fatal[calls[next].feature], calls[next].name, __ATOMIC_RELAXED);
+            __atomic_store_n(&fatal[calls[next].feature], true, __ATOMIC_RELAXED);
     }
 }
 
@@ -137,14 +137,9 @@ void instr_seccomp_probe_once(void)
         instr_seccomp_probe();
 }
 
-const char *instr_seccomp_fatal_call(enum instr_kernel_feature feature)
-{
-    return __atomic_load_n(&fatal[feature], __ATOMIC_RELAXED);
-}
-
 bool instr_seccomp_allows(enum instr_kernel_feature feature)
 {
-    return !instr_seccomp_fatal_call(feature);
+    return !__atomic_load_n(&fatal[feature], __ATOMIC_RELAXED);
 }
 
 int instr_seccomp_allows_call(const char *name)

@@ -32,7 +32,4 @@ bool instr_seccomp_allows(enum instr_kernel_feature feature);
 /* instr_host.allows_system_call. */
 int instr_seccomp_allows_call(const char *name);
 
-/* The name of a system call that the feature was found to die of; NULL if it is allowed. */
-const char *instr_seccomp_fatal_call(enum instr_kernel_feature feature);
-
 #endif

@@ -339,12 +339,3 @@ void instr_journal_destroy(struct instr_journal *journal)
     free_all(parsed->labels, parsed->label_count);
     free(parsed);
 }
-
-const struct instr_journal_table *instr_journal_find(const struct instr_journal *journal,
-                                                     const char *plugin, const char *name)
-{
-    for (size_t i = 0; i < journal->table_count; i++)
-        if (!strcmp(journal->tables[i].plugin, plugin) && !strcmp(journal->tables[i].name, name))
-            return &journal->tables[i];
-    return NULL;
-}

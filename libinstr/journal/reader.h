@@ -52,7 +52,4 @@ int instr_journal_parse(const void *bytes, size_t size, struct instr_journal **j
 void instr_journal_destroy(struct instr_journal *journal);
 
 /* NULL if the journal has no such table. */
-const struct instr_journal_table *instr_journal_find(const struct instr_journal *journal,
-                                                     const char *plugin, const char *name);
-
 #endif

@@ -105,7 +105,6 @@ static void note_caller_anew(int kind)
 
 void instr_thread_began(enum instr_thread_kind kind)
 {
-    never_note |= (int)kind == OWN_THREAD;
     if (never_note || own_note || instr_phase() == INSTR_ENDED || instr_is_in_own_work())
         return;
     int saved_errno = errno;
@@ -126,11 +125,11 @@ struct instr_layer_thread *instr_layer_adopt_thread(void)
     return instr_layer_self;
 }
 
-static enum instr_thread_kind child_kind(void)
+static int child_kind(void)
 {
     /* One that a hook makes is a plugin's, and must not wait for the lock that the hook holds. */
     if (instr_is_in_own_work())
-        return (enum instr_thread_kind)OWN_THREAD;
+        return OWN_THREAD;
     bool by_mpi = in_mpi_start || (own_note && own_note->info.kind == INSTR_THREAD_MPI) ||
                   (instr_layer_self && instr_layer_self->inside_mpi);
     return by_mpi ? INSTR_THREAD_MPI : INSTR_THREAD_APPLICATION;

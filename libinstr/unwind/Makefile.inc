@@ -14,6 +14,7 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/unwind/memory.h \
 	libinstr/unwind/modules.c \
 	libinstr/unwind/modules.h \
+	libinstr/unwind/reserve.h \
 	libinstr/unwind/rules.c \
 	libinstr/unwind/rules.h \
 	libinstr/unwind/runtimes.c \

@@ -1,5 +1,7 @@
 #include "unwind/modules.h"
 
+#include "unwind/reserve.h"
+
 #include <instr/layer.h>
 #include <limits.h>
 #include <string.h>
@@ -56,18 +58,6 @@ size_t instr_modules_count(void)
 const struct instr_module *instr_module_numbered(size_t number)
 {
     return __atomic_load_n(&modules[number].ready, __ATOMIC_ACQUIRE) ? &modules[number] : NULL;
-}
-
-/* Takes `amount` from a counter that may not pass `limit`, and gives where that part starts. */
-static bool reserve(size_t *used, size_t amount, size_t limit, size_t *start)
-{
-    *start = __atomic_load_n(used, __ATOMIC_RELAXED);
-    do {
-        if (*start + amount > limit)
-            return false;
-    } while (!__atomic_compare_exchange_n(used, start, *start + amount, true, __ATOMIC_ACQ_REL,
-                                          __ATOMIC_RELAXED));
-    return true;
 }
 
 static const struct instr_module *find_same_file(const struct instr_module *module)

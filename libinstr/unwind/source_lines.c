@@ -1,5 +1,7 @@
 #include "unwind/source_lines.h"
 
+#include "unwind/reserve.h"
+
 #include <string.h>
 
 enum { TEXT_BYTES = 512 << 10, SLOTS = 4 * INSTR_MAX_SOURCE_LINES, MOST_PROBES = 64 };
@@ -23,12 +25,6 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15u;
     return hash ^ hash >> 32;
-}
-
-static bool reserve(size_t *used, size_t amount, size_t limit, size_t *start)
-{
-    return __atomic_load_n(used, __ATOMIC_RELAXED) + amount <= limit &&
-           (*start = __atomic_fetch_add(used, amount, __ATOMIC_RELAXED)) + amount <= limit;
 }
 
 /* NULL if there is no room. */
@@ -95,8 +91,7 @@ int64_t instr_source_line_cell(uintptr_t address)
 
 size_t instr_source_lines_count(void)
 {
-    size_t count = store ? __atomic_load_n(&store->line_count, __ATOMIC_RELAXED) : 0;
-    return count < INSTR_MAX_SOURCE_LINES ? count : INSTR_MAX_SOURCE_LINES;
+    return store ? __atomic_load_n(&store->line_count, __ATOMIC_RELAXED) : 0;
 }
 
 const instr_source_line *instr_source_line_numbered(size_t number)

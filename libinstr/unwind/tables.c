@@ -15,25 +15,26 @@ static const instr_host *host;
 static instr_table *module_table, *stack_table, *line_table;
 static size_t modules_written, nodes_written, lines_written;
 
+static instr_table *declare(instr_table_spec spec, const char *name, const char *description,
+                            int most_rows)
+{
+    spec.scope = INSTR_PER_RANK;
+    spec.name = name;
+    spec.description = description;
+    spec.version = 1;
+    spec.max_rows = most_rows + 1;
+    return host->table(host, &spec);
+}
+
 int instr_unwind_start(const instr_host *core)
 {
     host = core;
-    module_table = host->table(host, &(instr_table_spec){
-                                         INSTR_TABLE_OF(module_columns),
-                                         .scope = INSTR_PER_RANK,
-                                         .name = SCHEMA_NAME(TABLE_CORE_MODULES),
-                                         .description = "The files that addresses are in",
-                                         .version = 1,
-                                         .max_rows = INSTR_MAX_MODULES + 1,
-                                     });
-    stack_table = host->table(host, &(instr_table_spec){
-                                        INSTR_TABLE_OF(stack_columns),
-                                        .scope = INSTR_PER_RANK,
-                                        .name = SCHEMA_NAME(TABLE_CORE_STACKS),
-                                        .description = "The calling-context tree",
-                                        .version = 1,
-                                        .max_rows = INSTR_TREE_NODES + 1,
-                                    });
+    module_table =
+        declare((instr_table_spec){INSTR_TABLE_OF(module_columns)}, SCHEMA_NAME(TABLE_CORE_MODULES),
+                "The files that addresses are in", INSTR_MAX_MODULES);
+    stack_table =
+        declare((instr_table_spec){INSTR_TABLE_OF(stack_columns)}, SCHEMA_NAME(TABLE_CORE_STACKS),
+                "The calling-context tree", INSTR_TREE_NODES);
     if (!module_table || !stack_table)
         return instr_fail(INSTR_ENOMEM, "no room for the tables of modules and stacks");
     instr_tree_start();
@@ -45,14 +46,9 @@ int instr_unwind_start(const instr_host *core)
 bool instr_unwind_declare_source_lines(void)
 {
     if (!line_table)
-        line_table = host->table(host, &(instr_table_spec){
-                                           INSTR_TABLE_OF(line_columns),
-                                           .scope = INSTR_PER_RANK,
-                                           .name = SCHEMA_NAME(TABLE_CORE_SOURCE_LINES),
-                                           .description = "The lines of interpreted code",
-                                           .version = 1,
-                                           .max_rows = INSTR_MAX_SOURCE_LINES + 1,
-                                       });
+        line_table = declare((instr_table_spec){INSTR_TABLE_OF(line_columns)},
+                             SCHEMA_NAME(TABLE_CORE_SOURCE_LINES), "The lines of interpreted code",
+                             INSTR_MAX_SOURCE_LINES);
     return line_table;
 }
 

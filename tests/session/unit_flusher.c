@@ -57,7 +57,7 @@ static void *work(void *unused)
 static int64_t total(const struct instr_journal *journal, const char *owner, const char *name,
                      const char *column)
 {
-    const struct instr_journal_table *table = instr_journal_find(journal, owner, name);
+    const struct instr_journal_table *table = find_table(journal, owner, name);
     int64_t sum = 0;
     for (size_t i = 0; i < table->row_count * table->column_count; i++)
         if (strcmp(table->columns[i % table->column_count].name, column) == 0)
@@ -95,7 +95,7 @@ static void counts_stay_exact(void **state)
     assert_int_equal(total(journal, "test", "shared", "count"), WAVES * THREADS * STEPS);
     assert_int_equal(total(journal, "core", "regions", "calls"), WAVES * THREADS * STEPS);
     assert_int_equal(total(journal, "core", "threads", "threads"), WAVES * THREADS + 1);
-    assert_in_range(instr_journal_find(journal, "core", "threads")->row_count, 2, THREADS + 1);
+    assert_in_range(find_table(journal, "core", "threads")->row_count, 2, THREADS + 1);
     instr_journal_destroy(journal);
     globfree(&found);
 

@@ -79,13 +79,13 @@ static void reads_back_what_was_written(void **state)
     assert_string_equal(journal->host, "host");
     assert_true(journal->rank == 2 && journal->ranks == 4 && !journal->torn);
     assert_true(journal->wall_ns == 3000 && journal->paused_ns == 50);
-    const struct instr_journal_table *table = instr_journal_find(journal, "p", "totals");
+    const struct instr_journal_table *table = find_table(journal, "p", "totals");
     int64_t expected[] = {0, 2, INT64_MAX, INSTR_NOT_MEASURED, 5, 1, 3, 300};
     assert_int_equal(table->row_count, 2);
     assert_memory_equal(table->cells, expected, sizeof expected);
     assert_string_equal(journal->strings[1], "one");
     assert_string_equal(journal->strings[2], "[other]");
-    table = instr_journal_find(journal, "p", "events");
+    table = find_table(journal, "p", "events");
     int64_t kept[] = {20, 2, 30, 3};
     assert_true(table->row_count == 2 && table->kept_level == 2 && table->lost == 9);
     assert_memory_equal(table->cells, kept, sizeof kept);
@@ -104,7 +104,7 @@ static void expect_flushes_up_to(size_t intact, const uint8_t *damaged, size_t d
     if (!whole)
         return;
     assert_string_equal(journal->state, "killed");
-    assert_int_equal(instr_journal_find(journal, "p", "totals")->cells[6], whole);
+    assert_int_equal(find_table(journal, "p", "totals")->cells[6], whole);
     instr_journal_destroy(journal);
 }
 
