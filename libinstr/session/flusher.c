@@ -179,9 +179,21 @@ static void finish(void)
     instr_futex_raise_to(&progress, SEALED);
 }
 
+/* A thread that waits for room in the trace holds up the flush hooks. So the journal, beside which
+ * the trace goes, is begun without them. */
+static void place_trace(void)
+{
+    struct instr_flush empty = {.state = ""};
+    read_clocks(&empty);
+    empty.next_flush_ns = empty.wall_ns + first_interval();
+    instr_trace_commit(output, instr_recorder_commit(&empty), false);
+}
+
 static void work(void)
 {
     instr_futex_await(&progress, RUNNING, INSTR_NEVER);
+    if (instr_trace_is_open())
+        place_trace();
     int64_t due = flush_tables(true);
     for (;;) {
         unsigned woken = instr_futex_read(&wakes), asked = instr_futex_read(&flushes_asked);

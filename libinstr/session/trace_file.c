@@ -215,6 +215,11 @@ void instr_trace_provide(void)
 
 /* ---- For the flusher ---- */
 
+bool instr_trace_is_open(void)
+{
+    return owner;
+}
+
 static void place(const struct instr_output *output, int journal_error)
 {
     if (journal_error) {

@@ -11,6 +11,9 @@
 /* Offers the service of <instr/service_trace.h>. */
 void instr_trace_provide(void);
 
+/* Whether a plugin traces. Nothing is written before the first instr_trace_commit. */
+bool instr_trace_is_open(void);
+
 /* For the worker, after each attempt to write the journal, with its errno. Waits until the trace
  * has caught up; after the last, also for the thread's end. */
 void instr_trace_commit(const struct instr_output *output, int journal_error, bool is_last);

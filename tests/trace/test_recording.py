@@ -99,6 +99,13 @@ def test_an_unwritable_folder_does_not_hold_the_job_up(job, program):
     assert "cannot write the trace" in done.stderr and "keep up" not in done.stderr
 
 
+def test_a_late_first_flush_holds_up_neither_the_job_nor_the_trace(job, program):
+    plugin = job.build("plugins/late_flush.c", "-shared", "-fPIC", compiler="cc", name="late.so")
+    done = job.mpirun(program, "flood", 300000, ranks=1, env={**ON, "INSTR_PLUGINS": plugin})
+    assert "warning" not in done.stderr
+    assert traces(job)[0].stat().st_size > 4 * 2**20
+
+
 def test_bad_settings_are_refused(job):
     for option, message in [("--trace=perhaps", "(of on, off)"),
                             ("--trace-max-size=3", ""), ("--trace-max-size=9kB", "from 1MB")]:
