@@ -61,12 +61,21 @@ static bool is_absent(const char *name)
 /* The loader passes over a symbol whose value is 0. */
 static void hide_from_later_searches(const struct instr_module *own)
 {
-    struct eraser eraser = {*own};
+    Elf64_Sym *absent[instr_mpi_function_count];
+    int count = 0;
     for (int i = 1; i < instr_mpi_function_count; i++) {
         Elf64_Sym *stub = instr_module_definition(own, instr_mpi_function_names[i]);
-        if (stub && !instr_mpi_hidden_symbol(instr_mpi_function_names[i]))
-            erase(&eraser, &stub->st_value);
+        if (!stub || instr_mpi_hidden_symbol(instr_mpi_function_names[i]))
+            continue;
+        /* Sorted, so that each page is opened once. */
+        int at = count++;
+        for (; at && absent[at - 1] > stub; at--)
+            absent[at] = absent[at - 1];
+        absent[at] = stub;
     }
+    struct eraser eraser = {*own};
+    for (int i = 0; i < count; i++)
+        erase(&eraser, &absent[i]->st_value);
     erase(&eraser, NULL);
 }
 

@@ -130,10 +130,14 @@ FOR_ASSEMBLY void *instr_mpi_bind(int stub)
 void instr_mpi_bind_loaded(bool with_fortran)
 {
     int count = with_fortran ? instr_mpi_stub_count : instr_mpi_function_count - 1;
+    struct instr_module own = instr_module_holding(instr_mpi_stub_names);
     for (int stub = 0; stub < count; stub++) {
-        void *next = __atomic_load_n(&instr_mpi_targets[stub], __ATOMIC_RELAXED)
+        const char *name = instr_mpi_stub_names[stub];
+        /* A search for a withdrawn name would go through every library in vain. */
+        bool is_withdrawn = *own.path && !instr_module_definition(&own, name);
+        void *next = is_withdrawn || __atomic_load_n(&instr_mpi_targets[stub], __ATOMIC_RELAXED)
                          ? NULL
-                         : instr_mpi_hidden_symbol(instr_mpi_stub_names[stub]);
+                         : instr_mpi_hidden_symbol(name);
         if (next)
             bind_to(stub, next);
     }

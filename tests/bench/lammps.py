@@ -19,13 +19,13 @@ MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 ROUNDS = int(os.environ.get("ROUNDS", 20))
 
 
-def write_input(job, name, thermo):
+def write_input(job, name, commands):
     script = MELT.read_text().replace("0 10 0 10 0 10", "0 6 0 6 0 6")
-    (job.folder / name).write_text(re.sub(r"(?m)^run.*", f"{thermo}run 8000", script))
+    (job.folder / name).write_text(re.sub(r"(?m)^run.*", commands, script))
 
 
-def lammps(job, script, preload, **env):
-    return job.mpirun("lmp", "-in", script, "-log", "none", preload=preload,
+def lammps(job, script, preload, *flags, **env):
+    return job.mpirun("lmp", "-in", script, "-log", "none", *flags, preload=preload,
                       env={**PEER_SETTINGS, **env}).stdout
 
 
@@ -64,7 +64,7 @@ def print_estimate(job):
 
 
 def stretch_pairs(job, preload, env):
-    output = lammps(job, "in.stretches", preload, **env)
+    output = lammps(job, "in.stretches", preload, "-screen", "none", **env)
     stretches = [(on, float(time)) for on, time in re.findall(r"stretch (\d) (\S+)", output)]
     return [[time for _, time in sorted(pair)] for pair in zip(stretches[::2], stretches[1::2])]
 
@@ -74,13 +74,14 @@ def compare_stretches(job):
     both = f"{switch}:{job.installation.preload}"
     cases = {"no tool": (switch, {}), "instr": (both, {}),
              "instr, not sampling": (both, {"INSTR_SAMPLE": "off"}),
-             "instr after ten minutes": (both, {"INSTR_SAMPLE": "62.5Hz"}),
+             "instr, a quarter rate": (both, {"INSTR_SAMPLE": "62.5Hz"}),
+             "instr after ten minutes": (both, {"INSTR_SAMPLE": "31.25Hz"}),
              **{name: (f"{switch}:{library}", {}) for name, library in PEERS.items()}}
     pairs = {name: [] for name in cases}
     for _ in range(ROUNDS // 2 + 1):
         for name, case in cases.items():
             pairs[name] += stretch_pairs(job, *case)
-    print("  stretches within runs")
+    print("  stretches within runs of 24,000 steps")
     for name in cases:
         print_added(name, pairs[name])
 
@@ -90,8 +91,8 @@ if not (shutil.which("lmp") and MELT.exists()):
     sys.exit()
 with Installation() as installation, Job(installation) as scratch:
     print("\nLAMMPS, 864 atoms, 8,000 steps, 2 ranks")
-    write_input(scratch, "in.melt", "")
-    write_input(scratch, "in.stretches", "thermo 40\n")
+    write_input(scratch, "in.melt", "run 8000")
+    write_input(scratch, "in.stretches", "thermo 40\nrun 24000")
     compare_runs(scratch)
     print_estimate(scratch)
     compare_stretches(scratch)
