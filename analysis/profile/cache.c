@@ -1,6 +1,7 @@
 #include "profile/cache.h"
 
 #include "base/text.h"
+#include "journal/format.h"
 #include "store/inputs.h"
 #include "store/keyset.h"
 #include "store/leftovers.h"
@@ -51,11 +52,18 @@ static void add_file(uint64_t *key, const char *path)
     add_fact(key, path_base_name(path), file_stamp(path));
 }
 
-/* A rank may have several files, such as a journal beside its rank file. */
+/* A rank may have several files, such as a journal beside its rank file. A profile has only the
+ * path of a trace, so it does not hold once that has moved. */
 static void add_if_of_a_rank(const char *path, bool is_folder, void *key)
 {
-    if (!is_folder && strncmp(path_base_name(path), "rank-", strlen("rank-")) == 0)
-        add_file(key, path);
+    if (is_folder || strncmp(path_base_name(path), "rank-", strlen("rank-")) != 0)
+        return;
+    add_file(key, path);
+    char *folder =
+        path_has_suffix(path, INSTR_TRACE_SUFFIX) ? realpath(path_folder(path), NULL) : NULL;
+    if (folder)
+        add_fact(key, folder, 0);
+    free(folder);
 }
 
 static void add_run(uint64_t *key, const struct run_files *run)

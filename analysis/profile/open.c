@@ -183,8 +183,10 @@ int profile_open(const char *path, const struct profile_options *options, profil
     if (status == 0 && run.is_one_file && store_open(run.path, &file) == 0 &&
         strcmp(store_format(file), STORE_PROFILE) == 0) {
         status = adopt(file, &run, opened);
-        if (*opened)
+        if (*opened) {
+            (*opened)->run.is_stored = true;
             migrate(*opened);
+        }
     } else if (status == 0) {
         store_close(file);
         status = merge_on_the_fly(&run, options, opened);

@@ -60,6 +60,7 @@ struct profile_run {
     const char *key;    /* alike on all ranks of one launch */
     int ranks, ranks_measured, hosts;
     bool complete;                   /* every rank is measured and "finished" */
+    bool is_stored;                  /* `path` is a merged profile */
     bool running;                    /* some rank was "running" when it was read */
     int64_t start_unix_ns, wall;     /* the earliest start; the longest rank */
     const struct profile_rank *rank; /* `ranks` of them, by world rank */

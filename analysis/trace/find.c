@@ -5,6 +5,8 @@
 #include "store/path.h"
 #include "store/row.h"
 
+#include <string.h>
+
 bool trace_was_taken(profile *run)
 {
     return profile_schema(run, TRACE_SITES);
@@ -21,22 +23,27 @@ static int open_own(const char *path, int rank, const struct profile_rank *facts
     return instr_fail(INSTR_EINVAL, "is from another run");
 }
 
+/* The end of a path that is one name longer than `tail`; NULL once that is all of it. */
+static const char *longer_tail(const char *path, const char *tail)
+{
+    return memrchr(path, '/', (size_t)(tail - path));
+}
+
 int trace_find(profile *run, int rank, struct trace_file *file)
 {
     struct table *noted = profile_rank_table(run, TRACE_FILES, rank);
-    const char *path = row_text(row_first(noted), "path"), *name = path_base_name(path);
+    const char *path = row_text(row_first(noted), "path"), *tail = path + strlen(path);
     table_destroy(noted);
     if (!*path)
         return instr_fail(INSTR_EUNKNOWN, "was not taken");
-    const char *opened = profile_run(run)->path, *beside = path_folder(opened);
-    const char *places[] = {path, memory_format("%s/%s", opened, name),
-                            memory_format("%s/%03d/%s", opened, rank / 1000, name),
-                            memory_format("%s/%s", beside, name),
-                            memory_format("%s/%03d/%s", beside, rank / 1000, name)};
-    int worst = INSTR_EUNKNOWN;
-    const char *reason = "is missing";
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-        int status = open_own(places[i], rank, &profile_run(run)->rank[rank], file);
+    const struct profile_run *facts = profile_run(run);
+    int worst = open_own(path, rank, &facts->rank[rank], file);
+    if (worst == 0)
+        return 0;
+    const char *reason = string_keep(instr_last_error());
+    while (facts->is_stored && (tail = longer_tail(path, tail))) {
+        const char *place = memory_format("%s%s", path_folder(facts->path), tail);
+        int status = open_own(place, rank, &facts->rank[rank], file);
         if (status == 0)
             return 0;
         if (worst == INSTR_EUNKNOWN) {

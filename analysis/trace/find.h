@@ -8,8 +8,8 @@
 /* Whether any rank was traced. */
 bool trace_was_taken(profile *run);
 
-/* As trace_open. It looks where the merge saw the rank's file, and in case the run has moved, in
- * and beside what was opened. */
+/* As trace_open. It looks where the merge saw the rank's file. A stored profile may have moved with
+ * its run, so it then tries each end of that path in the profile's folder. */
 int trace_find(profile *run, int rank, struct trace_file *file);
 
 /* Every pass through a region, with the columns of core/region_events that place and name it. One

@@ -60,6 +60,28 @@ def test_the_account_of_a_whole_trace_is_exact(job, program):
         job.instr("export", "-f", "perfetto", "-o", "/dev/null").stderr
 
 
+def test_traces_are_found_after_the_run_has_moved(job, program):
+    job.mpirun(program, "late", 50, env={**ON, "INSTR_OUTPUT": "first/a"})
+    cached = {"XDG_CACHE_HOME": job.folder / "cache"}
+
+    def has_all_calls(*paths):
+        job.instr("report", *paths, env=cached)
+        return "only" not in job.instr("export", *paths, "-f", "perfetto", env=cached).stderr
+
+    run = traces(job)[0].parent
+    (job.folder / "first/b").mkdir()
+    for path in list(run.glob("rank-00001.*")):
+        path.rename(job.folder / "first/b" / path.name)
+    assert has_all_calls("first/a", "first/b")
+    job.instr("merge", "first/a", "first/b", "-o", "profile.h5")
+    (job.folder / "second").mkdir()
+    for name in "first", "profile.h5":
+        (job.folder / name).rename(job.folder / "second" / name)
+    assert has_all_calls("second/first/a", "second/first/b") and has_all_calls("second/profile.h5")
+    traces(job)[0].unlink()
+    assert not has_all_calls("second/first/a", "second/first/b")
+
+
 def test_the_cap_ends_the_trace_and_nothing_else(job, program):
     done = job.mpirun(program, "flood", 100000, ranks=1,
                       env={"INSTR_TRACE": " Yes ", "INSTR_TRACE_MAX_SIZE": "1 mb"})
