@@ -38,6 +38,15 @@ static void load_traces(struct timeline *self)
     self->is_traced = !self->trace_problem;
 }
 
+static void match_and_align(struct timeline *self)
+{
+    self->recorded_calls = memory_array(self->call_count, sizeof *self->recorded_calls);
+    for (size_t i = 0; i < self->call_count; i++)
+        self->recorded_calls[i] = (struct recorded_call){self->calls[i].start, self->calls[i].end};
+    timeline_match(self);
+    timeline_align_clocks(self);
+}
+
 struct timeline timeline_create(const struct job *job)
 {
     struct timeline self = empty_timeline(job);
@@ -50,8 +59,7 @@ struct timeline timeline_create(const struct job *job)
         self.trace_problem = problem;
         timeline_load_windows(&self, NULL);
     }
-    timeline_match(&self);
-    timeline_align_clocks(&self);
+    match_and_align(&self);
     timeline_find_releases(&self);
     return self;
 }
@@ -83,11 +91,7 @@ int timeline_create_for_export(const struct job *job, const int *ranks, size_t r
     if (!self->is_traced)
         timeline_load_windows(self, lacks_trace);
     free(lacks_trace);
-    self->recorded_calls = memory_array(self->call_count, sizeof *self->recorded_calls);
-    for (size_t i = 0; i < self->call_count; i++)
-        self->recorded_calls[i] = (struct recorded_call){self->calls[i].start, self->calls[i].end};
-    timeline_match(self);
-    timeline_align_clocks(self);
+    match_and_align(self);
     return 0;
 }
 

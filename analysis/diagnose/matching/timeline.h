@@ -57,7 +57,7 @@ struct thread {
     bool is_traced;
 };
 
-/* What an export needs besides. Its times are as the rank's own clock had them. */
+/* These times are as the rank's own clock had them. */
 struct recorded_call {
     double start, end;
 };
@@ -81,9 +81,9 @@ struct timeline {
     bool is_traced;            /* it is made of whole traces alone */
     const char *trace_problem; /* if it is not, though the run was traced: why; else NULL */
 
-    bool is_for_export;
     struct recorded_call *recorded_calls;
-    struct recorded_operation *recorded_operations;
+    bool is_for_export;
+    struct recorded_operation *recorded_operations; /* only for an export */
     size_t recorded_room;
 };
 

@@ -6,9 +6,8 @@
 
 struct windows {
     struct job job;
-    struct account account;  /* only as far as its delays */
-    double *recorded_starts; /* by call: before the hosts' clocks were aligned; or NULL */
-    int32_t *last_delays;    /* by call: the delay of the partner that came last, or NONE */
+    struct account account; /* only as far as its delays */
+    int32_t *last_delays;   /* by call: the delay of the partner that came last, or NONE */
 };
 
 #endif

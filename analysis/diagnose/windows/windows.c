@@ -5,32 +5,6 @@
 
 #include <stdlib.h>
 
-/* Samples are stamped by their own host's clock, so the calls' times by that clock are needed too.
- * The timeline of a job on one host has those, as nothing is aligned there. */
-static void read_timeline(struct windows *self)
-{
-    struct profile_run one_host = *self->job.run;
-    struct job unaligned = self->job;
-    one_host.hosts = 1;
-    unaligned.run = &one_host;
-    struct timeline *timeline = &self->account.timeline;
-    *timeline = timeline_create(&unaligned);
-    timeline->job = &self->job;
-    size_t count = timeline->call_count;
-    self->recorded_starts = memory_array(count, sizeof *self->recorded_starts);
-    for (size_t i = 0; i < count; i++)
-        self->recorded_starts[i] = timeline->calls[i].start;
-    if (self->job.run->hosts <= 1)
-        return;
-    timeline_clear(timeline);
-    *timeline = timeline_create(&self->job);
-    /* A trace may have grown meanwhile. */
-    if (timeline->call_count != count) {
-        free(self->recorded_starts);
-        self->recorded_starts = NULL;
-    }
-}
-
 static void find_last_delays(struct windows *self)
 {
     const struct account *account = &self->account;
@@ -49,9 +23,9 @@ struct windows *windows_create(profile *run)
     struct windows *self = memory_array(1, sizeof *self);
     self->job = job_measure(run);
     loops_find_work(&self->job);
-    self->account = (struct account){&self->job, .strata = GROUPS_OF(struct stratum, 4),
+    self->account = (struct account){&self->job, timeline_create(&self->job),
+                                     .strata = GROUPS_OF(struct stratum, 4),
                                      .samples = samples_create(&self->job)};
-    read_timeline(self);
     account_form_strata(&self->account);
     account_find_delays(&self->account);
     find_last_delays(self);
@@ -64,7 +38,6 @@ void windows_destroy(struct windows *self)
         return;
     account_clear(&self->account);
     job_clear(&self->job);
-    free(self->recorded_starts);
     free(self->last_delays);
     free(self);
 }

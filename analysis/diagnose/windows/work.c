@@ -32,17 +32,18 @@ struct sampled {
     size_t count;
 };
 
-/* A sample stands for the time before it, as far as that is in its own segment. */
+/* A sample stands for the time before it, as far as that is in its own segment. It is stamped by
+ * its own host's clock. */
 static void add_sample(struct sampled *self, double recorded, double weight, int64_t stack)
 {
     const struct timeline *timeline = &self->windows->account.timeline;
-    const double *starts = self->windows->recorded_starts;
+    const struct recorded_call *calls = timeline->recorded_calls;
     int32_t next = self->thread->first;
-    if (!starts || recorded > starts[self->thread->end - 1])
+    if (recorded > calls[self->thread->end - 1].start)
         return;
-    while (starts[next] < recorded)
+    while (calls[next].start < recorded)
         next++;
-    double end = recorded + timeline->calls[next].start - starts[next];
+    double end = recorded + timeline->calls[next].start - calls[next].start;
     double start = fmax(end - weight, segment_start(timeline, next));
     const struct profile_code *code = timeline->job->code;
     if (start < end && (uint64_t)stack < code->stack_count)
@@ -55,9 +56,7 @@ static void read_log(struct sampled *self, const char *name, int64_t event)
 {
     const struct timeline *timeline = &self->windows->account.timeline;
     const struct thread *thread = &timeline->threads[self->thread->thread];
-    const struct profile_run *run = timeline->job->run;
-    double origin = amount_of(
-        (int64_t)((uint64_t)run->rank[thread->rank].start_unix_ns - (uint64_t)run->start_unix_ns));
+    double origin = rank_origin(timeline->job->run, thread->rank);
     struct table *log = profile_rank_table(timeline->job->profile, name, thread->rank);
     EACH_ROW (row, log)
         if (row_cell(row, "thread") == thread->index && (!event || row_cell(row, "event") == event))
