@@ -248,6 +248,8 @@ json_t *diff_create(struct report *old, struct report *new, const char *measure)
         {"measure", json_text(measure ? measure : default_measure(runs))},
         {"findings", diff_findings(runs)}, {"functions", diff_functions(runs)},
         {"call_paths", diff_call_paths(runs)});
+    json_put(diff, "wait_exact",
+             json_boolean(report_waiting_is_exact(old) && report_waiting_is_exact(new)));
     put_member(diff, "peak_memory", compare_peak_memory(old), compare_peak_memory(new));
     json_put(diff, "mpi_sites",
              diff_timed(align_sites(runs), site, site_counts,

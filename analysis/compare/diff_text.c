@@ -105,15 +105,16 @@ static void print_findings(const json_t *findings, struct page *page)
 
 static void print_time(const json_t *diff, struct page *page)
 {
-    static const char *const times[][2] = {{"compute", "compute"},
-                                           {"mpi", "MPI"},
-                                           {"wait", "  waiting (estimated)"},
-                                           {"open_calls", "MPI, still open"},
-                                           {"openmp_wait", "OpenMP waiting"},
-                                           {"suspended", "suspended"},
-                                           {"kernel", "of all that: kernel"},
-                                           {"blocked", "             blocked"},
-                                           {"preempted", "             preempted"}};
+    bool is_exact = json_is_true(json_object_get(diff, "wait_exact"));
+    const char *const times[][2] = {{"compute", "compute"},
+                                    {"mpi", "MPI"},
+                                    {"wait", is_exact ? "  waiting" : "  waiting (estimated)"},
+                                    {"open_calls", "MPI, still open"},
+                                    {"openmp_wait", "OpenMP waiting"},
+                                    {"suspended", "suspended"},
+                                    {"kernel", "of all that: kernel"},
+                                    {"blocked", "             blocked"},
+                                    {"preempted", "             preempted"}};
     static const char *const efficiencies[][2] = {{"parallel", "parallel efficiency"},
                                                   {"load_balance", "  load balance"},
                                                   {"communication", "  communication"},

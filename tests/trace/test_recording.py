@@ -34,6 +34,9 @@ def test_the_account_of_a_whole_trace_is_exact(job, program):
     assert sum(loss["cost_s"] for loss in report["losses"]) == \
         pytest.approx(report["time"]["lost_s"], abs=1e-6)
 
+    job.instr("merge", "-o", "exact.h5")
+    assert "waiting (estimated)" not in job.instr("diff", "exact.h5", "exact.h5").stdout
+
     archive = export(job)
     sent = [event.time for event in of_kind(archive, "MpiSend") if event.msg_tag == 0]
     began = [event.time for event in of_kind(archive, "Enter") if event.region.name == "MPI_Recv"]
@@ -56,6 +59,7 @@ def test_the_account_of_a_whole_trace_is_exact(job, program):
         assert reason in why_inexact(job)
     path.unlink()
     assert "rank 1 is missing" in why_inexact(job)
+    assert "waiting (estimated)" in job.instr("diff", "exact.h5", "instr-results").stdout
     assert "a rank without a trace has only the kept windows" in \
         job.instr("export", "-f", "perfetto", "-o", "/dev/null").stderr
 

@@ -107,3 +107,19 @@ def test_a_pipeline_shows_its_chain_to_the_root(browser, job):
         for _, start, _, end, site, *_ in row["calls"]:
             if window["sites"][site]["function"] == "MPI_Testall":
                 assert approx(end - start, abs=100) in recorded
+
+
+def test_a_trace_gives_exact_waiting_and_a_wait_to_look_into(browser, job):
+    job.mpirun(job.build("traced.c", *job.installation.libinstr_flags), "late", 3000,
+               env={"INSTR_TRACE": "on"})
+    browser.open(write_page(job, "instr-results"))
+    texts = browser.all_views()
+    assert "Waiting is exact" in texts["Overview"] and "rank 0 waited" in texts["Waits"]
+    assert "≈\u202fWaiting" in texts["Timeline"]
+    browser.click("#tabs a", "MPI")
+    assert not any("≈" in row["Waiting"] for row in browser.table("Call sites"))
+
+
+def test_a_partial_count_is_marked_wherever_it_is_shown(page):
+    assert page().script("return [5, null].map(counterFormat({unit: '', partial: true}))") == [
+        "5 (partial)", "n/a"]

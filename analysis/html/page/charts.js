@@ -55,9 +55,9 @@ function spreadBar(spread, scale, format) {
 const SPLIT_PARTS = [
   { key: "compute", name: "Compute", colour: "compute" },
   { key: "openmp_wait", name: "OpenMP waiting", colour: "threads", isEstimate: true },
-  { key: "transfer", name: "MPI transfer", colour: "transfer", isEstimate: true },
+  { key: "transfer", name: "MPI transfer", colour: "transfer", isEstimate: !data.time.wait_exact },
   { key: "unsplit", name: "MPI, not split", colour: "unsplit" },
-  { key: "wait", name: "Waiting", colour: "waiting", isEstimate: true },
+  { key: "wait", name: "Waiting", colour: "waiting", isEstimate: !data.time.wait_exact },
   { key: "open_calls", name: "In an open call", colour: "open" },
   { key: "bypassed_mpi", name: "MPI past instr", colour: "system", isEstimate: true },
   { key: "instr", name: "instr", colour: "boundary", isEstimate: true },

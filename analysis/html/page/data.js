@@ -234,7 +234,7 @@
  * @property {{finding: number, window: KeptWindow | null}[]} windows for the findings on waiting
  * @property {Efficiency} efficiency
  * @property {Split & Record<"wait_instances" | "before_init_s" | "finalize_s" | "children_cpu_s" |
- *   "unmeasured_cpu_s" | "total_s", Figure>} time
+ *   "unmeasured_cpu_s" | "total_s", Figure> & {wait_exact: boolean}} time
  * @property {({thread: Figure, kind: string, name: string | null} &
  *   Record<"threads" | "time_s" | "mpi_s" | "user_s" | "kernel_s" | "blocked_s" | "preempted_s" |
  *   "suspended_s", Figure>)[]} threads

@@ -85,12 +85,22 @@ function formatEstimate(seconds) {
 }
 
 /**
+ * For the waiting of a rank or a site, which a whole trace makes exact.
+ * @param {Figure} seconds
+ */
+function formatWaiting(seconds) {
+  return data.time.wait_exact ? formatSeconds(seconds) : formatEstimate(seconds);
+}
+
+/**
  * @param {Counter} counter
  * @returns {(value: Figure) => string}
  */
-function counterFormat({ unit, estimated: isEstimate }) {
-  return value =>
-    isEstimate ? estimated(formatValue(value, unit ?? "")) : formatValue(value, unit ?? "");
+function counterFormat({ unit, estimated: isEstimate, partial }) {
+  return value => {
+    const text = formatValue(value, unit ?? "");
+    return (isEstimate ? estimated(text) : text) + (partial && value !== null ? " (partial)" : "");
+  };
 }
 
 /**

@@ -24,8 +24,8 @@ function siteColumns() {
     wait: figureColumn(
       "Waiting",
       site => site.wait_s,
-      formatEstimate,
-      "The estimated part of the time that went on waiting for other ranks",
+      formatWaiting,
+      "The part of the time that went on waiting for other ranks",
     ),
   };
 }
@@ -112,7 +112,7 @@ function siteCard(site) {
       ["Not returned", site.open_s ? formatSeconds(site.open_s) : null],
       ["Calls", site.calls ? `${formatCount(site.calls)}, of ${shortest} to ${longest}` : null],
       ["Mean", site.open_s ? null : formatSeconds(ratio(site.time_s, site.calls))],
-      ["Waiting", formatEstimate(site.wait_s) + basis],
+      ["Waiting", formatWaiting(site.wait_s) + basis],
       ["Not split", site.wait_s !== null && site.unsplit_s ? formatSeconds(site.unsplit_s) : null],
       ["Over ranks", spread && describeSpread(spread, formatSeconds).join(", ")],
     ]),

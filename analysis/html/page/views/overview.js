@@ -239,11 +239,13 @@ function timeBesides() {
 }
 
 function rankSplitCard() {
-  const calls = data.time.wait_instances;
+  const { wait_instances: calls, wait_exact: isExact } = data.time;
+  const basis = isExact
+    ? "exact, from the whole trace"
+    : calls && `estimated (≈) from ${counted(calls, "call")}`;
   return card(
     "By rank",
-    "Compute is all of the program's time outside MPI." +
-      (calls ? ` Waiting is estimated (≈) from ${counted(calls, "call")}.` : ""),
+    "Compute is all of the program's time outside MPI." + (basis ? ` Waiting is ${basis}.` : ""),
     rankBars(),
     splitLegend(),
   );

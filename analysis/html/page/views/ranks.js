@@ -42,7 +42,7 @@ function rankColumns() {
       formatSeconds,
       "Summed over its threads",
     ),
-    figureColumn("Waiting", rank => rank.wait_s, formatEstimate),
+    figureColumn("Waiting", rank => rank.wait_s, formatWaiting),
     ...(data.time.open_calls_s ? openCallColumns() : []),
     figureColumn("Samples", rank => rank.samples, formatCount),
     ...counterColumns(

@@ -35,10 +35,9 @@ function countersCard() {
 
 /** @param {Counter} counter */
 function counterNote(counter) {
-  const { meaning, partial, coverage } = counter;
+  const { meaning, coverage } = counter;
   const notes = [
     meaning && `Counts ${meaning}`,
-    partial && "Only part of the run",
     coverage && coverage < 1 && `Counted for ${(100 * coverage).toFixed(1)}% of the CPU time`,
     spreadNote(counter),
   ];

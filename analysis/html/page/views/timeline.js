@@ -22,8 +22,14 @@ function sliceName(slice, count) {
   return `${formatTime(slice * length)} – ${formatTime((slice + 1) * length)}`;
 }
 
-/** @type {{key: keyof Activity, name: string, colour: string, isEstimate?: boolean}[]} */
-const ACTIVITY_PARTS = [...SPLIT_PARTS, { key: "off_cpu", name: "Off the CPU", colour: "idle" }];
+/**
+ * Even a trace gives the waiting of a rank only for its whole run, and not for a slice.
+ * @type {{key: keyof Activity, name: string, colour: string, isEstimate?: boolean}[]}
+ */
+const ACTIVITY_PARTS = [
+  ...SPLIT_PARTS.map(part => ({ ...part, isEstimate: "isEstimate" in part })),
+  { key: "off_cpu", name: "Off the CPU", colour: "idle" },
+];
 
 /**
  * The shares of the time in one slice; none where it was not measured.
