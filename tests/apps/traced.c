@@ -113,6 +113,28 @@ static void late(void)
     }
 }
 
+/* Rank 0 waits 20 ms for rank 1 in a loop of tests, which it leaves for some work after 2 ms. */
+static void resumed(void)
+{
+    for (int step = 0; step < steps; step++) {
+        MPI_Request request;
+        if (rank == 1) {
+            work(20e-3);
+            MPI_Send(out, 1, MPI_CHAR, 0, 0, MPI_COMM_WORLD);
+            continue;
+        }
+        MPI_Irecv(in, 1, MPI_CHAR, 1, 0, MPI_COMM_WORLD, &request);
+        double leave_at = now() + 2e-3;
+        for (int done = 0; !done; usleep(10)) {
+            if (now() > leave_at) {
+                work(300e-6);
+                leave_at += 1e6;
+            }
+            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        }
+    }
+}
+
 static void *kill_soon(void *unused)
 {
     usleep(200000);
@@ -136,6 +158,8 @@ int main(int argc, char **argv)
         everything();
     else if (strcmp(argv[1], "late") == 0)
         late();
+    else if (strcmp(argv[1], "resumed") == 0)
+        resumed();
     else
         for (int step = 0; step < steps; step++)
             exchange(step, MPI_COMM_WORLD);

@@ -4,6 +4,7 @@ import struct
 
 import pytest
 
+from harness import statistical
 from harness.archives import calls, export, of_kind
 
 ON = {"INSTR_TRACE": "on"}
@@ -62,6 +63,15 @@ def test_the_account_of_a_whole_trace_is_exact(job, program):
     assert "waiting (estimated)" in job.instr("diff", "exact.h5", "instr-results").stdout
     assert "a rank without a trace has only the kept windows" in \
         job.instr("export", "-f", "perfetto", "-o", "/dev/null").stderr
+
+
+@statistical
+def test_a_loop_of_tests_that_is_taken_up_again_waits_in_both_parts(job, program):
+    job.mpirun(program, "resumed", 15, env=ON)
+    assert sum(row["calls"] for row in job.rows("waits/totals", 0) if row["in_vain"]) >= 10
+    [site] = [site for site in job.report()["mpi_sites"] if site["function"] == "MPI_Test"]
+    assert site["unsplit_s"] < 0.03 * site["wait_s"]
+    assert site["wait_s"] == pytest.approx(15 * 0.0197, rel=0.1)
 
 
 def test_traces_are_found_after_the_run_has_moved(job, program):

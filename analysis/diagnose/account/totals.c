@@ -22,7 +22,8 @@ struct scaler {
     struct groups
         loops; /* double[2]: the time of loops that succeeded and were given up, by site */
     struct groups by_site, by_length;
-    struct groups own; /* one rank's, by thread and site */
+    struct groups given_up; /* struct sums of traced loops, by rank, thread, site and length */
+    struct groups own;      /* one rank's, by thread and site */
     bool works_between_tests;
 };
 
@@ -72,6 +73,65 @@ static void add_cost(struct scaler *self, int rank, int64_t thread, int32_t site
         wait;
 }
 
+/* When the last partner that a matched call needed came, which may be before the call began. */
+static double last_arrival(const struct timeline *timeline, const struct call *call)
+{
+    double last = call->release > call->start ? call->release : -INFINITY;
+    if (call->arrival_count)
+        last = fmax(last, timeline->arrivals[call->first_arrival + call->arrival_count - 1].time);
+    const struct collective *collective =
+        call->collective == NONE ? NULL : &timeline->collectives[call->collective];
+    if (collective && collective->posted)
+        last = fmax(last, timeline->members[collective->first + collective->posted - 1].time);
+    return last;
+}
+
+/* A loop of tests that was given up, and then taken up again at the same site, waited for what
+ * ended the last of them. */
+static void split_given_up_loops(struct scaler *self)
+{
+    const struct timeline *timeline = &self->account->timeline;
+    const struct call *ending = NULL;
+    for (size_t i = timeline->call_count; i--;) {
+        const struct call *call = &timeline->calls[i];
+        if (!ending || call->operation_count || call->site != ending->site ||
+            call->window != ending->window) {
+            bool is_test = account_site_kind(self->account, call->site) == LOSS_POLLING;
+            ending = call->is_matched && is_test ? call : NULL;
+            continue;
+        }
+        const struct thread *thread = &timeline->threads[call->thread];
+        double time = call->end - call->start;
+        double wait = fmin(fmax(last_arrival(timeline, ending) - call->start, 0), time);
+        int64_t key[] = {thread->rank, thread->index, call->site, ilogb(fmax(time, 1))};
+        add_sums(groups_get(&self->given_up, key), (struct sums){wait, 1, time});
+    }
+}
+
+/* What is known of the calls in a row of totals; it has no time if nothing is. In a trace, each
+ * call speaks only for itself. */
+static struct sums known_of(const struct scaler *self, int rank, struct row row, int32_t site)
+{
+    const struct account *account = self->account;
+    double length = row_amount(row, "length");
+    const int64_t key[] = {rank, row_cell(row, "thread"), site, ilogb(fmax(length, 1))};
+    bool in_vain = row_cell(row, "in_vain");
+    if (account->timeline.is_traced && in_vain) {
+        const struct sums *loops = groups_find(&self->given_up, key);
+        return loops ? *loops : (struct sums){0};
+    }
+    int32_t found = account_stratum_for(account, rank, key[1], site, length, false);
+    if (found == NONE)
+        return (struct sums){0};
+    const struct stratum *stratum = groups_at(&account->strata, (size_t)found);
+    const int64_t *its_key = groups_key(&account->strata, (size_t)found);
+    bool is_own = its_key[0] == rank && its_key[3] == key[3] && !in_vain;
+    if (account->timeline.is_traced && !is_own)
+        return (struct sums){0};
+    return (struct sums){stratum->wait, is_own ? stratum->calls : 0, stratum->time,
+                         .stalled = stratum->stalled};
+}
+
 static void add_total(struct scaler *self, int rank, struct row row, double *tests)
 {
     const struct account *account = self->account;
@@ -82,19 +142,14 @@ static void add_total(struct scaler *self, int rank, struct row row, double *tes
     if (polls_in_vain(self, site))
         return;
     struct sums sums = {.polling = fmin(row_amount(row, "between"), time)};
-    int32_t found = account_stratum_for(account, rank, thread, site, length, false);
+    struct sums known = known_of(self, rank, row, site);
     sums.unsplit = time;
-    if (found != NONE) {
-        const struct stratum *stratum = groups_at(&account->strata, (size_t)found);
-        const int64_t *key = groups_key(&account->strata, (size_t)found);
-        bool is_own =
-            key[0] == rank && key[3] == ilogb(fmax(length, 1)) && !row_cell(row, "in_vain");
-        /* In a trace, each call speaks only for itself. */
-        double known = !account->timeline.is_traced ? time : is_own ? fmin(time, stratum->time) : 0;
-        sums.wait = known * stratum->wait / stratum->time;
-        sums.stalled = known * stratum->stalled / stratum->time;
-        sums.instances = is_own ? stratum->calls : 0;
-        sums.unsplit -= known;
+    if (known.time > 0) {
+        double split = account->timeline.is_traced ? fmin(time, known.time) : time;
+        sums.wait = split * known.wait / known.time;
+        sums.stalled = split * known.stalled / known.time;
+        sums.instances = known.instances;
+        sums.unsplit -= split;
     }
     add_sums(groups_get(&self->own, (int64_t[]){thread, site}), sums);
     sums.time = time;
@@ -244,8 +299,12 @@ static void scale_ends(struct scaler *self)
 void account_scale_to_totals(struct account *account)
 {
     const struct job *job = account->job;
-    struct scaler self = {account, GROUPS_OF(double[2], 1), GROUPS_OF(struct sums, 1),
-                          GROUPS_OF(struct sums, 2), GROUPS_OF(struct sums, 2)};
+    struct scaler self = {account,
+                          GROUPS_OF(double[2], 1),
+                          GROUPS_OF(struct sums, 1),
+                          GROUPS_OF(struct sums, 2),
+                          GROUPS_OF(struct sums, 4),
+                          GROUPS_OF(struct sums, 2)};
     account->by_rank = DERIVED_CREATE(DERIVED_RANKS, "Waiting, by rank");
     account->by_site = DERIVED_CREATE(DERIVED_SITES, "Waiting, by call site");
     account->by_rank_and_site =
@@ -258,6 +317,8 @@ void account_scale_to_totals(struct account *account)
             ((double *)groups_get(
                 &self.loops, &(int64_t){site_of(&self, row)}))[row_cell(row, "in_vain") != 0] +=
                 row_amount(row, "time");
+    if (account->timeline.is_traced)
+        split_given_up_loops(&self);
     for (int rank = 0; rank < job->run->ranks; rank++)
         if (job->run->rank[rank].measured)
             scale_rank(&self, rank);
@@ -277,6 +338,7 @@ void account_scale_to_totals(struct account *account)
     table_sort(account->by_site, 2);
     table_sort(account->by_length, 3);
     groups_clear(&self.loops);
+    groups_clear(&self.given_up);
     groups_clear(&self.by_site);
     groups_clear(&self.by_length);
 }
