@@ -33,6 +33,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/diagnose/findings/own.c \
 	analysis/diagnose/findings/placement.c \
 	analysis/diagnose/findings/quality.c \
+	analysis/diagnose/function_class.c \
+	analysis/diagnose/function_class.h \
 	analysis/diagnose/groups.c \
 	analysis/diagnose/groups.h \
 	analysis/diagnose/hangs/activity.c \
@@ -72,8 +74,8 @@ analysis_libanalysis_a_SOURCES += \
 
 BUILT_SOURCES += analysis/diagnose/function_classes.inc
 CLEANFILES += analysis/diagnose/function_classes.inc
-analysis/diagnose/function_classes.inc: mpi/functions.txt
+analysis/diagnose/function_classes.inc: mpi/functions.txt analysis/diagnose/Makefile.inc
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) '/^local:/ { exit } { gsub(/[:!]/, "") } \
 		/^[a-z]/ { family = $$1; kind = $$2 } \
 		/^ / { for (i = 1; i <= NF; i++) printf "{\"%s\", \"%s\", \"%s\"},\n", $$i, family, kind }' \
-		$(top_srcdir)/mpi/functions.txt >$@.tmp && mv $@.tmp $@
+		$(top_srcdir)/mpi/functions.txt >$@.tmp && LC_ALL=C sort -o $@.tmp $@.tmp && mv $@.tmp $@

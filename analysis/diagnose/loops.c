@@ -1,9 +1,9 @@
 #include "diagnose/loops.h"
 
+#include "diagnose/function_class.h"
 #include "diagnose/libraries.h"
 #include "schema/waits.h"
 #include "store/memory.h"
-#include "symbols/runtimes.h"
 
 #include <stdlib.h>
 
@@ -69,9 +69,8 @@ static int visit_totals(const struct table *totals, int rank, void *user)
 
 void loops_find_work(struct job *job)
 {
-    const struct summary *totals = profile_summary(job->profile, WAITS_TOTALS);
     double between = 0;
-    EACH_ROW (row, totals ? totals->totals : NULL)
+    EACH_ROW (row, profile_totals(job->profile, WAITS_TOTALS))
         between += row_amount(row, "between");
     struct search self = {job};
     if (between >= LEAST_NS)

@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "store/memory.h"
+#include "store/search.h"
 #include "store/strings.h"
 
 #include <stdio.h>
@@ -11,15 +12,7 @@
 /* Where the rank is, or would go. */
 static size_t position_of(const struct rank_list *list, int rank)
 {
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list->ranks[middle] < rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, list->count, list->ranks[i] < rank);
 }
 
 bool rank_list_has(const struct rank_list *list, int rank)
@@ -42,6 +35,24 @@ void rank_list_clear(struct rank_list *list)
 {
     free(list->ranks);
     *list = (struct rank_list){0};
+}
+
+static int compare_ranks(const void *first, const void *second)
+{
+    int a = *(const int *)first, b = *(const int *)second;
+    return (a > b) - (a < b);
+}
+
+size_t ranks_sort(int *ranks, size_t count)
+{
+    if (count == 0)
+        return 0;
+    qsort(ranks, count, sizeof *ranks, compare_ranks);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++)
+        if (ranks[i] != ranks[kept - 1])
+            ranks[kept++] = ranks[i];
+    return kept;
 }
 
 const char *rank_list_ranges(const struct rank_list *list)

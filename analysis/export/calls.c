@@ -2,6 +2,7 @@
 
 #include "schema/core.h"
 #include "store/memory.h"
+#include "store/search.h"
 #include "trace/find.h"
 
 #include <stdlib.h>
@@ -27,14 +28,7 @@ static double aligned(const struct timeline *timeline, const struct thread *thre
 {
     const struct recorded_call *recorded = timeline->recorded_calls + thread->first_call;
     const struct call *calls = timeline->calls + thread->first_call;
-    int32_t begun = 0;
-    for (int32_t high = thread->call_count; begun < high;) {
-        int32_t middle = begun + (high - begun) / 2;
-        if (recorded[middle].start <= time)
-            begun = middle + 1;
-        else
-            high = middle;
-    }
+    int32_t begun = PARTITION_POINT(i, thread->call_count, recorded[i].start <= time);
     if (!begun)
         return time - recorded->start + calls->start;
     int32_t last = begun - 1;

@@ -4,6 +4,7 @@
 #include "schema/sampler.h"
 #include "store/memory.h"
 #include "store/row.h"
+#include "store/search.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -150,14 +151,7 @@ static int compare_moments(const void *left, const void *right)
 /* Where the first thread's nearest sample was. */
 static int64_t opener_at(const grafter *self, int64_t time)
 {
-    size_t low = 0;
-    for (size_t high = self->moment_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (self->moments[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = PARTITION_POINT(i, self->moment_count, self->moments[i].time < time);
     if (low && (low == self->moment_count || (double)time - (double)self->moments[low - 1].time <
                                                  (double)self->moments[low].time - (double)time))
         low--;

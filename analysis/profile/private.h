@@ -40,9 +40,6 @@ bool profile_check(profile *self, int status);
 struct table *profile_read_own(profile *self, enum own_table which, const char *prefix,
                                const char *name);
 
-/* As profile_summary, without reading the spreads. */
-const struct table *profile_totals(profile *self, const char *name);
-
 void profile_clear_cache(profile *self);
 void profile_clear_code(profile *self);
 

@@ -118,6 +118,9 @@ int profile_each_rank(profile *self, const char *name, profile_visitor visit, vo
  *   profile/nodes      event, node (index into profile_code.nodes); self, total */
 const struct summary *profile_summary(profile *self, const char *name);
 
+/* The same, without reading the spreads. */
+const struct table *profile_totals(profile *self, const char *name);
+
 /* Computed from the ranks' rows: grouped by the NULL-ended `keys` (NULL: as profile_summary; they
  * may include "rank" and "thread"), for one rank and thread or PROFILE_ALL. */
 struct summary *profile_regroup(profile *self, const char *name, const char *const *keys, int rank,

@@ -39,15 +39,14 @@ static struct series describe(profile *run, const int64_t *key)
     if (strcmp(table, TABLE_CORE_THREADS) == 0)
         series.name = "mpi time";
     if (strcmp(table, TABLE_COUNTERS_TOTALS) == 0) {
-        const struct summary *events = profile_summary(run, TABLE_COUNTERS_EVENTS);
         series.name = item;
-        EACH_ROW (event, events ? events->totals : NULL)
+        EACH_ROW (event, profile_totals(run, TABLE_COUNTERS_EVENTS))
             if (row_cell(event, "event") == key[KEY])
                 series.unit = row_text(event, "unit");
         series.description = "";
-        const struct summary *totals = profile_summary(run, TABLE_COUNTERS_TOTALS);
         series.has_gaps =
-            row_cell(row_where(totals ? totals->totals : NULL, "event", key[KEY]), "left_out") > 0;
+            row_cell(row_where(profile_totals(run, TABLE_COUNTERS_TOTALS), "event", key[KEY]),
+                     "left_out") > 0;
     }
     return series;
 }

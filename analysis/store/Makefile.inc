@@ -28,6 +28,7 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/store/rank_file.h \
 	analysis/store/row.h \
 	analysis/store/schema.c \
+	analysis/store/search.h \
 	analysis/store/store.c \
 	analysis/store/store.h \
 	analysis/store/strings.c \

@@ -1,6 +1,7 @@
 #include "symbols/ranges.h"
 
 #include "store/memory.h"
+#include "store/search.h"
 
 #include <stdlib.h>
 
@@ -35,14 +36,7 @@ void ranges_sort(struct ranges *ranges)
 
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
 {
-    size_t low = 0, high = ranges->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->all[middle].low <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = PARTITION_POINT(i, ranges->count, ranges->all[i].low <= address);
     while (low-- && ranges->all[low].reach > address)
         if (ranges->all[low].high > address)
             return &ranges->all[low];

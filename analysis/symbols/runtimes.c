@@ -7,18 +7,6 @@ bool library_is_mpi(const char *name)
     return string_starts_with_any(name, (const char *const[]){"libmpi", NULL});
 }
 
-bool mpi_function_is_test(const char *name)
-{
-    static const char *const tests[] = {"MPI_Test",
-                                        "MPI_Iprobe",
-                                        "MPI_Improbe",
-                                        "MPI_Win_test",
-                                        "MPI_Parrived",
-                                        "MPI_Request_get_status",
-                                        NULL};
-    return string_starts_with_any(name, tests);
-}
-
 bool library_is_libc(const char *name)
 {
     return string_starts_with_any(

@@ -13,7 +13,4 @@ bool library_is_libc(const char *name);
 /* A language's runtime, MPI, instr, or a common library for numerics, files or memory. */
 bool library_is_common(const char *name);
 
-/* Whether an MPI function asks if something has happened, and does not wait for it. */
-bool mpi_function_is_test(const char *name);
-
 #endif

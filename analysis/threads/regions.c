@@ -5,6 +5,7 @@
 #include "store/derived.h"
 #include "store/memory.h"
 #include "store/row.h"
+#include "store/search.h"
 #include "threads/private.h"
 
 #include <math.h>
@@ -56,14 +57,7 @@ static void add(struct sums *sum, struct sums more, double sign)
 
 static struct sums sums_before(const struct series *series, double time)
 {
-    size_t low = 0;
-    for (size_t high = series->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if ((double)series->all[middle].until < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = PARTITION_POINT(i, series->count, (double)series->all[i].until < time);
     return low ? series->all[low - 1] : (struct sums){0};
 }
 

@@ -2,6 +2,7 @@
 #include "schema/sampler.h"
 #include "store/memory.h"
 #include "store/row.h"
+#include "store/search.h"
 #include "threads/private.h"
 
 #include <stdlib.h>
@@ -41,14 +42,7 @@ int64_t teams_stand_in(teams *self, int rank, int64_t stack, int64_t time)
         return stack;
     if (self->logged_rank != rank)
         read_log(self, rank);
-    size_t after = 0;
-    for (size_t high = self->log_count; after < high;) {
-        size_t middle = (after + high) / 2;
-        if (self->log[middle].time < time)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after = PARTITION_POINT(i, self->log_count, self->log[i].time < time);
     for (size_t i = 0; i < (size_t)2 * REACH; i++) {
         size_t at = i % 2 ? after + i / 2 : after - 1 - i / 2;
         if (at < self->log_count && teams_node(self, self->log[at].stack)->region == node->region)

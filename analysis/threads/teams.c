@@ -359,8 +359,7 @@ static bool waits_for_locks(const teams *self)
     const struct profile_run *run = profile_run(self->run);
     double sum = 0;
     for (enum state state = ON_CPU; state < STATE_COUNT; state++) {
-        const struct summary *summary = profile_summary(self->run, tables[state]);
-        EACH_ROW (row, summary ? summary->totals : NULL) {
+        EACH_ROW (row, profile_totals(self->run, tables[state])) {
             struct piece piece = piece_of(self, row, state);
             double time = lock_time(self, &piece);
             sum += time > 0 && is_time(self, row, state) ? time : 0;

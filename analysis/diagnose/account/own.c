@@ -222,19 +222,13 @@ static void charge_rank(struct reader *self, int rank)
     }
 }
 
-static const struct table *totals_of(profile *run, const char *name)
-{
-    const struct summary *summary = profile_summary(run, name);
-    return summary ? summary->totals : NULL;
-}
-
 void account_charge_own_losses(struct account *account)
 {
     const struct job *job = account->job;
     struct reader self = {account, purposes_of_stacks(job->code),
                           string_id(profile_time_event(job->profile)), GROUPS_OF(double, 5)};
-    read_samples(&self, totals_of(job->profile, TABLE_SAMPLER_PROFILE),
-                 totals_of(job->profile, TABLE_SAMPLER_BLOCKED), NONE);
+    read_samples(&self, profile_totals(job->profile, TABLE_SAMPLER_PROFILE),
+                 profile_totals(job->profile, TABLE_SAMPLER_BLOCKED), NONE);
     bool matters = sum_of_all(&self) >= LEAST_SHARE * job->rank_time;
     for (int rank = 0; matters && rank < job->run->ranks; rank++)
         if (job->rank[rank].measured)

@@ -3,6 +3,7 @@
 #include "schema/sampler.h"
 #include "schema/waits.h"
 #include "store/memory.h"
+#include "store/search.h"
 
 #include <stdlib.h>
 
@@ -146,15 +147,7 @@ static void read_all(struct samples *self)
 /* The first sample with that key or a greater one. */
 static size_t find(const struct samples *self, uint64_t key)
 {
-    size_t low = 0;
-    for (size_t high = self->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (self->all[middle].key < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, self->count, self->all[i].key < key);
 }
 
 static int32_t nearest_class(const struct samples *self, uint64_t key, uint64_t reach)

@@ -1,5 +1,6 @@
 /* Says of each call site what kind of loss its time is, as far as that is not waiting. */
 #include "diagnose/account/account.h"
+#include "diagnose/function_class.h"
 #include "schema/mpi.h"
 #include "store/memory.h"
 
@@ -7,29 +8,10 @@
 
 enum { SMALL_BYTES = 1024, MANY_CALLS = 1000, MANY_SETUPS_OF_A_RANK = 20 };
 
-/* As in mpi/functions.txt. */
-static const struct function_class {
-    const char *name, *family, *kind;
-} classes[] = {
-#include "analysis/diagnose/function_classes.inc"
-};
-
-static struct function_class class_of(const char *function)
-{
-    const char *stem = function + strcspn(function, "_") + (strchr(function, '_') != NULL);
-    size_t length = strlen(stem);
-    length -= length > 2 && strcmp(stem + length - 2, "_c") == 0 ? 2 : 0;
-    for (size_t i = 0; i < sizeof classes / sizeof *classes; i++)
-        if (strlen(classes[i].name) == length && strncmp(classes[i].name, stem, length) == 0)
-            return classes[i];
-    return (struct function_class){"", "", ""};
-}
-
 static bool has_mostly_small_messages(const struct job *job)
 {
-    const struct summary *sizes = profile_summary(job->profile, TABLE_MPI_SIZES);
     double small = 0, all = 0;
-    EACH_ROW (bin, sizes ? sizes->totals : NULL) {
+    EACH_ROW (bin, profile_totals(job->profile, TABLE_MPI_SIZES)) {
         all += row_amount(bin, "messages");
         small += row_value(bin, "size") < SMALL_BYTES ? row_amount(bin, "messages") : 0;
     }
@@ -39,7 +21,7 @@ static bool has_mostly_small_messages(const struct job *job)
 static enum loss_kind kind_of(const struct job *job, struct row site, bool mostly_small)
 {
     static const char *const setups[] = {"duplicate", "derive", "assemble", "free", NULL};
-    struct function_class class = class_of(row_text(site, "function"));
+    struct function_class class = function_class_of(row_text(site, "function"));
     double calls = row_amount(site, "calls");
     double bytes = fmax(row_amount(site, "bytes_sent"), row_amount(site, "bytes_received"));
     if (strcmp(class.kind, "file_io") == 0)
@@ -62,8 +44,7 @@ static int32_t add_site(struct account *self, struct row row)
 
 void account_classify_sites(struct account *self)
 {
-    const struct summary *summary = profile_summary(self->job->profile, TABLE_MPI_SITES);
-    const struct table *sites = summary ? summary->totals : NULL;
+    const struct table *sites = profile_totals(self->job->profile, TABLE_MPI_SITES);
     EACH_ROW (site, sites)
         add_site(self, site);
     self->site_count = self->timeline.sites.count;

@@ -311,8 +311,7 @@ void account_scale_to_totals(struct account *account)
         DERIVED_CREATE(DERIVED_RANK_SITES, "Waiting, by rank and call site");
     account->by_length =
         DERIVED_CREATE(DERIVED_LENGTHS, "Waiting, by call site and length of call");
-    const struct summary *totals = profile_summary(job->profile, WAITS_TOTALS);
-    EACH_ROW (row, totals ? totals->totals : NULL)
+    EACH_ROW (row, profile_totals(job->profile, WAITS_TOTALS))
         if (row_cell(row, "tests") > 0)
             ((double *)groups_get(
                 &self.loops, &(int64_t){site_of(&self, row)}))[row_cell(row, "in_vain") != 0] +=

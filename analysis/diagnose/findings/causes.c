@@ -75,11 +75,6 @@ static int64_t sum_by(const struct account *account, const struct group *group, 
 
 #define CELL(member) (offsetof(union loss_key, member) / sizeof(int64_t))
 
-static int compare_ranks(const void *left, const void *right)
-{
-    return *(const int *)left - *(const int *)right;
-}
-
 static struct rank_list ranks_of(const struct account *account, const struct group *group)
 {
     struct groups sums;
@@ -89,7 +84,7 @@ static struct rank_list ranks_of(const struct account *account, const struct gro
     for (size_t i = 0; worst != NONE && i < groups_count(&sums); i++)
         if (*(double *)groups_at(&sums, i) >= NOTABLE_RANK * *(double *)groups_find(&sums, &worst))
             list.ranks[list.count++] = (int)*groups_key(&sums, i);
-    qsort(list.ranks, list.count, sizeof(int), compare_ranks);
+    ranks_sort(list.ranks, list.count);
     groups_clear(&sums);
     return list;
 }
@@ -245,9 +240,8 @@ static void describe_hosts(const struct job *job, struct finding *finding)
 
 static void describe_calls(const struct job *job, struct finding *finding)
 {
-    const struct summary *sites = profile_summary(job->profile, TABLE_MPI_SITES);
     finding->function = finding->site.caller;
-    EACH_ROW (row, sites ? sites->totals : NULL)
+    EACH_ROW (row, profile_totals(job->profile, TABLE_MPI_SITES))
         if (row_text(row, "function") == finding->site.mpi_function &&
             row_cell(row, "site") == finding->site.address) {
             finding->figures[1] = row_amount(row, "calls");
@@ -410,9 +404,9 @@ static void add_findings(struct grouper *self)
 void findings_from_account(struct findings *findings, const struct account *account)
 {
     profile *run = account->job->profile;
-    const struct summary *paths = profile_summary(run, TABLE_MPI_PATHS);
     struct grouper self = {
-        findings, account, mpi_paths_create(paths ? paths->totals : NULL, account->by_length),
+        findings, account,
+        mpi_paths_create(profile_totals(run, TABLE_MPI_PATHS), account->by_length),
         profile_costs(run, &(struct profile_selection){NULL, NULL, PROFILE_ALL, PROFILE_ALL,
                                                        PROFILE_OUTSIDE_MPI})};
     add_rows(&self);

@@ -105,9 +105,8 @@ static void find_poor_samples(struct findings *self)
 
 static void find_folded_sites(struct findings *self)
 {
-    const struct summary *sites = profile_summary(self->job->profile, TABLE_MPI_SITES);
     double folded = 0;
-    EACH_ROW (row, sites ? sites->totals : NULL) {
+    EACH_ROW (row, profile_totals(self->job->profile, TABLE_MPI_SITES)) {
         uint32_t caller = profile_site(self->job->profile, row_cell(row, "site"))->function;
         folded += strcmp(self->job->code->functions[caller].name, STRING_FOLDED) == 0
                       ? row_amount(row, "time")

@@ -200,9 +200,8 @@ static bool is_cycle(const struct hang_graph *graph, int knot)
 /* A wait no longer than some that ended at the same place is the program's usual imbalance. */
 static bool is_unusual(const struct story *story, const struct hang_call *call)
 {
-    const struct summary *sites = profile_summary(story->source, TABLE_MPI_SITES);
     int64_t function = string_id(call->operation.function);
-    EACH_ROW (row, sites ? sites->totals : NULL)
+    EACH_ROW (row, profile_totals(story->source, TABLE_MPI_SITES))
         if (row_cell(row, "site") == call->operation.site && row_cell(row, "function") == function)
             return call->duration / 2 > row_cell(row, "max_time");
     return true;

@@ -1,4 +1,5 @@
 #include "diagnose/hangs/parts.h"
+#include "diagnose/rank_list.h"
 #include "schema/core.h"
 #include "schema/mpi.h"
 #include "schema/sampler.h"
@@ -16,24 +17,6 @@ const char *const hang_tables[] = {TABLE_CORE_INFO,
                                    TABLE_SAMPLER_SAMPLES,
                                    TABLE_SAMPLER_BLOCKED_SAMPLES,
                                    NULL};
-
-static int compare_ranks(const void *first, const void *second)
-{
-    int a = *(const int *)first, b = *(const int *)second;
-    return (a > b) - (a < b);
-}
-
-size_t hang_sort_ranks(int *ranks, size_t count)
-{
-    if (count == 0)
-        return 0;
-    qsort(ranks, count, sizeof *ranks, compare_ranks);
-    size_t kept = 1;
-    for (size_t i = 1; i < count; i++)
-        if (ranks[i] != ranks[kept - 1])
-            ranks[kept++] = ranks[i];
-    return kept;
-}
 
 static void add_peer(struct hang_group *group, const struct hang_operation *operation)
 {
@@ -83,7 +66,7 @@ static int compare_groups(const void *first, const void *second)
     if (a->rank_count != b->rank_count)
         return a->rank_count > b->rank_count ? -1 : 1;
     if (a->ranks[0] != b->ranks[0])
-        return compare_ranks(a->ranks, b->ranks);
+        return a->ranks[0] - b->ranks[0];
     int64_t a_thread = a->call ? a->call->thread : 0, b_thread = b->call ? b->call->thread : 0;
     return (a_thread > b_thread) - (a_thread < b_thread);
 }
@@ -101,7 +84,7 @@ static void group_ranks(const struct profile_run *run, struct hang *hang)
     keyset_clear(&places);
     for (size_t i = 0; i < hang->group_count; i++) {
         struct hang_group *group = &hang->groups[i];
-        group->peer_count = hang_sort_ranks(group->peers, group->peer_count);
+        group->peer_count = ranks_sort(group->peers, group->peer_count);
     }
     qsort(hang->groups, hang->group_count, sizeof *hang->groups, compare_groups);
 }

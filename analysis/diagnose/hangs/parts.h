@@ -64,7 +64,4 @@ void hang_graph_find_knots(struct hang_graph *graph);
 
 void hang_explain(profile *source, const struct hang_graph *graph, struct hang *hang);
 
-/* Sorts ranks and drops repeats; returns how many are left. */
-size_t hang_sort_ranks(int *ranks, size_t count);
-
 #endif

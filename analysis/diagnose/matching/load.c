@@ -1,9 +1,9 @@
 /* Reads the ranks' windows, as many as memory allows. */
+#include "diagnose/function_class.h"
 #include "diagnose/matching/loading.h"
 #include "schema/mpi.h"
 #include "schema/waits.h"
 #include "store/memory.h"
-#include "symbols/runtimes.h"
 
 #include <stdlib.h>
 

@@ -76,15 +76,9 @@ static void offer_latest(struct finder *self, const struct arrival *arrivals, si
 static void offer_progress(struct finder *self, int32_t thread, enum lateness kind)
 {
     const struct timeline *timeline = self->timeline;
-    int32_t first = timeline->threads[thread].first_call, low = first;
-    for (int32_t high = first + timeline->threads[thread].call_count; low < high;) {
-        int32_t middle = (low + high) / 2;
-        if (timeline->calls[middle].start <= self->call->end)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (int32_t i = low - 1; i >= first && i >= low - LOOK_AROUND; i--) {
+    int32_t first = timeline->threads[thread].first_call;
+    int32_t after = timeline_call_after(timeline, &timeline->threads[thread], self->call->end);
+    for (int32_t i = after - 1; i >= first && i >= after - LOOK_AROUND; i--) {
         double outside =
             timeline->calls[i].start - fmax(segment_start(timeline, i), self->call->release);
         if (outside > (self->call->end - self->call->release) / 2)

@@ -4,6 +4,7 @@
 #include "diagnose/matching/loading.h"
 #include "schema/waits.h"
 #include "store/memory.h"
+#include "store/search.h"
 #include "trace/find.h"
 
 #include <stdlib.h>
@@ -128,15 +129,14 @@ int32_t timeline_partner(const struct timeline *self, const struct operation *op
 
 size_t arrivals_until(const struct arrival *arrivals, size_t count, double time)
 {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = (low + count) / 2;
-        if (arrivals[middle].time <= time)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, count, arrivals[i].time <= time);
+}
+
+int32_t timeline_call_after(const struct timeline *self, const struct thread *thread, double time)
+{
+    const struct call *calls = self->calls;
+    return thread->first_call +
+           PARTITION_POINT(i, thread->call_count, calls[thread->first_call + i].start <= time);
 }
 
 static int compare_arrivals(const void *left, const void *right)

@@ -137,6 +137,9 @@ const struct operation *timeline_counterpart(const struct timeline *self,
                                              const struct operation *operation, int rank);
 int32_t timeline_partner(const struct timeline *self, const struct operation *operation, int rank);
 
+/* The first of a thread's calls to begin after then; or the one after its last. */
+int32_t timeline_call_after(const struct timeline *self, const struct thread *thread, double time);
+
 /* How many of these, in order of time, came by then. */
 size_t arrivals_until(const struct arrival *arrivals, size_t count, double time);
 void arrivals_sort(struct arrival *arrivals, size_t count);

@@ -210,21 +210,6 @@ static void follow_chain(const struct windows *self, struct window_step root, st
 
 /* ---- The threads ---- */
 
-/* How many of a thread's calls began by then. */
-static int32_t calls_until(const struct timeline *timeline, const struct thread *thread,
-                           double time)
-{
-    int32_t low = 0, high = thread->call_count;
-    while (low < high) {
-        int32_t middle = (low + high) / 2;
-        if (timeline->calls[thread->first_call + middle].start <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Where its calls are too many, those after the chain go first, and then the earliest. */
 static void add_thread(const struct timeline *timeline, struct window *window, int32_t index,
                        bool in_chain)
@@ -234,9 +219,9 @@ static void add_thread(const struct timeline *timeline, struct window *window, i
             return;
     const struct thread *thread = &timeline->threads[index];
     int32_t base = thread->first_call, last = base + thread->call_count;
-    int32_t first = base + calls_until(timeline, thread, window->start);
-    int32_t end = base + calls_until(timeline, thread, window->end);
-    int32_t needed = base + calls_until(timeline, thread, window->chain_end);
+    int32_t first = timeline_call_after(timeline, thread, window->start);
+    int32_t end = timeline_call_after(timeline, thread, window->end);
+    int32_t needed = timeline_call_after(timeline, thread, window->chain_end);
     first -= first > base && timeline->calls[first - 1].end > window->start;
     end += end < last && segment_start(timeline, end) < window->end;
     if (end - first > WINDOW_MOST_CALLS) {

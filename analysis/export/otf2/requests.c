@@ -1,21 +1,16 @@
 #include "export/otf2/requests.h"
 
 #include "store/memory.h"
+#include "store/search.h"
 
 #include <stdlib.h>
 
 /* The one of that thread's calls that began then. */
 static int32_t call_at(const struct timeline *timeline, const struct thread *thread, double time)
 {
-    int32_t low = thread->first_call, end = low + thread->call_count;
-    for (int32_t high = end; low < high;) {
-        int32_t middle = low + (high - low) / 2;
-        if (timeline->recorded_calls[middle].start < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < end && timeline->recorded_calls[low].start == time ? low : NONE;
+    const struct recorded_call *calls = timeline->recorded_calls + thread->first_call;
+    int32_t at = PARTITION_POINT(i, thread->call_count, calls[i].start < time);
+    return at < thread->call_count && calls[at].start == time ? thread->first_call + at : NONE;
 }
 
 static void link_receive(struct requests *self, const struct timeline *timeline,
