@@ -127,7 +127,8 @@ static void note_trace(const char *path, struct rank_data *data)
     free(folder);
 }
 
-int read_one(const struct reading *reading, const int64_t *file, struct rank_data *data)
+/* What the child does for one file. */
+static int read_one(const struct reading *reading, const int64_t *file, struct rank_data *data)
 {
     int status = load_either(reading, file, data);
     if (status == 0)

@@ -32,9 +32,6 @@ struct reading {
 /* Returns 0, or an instr_error if no child could be started. */
 int read_guarded(const struct reading *reading);
 
-/* What the child does for one file. Returns 0 or an instr_error. */
-int read_one(const struct reading *reading, const int64_t *file, struct rank_data *data);
-
 /* A rank's tables alone. */
 void rank_tables_pack(const struct rank_data *data, struct packet *packet);
 void rank_tables_unpack(struct rank_data *data, struct packet *packet);

@@ -21,15 +21,15 @@ struct draft {
     int64_t waited;
 };
 
-struct story {
+struct context {
     profile *source;
     const struct hang_graph *graph;
     const struct hang *hang;
 };
 
-static const struct hang_call *call_of(const struct story *story, int rank)
+static const struct hang_call *call_of(const struct context *context, int rank)
 {
-    return story->hang->ranks[rank].calls;
+    return context->hang->ranks[rank].calls;
 }
 
 /* The collective that a call is, or the first that it waits on; or NULL. */
@@ -42,10 +42,10 @@ static const struct hang_operation *awaited_collective(const struct hang_call *c
 }
 
 /* "MPI_Recv at halo.c:88" */
-static const char *place_of(const struct story *story, const struct hang_operation *operation)
+static const char *place_of(const struct context *context, const struct hang_operation *operation)
 {
-    const struct profile_frame *site = profile_site(story->source, operation->site);
-    const char *caller = profile_code(story->source)->functions[site->function].name;
+    const struct profile_frame *site = profile_site(context->source, operation->site);
+    const char *caller = profile_code(context->source)->functions[site->function].name;
     if (site->line > 0)
         return memory_format("%s at %s:%d", operation->function, name_of_file(site->file),
                              site->line);
@@ -86,13 +86,14 @@ static int lowest_on_cycle(const struct hang_graph *graph, int start)
     return lowest;
 }
 
-static void tell_link(const struct story *story, int rank, char **text)
+static void describe_link(const struct context *context, int rank, char **text)
 {
     bool is_any;
-    int next = awaited_by(story->graph, rank, &is_any);
-    const struct hang_call *call = call_of(story, rank);
+    int next = awaited_by(context->graph, rank, &is_any);
+    const struct hang_call *call = call_of(context, rank);
     must_append(text, "%d waits for %s in %s", rank,
-                is_any ? "any rank" : memory_format("%d", next), place_of(story, &call->operation));
+                is_any ? "any rank" : memory_format("%d", next),
+                place_of(context, &call->operation));
     if (call->operation.tag >= 0)
         must_append(text, " (tag %lld)", (long long)call->operation.tag);
 }
@@ -110,22 +111,22 @@ static const char *cure_for(const struct hang_call *first, const struct hang_cal
            "MPI_Sendrecv.";
 }
 
-static void tell_cycle(const struct story *story, const struct draft *draft,
-                       struct hang_cause *cause)
+static void describe_cycle(const struct context *context, const struct draft *draft,
+                           struct hang_cause *cause)
 {
     bool is_any;
-    int start = lowest_on_cycle(story->graph, draft->knot), rank = start;
-    int second = awaited_by(story->graph, start, &is_any);
+    int start = lowest_on_cycle(context->graph, draft->knot), rank = start;
+    int second = awaited_by(context->graph, start, &is_any);
     must_append(&cause->text, "Deadlock: ");
     for (size_t links = 1;; links++) {
-        int next = awaited_by(story->graph, rank, &is_any);
+        int next = awaited_by(context->graph, rank, &is_any);
         if (links < LINKS_SHOWN || next == start) {
             if (links > LINKS_SHOWN)
                 must_append(&cause->text, ", and so on round %s ranks until ",
                             units_exact((int64_t)links).text);
             else if (links > 1)
                 must_append(&cause->text, ", ");
-            tell_link(story, rank, &cause->text);
+            describe_link(context, rank, &cause->text);
         }
         if ((rank = next) == start)
             break;
@@ -138,25 +139,25 @@ static void tell_cycle(const struct story *story, const struct draft *draft,
     if (draft->held_count > 0)
         must_append(&cause->text, " This holds up %s too.",
                     named_ranks("rank", draft->held, draft->held_count));
-    must_append(&cause->text, " %s", cure_for(call_of(story, start), call_of(story, second)));
-    cause->function = call_of(story, start)->operation.function;
+    must_append(&cause->text, " %s", cure_for(call_of(context, start), call_of(context, second)));
+    cause->function = call_of(context, start)->operation.function;
 }
 
 /* ---- Ranks that others wait for ---- */
 
 /* Completes "rank 2 ...", in words that do for one rank or several. */
-static const char *doing(const struct story *story, int rank, bool with_line)
+static const char *doing(const struct context *context, int rank, bool with_line)
 {
-    const struct profile_rank *facts = &profile_run(story->source)->rank[rank];
-    const struct hang_activity *activity = &story->hang->ranks[rank].activity;
+    const struct profile_rank *facts = &profile_run(context->source)->rank[rank];
+    const struct hang_activity *activity = &context->hang->ranks[rank].activity;
     if (!facts->measured || !strcmp(facts->state, "truncated"))
         return "left no record of that time";
     if (strcmp(facts->state, "killed") != 0 && strcmp(facts->state, "running") != 0)
         return memory_format("had already %s", facts->state);
-    if (story->graph->nodes[rank].is_silent)
+    if (context->graph->nodes[rank].is_silent)
         return "left no record of that time";
-    if (!activity->function && story->hang->ranks[rank].call_count > 0)
-        return memory_format("stood in %s", place_of(story, &call_of(story, rank)->operation));
+    if (!activity->function && context->hang->ranks[rank].call_count > 0)
+        return memory_format("stood in %s", place_of(context, &call_of(context, rank)->operation));
     if (!activity->function)
         return "stayed outside MPI";
     const char *line = with_line && activity->line > 0
@@ -168,26 +169,26 @@ static const char *doing(const struct story *story, int rank, bool with_line)
                          name_brief_kept(activity->function), line);
 }
 
-static void tell_absence(const struct story *story, const struct draft *draft,
-                         struct hang_cause *cause)
+static void describe_absence(const struct context *context, const struct draft *draft,
+                             struct hang_cause *cause)
 {
-    const struct hang_call *call = call_of(story, draft->waiter);
+    const struct hang_call *call = call_of(context, draft->waiter);
     struct figure waited = units_seconds(cell_seconds(call->duration));
     const struct hang_operation *collective = awaited_collective(call);
     const char *culprits = named_ranks("Rank", draft->culprits, draft->culprit_count);
     if (collective)
         must_append(&cause->text, "%s never entered %s, where rank %d had waited %s", culprits,
-                    place_of(story, collective), draft->waiter, waited.text);
+                    place_of(context, collective), draft->waiter, waited.text);
     else
         must_append(&cause->text, "%s left rank %d waiting in %s for %s", culprits, draft->waiter,
-                    place_of(story, &call->operation), waited.text);
+                    place_of(context, &call->operation), waited.text);
     must_append(&cause->text, "; %s %s.", draft->culprit_count == 1 ? "it" : "they",
-                doing(story, draft->knot, true));
+                doing(context, draft->knot, true));
     if (draft->held_count > 1)
         must_append(&cause->text, " This holds up %s.",
                     named_ranks("rank", draft->held, draft->held_count));
     must_append(&cause->text, " Check that every path through the code reaches the matching call.");
-    cause->function = story->hang->ranks[draft->knot].activity.function;
+    cause->function = context->hang->ranks[draft->knot].activity.function;
 }
 
 /* ---- From knots to causes ---- */
@@ -198,10 +199,10 @@ static bool is_cycle(const struct hang_graph *graph, int knot)
 }
 
 /* A wait no longer than some that ended at the same place is the program's usual imbalance. */
-static bool is_unusual(const struct story *story, const struct hang_call *call)
+static bool is_unusual(const struct context *context, const struct hang_call *call)
 {
     int64_t function = string_id(call->operation.function);
-    EACH_ROW (row, profile_totals(story->source, TABLE_MPI_SITES))
+    EACH_ROW (row, profile_totals(context->source, TABLE_MPI_SITES))
         if (row_cell(row, "site") == call->operation.site && row_cell(row, "function") == function)
             return call->duration / 2 > row_cell(row, "max_time");
     return true;
@@ -218,16 +219,16 @@ static size_t detours(const struct hang_graph *graph, size_t node)
 
 /* For each node, a rank whose unusual wait leads straight to it; or NONE. One that waits for
  * nothing else is preferred: it stands where the absent rank is needed first. */
-static int *find_waiters(const struct story *story)
+static int *find_waiters(const struct context *context)
 {
-    const struct hang_graph *graph = story->graph;
+    const struct hang_graph *graph = context->graph;
     int *waiters = memory_array(graph->count, sizeof *waiters);
     size_t *fewest = memory_array(graph->count, sizeof *fewest);
     memset(waiters, NONE, graph->count * sizeof *waiters);
     for (size_t from = 0; from < graph->count; from++) {
         const struct hang_node *node = &graph->nodes[from];
         int waiter = from < graph->rank_count ? (int)from : waiters[from];
-        if (waiter == NONE || !node->next_count || !is_unusual(story, call_of(story, waiter)))
+        if (waiter == NONE || !node->next_count || !is_unusual(context, call_of(context, waiter)))
             continue;
         size_t count = detours(graph, from);
         for (size_t i = 0; i < node->next_count; i++) {
@@ -243,18 +244,18 @@ static int *find_waiters(const struct story *story)
 }
 
 /* Returns, for each knot, the index of its draft; or NONE. */
-static int *start_drafts(const struct story *story, struct draft **drafts, size_t *count)
+static int *start_drafts(const struct context *context, struct draft **drafts, size_t *count)
 {
-    const struct hang_graph *graph = story->graph;
-    int *waiters = find_waiters(story), *draft_of = memory_array(graph->count, sizeof *draft_of);
+    const struct hang_graph *graph = context->graph;
+    int *waiters = find_waiters(context), *draft_of = memory_array(graph->count, sizeof *draft_of);
     struct keyset alike = {.width = 2};
     for (int knot = 0; (size_t)knot < graph->rank_count; knot++) {
         int waiter = is_cycle(graph, knot) ? knot : waiters[knot];
         draft_of[knot] = NONE;
         if (graph->nodes[knot].knot != knot || waiter == NONE)
             continue;
-        int64_t reading[] = {string_id(place_of(story, &call_of(story, waiter)->operation)),
-                             is_cycle(graph, knot) ? 0 : string_id(doing(story, knot, false))};
+        int64_t reading[] = {string_id(place_of(context, &call_of(context, waiter)->operation)),
+                             is_cycle(graph, knot) ? 0 : string_id(doing(context, knot, false))};
         draft_of[knot] = (int)keyset_add(&alike, reading);
         if ((size_t)draft_of[knot] >= *count)
             *APPEND(*drafts, *count) = (struct draft){knot, waiter};
@@ -265,27 +266,28 @@ static int *start_drafts(const struct story *story, struct draft **drafts, size_
     return draft_of;
 }
 
-static void add_rank(const struct story *story, struct draft *draft, int rank)
+static void add_rank(const struct context *context, struct draft *draft, int rank)
 {
-    const struct hang_node *node = &story->graph->nodes[rank];
+    const struct hang_node *node = &context->graph->nodes[rank];
     if (node->in_knot)
         *APPEND(draft->culprits, draft->culprit_count) = rank;
     else
         *APPEND(draft->held, draft->held_count) = rank;
     if (node->next_count > 0)
-        cell_add(&draft->waited, call_of(story, rank)->duration);
+        cell_add(&draft->waited, call_of(context, rank)->duration);
 }
 
-static struct hang_cause tell(const struct story *story, const struct draft *draft)
+static struct hang_cause describe(const struct context *context, const struct draft *draft)
 {
-    const struct hang_call *call = call_of(story, draft->waiter);
-    const struct profile_frame *site = profile_site(story->source, call->operation.site);
+    const struct hang_call *call = call_of(context, draft->waiter);
+    const struct profile_frame *site = profile_site(context->source, call->operation.site);
     struct hang_cause cause = {.ranks = draft->culprits,
                                .rank_count = draft->culprit_count,
                                .file = *site->file ? site->file : NULL,
                                .line = site->line,
                                .waited_ns = draft->waited ? draft->waited : call->duration};
-    (is_cycle(story->graph, draft->knot) ? tell_cycle : tell_absence)(story, draft, &cause);
+    (is_cycle(context->graph, draft->knot) ? describe_cycle : describe_absence)(context, draft,
+                                                                                &cause);
     return cause;
 }
 
@@ -299,16 +301,16 @@ static int compare_causes(const void *first, const void *second)
 
 void hang_explain(profile *source, const struct hang_graph *graph, struct hang *hang)
 {
-    struct story story = {source, graph, hang};
+    struct context context = {source, graph, hang};
     struct draft *drafts = NULL;
     size_t count = 0;
-    int *draft_of = start_drafts(&story, &drafts, &count);
+    int *draft_of = start_drafts(&context, &drafts, &count);
     for (int rank = 0; drafts && (size_t)rank < graph->rank_count; rank++)
         if (draft_of[graph->nodes[rank].knot] != NONE)
-            add_rank(&story, &drafts[draft_of[graph->nodes[rank].knot]], rank);
+            add_rank(&context, &drafts[draft_of[graph->nodes[rank].knot]], rank);
     hang->causes = memory_array(count, sizeof *hang->causes);
     for (size_t i = 0; i < count; i++) {
-        hang->causes[hang->cause_count++] = tell(&story, &drafts[i]);
+        hang->causes[hang->cause_count++] = describe(&context, &drafts[i]);
         free(drafts[i].held);
     }
     qsort(hang->causes, count, sizeof *hang->causes, compare_causes);

@@ -60,7 +60,7 @@ void hang_graph_clear(struct hang_graph *graph);
 /* Sets each node's `knot` and `in_knot`. */
 void hang_graph_find_knots(struct hang_graph *graph);
 
-/* ---- hang_causes.c ---- */
+/* ---- causes.c ---- */
 
 void hang_explain(profile *source, const struct hang_graph *graph, struct hang *hang);
 

@@ -1,6 +1,6 @@
-/* Mends what is left after the clocks are aligned: a call that seems to end before what it needed
- * began is made to end just after that. Its thread's later calls move with it, and catch up slowly
- * (the forward part of Rabenseifner's controlled logical clock). */
+/* Corrects what is left after the clocks are aligned: a call that seems to end before what it
+ * needed began is made to end just after that. Its thread's later calls move with it, and catch up
+ * slowly (the forward part of Rabenseifner's controlled logical clock). */
 #include "diagnose/matching/timeline.h"
 #include "store/memory.h"
 
@@ -20,19 +20,19 @@ struct progress {
     bool is_stacked;
 };
 
-struct gathering {
+struct arrived {
     int32_t settled; /* members */
     double last_start, last_settled_start;
 };
 
-struct mender {
+struct corrector {
     struct timeline *timeline;
     struct progress *threads;
-    struct gathering *collectives;
+    struct arrived *collectives;
 };
 
 /* A thread that is waiting for this one cannot be waited for. */
-static bool must_wait_for(const struct mender *self, int32_t call)
+static bool must_wait_for(const struct corrector *self, int32_t call)
 {
     const struct progress *thread = &self->threads[self->timeline->calls[call].thread];
     return call > thread->next && !thread->is_stacked;
@@ -51,27 +51,27 @@ static const char *host_of(const struct timeline *timeline, int32_t call)
     return timeline->job->run->rank[rank_of_call(timeline, call)].host;
 }
 
-static int32_t await_members(struct mender *self, const struct operation *operation,
+static int32_t await_members(struct corrector *self, const struct operation *operation,
                              struct progress *thread)
 {
     const struct timeline *timeline = self->timeline;
     const struct collective *collective = &timeline->collectives[operation->partner];
-    struct gathering *gathering = &self->collectives[operation->partner];
-    if (gathering->last_start > timeline->calls[operation->call].end + TOLERANCE_NS)
+    struct arrived *arrived = &self->collectives[operation->partner];
+    if (arrived->last_start > timeline->calls[operation->call].end + TOLERANCE_NS)
         return NONE;
-    for (; gathering->settled < collective->posted; gathering->settled++) {
-        int32_t member = timeline->members[collective->first + gathering->settled].call;
+    for (; arrived->settled < collective->posted; arrived->settled++) {
+        int32_t member = timeline->members[collective->first + arrived->settled].call;
         if (must_wait_for(self, member))
             return member;
-        gathering->last_settled_start =
-            fmax(gathering->last_settled_start, timeline->calls[member].start);
+        arrived->last_settled_start =
+            fmax(arrived->last_settled_start, timeline->calls[member].start);
     }
-    thread->earliest_end = fmax(thread->earliest_end, gathering->last_settled_start);
+    thread->earliest_end = fmax(thread->earliest_end, arrived->last_settled_start);
     return NONE;
 }
 
 /* Returns a call that must be settled first, or NONE. */
-static int32_t await_operation(struct mender *self, const struct operation *operation,
+static int32_t await_operation(struct corrector *self, const struct operation *operation,
                                struct progress *thread)
 {
     const struct timeline *timeline = self->timeline;
@@ -119,7 +119,7 @@ static void finish_call(struct timeline *timeline, struct progress *thread, int3
     operation->posted += thread->shift;
 }
 
-static void settle_thread(struct mender *self, int32_t first, int32_t *stack)
+static void settle_thread(struct corrector *self, int32_t first, int32_t *stack)
 {
     struct timeline *timeline = self->timeline;
     self->threads[first].target = INT32_MAX;
@@ -168,14 +168,14 @@ static void part_impossible_pairs(struct timeline *timeline)
 
 void timeline_keep_causality(struct timeline *timeline)
 {
-    struct mender self = {timeline, memory_array(timeline->thread_count, sizeof *self.threads),
-                          memory_array(timeline->collective_count, sizeof *self.collectives)};
+    struct corrector self = {timeline, memory_array(timeline->thread_count, sizeof *self.threads),
+                             memory_array(timeline->collective_count, sizeof *self.collectives)};
     for (size_t i = 0; i < timeline->thread_count; i++)
         self.threads[i] =
             (struct progress){timeline->threads[i].first_call, .earliest_end = -INFINITY};
     for (size_t i = 0; i < timeline->collective_count; i++) {
         const struct collective *collective = &timeline->collectives[i];
-        self.collectives[i] = (struct gathering){0, -INFINITY, -INFINITY};
+        self.collectives[i] = (struct arrived){0, -INFINITY, -INFINITY};
         for (int32_t j = collective->first; j < collective->first + collective->posted; j++)
             self.collectives[i].last_start = fmax(self.collectives[i].last_start,
                                                   timeline->calls[timeline->members[j].call].start);

@@ -84,7 +84,7 @@ static void add_fact(struct grid *grid, const char *label, const char *value)
     free(shortened);
 }
 
-void text_run(struct text *text)
+static void print_run(struct text *text)
 {
     const json_t *run = report_get(text->report, "run");
     const char *started = text_at(run, "started"), *directory = text_at(run, "directory");
@@ -163,7 +163,7 @@ void text_overview(struct text *text)
 {
     static void (*const parts[])(struct text *) = {text_positions,
                                                    text_findings,
-                                                   text_run,
+                                                   print_run,
                                                    text_time,
                                                    text_modules,
                                                    text_ranks,

@@ -70,7 +70,6 @@ void text_positions(struct text *text);
 void text_findings(struct text *text);
 void text_losses(struct text *text);
 void text_mpi_paths(struct text *text);
-void text_run(struct text *text);
 void text_time(struct text *text);
 void text_ranks(struct text *text);
 void text_threads(struct text *text);
