@@ -9,7 +9,7 @@
 /* A call that has been open for less says nothing, and a rank not sampled for longer is idle. */
 #define HANG_PATIENCE_NS 500000000
 
-/* ---- hang_ranks.c ---- */
+/* ---- ranks.c ---- */
 
 /* Each rank's part in the communicators of the open calls. */
 struct hang_comms {
@@ -28,11 +28,11 @@ void hang_comms_clear(struct hang_comms *comms);
 const struct hang_comm *hang_comm(const struct hang_comms *comms, int64_t comm);
 int64_t hang_collectives_entered(const struct hang_comms *comms, int64_t comm, int rank);
 
-/* ---- hang_activity.c ---- */
+/* ---- activity.c ---- */
 
 struct hang_activity hang_read_activity(profile *source, int rank);
 
-/* ---- hang_graph.c ---- */
+/* ---- graph.c ---- */
 
 /* Who waits for whom. The first nodes are the ranks. Each further one is a meeting: a collective,
  * which leads to the members that are not in it, or a receive from any member of a communicator.
@@ -55,7 +55,7 @@ struct hang_graph hang_graph_build(const struct profile_run *run, const struct h
                                    const struct hang_comms *comms);
 void hang_graph_clear(struct hang_graph *graph);
 
-/* ---- hang_knots.c ---- */
+/* ---- knots.c ---- */
 
 /* Sets each node's `knot` and `in_knot`. */
 void hang_graph_find_knots(struct hang_graph *graph);
