@@ -57,6 +57,8 @@ class Browser:
                                        options=options)
         self.keys = webdriver.Keys
         self.script = self.driver.execute_script
+        self.driver.get("about:blank")
+        self.complaints()  # those of Chromium's own start page
 
     def __enter__(self):
         return self
