@@ -122,6 +122,13 @@ def test_ranks_on_one_cpu(job):
 
 
 @statistical
+def test_messages_between_ranks_on_one_cpu_are_not_slow_to_move(job):
+    job.mpirun("taskset", "-c", min(os.sched_getaffinity(0)), job.build("planted/halo.c"),
+               env={"OMPI_MCA_mpi_yield_when_idle": "0"})
+    assert [finding["kind"] for finding in job.report()["findings"]] == ["placement"]
+
+
+@statistical
 def test_efficiencies_equal_the_programs_own(job):
     program = job.build("planted/regions.c", *job.installation.libinstr_flags)
     lines = [line.split() for line in job.mpirun(program).stdout.splitlines()]

@@ -258,7 +258,26 @@ static void find_release(struct finder *self, int32_t index)
     call->stalled = (float)fmin(call->stalled, rest);
 }
 
-/* A partner that was preempted inside its call held this one up too. */
+/* For how long after a call's release the other end of its message was preempted inside MPI, in
+ * any call from the message's posting to its completion. */
+static double stall_of_partner(const struct timeline *timeline, const struct operation *operation)
+{
+    const struct operation *other = &timeline->operations[operation->partner];
+    const struct call *calls = timeline->calls, *call = &calls[operation->call];
+    const struct thread *thread = &timeline->threads[calls[other->call].thread];
+    if (calls[other->call].thread == call->thread)
+        return 0;
+    int32_t last = timeline_call_after(timeline, thread, call->end) - 1;
+    last = last < other->completed_in ? last : other->completed_in;
+    double sum = 0, since = fmin(fmax(call->release, other->posted), call->end);
+    for (int32_t i = last;
+         i >= thread->first_call && i > last - LOOK_AROUND && calls[i].end > since; i--)
+        sum += fmin(calls[i].stalled, fmin(calls[i].end, call->end) - fmax(calls[i].start, since));
+    return sum;
+}
+
+/* A partner that was preempted inside MPI held this call up too. Two ranks that share a CPU are
+ * preempted in turn, so their times add up. */
 static void share_stalls(struct timeline *timeline)
 {
     float *stalled = memory_array(timeline->call_count, sizeof *stalled);
@@ -271,12 +290,12 @@ static void share_stalls(struct timeline *timeline)
     }
     for (size_t i = 0; i < timeline->operation_count; i++) {
         const struct operation *operation = &timeline->operations[i];
-        if (operation->partner != NONE)
-            stalled[operation->call] =
-                fmaxf(stalled[operation->call],
-                      is_collective(operation)
-                          ? timeline->collectives[operation->partner].stalled
-                          : timeline->calls[timeline->operations[operation->partner].call].stalled);
+        if (operation->partner == NONE)
+            continue;
+        double time = is_collective(operation) ? timeline->collectives[operation->partner].stalled
+                                               : timeline->calls[operation->call].stalled +
+                                                     stall_of_partner(timeline, operation);
+        stalled[operation->call] = fmaxf(stalled[operation->call], (float)time);
     }
     for (size_t i = 0; i < timeline->call_count; i++) {
         struct call *call = &timeline->calls[i];
