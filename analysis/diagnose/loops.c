@@ -49,7 +49,7 @@ static int visit_totals(const struct table *totals, int rank, void *user)
             between += row_amount(row, "between");
             whole += row_amount(row, "time");
         }
-    if (between < fmax(LEAST_SHARE * times->time, LEAST_NS) || between < whole / 2)
+    if (between < fmax(LEAST_SHARE * times->time, LEAST_NS))
         return 0;
     struct profile_costs *costs = profile_costs(
         job->profile, &(struct profile_selection){NULL, PROFILE_WALL, rank, (int)times->thread,
@@ -59,10 +59,11 @@ static int visit_totals(const struct table *totals, int rank, void *user)
     for (size_t i = 1; costs && i < job->code->node_count; i++)
         in_loops += self->is_loop[i] ? amount_of(costs->node_self[i]) : 0;
     /* Samples put some of the time between two calls into the calls, so count what they put
-     * elsewhere. */
+     * elsewhere. Clocks do so too, as a CPU may read one before the work ahead of it is done. */
     double elsewhere = costs ? amount_of(costs->total) - in_loops : 0;
     times->works_between_tests =
-        in_loops < between / 3 && elsewhere - (times->useful + times->own - between) > between / 2;
+        in_loops < between / 3 &&
+        elsewhere - (times->useful + times->own - between) > fmax(between, whole / 2) / 2;
     profile_costs_destroy(costs);
     return 0;
 }
