@@ -60,6 +60,7 @@ struct profile_run {
     const char *key;    /* alike on all ranks of one launch */
     int ranks, ranks_measured, hosts;
     bool complete;                   /* every rank is measured and "finished" */
+    bool is_stored;                  /* `path` is a merged profile */
     bool running;                    /* some rank was "running" when it was read */
     int64_t start_unix_ns, wall;     /* the earliest start; the longest rank */
     const struct profile_rank *rank; /* `ranks` of them, by world rank */
@@ -116,6 +117,9 @@ int profile_each_rank(profile *self, const char *name, profile_visitor visit, vo
  *   profile/functions  event, function (index into profile_code.functions); self, total (weights)
  *   profile/nodes      event, node (index into profile_code.nodes); self, total */
 const struct summary *profile_summary(profile *self, const char *name);
+
+/* The same, without reading the spreads. */
+const struct table *profile_totals(profile *self, const char *name);
 
 /* Computed from the ranks' rows: grouped by the NULL-ended `keys` (NULL: as profile_summary; they
  * may include "rank" and "thread"), for one rank and thread or PROFILE_ALL. */

@@ -4,6 +4,7 @@ import struct
 
 import pytest
 
+from harness import statistical
 from harness.archives import calls, export, of_kind
 
 ON = {"INSTR_TRACE": "on"}
@@ -34,6 +35,9 @@ def test_the_account_of_a_whole_trace_is_exact(job, program):
     assert sum(loss["cost_s"] for loss in report["losses"]) == \
         pytest.approx(report["time"]["lost_s"], abs=1e-6)
 
+    job.instr("merge", "-o", "exact.h5")
+    assert "waiting (estimated)" not in job.instr("diff", "exact.h5", "exact.h5").stdout
+
     archive = export(job)
     sent = [event.time for event in of_kind(archive, "MpiSend") if event.msg_tag == 0]
     began = [event.time for event in of_kind(archive, "Enter") if event.region.name == "MPI_Recv"]
@@ -56,8 +60,40 @@ def test_the_account_of_a_whole_trace_is_exact(job, program):
         assert reason in why_inexact(job)
     path.unlink()
     assert "rank 1 is missing" in why_inexact(job)
+    assert "waiting (estimated)" in job.instr("diff", "exact.h5", "instr-results").stdout
     assert "a rank without a trace has only the kept windows" in \
         job.instr("export", "-f", "perfetto", "-o", "/dev/null").stderr
+
+
+@statistical
+def test_a_loop_of_tests_that_is_taken_up_again_waits_in_both_parts(job, program):
+    job.mpirun(program, "resumed", 15, env=ON)
+    assert sum(row["calls"] for row in job.rows("waits/totals", 0) if row["in_vain"]) >= 10
+    [site] = [site for site in job.report()["mpi_sites"] if site["function"] == "MPI_Test"]
+    assert site["unsplit_s"] < 0.03 * site["wait_s"]
+    assert site["wait_s"] == pytest.approx(15 * 0.0197, rel=0.1)
+
+
+def test_traces_are_found_after_the_run_has_moved(job, program):
+    job.mpirun(program, "late", 50, env={**ON, "INSTR_OUTPUT": "first/a"})
+    cached = {"XDG_CACHE_HOME": job.folder / "cache"}
+
+    def has_all_calls(*paths):
+        job.instr("report", *paths, env=cached)
+        return "only" not in job.instr("export", *paths, "-f", "perfetto", env=cached).stderr
+
+    run = traces(job)[0].parent
+    (job.folder / "first/b").mkdir()
+    for path in list(run.glob("rank-00001.*")):
+        path.rename(job.folder / "first/b" / path.name)
+    assert has_all_calls("first/a", "first/b")
+    job.instr("merge", "first/a", "first/b", "-o", "profile.h5")
+    (job.folder / "second").mkdir()
+    for name in "first", "profile.h5":
+        (job.folder / name).rename(job.folder / "second" / name)
+    assert has_all_calls("second/first/a", "second/first/b") and has_all_calls("second/profile.h5")
+    traces(job)[0].unlink()
+    assert not has_all_calls("second/first/a", "second/first/b")
 
 
 def test_the_cap_ends_the_trace_and_nothing_else(job, program):

@@ -4,6 +4,7 @@
 #include "diagnose/matching/loading.h"
 #include "schema/waits.h"
 #include "store/memory.h"
+#include "store/search.h"
 #include "trace/find.h"
 
 #include <stdlib.h>
@@ -38,6 +39,15 @@ static void load_traces(struct timeline *self)
     self->is_traced = !self->trace_problem;
 }
 
+static void match_and_align(struct timeline *self)
+{
+    self->recorded_calls = memory_array(self->call_count, sizeof *self->recorded_calls);
+    for (size_t i = 0; i < self->call_count; i++)
+        self->recorded_calls[i] = (struct recorded_call){self->calls[i].start, self->calls[i].end};
+    timeline_match(self);
+    timeline_align_clocks(self);
+}
+
 struct timeline timeline_create(const struct job *job)
 {
     struct timeline self = empty_timeline(job);
@@ -50,8 +60,7 @@ struct timeline timeline_create(const struct job *job)
         self.trace_problem = problem;
         timeline_load_windows(&self, NULL);
     }
-    timeline_match(&self);
-    timeline_align_clocks(&self);
+    match_and_align(&self);
     timeline_find_releases(&self);
     return self;
 }
@@ -83,11 +92,7 @@ int timeline_create_for_export(const struct job *job, const int *ranks, size_t r
     if (!self->is_traced)
         timeline_load_windows(self, lacks_trace);
     free(lacks_trace);
-    self->recorded_calls = memory_array(self->call_count, sizeof *self->recorded_calls);
-    for (size_t i = 0; i < self->call_count; i++)
-        self->recorded_calls[i] = (struct recorded_call){self->calls[i].start, self->calls[i].end};
-    timeline_match(self);
-    timeline_align_clocks(self);
+    match_and_align(self);
     return 0;
 }
 
@@ -124,15 +129,14 @@ int32_t timeline_partner(const struct timeline *self, const struct operation *op
 
 size_t arrivals_until(const struct arrival *arrivals, size_t count, double time)
 {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = (low + count) / 2;
-        if (arrivals[middle].time <= time)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, count, arrivals[i].time <= time);
+}
+
+int32_t timeline_call_after(const struct timeline *self, const struct thread *thread, double time)
+{
+    const struct call *calls = self->calls;
+    return thread->first_call +
+           PARTITION_POINT(i, thread->call_count, calls[thread->first_call + i].start <= time);
 }
 
 static int compare_arrivals(const void *left, const void *right)

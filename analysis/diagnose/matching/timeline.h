@@ -57,7 +57,7 @@ struct thread {
     bool is_traced;
 };
 
-/* What an export needs besides. Its times are as the rank's own clock had them. */
+/* These times are as the rank's own clock had them. */
 struct recorded_call {
     double start, end;
 };
@@ -81,9 +81,9 @@ struct timeline {
     bool is_traced;            /* it is made of whole traces alone */
     const char *trace_problem; /* if it is not, though the run was traced: why; else NULL */
 
-    bool is_for_export;
     struct recorded_call *recorded_calls;
-    struct recorded_operation *recorded_operations;
+    bool is_for_export;
+    struct recorded_operation *recorded_operations; /* only for an export */
     size_t recorded_room;
 };
 
@@ -136,6 +136,9 @@ static inline double segment_start(const struct timeline *self, int32_t call)
 const struct operation *timeline_counterpart(const struct timeline *self,
                                              const struct operation *operation, int rank);
 int32_t timeline_partner(const struct timeline *self, const struct operation *operation, int rank);
+
+/* The first of a thread's calls to begin after then; or the one after its last. */
+int32_t timeline_call_after(const struct timeline *self, const struct thread *thread, double time);
 
 /* How many of these, in order of time, came by then. */
 size_t arrivals_until(const struct arrival *arrivals, size_t count, double time);
