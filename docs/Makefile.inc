@@ -21,9 +21,9 @@ $(modulefile_DATA): docs/packaging/modulefile.in config.status
 		-e 's|%libdir%|$(libdir)|' -e 's|%datadir%|$(datadir)|' -e 's|%mandir%|$(mandir)|' \
 		$< >$@.tmp && mv $@.tmp $@
 
-MANUAL_FOLDERS = examples formats tables
+MANUAL_FOLDERS = examples guide images internals reference
 MANUAL_FILES = $(patsubst $(top_srcdir)/docs/%,%,$(wildcard \
-	$(addprefix $(top_srcdir)/docs/,*.md examples/*.c formats/*.md tables/*.md)))
+	$(addprefix $(top_srcdir)/docs/,*.md */*.md examples/*.c images/*.png)))
 
 .PHONY: uninstall-manual
 install-data-local:

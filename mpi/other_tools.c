@@ -105,5 +105,5 @@ __attribute__((destructor)) static void warn_of_hidden_start(void)
     else
         instr_layer_log(INSTR_LOG_WARNING,
                         "nothing was measured: the program started MPI without a call that instr "
-                        "wraps, such as by PMPI_Init; docs/mpi.md lists what instr sees");
+                        "wraps, such as by PMPI_Init; docs/reference/mpi.md lists what instr sees");
 }

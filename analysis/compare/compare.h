@@ -1,4 +1,5 @@
-/* Comparisons of runs, as the JSON documents of docs/comparing.md and as text drawn from them. */
+/* Comparisons of runs, as the JSON documents of docs/reference/json.md and as text drawn from them.
+ */
 #ifndef INSTR_COMPARE_COMPARE_H
 #define INSTR_COMPARE_COMPARE_H
 

@@ -1,5 +1,5 @@
 /* Many runs of one code, for `instr trend`: their figures in the order of their start, and the runs
- * at which those changed. docs/comparing.md describes the document. */
+ * at which those changed. docs/reference/json.md describes the document. */
 #ifndef INSTR_COMPARE_HISTORY_H
 #define INSTR_COMPARE_HISTORY_H
 

@@ -1,5 +1,6 @@
 /* What to fix in a run: findings, efficiencies, and how much of the time in MPI was waiting.
- * docs/diagnosis.md explains the method. Times are nanoseconds, summed over the ranks concerned. */
+ * docs/internals/diagnosis.md explains the method. Times are nanoseconds, summed over the ranks
+ * concerned. */
 #ifndef INSTR_DIAGNOSE_DIAGNOSIS_H
 #define INSTR_DIAGNOSE_DIAGNOSIS_H
 

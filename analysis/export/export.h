@@ -1,4 +1,4 @@
-/* A run in the formats of other viewers. docs/exports.md says what each one holds. */
+/* A run in the formats of other viewers. docs/reference/exports.md says what each one holds. */
 #ifndef INSTR_EXPORT_EXPORT_H
 #define INSTR_EXPORT_EXPORT_H
 

@@ -1,5 +1,6 @@
 /* Whether each rank's memory keeps rising, when it would run out, and which call paths keep it.
- * docs/memory.md explains the tests. Amounts are bytes, times are seconds, and NAN is not known. */
+ * docs/internals/diagnosis.md explains the tests. Amounts are bytes, times are seconds, and NAN is
+ * not known. */
 #ifndef INSTR_PROFILE_MEMORY_USE_H
 #define INSTR_PROFILE_MEMORY_USE_H
 

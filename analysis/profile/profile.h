@@ -1,4 +1,4 @@
-/* How every command reads a run. docs/formats/profile.md describes the tables.
+/* How every command reads a run. docs/reference/file-formats.md describes the tables.
  *
  * Everything is read when first asked for. What is returned as const belongs to the profile and
  * lives until profile_close; the rest is the caller's to destroy. Texts are never NULL unless said.

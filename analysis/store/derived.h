@@ -1,4 +1,4 @@
-/* The tables in which the merge leaves the diagnosis. See docs/tables/waits.md. */
+/* The tables in which the merge leaves the diagnosis. See docs/reference/tables.md. */
 #ifndef INSTR_STORE_DERIVED_H
 #define INSTR_STORE_DERIVED_H
 

@@ -1,5 +1,5 @@
 /* What the threads of each rank lose among themselves, estimated from the samples.
- * docs/threads.md explains the method. Times are nanoseconds. */
+ * docs/internals/diagnosis.md explains the method. Times are nanoseconds. */
 #ifndef INSTR_THREADS_TEAMS_H
 #define INSTR_THREADS_TEAMS_H
 

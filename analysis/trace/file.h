@@ -1,4 +1,4 @@
-/* Reads one rank's trace, a block at a time. See docs/formats/trace.md. */
+/* Reads one rank's trace, a block at a time. See docs/reference/journal.md. */
 #ifndef INSTR_TRACE_FILE_H
 #define INSTR_TRACE_FILE_H
 

@@ -12,8 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { ROWS = 256, COLUMNS = 512, REACTING_ROWS = 48 };
-static const double RUN_SECONDS = 2;
+enum { ROWS = 256, COLUMNS = 512, REACTING_ROWS = 48, STEPS = 2000 };
 
 /* Rows 0 and ROWS + 1 are copies of the neighbours' edges. */
 typedef double strip[ROWS + 2][COLUMNS];
@@ -66,20 +65,16 @@ int main(int argc, char **argv)
         for (int j = 0; j < COLUMNS; j++)
             heat[0][i][j] = heat[1][i][j] = j == 0 ? 2 : 1;
 
-    struct {
-        double change, ranks_out_of_time;
-    } mine, all = {0};
-    int step = 0;
-    for (double start = MPI_Wtime(); all.ranks_out_of_time == 0; step++) {
+    double total_change = 0;
+    for (int step = 0; step < STEPS; step++) {
         exchange_edges(heat[step % 2], rank, ranks);
         react(heat[step % 2], reacting_rows);
-        mine.change = diffuse(heat[step % 2], heat[(step + 1) % 2]);
-        mine.ranks_out_of_time = MPI_Wtime() - start > RUN_SECONDS;
-        MPI_Allreduce(&mine, &all, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+        double change = diffuse(heat[step % 2], heat[(step + 1) % 2]);
+        MPI_Allreduce(&change, &total_change, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     }
 
     if (rank == 0)
-        printf("%d steps, residual %.3g\n", step, sqrt(all.change));
+        printf("%d steps, residual %.3g\n", STEPS, sqrt(total_change));
     MPI_Finalize();
     return 0;
 }

@@ -1,4 +1,5 @@
-/* Metric groups and derived events, as the files described in docs/events.md define them. */
+/* Metric groups and derived events, as the files described in docs/reference/events.md define them.
+ */
 #ifndef INSTR_EVENTS_DEFINITIONS_H
 #define INSTR_EVENTS_DEFINITIONS_H
 

@@ -1,4 +1,4 @@
-/* The journal's layout, as docs/formats/journal.md specifies it. */
+/* The journal's layout, as docs/reference/journal.md specifies it. */
 #ifndef INSTR_JOURNAL_FORMAT_H
 #define INSTR_JOURNAL_FORMAT_H
 
@@ -8,7 +8,8 @@
 
 #define INSTR_JOURNAL_MAGIC "INSTRJNL"
 
-/* A trace is laid out alike; see docs/formats/trace.md. Its last commit has one of these states. */
+/* A trace is laid out alike; see docs/reference/journal.md. Its last commit has one of these
+ * states. */
 #define INSTR_TRACE_MAGIC "INSTRTRC"
 #define INSTR_TRACE_SUFFIX ".trace"
 #define INSTR_TRACE_WHOLE "whole"

@@ -1,4 +1,4 @@
-/* The tables that libinstr itself writes. See docs/tables/core.md. */
+/* The tables that libinstr itself writes. See docs/reference/tables.md. */
 #ifndef INSTR_SCHEMA_CORE_H
 #define INSTR_SCHEMA_CORE_H
 

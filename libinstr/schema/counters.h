@@ -1,4 +1,4 @@
-/* The tables of the counters plugin. See docs/tables/counters.md. */
+/* The tables of the counters plugin. See docs/reference/tables.md. */
 #ifndef INSTR_SCHEMA_COUNTERS_H
 #define INSTR_SCHEMA_COUNTERS_H
 

@@ -1,5 +1,5 @@
 /* File calls: the same two tables from the io plugin, and for MPI-IO from the mpi plugin. See
- * docs/files.md. */
+ * docs/reference/tables.md. */
 #ifndef INSTR_SCHEMA_FILES_H
 #define INSTR_SCHEMA_FILES_H
 

@@ -1,4 +1,4 @@
-/* The tables of the heap plugin. See docs/memory.md. */
+/* The tables of the heap plugin. See docs/reference/tables.md. */
 #ifndef INSTR_SCHEMA_HEAP_H
 #define INSTR_SCHEMA_HEAP_H
 

@@ -1,4 +1,4 @@
-/* The tables of the mpi plugin. See docs/tables/mpi.md. */
+/* The tables of the mpi plugin. See docs/reference/tables.md. */
 #ifndef INSTR_SCHEMA_MPI_H
 #define INSTR_SCHEMA_MPI_H
 

@@ -1,4 +1,4 @@
-/* The tables of the os plugin. See docs/plugins.md. */
+/* The tables of the os plugin. See docs/reference/tables.md. */
 #ifndef INSTR_SCHEMA_OS_H
 #define INSTR_SCHEMA_OS_H
 

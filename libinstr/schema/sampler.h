@@ -1,4 +1,4 @@
-/* The tables of the sampler plugin. See docs/tables/sampler.md. */
+/* The tables of the sampler plugin. See docs/reference/tables.md. */
 #ifndef INSTR_SCHEMA_SAMPLER_H
 #define INSTR_SCHEMA_SAMPLER_H
 

@@ -1,4 +1,4 @@
-/* The blocks of a trace, and the table of the trace plugin. See docs/formats/trace.md. */
+/* The blocks of a trace, and the table of the trace plugin. See docs/reference/journal.md. */
 #ifndef INSTR_SCHEMA_TRACE_H
 #define INSTR_SCHEMA_TRACE_H
 

@@ -1,4 +1,4 @@
-/* The tables of the waits plugin. See docs/tables/waits.md. */
+/* The tables of the waits plugin. See docs/reference/tables.md. */
 #ifndef INSTR_SCHEMA_WAITS_H
 #define INSTR_SCHEMA_WAITS_H
 

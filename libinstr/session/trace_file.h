@@ -1,5 +1,5 @@
-/* The rank's trace file; see docs/formats/trace.md. It has a thread of its own, which exists only
- * while a plugin traces: the worker may be busy with the journal for too long. Without such a
+/* The rank's trace file; see docs/reference/journal.md. It has a thread of its own, which exists
+ * only while a plugin traces: the worker may be busy with the journal for too long. Without such a
  * plugin, all of these do nothing. */
 #ifndef INSTR_SESSION_TRACE_FILE_H
 #define INSTR_SESSION_TRACE_FILE_H

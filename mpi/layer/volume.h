@@ -1,4 +1,5 @@
-/* The bytes of collectives, one-sided accesses and file writes: docs/mpi.md has the rules. */
+/* The bytes of collectives, one-sided accesses and file writes: docs/reference/mpi.md has the
+ * rules. */
 #ifndef INSTR_MPI_VOLUME_H
 #define INSTR_MPI_VOLUME_H
 

@@ -1,5 +1,5 @@
-/* One sequence of a thread's records, encoded as docs/formats/trace.md says. One thread at a time
- * adds to it, without a lock. Any other may flush it meanwhile. */
+/* One sequence of a thread's records, encoded as docs/reference/journal.md says. One thread at a
+ * time adds to it, without a lock. Any other may flush it meanwhile. */
 #ifndef INSTR_PLUGINS_TRACE_LANE_H
 #define INSTR_PLUGINS_TRACE_LANE_H
 

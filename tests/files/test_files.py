@@ -53,7 +53,7 @@ def test_callers_of_one_helper_get_their_own_calls_bytes_and_time(job, scenario,
         [row["lines"][-2] for row in writes]
     log = file_named(job, report, "log-0", "stdio")
     assert (log["requests"], log["bytes_written"], log["opens"]) == (100, 1000, 1)
-    assert undocumented(report, "json.md") == set()
+    assert undocumented(report) == set()
     text = job.instr("report", "--files").stdout
     assert "from save_fields" in text and "Not measured" not in text
 

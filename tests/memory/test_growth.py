@@ -118,7 +118,7 @@ def test_the_heap_plugin_names_the_keeper_and_not_the_churner(job, allocator, mo
     churn = [row for row in report["heap"] if row["path"] and "scratch" in row["path"][-1]]
     assert sum(row["allocated_bytes"] for row in churn) == approx(told[0].churned, rel=0.01)
     assert {(row["live_bytes"], row["growth"]) for row in churn} == {(0, 0)}
-    assert undocumented(report, "json.md") == set()
+    assert undocumented(report) == set()
 
 
 def test_memory_that_no_allocation_explains_names_no_function(job):

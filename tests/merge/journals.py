@@ -1,4 +1,4 @@
-"""Journals written from docs/formats/journal.md alone."""
+"""Journals written from docs/reference/journal.md alone."""
 import struct
 import zlib
 

@@ -1,4 +1,4 @@
-"""Rank files written and read with h5py, from docs/formats alone."""
+"""Rank files written and read with h5py, from docs/reference/file-formats.md alone."""
 import collections
 
 import h5py

@@ -1,6 +1,6 @@
 EXTRA_DIST += tests/release
 
-# Builds twice from scratch, and needs nothing built here: see docs/installing.md.
+# Builds twice from scratch, and needs nothing built here: see docs/internals/testing.md.
 .PHONY: check-release samples
 check-release: dist
 	cd $(top_srcdir)/tests && $(TEST_ENVIRONMENT) TEST_TARBALL='$(abs_top_builddir)/$(distdir).tar.gz' \

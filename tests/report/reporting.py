@@ -39,11 +39,11 @@ def only(rows, **wanted):
     return row
 
 
-def undocumented(value, *pages):
-    """The keys of a JSON value that those pages of the manual do not name."""
+def undocumented(value):
+    """The keys of a JSON value that the manual does not name."""
     named_by_the_run = {"counters", "metrics", "samples", "total_samples", "settings", "states",
                         "plugins", "unavailable", "units", "coverage", "meanings"}
-    text = "".join((SOURCE / "docs" / page).read_text() for page in pages)
+    text = (SOURCE / "docs/reference/json.md").read_text()
     words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text))))
 
     def keys(value):

@@ -25,7 +25,7 @@ def runs(shared_job):
 
 def compared(runs, *arguments):
     document = json.loads(runs.instr(*arguments, "--format", "json").stdout)
-    assert undocumented(document, "comparing.md", "json.md") == set()
+    assert undocumented(document) == set()
     return document
 
 

@@ -22,7 +22,7 @@ def runs(shared_job):
 
 def diff(runs, *arguments):
     document = json.loads(runs.instr("diff", *arguments, "--format", "json").stdout)
-    assert undocumented(document, "comparing.md", "json.md") == set()
+    assert undocumented(document) == set()
     return document
 
 

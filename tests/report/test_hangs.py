@@ -34,7 +34,7 @@ def explain(job, way, ranks=2):
     report = job.report()
     finding = only(report["findings"], kind="deadlock")
     assert (finding["ranks"], finding["function"]) == (cause["ranks"], cause["function"])
-    assert undocumented(status, "json.md", "hangs.md") == undocumented(report, "json.md") == set()
+    assert undocumented(status) == undocumented(report) == set()
     assert {key for key, value in report["run"].items() if status["run"][key] != value} <= {
         "running", "states", "wall_s", "elapsed_s", "threads"}
     return finding, report

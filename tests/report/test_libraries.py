@@ -94,7 +94,7 @@ def test_time_by_library(job):
     assert [row["stripped"] for row in modules[:3]] == [False, False, None]
     assert [row["is_program"] for row in modules[:3]] == [False, True, False]
     assert modules[0]["path"] == str(run.library) and modules[0]["self_wall_s"] is None
-    assert not undocumented(modules, "json.md")
+    assert not undocumented(modules)
     overview = run.rows("Libraries")
     assert overview[0] == "600 ms 60.0% 65.0% libblas.so.3"
     assert "libblas.so.3 is the reference BLAS" in " ".join(overview)

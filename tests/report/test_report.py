@@ -64,12 +64,10 @@ def test_json_has_the_promised_names(report):
 
 
 def test_the_manual_names_every_member(run, report):
-    assert undocumented(report, "json.md") == set()
-    for page, *command in [("json.md", "plugins"), ("machine-commands.md", "doctor"),
-                           ("machine-commands.md", "events", "ipc", "cycles"),
-                           ("machine-commands.md", "stat", "true")]:
+    assert undocumented(report) == set()
+    for command in ["plugins"], ["doctor"], ["events", "ipc", "cycles"], ["stat", "true"]:
         done = run.instr(command[0], "-f", "json", *command[1:])
-        assert undocumented(json.loads(done.stdout), page) == set(), command
+        assert undocumented(json.loads(done.stdout)) == set(), command
 
 
 def test_a_run_folder_reports_as_its_merged_profile(run, report):

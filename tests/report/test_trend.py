@@ -51,7 +51,7 @@ def paths(days):
 
 def trend(job, *arguments, **how):
     document = json.loads(job.instr("trend", *arguments, "--format", "json", **how).stdout)
-    assert undocumented(document, "comparing.md", "json.md") == set()
+    assert undocumented(document) == set()
     return document
 
 

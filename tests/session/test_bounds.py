@@ -60,7 +60,7 @@ def exports(job, library):
 
 
 def test_only_documented_names_are_exported(job):
-    page = (SOURCE / "docs/safety.md").read_text()
+    page = (SOURCE / "docs/reference/safety.md").read_text()
     documented = set(re.findall(r"`(\w+)`", page.split("## Interposed names")[1].split("\n## ")[0]))
     others = {name for name in exports(job, job.installation.preload)
               if not re.match(r"(mpix?|instr)_", name, re.IGNORECASE)}

@@ -1,4 +1,4 @@
-"""Traces of a long run on hosts whose clocks are off, written here as docs/formats/trace.md says.
+"""Traces of a long run on hosts whose clocks are off, written as docs/reference/journal.md says.
 A short real run supplies the rank files."""
 import math
 import random

@@ -1,5 +1,5 @@
 /* The account of lost time: every second that a rank did not spend on the program's work is in one
- * entry. docs/diagnosis.md explains the method. Times are nanoseconds. */
+ * entry. docs/internals/diagnosis.md explains the method. Times are nanoseconds. */
 #ifndef INSTR_DIAGNOSE_ACCOUNT_ACCOUNT_H
 #define INSTR_DIAGNOSE_ACCOUNT_ACCOUNT_H
 

@@ -1,5 +1,5 @@
 /* Where the ranks of an unfinished run stood at their last flush, and who waits for whom.
- * docs/hangs.md gives the rules. Times are nanoseconds. */
+ * docs/internals/diagnosis.md gives the rules. Times are nanoseconds. */
 #ifndef INSTR_DIAGNOSE_HANG_H
 #define INSTR_DIAGNOSE_HANG_H
 

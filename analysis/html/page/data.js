@@ -1,4 +1,4 @@
-// What the C side (html/data.h) puts into the page. Much of it is as docs/json.md describes. Times
+// What the C side (html/data.h) puts into the page. Much of it is as docs/reference/json.md describes. Times
 // are nanoseconds unless their name ends in _s, and null means "not measured".
 
 /** @typedef {number | null} Figure */

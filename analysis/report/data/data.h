@@ -26,8 +26,8 @@ struct source {
 
 /* ---- sections.c ---- */
 
-/* A section by its name in docs/json.md: borrowed, and made only once. NULL for those that are
- * given to a sink. */
+/* A section by its name in docs/reference/json.md: borrowed, and made only once. NULL for those
+ * that are given to a sink. */
 json_t *report_get(struct report *report, const char *section);
 
 /* The nth section's name and description; NULL past the last. */
