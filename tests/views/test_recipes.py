@@ -1,4 +1,4 @@
-"""The recipes of docs/hdf5.md, run as they stand there."""
+"""The recipes of docs/reference/hdf5.md, run as they stand there."""
 import csv
 import io
 import re
@@ -11,7 +11,8 @@ from harness import SOURCE
 
 
 def blocks(heading, language):
-    section = (SOURCE / "docs/hdf5.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    page = (SOURCE / "docs/reference/hdf5.md").read_text()
+    section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
     return "".join(re.findall(rf"```{language}\n(.*?)```", section, re.S))
 
 

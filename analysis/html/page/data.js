@@ -1,5 +1,5 @@
-// What the C side (html/data.h) puts into the page. Much of it is as docs/reference/json.md describes. Times
-// are nanoseconds unless their name ends in _s, and null means "not measured".
+// What the C side (html/data.h) puts into the page. Much of it is as docs/reference/json.md
+// describes. Times are nanoseconds unless their name ends in _s, and null means "not measured".
 
 /** @typedef {number | null} Figure */
 /** @typedef {[min: number, mean: number, max: number, minRank: number, maxRank: number]} Spread */
