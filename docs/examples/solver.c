@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { ROWS = 256, COLUMNS = 512, REACTING_ROWS = 48, STEPS = 2000 };
+enum { ROWS = 256, COLUMNS = 512, REACTING_ROWS = 48, STEPS = 4000 };
 
 /* Rows 0 and ROWS + 1 are copies of the neighbours' edges. */
 typedef double strip[ROWS + 2][COLUMNS];
