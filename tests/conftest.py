@@ -6,10 +6,14 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from harness import Installation, Job
+from harness.job import MPI_ENVIRONMENT
 from harness.rates import MOST_CROWDED_RUNS, Crowding
 
 # No test asks the user's servers, nor do the tools that tests compare with.
 os.environ.pop("DEBUGINFOD_URLS", None)
+
+# Open MPI's search for devices takes a third of a short job's time.
+MPI_ENVIRONMENT["HWLOC_COMPONENTS"] = "-linuxio,-pci,-opencl,-gl"
 
 
 def pytest_runtest_protocol(item, nextitem):

@@ -64,7 +64,9 @@ def test_ranks_function_cost_and_saving(job, way):
         assert first["cost_s"] == approx(waited, rel=0.1)
         assert first["saving_s"] == approx(took - min(mended), rel=0.2)
         assert report["time"]["wait_s"] == approx(waited, rel=0.1)
-        assert report["efficiency"]["parallel"] == approx(1 - waited / took / 2, abs=0.05)
+        # Making a window takes time even when nobody is late.
+        in_mpi = waited + report["time"]["transfer_s"]
+        assert report["efficiency"]["parallel"] == approx(1 - in_mpi / took / 2, abs=0.05)
 
     assert_rate([twin, *(functools.partial(planted, cause) for cause in CAUSES)], most_failures=1)
 

@@ -161,5 +161,6 @@ def test_an_applications_other_hwloc_is_never_called(job):
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 def test_reading_the_topology_loads_no_plugin_and_moves_no_thread(job):
     program = job.build("machine_info.c", *job.installation.libinstr_flags, compiler="cc")
-    calls = job.run("strace", "-e", "trace=openat,sched_setaffinity", program).stderr
+    calls = job.run("strace", "-e", "trace=openat,sched_setaffinity", program,
+                    env={"HWLOC_COMPONENTS": ""}).stderr
     assert "libhwloc" in calls and not re.search(r"hwloc_\w+\.so|sched_setaffinity|/pci/", calls)

@@ -86,6 +86,8 @@ RUNS = [
     Run("session/wander.c", "2 0.2", ranks=1, varies=True),
     Run("side_by_side.c", "naps"),
     Run("viewed.c"),
+    Run("layered.c", "10 10 1"),
+    Run("traced.c", "ring 10"),
     *each("wall/elsewhere.c", "window children c11 timer-thread", ranks=1),
     Run("wall/faults.c", "calls", ranks=1),
     Run("wall/phases.c", "2 20", ranks=1, varies=True),

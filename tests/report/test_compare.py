@@ -38,8 +38,11 @@ def test_diff_finds_the_function_that_grew_and_marks_noise(runs):
     grown, same = only(functions, name="serial_work"), only(functions, name="shared_work")
     assert (grown["delta_s"], grown["within_noise"]) == (approx(0.6, rel=0.15), False)
     assert same["within_noise"] and functions.index(grown) < functions.index(same)
-    lines = section(runs.instr("diff", "base", "slower", "--all").stdout, "Functions")
-    assert any(line.endswith("shared_work within noise") for line in lines)
+    text = runs.instr("diff", "base", "slower", "--all").stdout
+    lines = section(text, "Functions")
+    # If the ranks were often preempted, the text goes by wall time.
+    shown = same["wall"] if "own wall time" in text else same
+    assert any(line.endswith("shared_work within noise") for line in lines) == shown["within_noise"]
     assert any(line.endswith("serial_work") for line in lines)
 
 
