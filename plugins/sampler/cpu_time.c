@@ -383,7 +383,9 @@ void instr_cpu_time_align(struct cpu_sampler *self)
     if (self->mode == PERF_FOR_USER || !self->keeps_cpu || self->period <= tick_ns)
         return;
     int64_t last_tick = instr_read_ns(CLOCK_MONOTONIC) / tick_ns * tick_ns;
-    instr_trigger_shift_timer(self->trigger, self->period - last_tick % self->period, tick_ns / 2);
+    /* A little early, since a hypervisor takes some time from each tick. */
+    int64_t ahead = (last_tick + tick_ns / 4) % self->period;
+    instr_trigger_shift_timer(self->trigger, self->period - ahead, tick_ns / 8);
 }
 
 void instr_cpu_time_review(struct cpu_sampler *self)

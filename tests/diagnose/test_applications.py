@@ -13,6 +13,9 @@ from harness.openfoam import has_openfoam, prepare_openfoam
 
 LAMMPS = Path("/usr/share/lammps/examples")
 
+# Of the run's time, for each rank's waiting. Other processes that take more can use it all up.
+TOLERANCE = 0.01
+
 
 @pytest.fixture
 def lammps(installation):
@@ -46,7 +49,7 @@ def test_ten_runs_without_balancing_blame_the_rank_that_has_all_the_atoms(job, l
 def assert_agrees_with_trace(job, report):
     by_rank, by_site = trace.waiting(job.folder)
     wall = report["run"]["wall_s"]
-    assert [rank["wait_s"] for rank in report["ranks"]] == approx(by_rank, abs=0.01 * wall)
+    assert [rank["wait_s"] for rank in report["ranks"]] == approx(by_rank, abs=TOLERANCE * wall)
     large = {site: wait for site, wait in by_site.items() if wait > 0.04 * wall}
     assert {site: sum(row["wait_s"] for row in report["mpi_sites"]
                       if (row["function"], row["caller"]) == site)
@@ -79,4 +82,4 @@ def test_waiting_in_openfoam(job):
         assert sum(row["cost_s"] for row in report["losses"] if row["kind"] == "page_faults") > \
             0.3 * report["time"]["kernel_s"]
 
-    assert_rate([check] * 3, most_failures=1)
+    assert_rate([check] * 3, most_failures=1, most_crowding=TOLERANCE)

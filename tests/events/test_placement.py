@@ -8,9 +8,15 @@ from pathlib import Path
 import pytest
 
 from events.support import CPUS, affinities, cores_of, cpus_in
+from harness.job import MPI_ENVIRONMENT
 
 ALL = set(CPUS)
 needs_two_cores = pytest.mark.skipif(len(cores_of(CPUS)) < 2, reason="needs two cores")
+
+
+@pytest.fixture(autouse=True)
+def all_of_hwloc(monkeypatch):
+    monkeypatch.delitem(MPI_ENVIRONMENT, "HWLOC_COMPONENTS")
 
 
 def launch(job, pin="auto", ranks=2, bind_to="none", outside=(), inside=(), env=None, **how):
@@ -161,6 +167,5 @@ def test_an_applications_other_hwloc_is_never_called(job):
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 def test_reading_the_topology_loads_no_plugin_and_moves_no_thread(job):
     program = job.build("machine_info.c", *job.installation.libinstr_flags, compiler="cc")
-    calls = job.run("strace", "-e", "trace=openat,sched_setaffinity", program,
-                    env={"HWLOC_COMPONENTS": ""}).stderr
+    calls = job.run("strace", "-e", "trace=openat,sched_setaffinity", program).stderr
     assert "libhwloc" in calls and not re.search(r"hwloc_\w+\.so|sched_setaffinity|/pci/", calls)

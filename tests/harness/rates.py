@@ -22,20 +22,21 @@ def others_seconds():
 class Crowding:
     """Watches the machine from its creation on, without asking instr."""
 
-    def __init__(self):
+    def __init__(self, most=MOST_CROWDING):
+        self.most = most
         self.began, self.others = time.monotonic(), others_seconds()
 
     def __bool__(self):
         room = (time.monotonic() - self.began) * len(os.sched_getaffinity(0))
-        return others_seconds() - self.others > MOST_CROWDING * room
+        return others_seconds() - self.others > self.most * room
 
 
-def assert_rate(checks, most_failures):
+def assert_rate(checks, most_failures, most_crowding=MOST_CROWDING):
     """Runs each of the checks once, and allows so many to fail. A failure on a crowded machine says
     nothing about instr, so that run is void, and the test is skipped if that keeps happening."""
     failures, void_runs, pending = [], 0, list(checks)
     while pending:
-        crowding, check = Crowding(), pending.pop(0)
+        crowding, check = Crowding(most_crowding), pending.pop(0)
         try:
             check()
         except AssertionError as failure:

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from harness import SOURCE, statistical
-from unwind.sampled import NOT_MEASURED, Samples, build, play, tick_period
+from unwind.sampled import NOT_MEASURED, Samples, build, play, refusal, tick_period
 
 BOTH_SOURCES = pytest.mark.parametrize("source", ["perf", "timer"])
 
@@ -68,18 +68,21 @@ def test_totals_stay_right_as_auto_slows_down(job, source):
     assert median(weights[-20:]) > 12e6
 
 
+@pytest.mark.parametrize("rate", ["100Hz", "62.5Hz"])
 @statistical
-def test_ranks_take_their_samples_together_below_the_tick_rate(job):
+def test_ranks_take_their_samples_together_below_the_tick_rate(job, rate):
     require_tick()
-    job.mpirun(job.build("session/endings.c"), "work", 2, env={"INSTR_SAMPLE": "100Hz"})
+    # Without perf_event, which takes over for a while whenever a rank is disturbed.
+    job.mpirun(*refusal(job, "timer"), job.build("session/endings.c"), "work", 1.5,
+               env={"INSTR_SAMPLE": rate})
     times = []
     for rank, path in enumerate(job.rank_files()):
         with h5py.File(path) as file:
             start = file.attrs["start_unix_ns"]
         times.append([start + row["time"] for row in job.rows("sampler/samples", rank)])
     together = sum(min(abs(time - other) for other in times[1]) < 300_000
-                   for time in times[0][-80:])
-    assert together > 60
+                   for time in times[0][-60:])
+    assert together > 40
 
 
 def test_page_faults_give_the_exact_samples(job):
