@@ -15,6 +15,18 @@ os.environ.pop("DEBUGINFOD_URLS", None)
 # Open MPI's search for devices takes a third of a short job's time.
 MPI_ENVIRONMENT["HWLOC_COMPONENTS"] = "-linuxio,-pci,-opencl,-gl"
 
+# Their results do not depend on having the CPUs to themselves, so CI runs them beside its builds.
+UNTIMED = ("harmless/", "merge/", "mpi/", "plugins/", "release/", "trace/", "views/test_page",
+           "views/test_recipes", "events/test_commands", "session/test_awkward",
+           "session/test_large_launch", "session/test_output", "session/test_settings")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(UNTIMED) and not item.get_closest_marker("statistical"):
+            item.add_marker("untimed")
+
 
 def pytest_runtest_protocol(item, nextitem):
     """A statistical test that fails is held to a rate: the next four runs must all pass. Failures

@@ -7,7 +7,7 @@ SANITIZED = setarch -R
 
 asan/Makefile:
 	$(MKDIR_P) asan && cd asan && $(SANITIZER_CONFIGURE) \
-		CFLAGS='-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+		CFLAGS='-O1 -g1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 
 tsan/Makefile:
 	$(MKDIR_P) tsan && cd tsan && $(SANITIZER_CONFIGURE) \

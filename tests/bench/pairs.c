@@ -1,4 +1,4 @@
-/* Prints the least nanoseconds of a one-way trip of a ping-pong, and of an allreduce, on 2 ranks. */
+/* Prints the least nanoseconds of one way of a ping-pong, and of an allreduce, on 2 ranks. */
 #include <math.h>
 #include <mpi.h>
 #include <stdio.h>

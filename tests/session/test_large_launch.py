@@ -74,10 +74,10 @@ def test_sealing_ignores_the_jobs_library_path(job):
 
 @pytest.mark.parametrize("ranks, syncs", [(2, 2), (100_000, 0)])
 def test_the_ranks_of_a_large_job_do_not_all_sync_at_its_end(job, ranks, syncs):
-    library = job.build("session/pretend_size.c", "-shared", "-fPIC", f"-DRANKS={ranks}")
+    library = job.build("session/pretend_size.c", "-shared", "-fPIC")
     traced = calls_by_process(job, "fsync,fdatasync,sync_file_range",
                               job.build("session/endings.c"), "finish", ranks=1,
-                              preload=f"{library}:{job.installation.preload}")
+                              preload=f"{library}:{job.installation.preload}", env={"RANKS": ranks})
     calls = [call.partition("(")[0] for call in traced["seal"][0]]
     assert calls.count("fsync") == syncs and len(calls) == 2
     assert len(job.rank_files()) == 1

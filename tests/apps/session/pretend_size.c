@@ -1,6 +1,7 @@
-/* Preloaded, this makes instr believe that the job has RANKS ranks. */
+/* Preloaded, this makes instr believe that the job has the number of ranks in RANKS. */
 #include <dlfcn.h>
 #include <mpi.h>
+#include <stdlib.h>
 #include <string.h>
 
 static int has_thread_level;
@@ -18,6 +19,6 @@ int PMPI_Group_size(MPI_Group group, int *size)
     int error = ((__typeof__(PMPI_Group_size) *)dlsym(RTLD_NEXT, __func__))(group, size);
     if (dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "libinstr") &&
         has_thread_level)
-        *size = RANKS;
+        *size = (int)strtol(getenv("RANKS"), NULL, 10);
     return error;
 }
