@@ -16,9 +16,9 @@ os.environ.pop("DEBUGINFOD_URLS", None)
 MPI_ENVIRONMENT["HWLOC_COMPONENTS"] = "-linuxio,-pci,-opencl,-gl"
 
 # Their results do not depend on having the CPUs to themselves, so CI runs them beside its builds.
-UNTIMED = ("harmless/", "merge/", "mpi/", "plugins/", "release/", "trace/", "views/test_page",
-           "views/test_recipes", "events/test_commands", "session/test_awkward",
-           "session/test_large_launch", "session/test_output", "session/test_settings")
+UNTIMED = ("harmless/", "merge/", "mpi/", "release/", "views/test_page", "events/test_commands",
+           "session/test_awkward", "session/test_large_launch", "session/test_output",
+           "session/test_settings")
 
 
 @pytest.hookimpl(tryfirst=True)

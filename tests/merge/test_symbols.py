@@ -241,6 +241,7 @@ def test_a_fresh_copy_of_the_binary_does_not_vouch_for_edited_source(job):
         assert bool(merged(job, "run")["code/sources"]) == is_kept
 
 
+@pytest.mark.statistical
 def test_a_real_run(job):
     job.mpirun(job.build("merge/named.c", "-DMPI_RUN"))
     profile = merged(job, "instr-results")
