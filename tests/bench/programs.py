@@ -7,10 +7,10 @@ from pathlib import Path
 
 from bench.peers import PEER_SETTINGS, PEERS
 from harness import Installation, Job
+from harness.gromacs import prepare_water
 from harness.openfoam import has_openfoam, prepare_openfoam
 
 ROUNDS = int(os.environ.get("ROUNDS", 40))
-MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 
 
 def compare(job, name, *command, env=None, **how):
@@ -34,12 +34,12 @@ with Installation() as installation, Job(installation) as job:
         compare(job, "OpenFOAM", "simpleFoam", "-parallel", env=prepare_openfoam(job, steps=60))
     else:
         print("  OpenFOAM: skipped, as it needs Open MPI, openfoam and openfoam-examples")
-    if shutil.which("lmp") and MELT.exists():
-        (job.folder / "in.melt").write_text(MELT.read_text() + "run 750\n")
-        compare(job, "LAMMPS on 2 threads", "lmp", "-in", "in.melt", "-log", "none", "-sf", "omp",
-                ranks=1, options=["--bind-to", "none"], env={"OMP_NUM_THREADS": 2})
+    if shutil.which("gmx_mpi"):
+        prepare_water(job)
+        compare(job, "GROMACS on 2 threads", "gmx_mpi", "mdrun", "-ntomp", 2, "-pin", "off",
+                "-nsteps", 500, "-nobackup", ranks=1, options=["--bind-to", "none"])
     else:
-        print("  LAMMPS: skipped, as it needs lammps and lammps-examples")
+        print("  GROMACS: skipped, as it needs gromacs")
     shutil.copy(Path(__file__).with_name("jacobi.py"), job.folder)
     if job.run(sys.executable, "-c", "import mpi4py, numpy", status=None).returncode == 0:
         compare(job, "Python", sys.executable, "jacobi.py", env={"OPENBLAS_NUM_THREADS": 1})

@@ -12,10 +12,10 @@ from pytest import approx
 
 from diagnose.runs import run, summary
 from harness import SOURCE, assert_rate
+from harness.gromacs import prepare_water
 from harness.installation import mpi_tool
 
 SOURCE_LINES = (SOURCE / "tests/apps/teams.c").read_text().splitlines()
-WATER = Path("/usr/share/gromacs/top/spc216.gro")
 
 # case: its kind, its function, and text on the line that it names, or near it
 CASES = {
@@ -140,14 +140,6 @@ def test_regions_and_comparisons(job):
 def test_a_job_without_threads_has_no_openmp_figures(job):
     report = run(job, job.build("mpi/ring.c"))[1]
     assert report["efficiency"]["openmp"] is None and report["parallel_regions"] == []
-
-
-def prepare_water(job):
-    (job.folder / "topol.top").write_text(
-        '#include "oplsaa.ff/forcefield.itp"\n#include "oplsaa.ff/spc.itp"\n'
-        "[ system ]\nwater\n[ molecules ]\nSOL 1728\n")
-    (job.folder / "grompp.mdp").write_text("nsteps = 1000\ndt = 0.002\ncoulombtype = PME\n")
-    job.run("sh", "-ec", f"gmx_mpi genconf -f {WATER} -nbox 2 2 2 -o conf.gro; gmx_mpi grompp")
 
 
 @pytest.mark.statistical

@@ -91,8 +91,10 @@ def test_relinking_with_the_static_archive(job, source):
     assert {"counters", "sampler", "mpi"} <= {row["name"] for row in job.rows("core/plugins")}
 
 
+@pytest.mark.statistical
 def test_time_in_the_static_archive_is_not_the_programs(job):
-    job.mpirun(build_static(job, "wall/elsewhere.c"), "probe", ranks=1, preload=False)
+    job.mpirun(build_static(job, "wall/elsewhere.c"), "probe", ranks=1, preload=False,
+               env={"INSTR_SAMPLE": "2000Hz"})
     split = job.report()["time"]
     assert split["instr_s"] > 2 * split["compute_s"]
 
