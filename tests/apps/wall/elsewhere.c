@@ -84,11 +84,14 @@ static void work_in_a_timer(void)
     REQUIRE(read(done[0], &byte, 1) == 1);
 }
 
+/* By the clock, since a run of under 0.1 s gets no findings. */
 static void bypass(void)
 {
-    double sum = 0;
-    for (int i = 0; i < 600000; i++)
-        PMPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    for (double began = MPI_Wtime(), elapsed = 0; elapsed < 0.4;) {
+        elapsed = MPI_Wtime() - began;
+        for (int i = 0; i < 1000; i++)
+            PMPI_Allreduce(MPI_IN_PLACE, &elapsed, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    }
 }
 
 static void bypass_and_wait(void)
