@@ -58,29 +58,41 @@ static bool is_absent(const char *name)
     return false;
 }
 
+struct absent_stubs {
+    const struct instr_module *own;
+    Elf64_Sym **symbols; /* sorted, so that each page is opened once */
+    int count;
+};
+
+static void note_if_absent(int stub, void *hidden, void *pointer)
+{
+    struct absent_stubs *absent = pointer;
+    Elf64_Sym *symbol =
+        hidden ? NULL : instr_module_definition(absent->own, instr_mpi_stub_names[stub]);
+    if (!symbol)
+        return;
+    int at = absent->count++;
+    for (; at && absent->symbols[at - 1] > symbol; at--)
+        absent->symbols[at] = absent->symbols[at - 1];
+    absent->symbols[at] = symbol;
+}
+
 /* The loader passes over a symbol whose value is 0. */
 static void hide_from_later_searches(const struct instr_module *own)
 {
-    Elf64_Sym *absent[instr_mpi_function_count];
-    int count = 0;
-    for (int i = 1; i < instr_mpi_function_count; i++) {
-        Elf64_Sym *stub = instr_module_definition(own, instr_mpi_function_names[i]);
-        if (!stub || instr_mpi_hidden_symbol(instr_mpi_function_names[i]))
-            continue;
-        /* Sorted, so that each page is opened once. */
-        int at = count++;
-        for (; at && absent[at - 1] > stub; at--)
-            absent[at] = absent[at - 1];
-        absent[at] = stub;
-    }
+    Elf64_Sym *symbols[instr_mpi_function_count];
+    struct absent_stubs absent = {own, symbols};
+    instr_mpi_visit_hidden(instr_mpi_function_count - 1, note_if_absent, &absent);
     struct eraser eraser = {*own};
-    for (int i = 0; i < count; i++)
-        erase(&eraser, &absent[i]->st_value);
+    for (int i = 0; i < absent.count; i++)
+        erase(&eraser, &symbols[i]->st_value);
     erase(&eraser, NULL);
 }
 
 static bool unbind_weak_references(const struct instr_module *module, void *own)
 {
+    if (!instr_module_may_refer_weakly(module, "MPI"))
+        return false;
     size_t count;
     const Elf64_Rela *relocations = instr_module_relocations(module, &count);
     const Elf64_Sym *symbols = instr_module_symbols(module);

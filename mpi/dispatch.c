@@ -61,9 +61,8 @@ enum instr_mpi_abi instr_mpi_loaded_abi(const void **marker)
 
 /* Without a layer of its own, a program gets the first, which passes calls on and says why. If the
  * linker has dropped MPI, only the launcher tells which it was. */
-static const struct instr_mpi_layer *choose_layer(void)
+static const struct instr_mpi_layer *choose_layer(enum instr_mpi_abi abi)
 {
-    enum instr_mpi_abi abi = instr_mpi_loaded_abi(NULL);
     for (const struct instr_mpi_layer *const *layer = instr_mpi_layers; *layer; layer++) {
         const char *variable = families[(*layer)->abi].launch_variable;
         if (abi ? (*layer)->abi == abi : variable && getenv(variable))
@@ -76,8 +75,9 @@ static const struct instr_mpi_layer *chosen;
 
 static void adapt_to_mpi(void)
 {
-    chosen = choose_layer();
-    if (instr_mpi_loaded_abi(NULL))
+    enum instr_mpi_abi abi = instr_mpi_loaded_abi(NULL);
+    chosen = choose_layer(abi);
+    if (abi)
         instr_mpi_withdraw_absent_functions();
 }
 
@@ -127,18 +127,15 @@ FOR_ASSEMBLY void *instr_mpi_bind(int stub)
     return target;
 }
 
+static void bind_if_loaded(int stub, void *next, void *unused)
+{
+    (void)unused;
+    if (next && !__atomic_load_n(&instr_mpi_targets[stub], __ATOMIC_RELAXED))
+        bind_to(stub, next);
+}
+
 void instr_mpi_bind_loaded(bool with_fortran)
 {
-    int count = with_fortran ? instr_mpi_stub_count : instr_mpi_function_count - 1;
-    struct instr_module own = instr_module_holding(instr_mpi_stub_names);
-    for (int stub = 0; stub < count; stub++) {
-        const char *name = instr_mpi_stub_names[stub];
-        /* A search for a withdrawn name would go through every library in vain. */
-        bool is_withdrawn = *own.path && !instr_module_definition(&own, name);
-        void *next = is_withdrawn || __atomic_load_n(&instr_mpi_targets[stub], __ATOMIC_RELAXED)
-                         ? NULL
-                         : instr_mpi_hidden_symbol(name);
-        if (next)
-            bind_to(stub, next);
-    }
+    instr_mpi_visit_hidden(with_fortran ? instr_mpi_stub_count : instr_mpi_function_count - 1,
+                           bind_if_loaded, NULL);
 }

@@ -21,15 +21,12 @@ static unsigned kept_count;
 
 struct search {
     const char *name;
-    bool is_past_own;
     void *found;
-    struct instr_module module;
 };
 
 static bool search_any(const struct instr_module *module, void *pointer)
 {
     struct search *search = pointer;
-    search->module = *module;
     return (search->found = instr_module_symbol(module, search->name));
 }
 
@@ -54,17 +51,40 @@ void *instr_mpi_variable_seen_by(const void *function, const char *name)
     return address ? address : instr_mpi_symbol(name);
 }
 
+struct hidden_symbol {
+    const char *name;
+    uint32_t hash;
+    bool is_settled;
+    void *found;
+    const void *library; /* its dynamic section */
+};
+
+struct hidden_search {
+    struct hidden_symbol *symbols;
+    int count, settled;
+    bool is_past_own;
+};
+
 /* The first library after the layer, or else the last before it. */
 static bool search_hidden(const struct instr_module *module, void *pointer)
 {
-    struct search *search = pointer;
+    struct hidden_search *search = pointer;
     search->is_past_own |= instr_module_is_own(module);
-    void *found = *module->path ? instr_module_symbol(module, search->name) : NULL;
-    if (!found || instr_module_symbol(module, "instr_mpi_layer_mark"))
+    if (!*module->path || instr_module_symbol(module, "instr_mpi_layer_mark"))
         return false;
-    search->found = found;
-    search->module = *module;
-    return search->is_past_own;
+    struct instr_module_filter filter = instr_module_filter(module);
+    for (struct hidden_symbol *symbol = search->symbols; symbol < search->symbols + search->count;
+         symbol++) {
+        void *found = !symbol->is_settled && instr_filter_admits(filter, symbol->hash)
+                          ? instr_module_symbol(module, symbol->name)
+                          : NULL;
+        if (!found)
+            continue;
+        symbol->found = found;
+        symbol->library = module->dynamic;
+        search->settled += symbol->is_settled = search->is_past_own;
+    }
+    return search->settled == search->count;
 }
 
 static void note_use(const void *dynamic)
@@ -78,13 +98,37 @@ static void note_use(const void *dynamic)
     }
 }
 
+static void find_hidden(struct hidden_symbol *symbols, int count)
+{
+    for (int i = 0; i < count; i++)
+        symbols[i].hash = instr_symbol_hash(symbols[i].name);
+    instr_modules_visit(search_hidden, &(struct hidden_search){symbols, count});
+    for (int i = 0; i < count; i++)
+        if (symbols[i].found)
+            note_use(symbols[i].library);
+}
+
 void *instr_mpi_hidden_symbol(const char *name)
 {
-    struct search search = {name};
-    instr_modules_visit(search_hidden, &search);
-    if (search.found)
-        note_use(search.module.dynamic);
-    return search.found;
+    struct hidden_symbol symbol = {name};
+    find_hidden(&symbol, 1);
+    return symbol.found;
+}
+
+/* In batches, since the caller's stack may be small. */
+void instr_mpi_visit_hidden(int count, void (*visit)(int stub, void *hidden, void *user),
+                            void *user)
+{
+    enum { BATCH = 256 };
+    struct hidden_symbol symbols[BATCH];
+    for (int first = 0; first < count; first += BATCH) {
+        int size = count - first < BATCH ? count - first : BATCH;
+        for (int i = 0; i < size; i++)
+            symbols[i] = (struct hidden_symbol){instr_mpi_stub_names[first + i]};
+        find_hidden(symbols, size);
+        for (int i = 0; i < size; i++)
+            visit(first + i, symbols[i].found, user);
+    }
 }
 
 void instr_mpi_keep_libraries(void)

@@ -16,7 +16,11 @@ void *instr_mpi_variable_seen_by(const void *function, const char *name);
 /* The definition that a wrapper hides: another tool's, or MPI's own. NULL if none is loaded. */
 void *instr_mpi_hidden_symbol(const char *name);
 
-/* Before a dlclose: has the libraries in which that has found something stay loaded. */
+/* The same for each of the first `count` stubs, which is far quicker than one by one. */
+void instr_mpi_visit_hidden(int count, void (*visit)(int stub, void *hidden, void *user),
+                            void *user);
+
+/* Before a dlclose: has the libraries in which those have found something stay loaded. */
 void instr_mpi_keep_libraries(void);
 
 /* The library between the layer and the MPI that holds `marker`, if it may be translating from

@@ -78,12 +78,43 @@ static Elf64_Sym *definition_at(const struct instr_module *module, uint32_t inde
     return symbol;
 }
 
+uint32_t instr_symbol_hash(const char *name)
+{
+    uint32_t hash = 5381;
+    for (const char *letter = name; *letter; letter++)
+        hash = hash * 33 + (uint8_t)*letter;
+    return hash;
+}
+
+struct instr_module_filter instr_module_filter(const struct instr_module *module)
+{
+    const uint32_t *table = table_of(module, DT_GNU_HASH);
+    if (!table || !table[2])
+        return (struct instr_module_filter){0};
+    return (struct instr_module_filter){(const uint64_t *)(table + 4), table[2] - 1, table[3] % 32};
+}
+
+/* A library's undefined symbols come before those in its GNU hash table. A program's may be among
+ * them, if it takes their addresses. */
+bool instr_module_may_refer_weakly(const struct instr_module *module, const char *prefix)
+{
+    const uint32_t *table = table_of(module, DT_GNU_HASH);
+    const Elf64_Sym *symbols = instr_module_symbols(module);
+    /* Where nothing is hashed, the table does not say how many come before. */
+    if (!table || table[1] <= 1 || !*module->path)
+        return true;
+    for (const Elf64_Sym *symbol = symbols; symbol < symbols + table[1]; symbol++)
+        if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK &&
+            strncmp(instr_module_name_of(module, symbol), prefix, strlen(prefix)) == 0)
+            return true;
+    return false;
+}
+
 static Elf64_Sym *search_gnu_hash(const struct instr_module *module, const uint32_t *table,
                                   const char *name)
 {
-    uint32_t hash = 5381, bucket_count = table[0], first_hashed = table[1], bloom_words = table[2];
-    for (const char *letter = name; *letter; letter++)
-        hash = hash * 33 + (uint8_t)*letter;
+    uint32_t hash = instr_symbol_hash(name);
+    uint32_t bucket_count = table[0], first_hashed = table[1], bloom_words = table[2];
     const uint32_t *buckets = table + 4 + 2 * (size_t)bloom_words, *chains = buckets + bucket_count;
     Elf64_Sym *found = NULL;
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index && !found;) {

@@ -30,6 +30,24 @@ bool instr_module_is_own(const struct instr_module *module);
 Elf64_Sym *instr_module_definition(const struct instr_module *module, const char *name);
 void *instr_module_symbol(const struct instr_module *module, const char *name);
 
+/* For many names: its Bloom filter, which rules out most of those that it does not define. */
+struct instr_module_filter {
+    const uint64_t *words; /* NULL if it has none */
+    uint32_t mask, shift;
+};
+
+struct instr_module_filter instr_module_filter(const struct instr_module *module);
+uint32_t instr_symbol_hash(const char *name);
+
+static inline bool instr_filter_admits(struct instr_module_filter filter, uint32_t hash)
+{
+    uint64_t word = filter.words ? filter.words[hash / 64 & filter.mask] : UINT64_MAX;
+    return word >> hash % 64 & word >> (hash >> filter.shift) % 64 & 1;
+}
+
+/* False if it certainly has no weak reference to a name that begins so. */
+bool instr_module_may_refer_weakly(const struct instr_module *module, const char *prefix);
+
 /* Its dynamic symbols, and the relocations that may name one, other than those of its PLT. */
 Elf64_Sym *instr_module_symbols(const struct instr_module *module);
 const char *instr_module_name_of(const struct instr_module *module, const Elf64_Sym *symbol);

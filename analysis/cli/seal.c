@@ -149,5 +149,9 @@ int cli_seal(int argc, char **argv)
     if (argc - optind > 1)
         return cli_bad_usage("seal", "give one PATH, not %d", argc - optind);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then a failure like a full disk */
-    return seal_path(optind < argc ? argv[optind] : DEFAULT_RESULTS, &sealing);
+    int status = seal_path(optind < argc ? argv[optind] : DEFAULT_RESULTS, &sealing);
+    /* A rank is waiting, and the destructors of HDF5's many libraries have nothing to save. */
+    if (getenv(INSTR_FINALIZE_ON_INPUT))
+        _exit(status);
+    return status;
 }

@@ -156,8 +156,8 @@ static int64_t flush_tables(bool is_first)
     this_flush.next_flush_ns =
         this_flush.wall_ns + (is_first ? first_interval() : interval_after(this_flush.wall_ns));
     commit(&this_flush);
-    /* So that a kill leaves nothing behind. By then every rank has long since started. */
-    if (this_flush.wall_ns > PATIENCE_SECONDS * INSTR_SECOND)
+    /* So that a kill leaves nothing behind. A rank that starts even later looks for itself. */
+    if (this_flush.wall_ns > INSTR_SECOND / 2)
         instr_shared_node_stop();
     return this_flush.next_flush_ns;
 }

@@ -18,7 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STACK_SIZE = 128 << 10, CANNOT_EXECUTE = 127, RELEASE_WAIT_NS = 250000000 };
+enum { STACK_SIZE = 128 << 10, CANNOT_EXECUTE = 127 };
+enum { HEAD_START_NS = 2500000, RELEASE_WAIT_NS = 250000000 };
 enum outcome { SEALED, FAILED, NOT_STARTED, TOO_SLOW, POSTPONED };
 
 static char command[PATH_MAX];
@@ -172,6 +173,8 @@ const char *instr_sealer_run(const char *journal)
     };
     if (!find_command())
         return "the 'instr' command is neither beside the library nor in PATH";
+    /* MPI's end begins with short exchanges, each of which would wait for the command's CPU. */
+    is_released_within(&(struct timespec){.tv_nsec = HEAD_START_NS});
     enum outcome outcome;
     while ((outcome = run_supervisor(journal)) == POSTPONED)
         instr_sealer_await_release();

@@ -16,24 +16,6 @@ static uintptr_t main_stack_top(void)
     return getauxval(AT_RANDOM);
 }
 
-struct instr_stack_bounds instr_unwind_bounds_of(pthread_t thread)
-{
-    struct instr_stack_bounds bounds = {0};
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(thread, &attributes) != 0)
-        return bounds;
-    void *low;
-    size_t size;
-    if (pthread_attr_getstack(&attributes, &low, &size) == 0)
-        bounds = (struct instr_stack_bounds){(uintptr_t)low, (uintptr_t)low + size};
-    pthread_attr_destroy(&attributes);
-    extern void *__libc_stack_end;
-    uintptr_t first_frame = (uintptr_t)__libc_stack_end;
-    if (first_frame >= bounds.low && first_frame < bounds.high)
-        bounds = (struct instr_stack_bounds){0, main_stack_top()};
-    return bounds;
-}
-
 /* The kernel keeps a gap below the main stack, so a range with no hole up to it is part of it. */
 static uintptr_t follow_main_stack(uintptr_t sp, uintptr_t top)
 {
@@ -47,6 +29,29 @@ static uintptr_t follow_main_stack(uintptr_t sp, uintptr_t top)
         __atomic_store_n(&main_stack_low, low = next, __ATOMIC_RELAXED);
     }
     return low;
+}
+
+struct instr_stack_bounds instr_unwind_bounds_of(pthread_t thread)
+{
+    /* For the main thread, the C library would read the list of all mappings. */
+    uintptr_t sp = (uintptr_t)__builtin_frame_address(0), top = main_stack_top();
+    if (pthread_equal(thread, pthread_self()) && syscall(SYS_gettid) == getpid() && sp < top &&
+        follow_main_stack(sp, top) <= sp)
+        return (struct instr_stack_bounds){0, top};
+    struct instr_stack_bounds bounds = {0};
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(thread, &attributes) != 0)
+        return bounds;
+    void *low;
+    size_t size;
+    if (pthread_attr_getstack(&attributes, &low, &size) == 0)
+        bounds = (struct instr_stack_bounds){(uintptr_t)low, (uintptr_t)low + size};
+    pthread_attr_destroy(&attributes);
+    extern void *__libc_stack_end;
+    uintptr_t first_frame = (uintptr_t)__libc_stack_end;
+    if (first_frame >= bounds.low && first_frame < bounds.high)
+        bounds = (struct instr_stack_bounds){0, top};
+    return bounds;
 }
 
 void instr_stack_reader_move(struct instr_stack_reader *reader, uintptr_t sp)
