@@ -23,6 +23,7 @@ static struct zone {
     bool in_total;
     int64_t *row;
 } zones[MOST_ZONES];
+static const instr_host *host;
 static int zone_count;
 static int64_t *total;
 static bool paused;
@@ -99,10 +100,19 @@ static void read_files(void)
         read_zones(true);
 }
 
+static int read_at_change(void *unused)
+{
+    (void)unused;
+    read_zones(paused);
+    return 0;
+}
+
+/* This runs on a thread of the program's, whose descriptors are the last resort. */
 static void pause_counting(int now_paused)
 {
     paused = now_paused;
-    read_zones(paused);
+    if (host->open_apart(read_at_change, NULL) < 0)
+        read_at_change(NULL);
 }
 
 static const char *unavailable(void)
@@ -111,8 +121,9 @@ static const char *unavailable(void)
     return find_zones(root ? root : "");
 }
 
-static int start(const instr_host *host)
+static int start(const instr_host *given)
 {
+    host = given;
     /* An older host would never call read_files. */
     if (!INSTR_HOST_HAS(host, open_apart))
         return (host->fail)(host, "it belongs to another release of instr; use this release's own");

@@ -132,10 +132,19 @@ static void read_files(void)
         read_ports(true);
 }
 
+static int read_at_change(void *unused)
+{
+    (void)unused;
+    read_ports(paused);
+    return 0;
+}
+
+/* This runs on a thread of the program's, whose descriptors are the last resort. */
 static void pause_counting(int now_paused)
 {
     paused = now_paused;
-    read_ports(paused);
+    if (host->open_apart(read_at_change, NULL) < 0)
+        read_at_change(NULL);
 }
 
 static int start(const instr_host *given)
