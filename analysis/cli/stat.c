@@ -3,11 +3,11 @@
 #include "events/definitions.h"
 #include "machine/tally.h"
 #include "store/memory.h"
+#include "util/on_off.h"
 
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/resource.h>
 
 static const char help[] =
@@ -82,10 +82,9 @@ static int read_request(int argc, char **argv, struct request *request)
         return cli_bad_usage("stat", "give either a command or -p PID");
     const char *setting = getenv("INSTR_EVENTS");
     if (!request->events)
-        request->events =
-            setting && setting[strspn(setting, ", \t")] && strcasecmp(setting, "off") != 0
-                ? setting
-                : default_events();
+        request->events = setting && setting[strspn(setting, ", \t")] && !instr_text_is_off(setting)
+                              ? setting
+                              : default_events();
     return CLI_GO_ON;
 }
 

@@ -57,7 +57,8 @@ static void check_perf_event(json_t *checks, const instr_capabilities *can)
     if (instr_set_create(&set, NULL) == 0)
         instr_set_add(set, "task-clock");
     checkup_add(checks, "perf_event", VERDICT_LIMITED,
-                "no event opens, so there are no counters, and a coarser timer takes the samples",
+                "no event opens, so a job counts only CPU time, faults and switches, and a "
+                "coarser timer takes the samples",
                 instr_last_error());
     instr_set_destroy(set);
 }
