@@ -13,6 +13,10 @@
  * sleeps pays for several anyway. */
 enum { LONG_NS = 250000, LONG_FOR_SLEEPERS_NS = 40000, LEAST_OFF_CPU_NS = 20000 };
 
+/* A thread that has long kept its CPU is read less often. Any reading that finds it was off for
+ * LONG_NS ends that, so what goes unnoted is under a fiftieth of its time. */
+enum { LONG_FOR_UNDISTURBED_NS = 1000000, UNDISTURBED_NS = 50000000 };
+
 /* The first calls all have their paths taken. Later, one in each period has: the one that is open
  * at a random moment of it, or else the next. */
 enum { FIRST_PATHS = 1024, PATH_PERIOD_NS = 4000000, PATH_PERIODS = 1024 };
@@ -58,7 +62,10 @@ static uint64_t read_off_cpu(struct instr_thread_slot *slot, uint64_t now, bool 
     notes->read_at = now;
     notes->cpu_ns = cpu_ns;
     bool is_notable = off > (int64_t)instr_clock_ticks_in(LEAST_OFF_CPU_NS);
-    *slept = (is_notable || !is_known) && has_slept(notes);
+    /* What it did in a pause says nothing of its habits, but must not pass for a later sleep. */
+    *slept = (is_notable || !is_known) && has_slept(notes) && (is_known || !notes->disturbed_at);
+    if (*slept || off > (int64_t)instr_clock_ticks_in(LONG_NS))
+        notes->disturbed_at = now;
     notes->sleepless = *slept ? 0 : notes->sleepless + 1;
     return is_notable ? (uint64_t)off : 0;
 }
@@ -67,8 +74,12 @@ static uint64_t read_off_cpu(struct instr_thread_slot *slot, uint64_t now, bool 
 static void set_long_interval(struct instr_thread_slot *slot, uint64_t before)
 {
     enum { READINGS_REMEMBERED = 4 };
-    uint64_t ticks = instr_clock_ticks_in(
-        slot->notes.sleepless < READINGS_REMEMBERED ? LONG_FOR_SLEEPERS_NS : LONG_NS);
+    const struct instr_call_notes *notes = &slot->notes;
+    bool is_disturbed = notes->read_at - notes->disturbed_at < instr_clock_ticks_in(UNDISTURBED_NS);
+    uint64_t ticks =
+        instr_clock_ticks_in(notes->sleepless < READINGS_REMEMBERED ? LONG_FOR_SLEEPERS_NS
+                             : is_disturbed                         ? LONG_NS
+                                                                    : LONG_FOR_UNDISTURBED_NS);
     if (ticks != before)
         __atomic_compare_exchange_n(&slot->layer.long_interval, &before, ticks, false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED);

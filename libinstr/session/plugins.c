@@ -114,7 +114,7 @@ bool instr_plugins_allocate_state(struct instr_thread_slot *slot)
     if (!state)
         return false;
     struct instr_mpi_observer *observer = slot->layer.mpi_observers;
-    slot->layer.has_runtimes = instr_runtimes_exist();
+    slot->layer.native_size = instr_runtimes_exist() ? 0 : UINTPTR_MAX;
     for (int i = 0; i < instr_running.count; state += padded_state_size(i++)) {
         slot->plugin_state[i] = state;
         if (instr_running.plugins[i]->mpi_call)

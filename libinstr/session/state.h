@@ -54,7 +54,8 @@ struct instr_call_notes {
     uint64_t resumed, read_at; /* in ticks */
     int64_t cpu_ns;            /* at that reading; 0 before the first */
     long sleeps;
-    uint64_t sleepless; /* readings since one found that it had slept */
+    uint64_t sleepless;    /* readings since one found that it had slept */
+    uint64_t disturbed_at; /* when one last found that, or that it had lost its CPU for long */
     uint64_t paths, period_end;
 };
 

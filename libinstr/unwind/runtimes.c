@@ -88,24 +88,32 @@ void instr_runtimes_splice(const instr_thread *thread, bool is_own_thread,
         splice(&runtimes[i], thread, is_own_thread, frames, room);
 }
 
-__attribute__((noinline)) static uintptr_t owner_of_site(uintptr_t site)
+/* The thread's later calls from a native module need not come here. */
+__attribute__((noinline)) static uintptr_t owner_of_site(struct instr_layer_thread *thread,
+                                                         uintptr_t site)
 {
     int saved_errno = errno;
     const struct instr_module *module = instr_module_at(site, instr_modules_epoch());
     errno = saved_errno;
-    for (int i = 0; module && i < runtime_count; i++)
+    if (!module)
+        return 1;
+    for (int i = 0; i < runtime_count; i++)
         if (runtimes[i].hooks.bindings && strstr(module->path, runtimes[i].hooks.bindings))
             return 2 + (uintptr_t)i;
+    thread->native_low = module->image.code_low;
+    thread->native_size = module->image.code_high - module->image.code_low;
     return 1;
 }
 
 uintptr_t instr_layer_site(struct instr_layer_thread *thread, uintptr_t site)
 {
+    /* A prime, so that no loop keeps in step with it. */
+    enum { CALLS_A_LOOK = 251 };
     uintptr_t page = site >> PAGE_BITS << PAGE_BITS;
     uintptr_t *known = &known_pages[(site >> PAGE_BITS) % KNOWN_PAGES];
     uintptr_t owner = __atomic_load_n(known, __ATOMIC_RELAXED) - page;
-    if (owner - 1 > MOST_RUNTIMES) {
-        owner = owner_of_site(site);
+    if (owner - 1 > MOST_RUNTIMES || (owner == 1 && thread->call.sequence % CALLS_A_LOOK == 0)) {
+        owner = owner_of_site(thread, site);
         __atomic_store_n(known, page + owner, __ATOMIC_RELAXED);
     }
     uintptr_t line = owner > 1 ? runtimes[owner - 2].hooks.caller(&thread->info) : 0;

@@ -11,16 +11,23 @@ struct unit {
     double factor;
 };
 
-/* -1 if it is not one. Not strtod, which follows the application's locale. */
-static inline double read_quantity(const char *text, const struct unit *units)
+/* Steps over digits and an optional fraction. Not strtod, which follows the program's locale. */
+static inline double read_decimal(const char **cursor)
 {
     double number = 0, place = 1;
+    for (; isdigit((unsigned char)**cursor); ++*cursor)
+        number = 10 * number + (**cursor - '0');
+    if (**cursor == '.')
+        for (++*cursor; isdigit((unsigned char)**cursor); ++*cursor)
+            number += (**cursor - '0') * (place /= 10);
+    return number;
+}
+
+/* -1 if it is not one. */
+static inline double read_quantity(const char *text, const struct unit *units)
+{
     const char *at = text;
-    for (; isdigit((unsigned char)*at); at++)
-        number = 10 * number + (*at - '0');
-    if (*at == '.')
-        for (at++; isdigit((unsigned char)*at); at++)
-            number += (*at - '0') * (place /= 10);
+    double number = read_decimal(&at);
     if (at == text)
         return -1;
     at += strspn(at, " \t");

@@ -272,7 +272,7 @@ ALWAYS_INLINE int measure(invocation *call, void *next, uintptr_t frame, bool re
 {
     struct instr_layer_thread *thread = call->thread;
     STORE(thread->inside_mpi, frame);
-    if (UNLIKELY(thread->has_runtimes))
+    if (UNLIKELY(call->site - thread->native_low >= thread->native_size))
         call->site = instr_layer_site(thread, call->site);
     call->is_recorded = recorded;
     call->peer = INSTR_MPI_NO_PEER;

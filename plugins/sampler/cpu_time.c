@@ -17,7 +17,7 @@
 #define DEFERS_EXPIRIES_FROM "5.16"
 #endif
 
-enum { CHECK_EVERY = 8, MOST_UNWEIGHED_PERIODS = 16 };
+enum { MOST_UNWEIGHED_PERIODS = 16 };
 enum { CPU_BEFORE_PERF_NS = 20000000, SHORTEST_EVIDENCE_NS = 100000000 };
 
 /* A thread that shares its CPU, or sleeps, is switched in and out in step with the tick. These are
@@ -26,6 +26,10 @@ enum { PERCENT_TO_START = 90, PERCENT_TO_GO_ON = 80 };
 
 /* The tick is trusted after so many votes, if those for a rhythm lead by at most so many. */
 enum { VOTES_NEEDED = 40, VOTES_FOR_A_LEAD = 10 };
+
+/* In periods. A check costs several samples on the tick, and ranks do not make theirs together. So
+ * checks are frequent only while the latest ones have raised a doubt. */
+enum { CHECK_EVERY = 32, CHECK_IN_DOUBT_EVERY = 4 };
 
 /* A perf event adds microseconds to every context switch. */
 enum { SHORTEST_TURN_NS = 400000 };
@@ -215,7 +219,6 @@ static bool open_perf(struct cpu_sampler *self, int64_t period)
 static bool open_timer(struct cpu_sampler *self)
 {
     __atomic_store_n(&self->sees_kernel, sees_kernel, __ATOMIC_RELAXED);
-    instr_cell_set(&self->period, event->period);
     return instr_trigger_open_timer(
         self->trigger,
         cpu_clock_of(self->stream->thread->tid,
@@ -296,11 +299,12 @@ void instr_cpu_time_resume(struct cpu_sampler *self)
 
 static void change_mode(struct cpu_sampler *self, int mode)
 {
+    int periods = mode != TICK_CHECKED ? 1 : self->is_in_doubt ? CHECK_IN_DOUBT_EVERY : CHECK_EVERY;
     __atomic_store_n(&self->mode, TICK_ALONE, __ATOMIC_RELEASE);
     instr_trigger_close_counter(self->trigger);
     if (mode == TICK_ALONE)
         return;
-    if (!open_perf(self, event->period * (mode == TICK_CHECKED ? CHECK_EVERY : 1))) {
+    if (!open_perf(self, event->period * periods)) {
         self->lacks_perf = true;
         return instr_sampler_record_reason(event, REASON_FOR_SOURCE, instr_last_error());
     }
@@ -404,10 +408,13 @@ void instr_cpu_time_review(struct cpu_sampler *self)
         self->mode_began = usage->of[INSTR_CPU_NS];
     }
     bool has_slowed = self->period != event->period;
+    instr_cell_set(&self->period, event->period);
     if (has_slowed && self->trigger->has_timer)
         renew_timer(self);
-    instr_cell_set(&self->period, event->period);
-    if (mode != self->mode || has_slowed || needs_new_period(self, usage->of[INSTR_CPU_NS])) {
+    bool was_in_doubt = self->is_in_doubt;
+    self->is_in_doubt = mode == TICK_CHECKED && instr_rhythm_is_suspected(&self->rhythm);
+    if (mode != self->mode || has_slowed || self->is_in_doubt != was_in_doubt ||
+        needs_new_period(self, usage->of[INSTR_CPU_NS])) {
         self->period_began = usage->of[INSTR_CPU_NS];
         change_mode(self, mode);
     }

@@ -36,7 +36,7 @@ struct cpu_sampler {
     struct instr_usage usage;
     int64_t votes, lead, alarms;
     int64_t mode_began, period_began; /* in CPU time */
-    bool has_chosen, keeps_cpu, lacks_perf;
+    bool has_chosen, keeps_cpu, lacks_perf, is_in_doubt;
 };
 
 /* Chooses how to sample, and records it. Returns NULL, or why there can be no samples. */

@@ -1,5 +1,7 @@
 #include "sampler/request.h"
 
+#include "util/quantity.h"
+
 #include "util/on_off.h"
 
 #include <ctype.h>
@@ -42,15 +44,10 @@ static bool take_item(const char **cursor, char *item, size_t size)
     return length < size;
 }
 
-/* Digits, an optional fraction, and k, M or G. Not strtod, which follows the program's locale. */
+/* With an optional k, M or G. */
 static double read_number(const char **cursor)
 {
-    double value = 0, scale = 1;
-    for (; isdigit((unsigned char)**cursor); ++*cursor)
-        value = value * 10 + (**cursor - '0');
-    if (**cursor == '.')
-        for (++*cursor; isdigit((unsigned char)**cursor); ++*cursor)
-            value += (**cursor - '0') * (scale /= 10);
+    double value = read_decimal(cursor);
     int prefix = tolower((unsigned char)**cursor);
     double factor = prefix == 'k' ? 1e3 : prefix == 'm' ? 1e6 : prefix == 'g' ? 1e9 : 1;
     *cursor += factor != 1;

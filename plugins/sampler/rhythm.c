@@ -1,7 +1,7 @@
 #include "sampler/rhythm.h"
 
 /* A cumulative sum. By chance it reaches the alarm once in some hundreds of votes. */
-enum { FOR = 1, AGAINST = -2, ALARM = 8 };
+enum { FOR = 1, AGAINST = -2, SUSPICION = 3, ALARM = 8 };
 
 /* Instructions this close are likely to be of one loop. */
 enum { LOOP_BYTES = 48 };
@@ -10,11 +10,15 @@ static void vote(struct rhythm *rhythm, int sign)
 {
     instr_cell_add(&rhythm->votes, 1);
     instr_cell_add(&rhythm->lead, sign);
-    rhythm->score += sign > 0 ? FOR : sign < 0 ? AGAINST : 0;
-    if (rhythm->score >= ALARM)
+    int64_t score = rhythm->score + (sign > 0 ? FOR : sign < 0 ? AGAINST : 0);
+    if (score >= ALARM)
         instr_cell_add(&rhythm->alarms, 1);
-    if (rhythm->score >= ALARM || rhythm->score < 0)
-        rhythm->score = 0;
+    instr_cell_set(&rhythm->score, score >= ALARM || score < 0 ? 0 : score);
+}
+
+bool instr_rhythm_is_suspected(const struct rhythm *rhythm)
+{
+    return instr_cell_get(&rhythm->score) >= SUSPICION;
 }
 
 /* Greater if more alike. Along one path, a deeper node has a higher number. */

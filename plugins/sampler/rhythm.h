@@ -16,7 +16,7 @@ struct rhythm_point {
 struct rhythm {
     struct rhythm_point tick, between;
     int64_t user_time_alone; /* that ticks have found since the last sample between them */
-    int score;
+    int64_t score;           /* a cell */
     /* Totals, to be read as cells. `lead` is the votes for a rhythm less those against. */
     int64_t votes, lead, alarms;
 };
@@ -26,5 +26,8 @@ struct rhythm {
 void instr_rhythm_add_tick(struct rhythm *rhythm, const struct instr_sampling_service *sampling,
                            struct rhythm_point point, int64_t user_time, int64_t period);
 void instr_rhythm_add_between(struct rhythm *rhythm, struct rhythm_point point);
+
+/* Whether the latest votes are on their way to an alarm. From any thread. */
+bool instr_rhythm_is_suspected(const struct rhythm *rhythm);
 
 #endif

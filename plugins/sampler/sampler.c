@@ -13,6 +13,7 @@
 
 /* Unsampled time is worth a warning from this much, if it is also a tenth of a thread's. */
 #define NOTABLE_LOSS_NS 100000000
+#define NOTABLE_LOSS_PERIODS 25
 #define NEGLIGIBLE_NS 5000000
 
 /* All that belongs to a thread index. Never freed, since a late signal may still use it. */
@@ -262,7 +263,8 @@ static void account_for_time(struct sampled_thread *sampled)
         unsampled.blocked = unsampled.preempted = 0;
     instr_stream_record_unsampled(stream, unsampled);
     /* Less is what chance leaves over, between ticks and samples. */
-    bool is_notable = unsampled.user > NOTABLE_LOSS_NS && unsampled.user > split.user / 10;
+    bool is_notable = unsampled.user > NOTABLE_LOSS_NS && unsampled.user > split.user / 10 &&
+                      unsampled.user > NOTABLE_LOSS_PERIODS * request.events[time_event].period;
     sampled->missed_time = is_notable ? unsampled.user : 0;
     if (is_notable && !signal_lost && is_first_loss())
         host->log(

@@ -53,7 +53,6 @@ struct instr_layer_thread {
     instr_thread info;
     bool idle;              /* paused or stopped; set by other threads, so load it atomically */
     bool in_own_code;       /* in a region's call or an observer of file calls; for samples */
-    bool has_runtimes;      /* and so a call's site is to be had from instr_layer_site */
     uintptr_t inside_mpi;   /* the layer's depth guard: the open call's stack frame, or 0 */
     uint64_t mpi_ticks;     /* the layer adds each call's duration, for regions to subtract */
     void *layer_state;      /* the layer's own; passes to the thread that takes over this index */
@@ -62,8 +61,9 @@ struct instr_layer_thread {
     uint64_t long_interval; /* ticks from which a call, or the time before it, gets notes */
     uint64_t next_path;     /* the first call to end after this has its call path taken */
     instr_mpi_record *next_record, *records_end;
-    uint64_t file_calls, file_call_ticks; /* what the layer has observed, and what that cost */
+    uintptr_t native_low, native_size; /* any other call site must go through instr_layer_site */
     instr_mpi_call call;
+    uint64_t file_calls, file_call_ticks; /* what the layer has observed, and what that cost */
     struct instr_mpi_observer mpi_observers[INSTR_MAX_PLUGINS + 1]; /* ends with a NULL hook */
 };
 
