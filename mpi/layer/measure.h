@@ -209,12 +209,25 @@ ALWAYS_INLINE uint64_t read_clock(const invocation *call)
     return call->is_fast ? instr_cycle_ticks() : instr_ticks();
 }
 
+/* The CPU reads its counter ahead of unfinished work, which adds up to some 100 ns to a call. That
+ * would be most of a test's time, and a program may test after every small piece of work. */
+ALWAYS_INLINE void finish_earlier_work(void)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("lfence" ::: "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("isb" ::: "memory");
+#endif
+}
+
 /* From here on the flush and the sampler see the thread as inside the call. */
 ALWAYS_INLINE void show_open(invocation *call)
 {
     instr_mpi_call *shown = &call->thread->call;
     show_address(call);
     STORE(shown->site, call->site);
+    if (call->entry->kind == INSTR_MPI_POLL)
+        finish_earlier_work();
     call->start = read_clock(call);
     if (call->is_recorded &&
         UNLIKELY(call->start - shown->end >= LOAD(call->thread->long_interval)))

@@ -84,6 +84,16 @@ def test_tiny_pieces_of_work_between_tests_are_no_wait(job):
     assert_rate([check] * 3, most_failures=1)
 
 
+def test_the_work_before_a_test_is_not_timed_with_it(job):
+    def check():
+        report = run_planted(job, "working_tests", env={"INSTR_SAMPLE": "2000Hz"})[1]
+        timed, = (row["time_s"] for row in report["mpi"] if row["function"] == "MPI_Iprobe")
+        sampled, = (row["total_s"] for row in report["functions"] if row["name"] == "MPI_Iprobe")
+        assert timed < 1.7 * sampled
+
+    assert_rate([check] * 3, most_failures=1)
+
+
 def test_a_wrappers_calls_are_told_apart_by_path(job):
     report = run_planted(job, "wrapped")[1]
     paths = [row for row in report["mpi_paths"] if row["path"][-2:] == ["main", "global_sum"]]
