@@ -250,6 +250,11 @@ int instr_writer_push(struct instr_writer *writer, enum instr_durability durabil
 {
     end_frame(writer);
     write_buffer(writer);
+    return instr_writer_sync(writer, durability);
+}
+
+int instr_writer_sync(struct instr_writer *writer, enum instr_durability durability)
+{
     /* NFS and Lustre report a full disk only here. Other errors just mean "cannot sync". */
     if (durability != INSTR_CACHED && !writer->error && instr_seccomp_allows(INSTR_FILE_SYNC) &&
         (durability == INSTR_SYNCED ? instr_raw_fdatasync(writer->fd)

@@ -50,6 +50,9 @@ enum instr_durability { INSTR_CACHED, INSTR_SYNCED, INSTR_WRITTEN_OUT };
  * first failure; after one, nothing more is appended and the file is marked as truncated. */
 int instr_writer_push(struct instr_writer *writer, enum instr_durability durability);
 
+/* The same for what the kernel has already. */
+int instr_writer_sync(struct instr_writer *writer, enum instr_durability durability);
+
 /* Treats it as failed with that errno. */
 void instr_writer_abandon(struct instr_writer *writer, int error);
 

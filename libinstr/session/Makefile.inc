@@ -30,7 +30,7 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/session/process.h \
 	libinstr/session/recorder.c \
 	libinstr/session/recorder.h \
-	libinstr/session/sync_schedule.h \
+	libinstr/session/flush_schedule.h \
 	libinstr/session/records.c \
 	libinstr/session/records.h \
 	libinstr/session/region_tree.c \

@@ -4,10 +4,12 @@
 #include "session/clock.h"
 #include "session/rows.h"
 #include "session/string_pool.h"
+#include "signals/sample_signal.h"
 
 /* From `make bench` on the machine that docs/performance.md names: the kernel's part of a sample,
- * which cannot be timed from inside, and a region without its hooks. */
-enum { NS_PER_SIGNAL = 15000, NS_PER_REGION = 35 };
+ * which cannot be timed from inside, on the tick and with an interrupt of its own; and a region
+ * without its hooks. */
+enum { NS_PER_TICK_SIGNAL = 5000, NS_PER_INTERRUPT = 25000, NS_PER_REGION = 35 };
 
 /* A thread that takes longer has probably lost its CPU meanwhile. */
 enum { LONGEST_CALL_NS = 20000, LONGEST_SAMPLE_NS = 500000 };
@@ -93,8 +95,9 @@ uint64_t instr_cost_of_notes(struct instr_thread_slot *slot, uint64_t began)
 
 static void add_signal(struct instr_thread_slot *slot, uint64_t began, uint64_t *latest)
 {
+    int64_t delivery_ns = instr_sample_signal_is_on_tick() ? NS_PER_TICK_SIGNAL : NS_PER_INTERRUPT;
     instr_work_add(&slot->work.sample_ticks,
-                   instr_clock_ticks_in(NS_PER_SIGNAL) +
+                   instr_clock_ticks_in(delivery_ns) +
                        credible(instr_ticks() - began, LONGEST_SAMPLE_NS, latest));
 }
 

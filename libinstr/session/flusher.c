@@ -5,6 +5,7 @@
 #include "session/background.h"
 #include "session/clock.h"
 #include "session/cost.h"
+#include "session/flush_schedule.h"
 #include "session/notes.h"
 #include "session/plugins.h"
 #include "session/process.h"
@@ -114,20 +115,16 @@ static void announce_results(void)
 
 /* ---- On the worker ---- */
 
-/* A kill may cost a second, or 2% of the run up to a minute. The tenth off is time to write. */
-static int64_t interval_after(int64_t elapsed_ns)
+static int64_t next_flush(int64_t now_ns)
 {
-    const int64_t shortest = INSTR_SECOND, longest = 60 * INSTR_SECOND;
-    int64_t interval = elapsed_ns / 50;
-    interval = interval < shortest ? shortest : interval > longest ? longest : interval;
-    return fixed_interval_ns ? fixed_interval_ns : interval / 10 * 9;
+    return instr_next_flush(instr_session.process.rank, instr_clock.start_unix_ns,
+                            fixed_interval_ns, now_ns);
 }
 
-/* Ranks spread over the interval by the golden ratio, evenly for any number of them. */
-static int64_t first_interval(void)
+static int64_t next_sync(int64_t now_ns)
 {
-    uint32_t fraction = (uint32_t)instr_session.process.rank * 0x9e3779b9u;
-    return (int64_t)((double)interval_after(0) * (1 - fraction / 4294967296.0));
+    const instr_process *process = &instr_session.process;
+    return instr_next_sync(process->rank, process->ranks, instr_clock.start_unix_ns, now_ns);
 }
 
 /* Returns whether the journal now holds everything. */
@@ -147,14 +144,13 @@ static bool commit(const struct instr_flush *flush)
 }
 
 /* Returns when the next one is due. */
-static int64_t flush_tables(bool is_first)
+static int64_t flush_tables(void)
 {
     this_flush = (struct instr_flush){.state = ""};
     instr_background_delegate(run_flush_hooks);
     if (instr_phase() != INSTR_RUNNING)
         return 0;
-    this_flush.next_flush_ns =
-        this_flush.wall_ns + (is_first ? first_interval() : interval_after(this_flush.wall_ns));
+    this_flush.next_flush_ns = next_flush(this_flush.wall_ns);
     commit(&this_flush);
     /* So that a kill leaves nothing behind. A rank that starts even later looks for itself. */
     if (this_flush.wall_ns > INSTR_SECOND / 2)
@@ -185,7 +181,7 @@ static void place_trace(void)
 {
     struct instr_flush empty = {.state = ""};
     read_clocks(&empty);
-    empty.next_flush_ns = empty.wall_ns + first_interval();
+    empty.next_flush_ns = next_flush(empty.wall_ns);
     instr_trace_commit(output, instr_recorder_commit(&empty), false);
 }
 
@@ -194,7 +190,8 @@ static void work(void)
     instr_futex_await(&progress, RUNNING, INSTR_NEVER);
     if (instr_trace_is_open())
         place_trace();
-    int64_t due = flush_tables(true);
+    /* The first flush is not synced, as that would hold up a short job's end. */
+    int64_t due = flush_tables(), sync_due = INT64_MAX, synced_until = 0;
     for (;;) {
         unsigned woken = instr_futex_read(&wakes), asked = instr_futex_read(&flushes_asked);
         if (__atomic_load_n(&ending, __ATOMIC_ACQUIRE)) {
@@ -203,12 +200,21 @@ static void work(void)
             return;
         }
         if (asked != flushes_done || instr_clock_elapsed_ns() >= due) {
-            due = flush_tables(false);
+            due = flush_tables();
             instr_futex_raise_to(&flushes_done, asked);
+            if (sync_due == INT64_MAX)
+                sync_due = next_sync(this_flush.wall_ns > synced_until ? this_flush.wall_ns
+                                                                       : synced_until);
         } else {
             instr_recorder_drain();
         }
-        instr_futex_await(&wakes, woken + 1, due - instr_clock_elapsed_ns());
+        if (instr_clock_elapsed_ns() >= sync_due && !__atomic_load_n(&ending, __ATOMIC_ACQUIRE)) {
+            instr_recorder_sync();
+            synced_until = sync_due + INSTR_TURN_NS;
+            sync_due = INT64_MAX;
+        }
+        instr_futex_await(&wakes, woken + 1,
+                          (sync_due < due ? sync_due : due) - instr_clock_elapsed_ns());
     }
 }
 

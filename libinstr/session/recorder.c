@@ -4,7 +4,6 @@
 #include "session/clock.h"
 #include "session/logs.h"
 #include "session/string_pool.h"
-#include "session/sync_schedule.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -18,7 +17,7 @@ static struct instr_output *output;
 static int64_t max_size;
 static struct instr_writer *journal; /* NULL until a first one could be made */
 static bool is_whole;                /* every write to it has succeeded */
-static int64_t strings_written, snapshot_size, last_flush_ns;
+static int64_t strings_written, snapshot_size;
 static int64_t unconfirmed[INSTR_MAX_TABLES]; /* log rows that no successful write has covered */
 static int last_error;
 static uint64_t failed_flushes;
@@ -71,16 +70,12 @@ static void write_keyed_rows(struct instr_writer *writer, bool referred_to,
 
 static enum instr_durability durability_of(const struct instr_flush *flush, bool is_rewrite)
 {
-    const instr_process *process = &instr_session.process;
     /* Sealing sees to the last flush. The first must not hold up a short job's end. */
-    if (*flush->state || !journal)
+    if (*flush->state || !journal || !is_rewrite)
         return INSTR_CACHED;
-    if (instr_sync_is_due(process->rank, process->ranks, last_flush_ns, flush->wall_ns))
-        return INSTR_SYNCED;
     /* A journal that replaces another must be safe before that is gone. */
-    return !is_rewrite                                   ? INSTR_CACHED
-           : process->ranks > INSTR_MOST_RANKS_THAT_SYNC ? INSTR_WRITTEN_OUT
-                                                         : INSTR_SYNCED;
+    return instr_session.process.ranks > INSTR_MOST_RANKS_THAT_SYNC ? INSTR_WRITTEN_OUT
+                                                                    : INSTR_SYNCED;
 }
 
 /* What cells refer to is gathered after the cells, so that nothing in a commit dangles. */
@@ -102,7 +97,6 @@ static int write_flush(struct instr_writer *writer, enum instr_row_choice choice
     }
     instr_writer_commit(writer, &commit);
     int error = instr_writer_push(writer, durability_of(flush, writer != journal));
-    last_flush_ns = flush->wall_ns;
     settle_log_rows(error == 0);
     return error;
 }
@@ -206,6 +200,12 @@ int instr_recorder_commit(const struct instr_flush *flush)
     if (last_error && journal)
         instr_writer_abandon(journal, last_error);
     return last_error;
+}
+
+void instr_recorder_sync(void)
+{
+    if (is_whole)
+        instr_writer_sync(journal, INSTR_SYNCED);
 }
 
 void instr_recorder_stop(void)

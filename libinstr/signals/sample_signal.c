@@ -55,14 +55,23 @@ struct arrival {
     ucontext_t *context;
 };
 
+static __thread bool is_on_tick __attribute__((tls_model("initial-exec")));
+
+bool instr_sample_signal_is_on_tick(void)
+{
+    return is_on_tick;
+}
+
 static void take_sample(void *pointer)
 {
     const struct arrival *arrival = pointer;
     int saved_errno = errno, overrun = arrival->info->si_overrun;
-    if (is_from_timer(arrival->info))
+    is_on_tick = is_from_timer(arrival->info);
+    if (is_on_tick)
         timer_callback(overrun < INT32_MAX ? overrun + 1 : INT32_MAX, arrival->context);
     else
         instr_listeners_call(arrival->info, arrival->context);
+    is_on_tick = false;
     instr_interruptions_note_sample(arrival->context);
     errno = saved_errno;
 }

@@ -10,4 +10,7 @@ bool instr_sample_signal_is_intact(void);
 void instr_sample_signal_release(void);
 void instr_sample_signal_timer_event(int tid, struct sigevent *event);
 
+/* Whether the caller is handling a CPU timer's signal, which took no interrupt of its own. */
+bool instr_sample_signal_is_on_tick(void);
+
 #endif

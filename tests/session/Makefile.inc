@@ -8,9 +8,9 @@ UNIT_TESTS += tests/session/unit_tables
 tests_session_unit_tables_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_session_unit_tables_LDADD = $(UNIT_LIBS)
 
-UNIT_TESTS += tests/session/unit_sync_schedule
-tests_session_unit_sync_schedule_CPPFLAGS = $(UNIT_CPPFLAGS)
-tests_session_unit_sync_schedule_LDADD = $(CMOCKA_LIBS)
+UNIT_TESTS += tests/session/unit_flush_schedule
+tests_session_unit_flush_schedule_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_session_unit_flush_schedule_LDADD = $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/session/unit_flusher
 THREADED_TESTS += tests/session/unit_flusher

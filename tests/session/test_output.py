@@ -3,6 +3,7 @@ import os
 import stat
 import subprocess
 
+import h5py
 import pytest
 
 from harness import statistical
@@ -133,12 +134,14 @@ def test_only_the_users_own_link_serves_as_the_output_folder(job, program):
 
 
 @statistical
-def test_ranks_flush_at_different_moments(job, program):
-    job.mpirun(program, "kill", 1.2, status=None)
+def test_the_ranks_of_a_small_job_flush_together(job, program):
+    job.mpirun(program, "kill", 2.2, status=None)
     job.instr("seal")
-    second_flush = [sorted({row["time"] for row in job.rows("core/timeline", rank)})[1]
-                    for rank in (0, 1)]
-    assert second_flush[0] >= 0.9e9 > second_flush[1]
+    latest = []
+    for rank, path in enumerate(job.rank_files()):
+        with h5py.File(path) as file:
+            latest.append(file.attrs["start_unix_ns"] + job.rows("core/timeline", rank)[-1]["time"])
+    assert abs(latest[0] - latest[1]) < 0.05e9
 
 
 def test_a_program_without_mpi_is_left_alone(job):
