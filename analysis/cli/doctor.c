@@ -1,5 +1,5 @@
 #include "cli/usage.h"
-#include "machine/checkup.h"
+#include "machine/checks.h"
 #include "machine/validation_report.h"
 #include "present/json.h"
 
@@ -44,14 +44,14 @@ int cli_doctor(int argc, char **argv)
         return cli_bad_usage("doctor", "unexpected argument '%s'", argv[optind]);
     json_t *checks = validates ? validation_take() : json_array();
     if (!validates) {
-        checkup_machine(checks);
-        checkup_installation(checks);
+        check_machine(checks);
+        check_installation(checks);
     }
-    bool has_problem = validates ? !validation_passes(checks) : checkup_has_problem(checks);
+    bool has_problem = validates ? !validation_passes(checks) : checks_have_problem(checks);
     if (json)
         json_write_document(stdout, json_incref(checks));
     else
-        (validates ? validation_print : checkup_print)(checks, stdout);
+        (validates ? validation_print : checks_print)(checks, stdout);
     json_decref(checks);
     return cli_close_output(stdout, NULL) || has_problem ? CLI_FAILED : CLI_DONE;
 }

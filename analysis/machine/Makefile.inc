@@ -1,7 +1,7 @@
 analysis_libanalysis_a_SOURCES += \
 	analysis/machine/check_installation.c \
 	analysis/machine/check_machine.c \
-	analysis/machine/checkup.c analysis/machine/checkup.h \
+	analysis/machine/checks.c analysis/machine/checks.h \
 	analysis/machine/inventory.c analysis/machine/inventory.h \
 	analysis/machine/kernels.c analysis/machine/kernels.h \
 	analysis/machine/tally.c analysis/machine/tally.h \

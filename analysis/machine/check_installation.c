@@ -1,5 +1,5 @@
 #include "base/install.h"
-#include "machine/checkup.h"
+#include "machine/checks.h"
 #include "present/units.h"
 #include "session/settings.h"
 #include "store/memory.h"
@@ -19,15 +19,15 @@ static void check_library(json_t *checks)
 {
     const char *path = memory_format("%s/libinstr-mpi.so", instr_install_libdir());
     if (access(path, R_OK) != 0)
-        checkup_add(checks, "library", VERDICT_PROBLEM,
-                    memory_format("%s: %s", path, strerror(errno)),
-                    "run `make install`, and move an installation only as a whole");
+        checks_add(checks, "library", VERDICT_PROBLEM,
+                   memory_format("%s: %s", path, strerror(errno)),
+                   "run `make install`, and move an installation only as a whole");
     else if (strpbrk(path, " :"))
-        checkup_add(checks, "library", VERDICT_LIMITED,
-                    memory_format("LD_PRELOAD cannot name %s", path),
-                    "install in a folder with no space or colon in its path");
+        checks_add(checks, "library", VERDICT_LIMITED,
+                   memory_format("LD_PRELOAD cannot name %s", path),
+                   "install in a folder with no space or colon in its path");
     else
-        checkup_add(checks, "library", VERDICT_OK, path, NULL);
+        checks_add(checks, "library", VERDICT_OK, path, NULL);
 }
 
 /* The family of the mpiexec in PATH, or NULL. */
@@ -61,18 +61,18 @@ static void check_mpi(json_t *checks)
 {
     const char *family = launcher_family(), *built = describe_layers();
     if (!family)
-        checkup_add(checks, "mpi", VERDICT_OK,
-                    memory_format("%s; PATH has no known mpiexec to compare with", built), NULL);
+        checks_add(checks, "mpi", VERDICT_OK,
+                   memory_format("%s; PATH has no known mpiexec to compare with", built), NULL);
     else if (strstr(built, family))
-        checkup_add(checks, "mpi", VERDICT_OK,
-                    memory_format("%s; the mpiexec in PATH is %s's", built, family), NULL);
+        checks_add(checks, "mpi", VERDICT_OK,
+                   memory_format("%s; the mpiexec in PATH is %s's", built, family), NULL);
     else
-        checkup_add(checks, "mpi", VERDICT_LIMITED,
-                    memory_format("%s, but the mpiexec in PATH is %s's, whose programs would not "
-                                  "be measured",
-                                  built, family),
-                    "use an MPI that instr was built for, or build instr again with: "
-                    "./configure MPICC=$(command -v mpicc)");
+        checks_add(checks, "mpi", VERDICT_LIMITED,
+                   memory_format("%s, but the mpiexec in PATH is %s's, whose programs would not "
+                                 "be measured",
+                                 built, family),
+                   "use an MPI that instr was built for, or build instr again with: "
+                   "./configure MPICC=$(command -v mpicc)");
 }
 
 /* A run makes the folders that are missing, so the nearest that exists decides. */
@@ -99,18 +99,18 @@ static void check_output(json_t *checks, const char *folder)
         errno = ENOTDIR;
     if (!existing || !S_ISDIR(status.st_mode) || access(existing, W_OK | X_OK) != 0 ||
         statvfs(existing, &space) != 0) {
-        checkup_add(checks, "output", VERDICT_PROBLEM,
-                    memory_format("cannot write %s: %s", folder, strerror(errno)), cure);
+        checks_add(checks, "output", VERDICT_PROBLEM,
+                   memory_format("cannot write %s: %s", folder, strerror(errno)), cure);
         return;
     }
     double free_bytes = (double)space.f_bavail * (double)space.f_frsize;
     enum verdict verdict = space.f_blocks == 0 || free_bytes >= LITTLE_SPACE ? VERDICT_OK
                            : free_bytes > 0                                  ? VERDICT_LIMITED
                                                                              : VERDICT_PROBLEM;
-    checkup_add(checks, "output", verdict,
-                memory_format("%s can be written, with %s free", folder,
-                              units_bytes(space.f_blocks ? free_bytes : NAN).text),
-                verdict == VERDICT_OK ? NULL : cure);
+    checks_add(checks, "output", verdict,
+               memory_format("%s can be written, with %s free", folder,
+                             units_bytes(space.f_blocks ? free_bytes : NAN).text),
+               verdict == VERDICT_OK ? NULL : cure);
 }
 
 /* Complaints carry no pointer of ours. */
@@ -119,12 +119,12 @@ static json_t *settings_checks;
 static void note_bad_setting(const char *problem, const char *fallback, const char *plugin)
 {
     (void)plugin;
-    checkup_add(settings_checks, "settings", VERDICT_LIMITED,
-                memory_format("%s%s", problem, fallback),
-                "correct or unset the variable; `instr run` refuses to start with it");
+    checks_add(settings_checks, "settings", VERDICT_LIMITED,
+               memory_format("%s%s", problem, fallback),
+               "correct or unset the variable; `instr run` refuses to start with it");
 }
 
-void checkup_installation(json_t *checks)
+void check_installation(json_t *checks)
 {
     check_library(checks);
     check_mpi(checks);
@@ -134,7 +134,7 @@ void checkup_installation(json_t *checks)
     if (!settings)
         return;
     if (json_array_size(checks) == before)
-        checkup_add(checks, "settings", VERDICT_OK, "no INSTR_ variable is wrong", NULL);
+        checks_add(checks, "settings", VERDICT_OK, "no INSTR_ variable is wrong", NULL);
     check_output(checks, settings->output);
     instr_settings_destroy(settings);
 }

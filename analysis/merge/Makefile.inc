@@ -9,8 +9,8 @@ analysis_libanalysis_a_SOURCES += \
 	analysis/merge/code.h \
 	analysis/merge/emit.c \
 	analysis/merge/forked_pool.c \
-	analysis/merge/graft.c \
-	analysis/merge/graft.h \
+	analysis/merge/reparent.c \
+	analysis/merge/reparent.h \
 	analysis/merge/identify.c \
 	analysis/merge/identify.h \
 	analysis/merge/idle.c \

@@ -227,7 +227,7 @@ void code_clear(struct code *code)
     table_destroy(code->frames);
     table_destroy(code->stacks);
     table_destroy(code->nodes);
-    table_destroy(code->grafts);
+    table_destroy(code->reparentings);
     free(code->built_unix_ns);
     paths_map_clear(&code->map);
     *code = (struct code){0};

@@ -8,7 +8,7 @@
 
 struct code {
     struct table *modules, *functions, *locations, *frames, *stacks, *nodes; /* see tables.h */
-    struct table *grafts;                                                    /* see graft.h */
+    struct table *reparentings;                                              /* see reparent.h */
     int64_t *built_unix_ns; /* of each module's binary; 0 if it was not found */
     /* From the paths' numbers to the final ones. A location goes to the first of its source line.
      */

@@ -1,8 +1,8 @@
 /* A worker's second pass: gives its spooled rows their final form, sums and compresses them. */
 #include "base/error.h"
 #include "merge/chunker.h"
-#include "merge/graft.h"
 #include "merge/reader.h"
+#include "merge/reparent.h"
 #include "merge/rollup.h"
 #include "merge/tables.h"
 #include "merge/worker.h"
@@ -29,8 +29,8 @@ struct stretch {
 struct emitter {
     struct worker *worker;
     struct paths_map map;
-    struct table *stacks, *nodes, *grafts;
-    grafter *grafter;
+    struct table *stacks, *nodes, *reparentings;
+    reparenter *reparenter;
     struct stretch *stretches;
     size_t stretch_count;
     rollup *rollup; /* NULL if there are no samples */
@@ -86,8 +86,8 @@ static void get_plan(struct emitter *self, struct packet *plan)
     self->map.stacks = get_numbers(plan, &self->map.stack_count);
     self->stacks = packet_get_table(plan);
     self->nodes = packet_get_table(plan);
-    self->grafts = packet_get_table(plan);
-    self->grafter = grafter_create(self->grafts, self->stacks);
+    self->reparentings = packet_get_table(plan);
+    self->reparenter = reparenter_create(self->reparentings, self->stacks);
     self->stretch_count = packet_get(plan);
     self->stretches = memory_array(self->stretch_count, sizeof *self->stretches);
     for (size_t i = 0; i < self->stretch_count; i++)
@@ -129,7 +129,7 @@ static bool emit_table(struct emitter *self, const struct table *given, int64_t 
         table_row(rows, row)[0] = rank;
     for (size_t i = 1; i < rows->column_count; i++)
         fill_column(&self->map, rows, i, given);
-    grafter_apply(self->grafter, rows);
+    reparenter_apply(self->reparenter, rows);
     if (stretch->reducer)
         reducer_add(stretch->reducer, rows, rank);
     if (strcmp(rows->name, TABLE_SAMPLER_PROFILE) == 0)
@@ -155,7 +155,7 @@ static bool emit_ranks(struct emitter *self)
         rank_tables_unpack(&data, &spooled);
         self->samples = (struct rank_samples){
             .time_event = time_event_of(rank_data_find(&data, TABLE_SAMPLER_EVENTS))};
-        grafter_begin_rank(self->grafter, &data, &self->map);
+        reparenter_begin_rank(self->reparenter, &data, &self->map);
         for (size_t i = 0; done && i < data.table_count; i++)
             done = emit_table(self, data.tables[i], data.rank);
         if (done && self->samples.sampled)
@@ -199,8 +199,8 @@ static void emitter_clear(struct emitter *self)
     free(self->stretches);
     table_destroy(self->stacks);
     table_destroy(self->nodes);
-    grafter_destroy(self->grafter);
-    table_destroy(self->grafts);
+    reparenter_destroy(self->reparenter);
+    table_destroy(self->reparentings);
     paths_map_clear(&self->map);
 }
 

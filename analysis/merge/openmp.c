@@ -1,7 +1,7 @@
 #include "merge/openmp.h"
 
-#include "merge/graft.h"
 #include "merge/markers.h"
+#include "merge/reparent.h"
 #include "merge/tables.h"
 #include "store/memory.h"
 #include "store/path.h"
@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* Beyond these, a worker's paths stay at the root. */
-enum { MOST_OPENERS = 64, MOST_GRAFTS = 2000000 };
+enum { MOST_OPENERS = 64, MOST_REPARENTINGS = 2000000 };
 
 enum { SEVERAL = -1 };
 
@@ -304,10 +304,10 @@ static bool is_workers_root(const struct rewriter *self, int64_t stack)
                       FUNCTIONS_NAME) == string_id(MARKER_REGION);
 }
 
-/* Fills code->grafts, with the numbers of self->paths. */
-static void add_grafts(struct rewriter *self, size_t location_count)
+/* Fills code->reparentings, with the numbers of self->paths. */
+static void add_reparentings(struct rewriter *self, size_t location_count)
 {
-    struct table *grafts = self->code->grafts;
+    struct table *reparentings = self->code->reparentings;
     struct keyset keys = {.width = 2}, working = {.width = 1};
     for (size_t i = 0; i < self->entries.count; i++)
         keyset_add(&working, keyset_key(&self->entries, i));
@@ -329,15 +329,17 @@ static void add_grafts(struct rewriter *self, size_t location_count)
                 find_openers(self, &working, key, body);
             }
         }
-        if (!body || grafts->row_count + body->opener_count > MOST_GRAFTS)
+        if (!body || reparentings->row_count + body->opener_count > MOST_REPARENTINGS)
             continue;
-        copies[i] = (struct copies){body, grafts->row_count};
+        copies[i] = (struct copies){body, reparentings->row_count};
         for (size_t j = 0; j < body->opener_count; j++) {
-            int64_t above = copies[parent].body
-                                ? table_cell(grafts, copies[parent].first_row + j, GRAFT_TO)
-                                : body->openers[j];
-            table_append(grafts, (int64_t[]){(int64_t)i, body->openers[j],
-                                             paths_stack(&self->paths, above, at), body - bodies});
+            int64_t above =
+                copies[parent].body
+                    ? table_cell(reparentings, copies[parent].first_row + j, REPARENT_TO)
+                    : body->openers[j];
+            table_append(reparentings,
+                         (int64_t[]){(int64_t)i, body->openers[j],
+                                     paths_stack(&self->paths, above, at), body - bodies});
         }
     }
     for (size_t i = 0; i < keys.count; i++)
@@ -357,11 +359,11 @@ static void build_tree(struct rewriter *self, int64_t *stacks, size_t count)
     code_build_tree(code, &self->paths, same);
     for (size_t i = 0; i < count; i++)
         stacks[i] = code->map.stacks[stacks[i]];
-    for (size_t row = 0; row < code->grafts->row_count; row++)
-        for (int column = 0; column < GRAFT_BODY; column++)
-            table_row(code->grafts, row)[column] =
-                code->map.stacks[table_cell(code->grafts, row, column)];
-    table_sort(code->grafts, GRAFT_TO);
+    for (size_t row = 0; row < code->reparentings->row_count; row++)
+        for (int column = 0; column < REPARENT_BODY; column++)
+            table_row(code->reparentings, row)[column] =
+                code->map.stacks[table_cell(code->reparentings, row, column)];
+    table_sort(code->reparentings, REPARENT_TO);
     free(code->map.stacks);
     code->map.stacks = stacks;
     free(same);
@@ -372,12 +374,12 @@ void openmp_build_tree(struct code *code, const struct paths *paths, const int64
 {
     struct rewriter self = {code, facts, .openers = {.width = 1}, .entries = {.width = 3}};
     size_t location_count = code->locations->row_count;
-    code->grafts = graft_table_create();
+    code->reparentings = reparent_table_create();
     if (classify_locations(&self)) {
         free(rewrite(&self, paths, locations)); /* finds the hosts */
         int64_t *stacks = rewrite(&self, paths, locations);
         move_openers_to_directives(&self, location_count);
-        add_grafts(&self, location_count);
+        add_reparentings(&self, location_count);
         build_tree(&self, stacks, paths->stacks.count);
     } else {
         code_build_tree(code, paths, locations);

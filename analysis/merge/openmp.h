@@ -12,7 +12,7 @@ struct location_facts {
     int line;         /* if so, that of its directive; or 0 */
 };
 
-/* code_build_tree, for the rewritten paths; it also fills code->grafts. `facts` is by final
+/* code_build_tree, for the rewritten paths; it also fills code->reparentings. `facts` is by final
  * location. */
 void openmp_build_tree(struct code *code, const struct paths *paths, const int64_t *locations,
                        const struct location_facts *facts);

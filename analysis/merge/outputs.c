@@ -103,7 +103,7 @@ void outputs_pack_plan(outputs *self, const struct paths_map *map, int64_t last_
     put_numbers(packet, map->stacks, map->stack_count, self->code->map.stacks);
     packet_put_table(packet, self->code->stacks);
     packet_put_table(packet, self->code->nodes);
-    packet_put_table(packet, self->code->grafts);
+    packet_put_table(packet, self->code->reparentings);
     packet_put(packet, (int64_t)self->count);
     for (size_t i = 0; i < self->count; i++)
         put_stretch(&self->all[i], last_rank, packet);

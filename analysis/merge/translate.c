@@ -1,8 +1,8 @@
 #include "merge/translate.h"
 
-#include "merge/graft.h"
 #include "merge/idle.h"
 #include "merge/markers.h"
+#include "merge/reparent.h"
 #include "merge/tables.h"
 #include "schema/core.h"
 #include "schema/mpi.h"
@@ -348,7 +348,7 @@ void translate_rank(struct rank_data *data, struct paths *paths, bool mpi_intern
     idle_mark(data, passes_through_program, &self);
     for (size_t i = 0; i < data->table_count; i++)
         translate_table(&self, data->tables[i]);
-    graft_divide_rows(data, is_workers, &self);
+    reparent_divide_rows(data, is_workers, &self);
     table_destroy(modules);
     table_destroy(stacks);
     table_destroy(lines);

@@ -197,13 +197,13 @@ def test_the_default_events_do_not_load_libpfm(job):
 
 # ---- doctor ----
 
-def checkup(job, **how):
+def examine(job, **how):
     return {check["name"]: check for check in json_of(job, "doctor", **how)}
 
 
 @needs_perf
 def test_doctor_describes_a_working_machine(job):
-    checks = checkup(job)
+    checks = examine(job)
     for name in ("machine", "perf_event", "paranoid", "library", "settings"):
         assert checks[name]["status"] == "ok", checks[name]
     assert f"is {PARANOID}:" in checks["paranoid"]["finding"]
@@ -219,7 +219,7 @@ def test_doctor_gives_each_cure(job):
         else ("HYDRA build details:", "MPICH")
     (job.folder / "mpiexec").write_text(f"#!/bin/sh\necho '{other}'\n")
     (job.folder / "mpiexec").chmod(0o755)
-    checks = checkup(job, under=["prlimit", "--nofile=64", *refusing_perf(job, "EPERM")], status=1,
+    checks = examine(job, under=["prlimit", "--nofile=64", *refusing_perf(job, "EPERM")], status=1,
                      env={"INSTR_OUTPUT": "/etc/passwd/results", "INSTR_EVENST": "cycles",
                           "PATH": f"{job.folder}:/usr/bin:/bin"})
     assert re.search("perf_event_(open|paranoid)", checks["perf_event"]["cure"])

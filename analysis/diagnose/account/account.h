@@ -80,13 +80,13 @@ struct delay {
     enum lateness kind;
 };
 
-enum { MOST_CULPRITS = 4 };
+enum { MOST_BLAMED = 4 };
 
 /* The waiting at one site for one rank's excess work, and the entries that share it. */
 struct source {
     struct cost cost;
-    int32_t entries[MOST_CULPRITS + 1];
-    float shares[MOST_CULPRITS + 1];
+    int32_t entries[MOST_BLAMED + 1];
+    float shares[MOST_BLAMED + 1];
 };
 
 /* A rank's losses that the windows do not explain. */

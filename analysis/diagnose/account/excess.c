@@ -62,19 +62,19 @@ static void add_terms(struct search *self, const struct samples *samples, const 
     groups_clear(&classes);
 }
 
-/* The position among the culprits of the first that a path passes through, or NONE. */
-static int culprit_on_path(const struct profile_code *code, const struct culprits *culprits,
-                           uint32_t node)
+/* The position among the blamed functions of the first that a path passes through, or NONE. */
+static int blamed_on_path(const struct profile_code *code, const struct blamed_functions *blamed,
+                          uint32_t node)
 {
     int found = NONE;
     for (; node; node = code->nodes[node].parent)
-        for (int i = 0; i < culprits->count && i != found; i++)
-            found = code->nodes[node].function == culprits->functions[i] ? i : found;
+        for (int i = 0; i < blamed->count && i != found; i++)
+            found = code->nodes[node].function == blamed->functions[i] ? i : found;
     return found;
 }
 
-/* Sums up by function the samples that are in no culprit yet, and returns their whole. */
-static struct moments sum_functions(struct search *self, const struct culprits *culprits)
+/* Sums up by function the samples that are in no blamed function yet, and returns their whole. */
+static struct moments sum_functions(struct search *self, const struct blamed_functions *blamed)
 {
     const struct profile_code *code = self->code;
     struct moments left = {0};
@@ -82,7 +82,7 @@ static struct moments sum_functions(struct search *self, const struct culprits *
     memset(self->own_excess, 0, code->function_count * sizeof *self->own_excess);
     for (uint32_t leaf = 1; leaf < code->node_count; leaf++) {
         struct moments own = self->nodes[leaf];
-        if ((!own.both && !own.late) || culprit_on_path(code, culprits, leaf) != NONE)
+        if ((!own.both && !own.late) || blamed_on_path(code, blamed, leaf) != NONE)
             continue;
         add_moments(&left, own);
         bool has_owner = false;
@@ -154,55 +154,54 @@ static uint32_t choose(const struct search *self, struct moments left, bool only
     return best;
 }
 
-struct culprits excess_find(struct samples *samples, const struct term *terms, size_t count)
+struct blamed_functions excess_find(struct samples *samples, const struct term *terms, size_t count)
 {
     const struct profile_code *code = samples->job->code;
     struct search self = {code, memory_array(code->node_count, sizeof(struct moments)),
                           memory_array(code->function_count, sizeof(struct moments)),
                           .own_excess = memory_array(code->function_count, sizeof(double))};
-    struct culprits culprits = {0};
+    struct blamed_functions blamed = {0};
     double total = 0, explained = 0, variance = 0;
     for (size_t i = 0; i < count; i++)
         total += terms[i].time;
     add_terms(&self, samples, terms, count);
-    while (culprits.count < MOST_CULPRITS && total - explained > total / 10) {
-        struct moments left = sum_functions(&self, &culprits);
+    while (blamed.count < MOST_BLAMED && total - explained > total / 10) {
+        struct moments left = sum_functions(&self, &blamed);
         left.excess = total - explained;
         uint32_t function = choose(&self, left, true);
-        if (!function && !culprits.count)
+        if (!function && !blamed.count)
             function = choose(&self, left, false);
         if (!function)
             break;
         struct moments in = self.functions[function];
-        if (!culprits.count)
-            culprits.is_distinct = in.excess >= DISTINCT * in.late;
-        culprits.functions[culprits.count] = function;
-        culprits.shares[culprits.count++] = in.excess;
+        if (!blamed.count)
+            blamed.is_distinct = in.excess >= DISTINCT * in.late;
+        blamed.functions[blamed.count] = function;
+        blamed.shares[blamed.count++] = in.excess;
         explained += in.excess;
         variance += pow(standard_error(&self, in), 2);
     }
     /* A remainder that is within the noise is no cause of its own, unless it is in code that the
      * others hardly run. */
-    struct moments rest = sum_functions(&self, &culprits);
+    struct moments rest = sum_functions(&self, &blamed);
     bool is_common_code = total - explained < rest.late / 2;
     bool is_own_code = rest.excess > fmax(total / 10, DISTINCT * rest.late);
-    culprits.is_whole =
-        !is_own_code &&
-        total - explained <=
-            fmax(total * (culprits.is_distinct && is_common_code ? IN_STEP_ERROR : 0.1),
-                 2 * sqrt(variance));
-    for (int i = 0; i < culprits.count; i++)
-        culprits.shares[i] /= culprits.is_whole ? explained : total;
-    culprits.is_spread = self.all.samples >= SAMPLES_TO_RULE_OUT &&
-                         STANDARD_ERRORS * sqrt(self.all.squares) / 2 < total / 2;
+    blamed.is_whole = !is_own_code &&
+                      total - explained <=
+                          fmax(total * (blamed.is_distinct && is_common_code ? IN_STEP_ERROR : 0.1),
+                               2 * sqrt(variance));
+    for (int i = 0; i < blamed.count; i++)
+        blamed.shares[i] /= blamed.is_whole ? explained : total;
+    blamed.is_spread = self.all.samples >= SAMPLES_TO_RULE_OUT &&
+                       STANDARD_ERRORS * sqrt(self.all.squares) / 2 < total / 2;
     free(self.nodes);
     free(self.functions);
     free(self.own_excess);
-    return culprits;
+    return blamed;
 }
 
-void excess_split(struct samples *samples, const struct culprits *culprits, const struct term *term,
-                  struct groups *known, double times[MOST_CULPRITS])
+void excess_split(struct samples *samples, const struct blamed_functions *blamed,
+                  const struct term *term, struct groups *known, double times[MOST_BLAMED])
 {
     if (term->class == NONE)
         return;
@@ -211,12 +210,12 @@ void excess_split(struct samples *samples, const struct culprits *culprits, cons
     if (groups_count(known) > before)
         EACH_SAMPLE(sample, samples, term->class)
         {
-            int culprit = culprit_on_path(samples->job->code, culprits, sample->node);
-            if (culprit != NONE)
-                shares[culprit] += sample->share;
+            int which = blamed_on_path(samples->job->code, blamed, sample->node);
+            if (which != NONE)
+                shares[which] += sample->share;
         }
-    for (int culprit = 0; culprit < culprits->count; culprit++)
-        times[culprit] += term->time * shares[culprit];
+    for (int which = 0; which < blamed->count; which++)
+        times[which] += term->time * shares[which];
 }
 
 struct term *excess_of_runs(struct samples *self, const struct rank_list *late, size_t *count)

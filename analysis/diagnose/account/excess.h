@@ -24,21 +24,21 @@ struct term {
     double time;
 };
 
-struct culprits {
+struct blamed_functions {
     int count;
-    uint32_t functions[MOST_CULPRITS];
-    double shares[MOST_CULPRITS]; /* of the terms' sum */
-    bool is_whole;                /* the shares add up to 1 */
-    bool is_distinct;             /* the others hardly run the first */
-    bool is_spread;               /* the samples are enough to show that no function stands out */
+    uint32_t functions[MOST_BLAMED];
+    double shares[MOST_BLAMED]; /* of the terms' sum */
+    bool is_whole;              /* the shares add up to 1 */
+    bool is_distinct;           /* the others hardly run the first */
+    bool is_spread;             /* the samples are enough to show that no function stands out */
 };
 
-struct culprits excess_find(struct samples *self, const struct term *terms, size_t count);
+struct blamed_functions excess_find(struct samples *self, const struct term *terms, size_t count);
 
-/* Adds the culprits' time in one of those terms. `known` keeps what is
- * learnt for the next call: a double[MOST_CULPRITS] for each class. */
-void excess_split(struct samples *self, const struct culprits *culprits, const struct term *term,
-                  struct groups *known, double times[MOST_CULPRITS]);
+/* Adds the blamed functions' time in one of those terms. `known` keeps what is
+ * learnt for the next call: a double[MOST_BLAMED] for each class. */
+void excess_split(struct samples *self, const struct blamed_functions *blamed,
+                  const struct term *term, struct groups *known, double times[MOST_BLAMED]);
 
 /* What the late ranks' whole runs hold in excess of the others'. The caller frees the terms. */
 struct term *excess_of_runs(struct samples *self, const struct rank_list *late, size_t *count);

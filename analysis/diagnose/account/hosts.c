@@ -76,10 +76,10 @@ static bool points_at_hosts(const struct account *self, const struct rank_list *
         return false;
     size_t count;
     struct term *terms = excess_of_runs(self->samples, ranks, &count);
-    struct culprits culprits = excess_find(self->samples, terms, count);
+    struct blamed_functions blamed = excess_find(self->samples, terms, count);
     free(terms);
-    bool is_even = culprits.count > 1 || (!culprits.count && culprits.is_spread);
-    return !culprits.is_distinct &&
+    bool is_even = blamed.count > 1 || (!blamed.count && blamed.is_spread);
+    return !blamed.is_distinct &&
            (ranks->count >= 4 * slow_hosts || (is_even && self->job->run->hosts > 2));
 }
 

@@ -46,11 +46,11 @@ static void charge_busiest(struct account *self, const struct rank_list *busiest
     }
     for (int part = 0; part < PART_COUNT; part++)
         sum += excess[part] = fmax(excess[part], 0);
-    struct culprits culprits = {0};
+    struct blamed_functions blamed = {0};
     if (cost >= LEAST_SHARE * job->rank_time) {
         size_t count;
         struct term *terms = excess_of_runs(self->samples, busiest, &count);
-        culprits = excess_find(self->samples, terms, count);
+        blamed = excess_find(self->samples, terms, count);
         free(terms);
     }
     double each = cost / sum / (double)busiest->count;
@@ -59,10 +59,10 @@ static void charge_busiest(struct account *self, const struct rank_list *busiest
         double work = each * excess[PART_WORK], left = work;
         account_charge(self, LOSS_PLACEMENT, NONE, *rank, each * excess[PART_PREEMPTED]);
         account_charge(self, LOSS_SUSPENDED, NONE, *rank, each * excess[PART_SUSPENDED]);
-        for (int i = 0; i < culprits.count && !is_slow; left -= work * culprits.shares[i++])
+        for (int i = 0; i < blamed.count && !is_slow; left -= work * blamed.shares[i++])
             account_add(self,
-                        (union loss_key){{LOSS_LOAD_IMBALANCE, NONE, culprits.functions[i], *rank}},
-                        (struct cost){work * culprits.shares[i]});
+                        (union loss_key){{LOSS_LOAD_IMBALANCE, NONE, blamed.functions[i], *rank}},
+                        (struct cost){work * blamed.shares[i]});
         account_charge(self, is_slow ? LOSS_SLOW_HOST : LOSS_LOAD_IMBALANCE, NONE, *rank, left);
     }
 }

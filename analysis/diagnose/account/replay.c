@@ -117,7 +117,7 @@ static double saving_of_evening_out(const struct account *account, struct replay
         const struct removal *removal = &account->removals[i];
         const struct source *source =
             removal->work ? groups_at(&account->sources, (size_t)removal->source) : NULL;
-        for (int part = 0; source && part <= MOST_CULPRITS; part++)
+        for (int part = 0; source && part <= MOST_BLAMED; part++)
             if (source->shares[part] > 0 && is_chosen[source->entries[part]])
                 replay->cut_before[i] += removal->work * source->shares[part];
         cut += replay->cut_before[i];

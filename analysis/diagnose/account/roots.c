@@ -129,41 +129,41 @@ static void charge_share(struct account *self, struct source *source, int place,
         self, key, (struct cost){share * source->cost.whole, share * source->cost.in_windows});
 }
 
-/* For the terms of one kind and site. Each rank gets the culprits as far as it ran them in excess.
+/* For the terms of one kind and site. Each rank gets the functions as far as it ran them in excess.
  */
 static void charge_functions(struct account *self, const struct term *terms, size_t count)
 {
-    struct culprits culprits = excess_find(self->samples, terms, count);
-    struct groups known = GROUPS_OF(double[MOST_CULPRITS], 1),
-                  ranks = GROUPS_OF(double[MOST_CULPRITS], 1);
-    double sums[MOST_CULPRITS] = {0}, total = 0;
+    struct blamed_functions blamed = excess_find(self->samples, terms, count);
+    struct groups known = GROUPS_OF(double[MOST_BLAMED], 1),
+                  ranks = GROUPS_OF(double[MOST_BLAMED], 1);
+    double sums[MOST_BLAMED] = {0}, total = 0;
     for (size_t i = 0; i < count; i++)
-        excess_split(self->samples, &culprits, &terms[i], &known,
+        excess_split(self->samples, &blamed, &terms[i], &known,
                      groups_get(&ranks, &(int64_t){terms[i].source}));
     for (size_t i = 0; i < groups_count(&ranks); i++) {
         total += ((struct source *)groups_at(&self->sources, (size_t)*groups_key(&ranks, i)))
                      ->cost.whole;
-        for (int culprit = 0; culprit < culprits.count; culprit++)
-            sums[culprit] += fmax(((double *)groups_at(&ranks, i))[culprit], 0);
+        for (int which = 0; which < blamed.count; which++)
+            sums[which] += fmax(((double *)groups_at(&ranks, i))[which], 0);
     }
     for (size_t i = 0; i < groups_count(&ranks); i++) {
         struct source *source = groups_at(&self->sources, (size_t)*groups_key(&ranks, i));
         const int64_t *key = groups_key(&self->sources, (size_t)*groups_key(&ranks, i));
         double *shares = groups_at(&ranks, i), sum = 0;
-        for (int culprit = 0; culprit < culprits.count; culprit++)
-            sum += shares[culprit] =
-                fmax(ratio_of(fmax(shares[culprit], 0) * culprits.shares[culprit] * total,
-                              sums[culprit] * source->cost.whole),
+        for (int which = 0; which < blamed.count; which++)
+            sum += shares[which] =
+                fmax(ratio_of(fmax(shares[which], 0) * blamed.shares[which] * total,
+                              sums[which] * source->cost.whole),
                      0);
         /* Noise gives some ranks more than all of their cost, and others less. */
-        double scale = sum > 1 || (culprits.is_whole && sum > 0.5) ? 1 / sum : 1;
-        for (int culprit = 0; culprit < culprits.count; culprit++)
-            charge_share(self, source, culprit,
-                         (union loss_key){{key[0], key[1], culprits.functions[culprit], key[2]}},
-                         scale * shares[culprit]);
+        double scale = sum > 1 || (blamed.is_whole && sum > 0.5) ? 1 / sum : 1;
+        for (int which = 0; which < blamed.count; which++)
+            charge_share(self, source, which,
+                         (union loss_key){{key[0], key[1], blamed.functions[which], key[2]}},
+                         scale * shares[which]);
         int64_t kind =
-            culprits.is_spread && key[0] != LOSS_LOCK_CONTENTION ? LOSS_LOAD_IMBALANCE : key[0];
-        charge_share(self, source, MOST_CULPRITS, (union loss_key){{kind, key[1], NONE, key[2]}},
+            blamed.is_spread && key[0] != LOSS_LOCK_CONTENTION ? LOSS_LOAD_IMBALANCE : key[0];
+        charge_share(self, source, MOST_BLAMED, (union loss_key){{kind, key[1], NONE, key[2]}},
                      fmax(1 - scale * sum, 0));
     }
     groups_clear(&known);
@@ -222,7 +222,7 @@ void account_charge_roots(struct account *self)
         bool is_slow = rank_list_has(&self->slow_ranks, (int)key[2]);
         if (!is_charged[i])
             charge_share(
-                self, groups_at(&self->sources, i), MOST_CULPRITS,
+                self, groups_at(&self->sources, i), MOST_BLAMED,
                 (union loss_key){{is_slow ? LOSS_SLOW_HOST : key[0], key[1], NONE, key[2]}}, 1);
     }
     free(is_charged);

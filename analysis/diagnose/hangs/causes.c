@@ -16,8 +16,8 @@ struct draft {
     int knot;   /* the first, which stands for all */
     int waiter; /* the first rank that waits for it directly */
     size_t knot_count;
-    int *culprits, *held;
-    size_t culprit_count, held_count;
+    int *blamed, *held;
+    size_t blamed_count, held_count;
     int64_t waited;
 };
 
@@ -135,7 +135,7 @@ static void describe_cycle(const struct context *context, const struct draft *dr
     if (draft->knot_count > 1)
         must_append(&cause->text, " There are %s such cycles, among %s.",
                     units_exact((int64_t)draft->knot_count).text,
-                    named_ranks("rank", draft->culprits, draft->culprit_count));
+                    named_ranks("rank", draft->blamed, draft->blamed_count));
     if (draft->held_count > 0)
         must_append(&cause->text, " This holds up %s too.",
                     named_ranks("rank", draft->held, draft->held_count));
@@ -175,14 +175,14 @@ static void describe_absence(const struct context *context, const struct draft *
     const struct hang_call *call = call_of(context, draft->waiter);
     struct figure waited = units_seconds(cell_seconds(call->duration));
     const struct hang_operation *collective = awaited_collective(call);
-    const char *culprits = named_ranks("Rank", draft->culprits, draft->culprit_count);
+    const char *blamed = named_ranks("Rank", draft->blamed, draft->blamed_count);
     if (collective)
-        must_append(&cause->text, "%s never entered %s, where rank %d had waited %s", culprits,
+        must_append(&cause->text, "%s never entered %s, where rank %d had waited %s", blamed,
                     place_of(context, collective), draft->waiter, waited.text);
     else
-        must_append(&cause->text, "%s left rank %d waiting in %s for %s", culprits, draft->waiter,
+        must_append(&cause->text, "%s left rank %d waiting in %s for %s", blamed, draft->waiter,
                     place_of(context, &call->operation), waited.text);
-    must_append(&cause->text, "; %s %s.", draft->culprit_count == 1 ? "it" : "they",
+    must_append(&cause->text, "; %s %s.", draft->blamed_count == 1 ? "it" : "they",
                 doing(context, draft->knot, true));
     if (draft->held_count > 1)
         must_append(&cause->text, " This holds up %s.",
@@ -270,7 +270,7 @@ static void add_rank(const struct context *context, struct draft *draft, int ran
 {
     const struct hang_node *node = &context->graph->nodes[rank];
     if (node->in_knot)
-        *APPEND(draft->culprits, draft->culprit_count) = rank;
+        *APPEND(draft->blamed, draft->blamed_count) = rank;
     else
         *APPEND(draft->held, draft->held_count) = rank;
     if (node->next_count > 0)
@@ -281,8 +281,8 @@ static struct hang_cause describe(const struct context *context, const struct dr
 {
     const struct hang_call *call = call_of(context, draft->waiter);
     const struct profile_frame *site = profile_site(context->source, call->operation.site);
-    struct hang_cause cause = {.ranks = draft->culprits,
-                               .rank_count = draft->culprit_count,
+    struct hang_cause cause = {.ranks = draft->blamed,
+                               .rank_count = draft->blamed_count,
                                .file = *site->file ? site->file : NULL,
                                .line = site->line,
                                .waited_ns = draft->waited ? draft->waited : call->duration};

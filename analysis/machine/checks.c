@@ -1,4 +1,4 @@
-#include "machine/checkup.h"
+#include "machine/checks.h"
 
 #include "present/grid.h"
 #include "present/json.h"
@@ -14,8 +14,8 @@ static const struct {
     [VERDICT_PROBLEM] = {"problem", STYLE_BAD},
 };
 
-void checkup_add(json_t *checks, const char *name, enum verdict verdict, const char *finding,
-                 const char *cure)
+void checks_add(json_t *checks, const char *name, enum verdict verdict, const char *finding,
+                const char *cure)
 {
     json_array_append_new(checks,
                           json_pack("{sssssoso}", "name", name, "status", verdicts[verdict].name,
@@ -35,7 +35,7 @@ static enum verdict verdict_of(const json_t *checks, size_t index)
     return verdict;
 }
 
-bool checkup_has_problem(const json_t *checks)
+bool checks_have_problem(const json_t *checks)
 {
     for (size_t i = 0; i < json_array_size(checks); i++)
         if (verdict_of(checks, i) == VERDICT_PROBLEM)
@@ -43,7 +43,7 @@ bool checkup_has_problem(const json_t *checks)
     return false;
 }
 
-void checkup_print(const json_t *checks, FILE *output)
+void checks_print(const json_t *checks, FILE *output)
 {
     struct page page = page_on(output);
     struct grid *grid = grid_create("<|<|~");
@@ -60,7 +60,7 @@ void checkup_print(const json_t *checks, FILE *output)
     grid_print(grid, &page);
     page_end_line(&page);
     page_paragraph(&page, STYLE_PLAIN, "", "%s",
-                   checkup_has_problem(checks)
+                   checks_have_problem(checks)
                        ? "A run would give no results until each problem is cured."
                        : "instr can profile here. On a cluster, run this on a compute node too.");
 }

@@ -1,6 +1,6 @@
 /* The checks of `instr doctor`. Each appends to a JSON array of {name, status, finding, cure}. */
-#ifndef INSTR_MACHINE_CHECKUP_H
-#define INSTR_MACHINE_CHECKUP_H
+#ifndef INSTR_MACHINE_CHECKS_H
+#define INSTR_MACHINE_CHECKS_H
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -13,16 +13,16 @@ enum verdict {
 };
 
 /* `cure` is NULL if nothing needs doing. */
-void checkup_add(json_t *checks, const char *name, enum verdict verdict, const char *finding,
-                 const char *cure);
+void checks_add(json_t *checks, const char *name, enum verdict verdict, const char *finding,
+                const char *cure);
 
 /* The hardware, the kernel's rules and this user's limits. */
-void checkup_machine(json_t *checks);
+void check_machine(json_t *checks);
 
 /* instr's own files, the MPI they were built for, the settings and the output folder. */
-void checkup_installation(json_t *checks);
+void check_installation(json_t *checks);
 
-bool checkup_has_problem(const json_t *checks);
-void checkup_print(const json_t *checks, FILE *output);
+bool checks_have_problem(const json_t *checks);
+void checks_print(const json_t *checks, FILE *output);
 
 #endif

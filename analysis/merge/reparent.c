@@ -1,4 +1,4 @@
-#include "merge/graft.h"
+#include "merge/reparent.h"
 
 #include "merge/tables.h"
 #include "schema/sampler.h"
@@ -24,9 +24,9 @@ struct moment {
     int64_t time, opener;
 };
 
-struct grafter {
-    const struct table *grafts;
-    int64_t *first_rows; /* by stack: its first row of `grafts`, plus 1; or 0 */
+struct reparenter {
+    const struct table *reparentings;
+    int64_t *first_rows; /* by stack: its first row of `reparentings`, plus 1; or 0 */
     int64_t *openers;    /* by stack: the one that it is under, or 0 */
     size_t stack_count;
 
@@ -52,7 +52,7 @@ static void tally_clear(struct tally *self)
     *self = (struct tally){self->keys};
 }
 
-struct table *graft_table_create(void)
+struct table *reparent_table_create(void)
 {
     static const instr_column columns[] = {{"from"}, {"opener"}, {"to"}, {"body"}};
     return TABLE_CREATE("", "", columns);
@@ -72,8 +72,8 @@ static void divide_row(struct table *table, size_t row, int64_t parts)
     }
 }
 
-void graft_divide_rows(struct rank_data *data, bool (*is_workers)(int64_t stack, void *user),
-                       void *user)
+void reparent_divide_rows(struct rank_data *data, bool (*is_workers)(int64_t stack, void *user),
+                          void *user)
 {
     static const char *const names[] = {TABLE_SAMPLER_PROFILE, TABLE_SAMPLER_BLOCKED, NULL};
     for (const char *const *name = names; *name; name++) {
@@ -96,20 +96,20 @@ void graft_divide_rows(struct rank_data *data, bool (*is_workers)(int64_t stack,
     }
 }
 
-grafter *grafter_create(const struct table *grafts, const struct table *stacks)
+reparenter *reparenter_create(const struct table *reparentings, const struct table *stacks)
 {
-    grafter *self = memory_array(1, sizeof *self);
-    size_t count = grafts->row_count ? stacks->row_count : 0;
-    *self = (struct grafter){grafts,
-                             memory_array(count, sizeof(int64_t)),
-                             memory_array(count, sizeof(int64_t)),
-                             count,
-                             .times = {{.width = 1}},
-                             .votes = {{.width = 2}}};
-    for (size_t row = grafts->row_count; row--;) {
-        const int64_t *cells = table_row(grafts, row);
-        self->first_rows[cells[GRAFT_FROM]] = (int64_t)row + 1;
-        self->openers[cells[GRAFT_OPENER]] = cells[GRAFT_OPENER];
+    reparenter *self = memory_array(1, sizeof *self);
+    size_t count = reparentings->row_count ? stacks->row_count : 0;
+    *self = (struct reparenter){reparentings,
+                                memory_array(count, sizeof(int64_t)),
+                                memory_array(count, sizeof(int64_t)),
+                                count,
+                                .times = {{.width = 1}},
+                                .votes = {{.width = 2}}};
+    for (size_t row = reparentings->row_count; row--;) {
+        const int64_t *cells = table_row(reparentings, row);
+        self->first_rows[cells[REPARENT_FROM]] = (int64_t)row + 1;
+        self->openers[cells[REPARENT_OPENER]] = cells[REPARENT_OPENER];
     }
     for (size_t stack = 1; stack < count; stack++)
         if (!self->openers[stack])
@@ -117,7 +117,7 @@ grafter *grafter_create(const struct table *grafts, const struct table *stacks)
     return self;
 }
 
-static void forget_rank(grafter *self)
+static void forget_rank(reparenter *self)
 {
     free(self->moments);
     self->moments = NULL;
@@ -126,7 +126,7 @@ static void forget_rank(grafter *self)
     tally_clear(&self->votes);
 }
 
-void grafter_destroy(grafter *self)
+void reparenter_destroy(reparenter *self)
 {
     forget_rank(self);
     free(self->first_rows);
@@ -149,7 +149,7 @@ static int compare_moments(const void *left, const void *right)
 }
 
 /* Where the first thread's nearest sample was. */
-static int64_t opener_at(const grafter *self, int64_t time)
+static int64_t opener_at(const reparenter *self, int64_t time)
 {
     size_t low = PARTITION_POINT(i, self->moment_count, self->moments[i].time < time);
     if (low && (low == self->moment_count || (double)time - (double)self->moments[low - 1].time <
@@ -158,7 +158,8 @@ static int64_t opener_at(const grafter *self, int64_t time)
     return self->moment_count ? self->moments[low].opener : 0;
 }
 
-void grafter_begin_rank(grafter *self, const struct rank_data *data, const struct paths_map *map)
+void reparenter_begin_rank(reparenter *self, const struct rank_data *data,
+                           const struct paths_map *map)
 {
     if (!self->stack_count)
         return;
@@ -181,20 +182,22 @@ void grafter_begin_rank(grafter *self, const struct rank_data *data, const struc
     EACH_ROW (row, log) {
         int64_t first = self->first_rows[final_stack(map, row)];
         if (first)
-            ++*tally_at(&self->votes, (int64_t[]){table_cell(self->grafts, first - 1, GRAFT_BODY),
-                                                  opener_at(self, row_cell(row, "time"))});
+            ++*tally_at(&self->votes,
+                        (int64_t[]){table_cell(self->reparentings, first - 1, REPARENT_BODY),
+                                    opener_at(self, row_cell(row, "time"))});
     }
 }
 
 /* Gives a row to the opener that is furthest behind its share. Shares follow the votes, and the
  * openers' own time has one vote in all. `given` is by event, thread, body and opener. */
-static int64_t choose(grafter *self, struct tally *given, struct row row, size_t first, size_t end)
+static int64_t choose(reparenter *self, struct tally *given, struct row row, size_t first,
+                      size_t end)
 {
     int64_t key[] = {row_cell(row, "event"), row_cell(row, "thread"),
-                     table_cell(self->grafts, first, GRAFT_BODY), 0};
+                     table_cell(self->reparentings, first, REPARENT_BODY), 0};
     double amount = fmax((double)row_cell(row, "samples"), 1), all = amount, time = 0, votes = 1;
     for (size_t i = first; i < end; i++) {
-        key[3] = table_cell(self->grafts, i, GRAFT_OPENER);
+        key[3] = table_cell(self->reparentings, i, REPARENT_OPENER);
         all += *tally_at(given, key);
         time += *tally_at(&self->times, &key[3]);
         votes += *tally_at(&self->votes, &key[2]);
@@ -202,7 +205,7 @@ static int64_t choose(grafter *self, struct tally *given, struct row row, size_t
     size_t best = first;
     double most = -INFINITY;
     for (size_t i = first; i < end; i++) {
-        key[3] = table_cell(self->grafts, i, GRAFT_OPENER);
+        key[3] = table_cell(self->reparentings, i, REPARENT_OPENER);
         double own = *tally_at(&self->votes, &key[2]) +
                      (time > 0 ? *tally_at(&self->times, &key[3]) / time : 0);
         double behind = all * own / votes - *tally_at(given, key);
@@ -211,24 +214,25 @@ static int64_t choose(grafter *self, struct tally *given, struct row row, size_t
             best = i;
         }
     }
-    key[3] = table_cell(self->grafts, best, GRAFT_OPENER);
+    key[3] = table_cell(self->reparentings, best, REPARENT_OPENER);
     *tally_at(given, key) += amount;
-    return table_cell(self->grafts, best, GRAFT_TO);
+    return table_cell(self->reparentings, best, REPARENT_TO);
 }
 
-static int64_t graft(grafter *self, struct tally *given, struct row row, int64_t stack)
+static int64_t reparenting(reparenter *self, struct tally *given, struct row row, int64_t stack)
 {
-    const struct table *grafts = self->grafts;
+    const struct table *reparentings = self->reparentings;
     size_t first = (size_t)self->first_rows[stack] - 1, end = first;
     int64_t open = row.table->flags & INSTR_LOG_TABLE ? opener_at(self, row_cell(row, "time")) : 0;
-    for (; end < grafts->row_count && table_cell(grafts, end, GRAFT_FROM) == stack; end++)
-        if (table_cell(grafts, end, GRAFT_OPENER) == open)
-            return table_cell(grafts, end, GRAFT_TO);
-    return end == first + 1 ? table_cell(grafts, first, GRAFT_TO)
+    for (; end < reparentings->row_count && table_cell(reparentings, end, REPARENT_FROM) == stack;
+         end++)
+        if (table_cell(reparentings, end, REPARENT_OPENER) == open)
+            return table_cell(reparentings, end, REPARENT_TO);
+    return end == first + 1 ? table_cell(reparentings, first, REPARENT_TO)
                             : choose(self, given, row, first, end);
 }
 
-void grafter_apply(grafter *self, struct table *rows)
+void reparenter_apply(reparenter *self, struct table *rows)
 {
     struct tally given = {{.width = 4}};
     for (size_t column = 0; self->stack_count && column < rows->column_count; column++)
@@ -236,7 +240,7 @@ void grafter_apply(grafter *self, struct table *rows)
              row++) {
             int64_t *cell = &table_row(rows, row)[column];
             if (self->first_rows[*cell])
-                *cell = graft(self, &given, (struct row){rows, row}, *cell);
+                *cell = reparenting(self, &given, (struct row){rows, row}, *cell);
         }
     tally_clear(&given);
 }
