@@ -1,8 +1,7 @@
 #include "sampler/request.h"
 
-#include "util/quantity.h"
-
 #include "util/on_off.h"
+#include "util/quantity.h"
 
 #include <ctype.h>
 #include <instr/base.h>

@@ -12,11 +12,12 @@ MOST_CROWDED_RUNS = 8
 
 def others_seconds():
     """CPU time that the kernel has given to anything but this process and its ended children, or
-    that the hypervisor has taken."""
+    that the hypervisor has taken. That may stop a CPU for 100 ms at a time, and the ranks on the
+    others then wait, so it counts for every CPU."""
     with open("/proc/stat") as file:
         user, nice, system, _, _, irq, softirq, steal = map(int, file.readline().split()[1:9])
-    busy = (user + nice + system + irq + softirq + steal) / os.sysconf("SC_CLK_TCK")
-    return busy - sum(os.times()[:4])
+    busy = user + nice + system + irq + softirq + steal * len(os.sched_getaffinity(0))
+    return busy / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
 
 
 class Crowding:
