@@ -44,11 +44,6 @@ void instr_blocked_begin_round(void)
     queued_before = queued > 0 ? queued : 0;
 }
 
-void instr_blocked_begin(struct blocked_sampler *self, struct sample_stream *stream)
-{
-    *self = (struct blocked_sampler){stream, .usage = *host->usage(stream->thread)};
-}
-
 /* Time off a CPU, but for what is known to be of another kind. */
 static int64_t blocked_so_far(const struct blocked_sampler *self, const struct instr_usage *usage)
 {
@@ -56,6 +51,12 @@ static int64_t blocked_so_far(const struct blocked_sampler *self, const struct i
     int64_t beyond_queue =
         instr_cell_get(&self->stream->sum.preempted) - (split.preempted > 0 ? split.preempted : 0);
     return split.blocked - (beyond_queue > 0 ? beyond_queue : 0);
+}
+
+void instr_blocked_begin(struct blocked_sampler *self, struct sample_stream *stream)
+{
+    *self = (struct blocked_sampler){stream, .usage = *host->usage(stream->thread)};
+    self->blocked = blocked_so_far(self, &self->usage);
 }
 
 /* Never more than the clocks allow. What they do not allow yet stays owed. */
@@ -208,10 +209,11 @@ static void note_movement(struct blocked_sampler *self, int64_t now,
                           const struct instr_usage *usage)
 {
     double passed = (double)(now - (self->looked_at ?: self->began));
-    double blocked =
-        (double)(instr_clocks_split(usage).blocked - instr_clocks_split(&self->usage).blocked);
-    self->blocked_share =
-        (self->blocked_share * MEMORY_NS + (blocked > 0 ? blocked : 0)) / (MEMORY_NS + passed);
+    /* It falls again when a sample shows that a hypervisor had the CPU. */
+    int64_t blocked = blocked_so_far(self, usage);
+    double recent = self->blocked_share * MEMORY_NS + (double)(blocked - self->blocked);
+    self->blocked = blocked;
+    self->blocked_share = (recent > 0 ? recent : 0) / (MEMORY_NS + passed);
     if (usage->of[INSTR_CPU_NS] != self->usage.of[INSTR_CPU_NS])
         self->moved_at = now;
     self->looked_at = now;

@@ -17,6 +17,7 @@ struct blocked_sampler {
     int64_t slot_end, slot, due;  /* on CLOCK_MONOTONIC; `due` is 0 until it is planned */
     int64_t began, looked_at, moved_at, covered_until;
     struct instr_usage usage; /* at the last look */
+    int64_t blocked;          /* its blocked time then */
     double blocked_share;     /* of its recent time */
 
     /* The wait that the last look found; `row` is NULL if none. */

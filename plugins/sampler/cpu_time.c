@@ -57,6 +57,8 @@ static int64_t take_preempted(struct cpu_sampler *self, const struct instr_usage
     int64_t off_cpu = now - usage->of[INSTR_CPU_NS];
     int64_t gap = off_cpu - self->off_cpu, sleeps = usage->of[INSTR_VOLUNTARY_SWITCHES];
     bool slept = take_rise(&self->sleeps, sleeps > 0 ? sleeps : 0) != 0 || sleeps < 0;
+    if (slept)
+        __atomic_store_n(&self->has_slept, true, __ATOMIC_RELAXED);
     if (gap > 0 || is_restarted)
         self->off_cpu = off_cpu;
     int64_t queued = instr_cell_get(&self->queued) - instr_cell_get(&self->stream->sum.preempted);
@@ -328,6 +330,17 @@ static bool tick_has_proved_unbiased(struct cpu_sampler *self)
     return lead * VOTES_FOR_A_LEAD <= votes;
 }
 
+/* Leaves out what a hypervisor took, which keeps no step with the tick. That can be told from sleep
+ * only if there were samples, and they found that the thread never slept. */
+static int64_t take_time_in_guest(struct cpu_sampler *self, const struct instr_usage *usage)
+{
+    int64_t cpu = rise(self, usage, INSTR_CPU_NS);
+    bool slept = __atomic_exchange_n(&self->has_slept, false, __ATOMIC_RELAXED);
+    return slept || cpu < self->period || usage->of[INSTR_QUEUED_NS] < 0
+               ? rise(self, usage, INSTR_WALL_NS)
+               : cpu + rise(self, usage, INSTR_QUEUED_NS);
+}
+
 static int choose_mode(struct cpu_sampler *self, const struct instr_usage *usage)
 {
     int64_t wall = rise(self, usage, INSTR_WALL_NS), cpu = rise(self, usage, INSTR_CPU_NS);
@@ -339,9 +352,9 @@ static int choose_mode(struct cpu_sampler *self, const struct instr_usage *usage
                            ? rise(self, usage, INSTR_TIMESLICES)
                            : rise(self, usage, INSTR_VOLUNTARY_SWITCHES) +
                                  rise(self, usage, INSTR_INVOLUNTARY_SWITCHES);
+    self->keeps_cpu = cpu * 100 >= take_time_in_guest(self, usage) * PERCENT_TO_GO_ON;
     self->usage = *usage;
     self->has_chosen = true;
-    self->keeps_cpu = cpu * 100 >= wall * PERCENT_TO_GO_ON;
     if (self->lacks_perf || switches > wall / SHORTEST_TURN_NS)
         return TICK_ALONE;
     if (self->mode == TICK_CHECKED)

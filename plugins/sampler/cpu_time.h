@@ -25,6 +25,7 @@ struct cpu_sampler {
     int mode;
     int64_t period, perf_period; /* cells: of its timer, and of its perf event */
     bool sees_kernel, is_restarted;
+    bool has_slept; /* as a sample has found since the last choice of a mode */
     int64_t queued; /* the thread's time in the run queue, as last read; a cell */
     struct rhythm rhythm;
 
