@@ -187,7 +187,7 @@ static const char *word_placement(const struct finding *finding)
         example = memory_format("%.0f of %.0f cores have work", first, second);
         cure = "Start more ranks or threads on each host, unless memory forbids it";
     } else {
-        what = "Other processes take the CPUs";
+        what = "Other processes, or a hypervisor, take the CPUs";
         example = memory_format("rank %.0f is kept off its CPU for %s of the run", first,
                                 units_percent(second).text);
         cure = "Run on cores that nothing else uses";

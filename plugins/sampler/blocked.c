@@ -48,9 +48,7 @@ void instr_blocked_begin_round(void)
 static int64_t blocked_so_far(const struct blocked_sampler *self, const struct instr_usage *usage)
 {
     struct time_split split = instr_clocks_split(usage);
-    int64_t beyond_queue =
-        instr_cell_get(&self->stream->sum.preempted) - (split.preempted > 0 ? split.preempted : 0);
-    return split.blocked - (beyond_queue > 0 ? beyond_queue : 0);
+    return split.blocked - instr_clocks_stolen(split, instr_cell_get(&self->stream->sum.preempted));
 }
 
 void instr_blocked_begin(struct blocked_sampler *self, struct sample_stream *stream)

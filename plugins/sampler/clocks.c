@@ -23,7 +23,11 @@ struct time_split instr_clocks_split(const struct instr_usage *usage)
                                queued, suspended};
 }
 
-/* A hypervisor's taking of the CPU counts as blocked in the clocks, and as preempted in samples. */
+int64_t instr_clocks_stolen(struct time_split split, int64_t sampled_preempted)
+{
+    return within(sampled_preempted - at_least_0(split.preempted), split.blocked);
+}
+
 struct time_split instr_clocks_unsampled(struct time_split split, struct time_split sampled,
                                          bool sees_kernel)
 {

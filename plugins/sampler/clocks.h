@@ -13,6 +13,10 @@ struct time_split {
 
 struct time_split instr_clocks_split(const struct instr_usage *usage);
 
+/* The part of `blocked` in which the thread did not sleep, as samples found, and which the run
+ * queue does not account for. A hypervisor had the CPU then. */
+int64_t instr_clocks_stolen(struct time_split split, int64_t sampled_preempted);
+
 /* The time that no sample stands for, given what they do stand for. CPU time counts as `kernel`
  * only where samples cannot see into the kernel. */
 struct time_split instr_clocks_unsampled(struct time_split split, struct time_split sampled,

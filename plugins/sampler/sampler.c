@@ -249,10 +249,15 @@ static void count_events(struct sampled_thread *sampled, int i)
 static void account_for_time(struct sampled_thread *sampled)
 {
     struct time_split split = instr_clocks_split(host->usage(sampled->thread));
-    instr_sampler_record_clocks(sampled->thread, split);
     if (time_event < 0)
-        return;
+        return instr_sampler_record_clocks(sampled->thread, split);
     struct sample_stream *stream = &sampled->events[time_event].stream;
+    if (split.preempted != INSTR_NOT_MEASURED) {
+        int64_t stolen = instr_clocks_stolen(split, instr_stream_sum(stream).preempted);
+        split.blocked -= stolen;
+        split.preempted += stolen;
+    }
+    instr_sampler_record_clocks(sampled->thread, split);
     instr_blocked_settle(&sampled->blocked);
     struct time_split unsampled =
         instr_clocks_unsampled(split, instr_stream_sum(stream), sampled->cpu.sees_kernel);

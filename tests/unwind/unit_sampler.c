@@ -104,6 +104,15 @@ static void samples_and_the_rest_add_up(void **state)
                  (struct time_split){0, 400, 0, 0});
 }
 
+static void time_off_a_cpu_without_sleep_or_queue_was_stolen(void **state)
+{
+    (void)state;
+    const struct time_split clocks = {1000, 500, 300, 200};
+    assert_int_equal(instr_clocks_stolen(clocks, 150), 0);
+    assert_int_equal(instr_clocks_stolen(clocks, 320), 120);
+    assert_int_equal(instr_clocks_stolen(clocks, 900), 300);
+}
+
 static void weights_follow_the_clock_without_passing_it(void **state)
 {
     (void)state;
@@ -139,6 +148,7 @@ int main(void)
         cmocka_unit_test(auto_slows_down_and_a_rate_stays),
         cmocka_unit_test(bad_requests_name_the_cure),
         cmocka_unit_test(samples_and_the_rest_add_up),
+        cmocka_unit_test(time_off_a_cpu_without_sleep_or_queue_was_stolen),
         cmocka_unit_test(weights_follow_the_clock_without_passing_it),
         cmocka_unit_test(what_the_kernel_says_of_a_blocked_thread),
     };
