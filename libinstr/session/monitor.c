@@ -13,6 +13,9 @@ enum { LONGEST_SLEEP_NS = 250000000, RETRY_NS = 2000000, FIRST_SLEEP_NS = 400000
 /* The end of a pause does not wake it, as a program may pause at every step. */
 enum { PAUSED_SLEEP_NS = 30000000 };
 
+/* However slow its rounds are, it leaves the program most of the CPU, and the flush the lock. */
+enum { REST_FACTOR = 3 };
+
 static pthread_t handle;
 static bool exists, has_own_table;
 static unsigned is_settled, must_stop; /* futexes */
@@ -45,7 +48,11 @@ static void *run(void *unused)
         int64_t now = instr_suspension_after_sleep();
         if (stops)
             return unused;
+        int64_t cpu = instr_read_ns(CLOCK_THREAD_CPUTIME_ID);
         due = run_round(now);
+        int64_t rested = instr_read_ns(CLOCK_MONOTONIC) +
+                         REST_FACTOR * (instr_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu);
+        due = due > rested ? due : rested;
     }
 }
 

@@ -14,6 +14,10 @@
 #define MAX_SEGMENTS 64
 #define MAX_NOTES 16
 
+/* Code is never mapped outside these, where small integers and most doubles lie. */
+#define LOWEST_ADDRESS 0x10000
+#define HIGHEST_ADDRESS (UINT64_C(1) << 56)
+
 /* glibc's struct dl_find_object, so that a build on an older system uses it on a newer one. */
 struct found_object {
     unsigned long long flags;
@@ -135,6 +139,13 @@ static uintptr_t locate(uintptr_t address, bool thorough, struct link_map *libra
         instr_peek(library, (uintptr_t)found.link_map, sizeof *library))
         return (uintptr_t)found.map_start;
     return thorough && search_list(address, library) ? library->l_addr : 0;
+}
+
+bool instr_loader_may_have(uintptr_t address)
+{
+    struct found_object found;
+    return address >= LOWEST_ADDRESS && address <= HIGHEST_ADDRESS &&
+           (!find_object || find_object((void *)address, &found) == 0);
 }
 
 bool instr_loader_find(uintptr_t address, bool thorough, struct instr_image *image, uintptr_t *name)

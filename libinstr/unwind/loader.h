@@ -25,6 +25,9 @@ struct instr_image {
 /* Describes the program itself. */
 bool instr_loader_start(struct instr_image *program);
 
+/* Rules out what it can without a system call, and with it libraries that are being relocated. */
+bool instr_loader_may_have(uintptr_t address);
+
 /* Finds the library with code at `address`. `name` is the address of the loader's name for it.
  * Only a `thorough` search goes through the loader's whole list, at a system call a library. */
 bool instr_loader_find(uintptr_t address, bool thorough, struct instr_image *image,

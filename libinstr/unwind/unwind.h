@@ -50,7 +50,7 @@ int64_t instr_unwind_address(uintptr_t instruction);
 int64_t instr_unwind_stack(struct instr_stack_bounds *bounds, const void *context);
 
 /* The stack of another thread, which is blocked in the kernel. It may wake meanwhile, which makes
- * the result wrong, but it must not end. */
+ * the result wrong, but it must not end. Never on two threads at once. */
 int64_t instr_unwind_blocked_stack(struct instr_stack_bounds *bounds, uintptr_t sp, uintptr_t pc);
 
 /* Brings the tables up to date with every cell handed out so far. Never on two threads at once.

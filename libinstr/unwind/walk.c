@@ -10,7 +10,10 @@
 #define MAX_TRIES 48
 #define SAVED_REGISTER_BYTES 128
 #define MAX_FRAME_BYTES (1 << 20)
-#define ASKED_BYTES 8192
+#define MAX_PEEKS 64
+#define MAX_CANDIDATES 1024
+#define FREE_SEARCHES 4
+#define KNOWN_FRAMES 251
 
 struct walk {
     struct instr_registers registers;
@@ -18,7 +21,7 @@ struct walk {
     struct instr_rule_lookup lookup;
     struct instr_stack_reader stack;
     struct instr_frames *frames;
-    int steps, repeats, tries;
+    int steps, repeats, tries, peeks;
     bool lacks_registers; /* it began with only the stack pointer */
 };
 
@@ -234,21 +237,27 @@ static bool search_for_caller(struct walk *walk, const struct instr_registers *l
 
 /* ---- Frames of a thread whose registers are not known ---- */
 
-/* A library is recorded only when a stack first passes through it. Asking the loader costs more, so
- * that is done for the nearer words. */
-static bool may_be_code(const struct walk *walk, uintptr_t word, uintptr_t distance)
+/* A library is recorded only when a stack first passes through it. Looking for one takes a system
+ * call for each that is loaded, and most words are data, so cheaper tests come first. */
+static bool may_be_code(struct walk *walk, uintptr_t word)
 {
-    return instr_module_known_at(word) || (distance < ASKED_BYTES && word > ASKED_BYTES &&
-                                           instr_module_at(word, walk->lookup.epoch));
+    if (instr_module_known_at(word))
+        return true;
+    if (walk->peeks == MAX_PEEKS || !instr_loader_may_have(word))
+        return false;
+    walk->peeks++;
+    return instr_code_follows_call(word, &(uintptr_t){0}) &&
+           instr_module_at(word, walk->lookup.epoch);
 }
 
 /* Undoes a failed try, which still counts towards the limits. */
 static void go_back(struct walk *walk, const struct walk *before, size_t count)
 {
-    int steps = walk->steps, tries = walk->tries;
+    int steps = walk->steps, tries = walk->tries, peeks = walk->peeks;
     *walk = *before;
     walk->steps = steps;
     walk->tries = tries;
+    walk->peeks = peeks;
     walk->frames->count = count;
 }
 
@@ -264,30 +273,66 @@ static bool try_frame_end(struct walk *walk, uintptr_t cfa, bool is_certain)
     return false;
 }
 
-/* For a frame that is addressed by its frame pointer. Its variables may hold return addresses from
- * earlier calls, so one that follows a call of this very function is preferred to the nearest. */
+/* What the searches for the end of one frame have found. */
+static struct known_frame {
+    uintptr_t pc, size; /* the size is 0 until one succeeds */
+    bool follows_own_call;
+    unsigned searches; /* in a row, without that size serving */
+    uintptr_t skips;
+} known_frames[KNOWN_FRAMES];
+
+/* `function` is the one that the return address must follow a call of, or 0 for any. */
+static bool try_size(struct walk *walk, uintptr_t size, uintptr_t function, int *candidates)
+{
+    uintptr_t cfa = walk->registers.value[INSTR_REG_SP] + size, link;
+    if (!evaluate(walk, walk->rule.layout.saved[INSTR_SAVED_LINK], cfa, &link) ||
+        !may_be_code(walk, instr_plain_address(link)))
+        return false;
+    ++*candidates;
+    return (!function || instr_code_call_target(instr_plain_address(link)) == function) &&
+           try_frame_end(walk, cfa, function || size <= SAVED_REGISTER_BYTES);
+}
+
+/* A frame's variables may hold return addresses from earlier calls, so one that follows a call of
+ * this very function is preferred to the nearest. `cost` is in the time that a plain walk takes. */
+static uintptr_t search_for_size(struct walk *walk, uintptr_t function, uintptr_t *cost)
+{
+    enum { BYTES_A_WALK = 4096, CANDIDATES_A_WALK = 8 };
+    uintptr_t sp = walk->registers.value[INSTR_REG_SP];
+    uintptr_t size = -(uintptr_t)walk->rule.layout.saved[INSTR_SAVED_LINK].offset;
+    uintptr_t reach =
+        walk->stack.direct_size ? walk->stack.bounds->high - sp + 1 : MAX_SEARCH_BYTES_ELSEWHERE;
+    int candidates = 0, tries = walk->tries;
+    bool is_found = false;
+    while (size < reach && size < MAX_FRAME_BYTES && candidates < MAX_CANDIDATES &&
+           walk->tries < MAX_TRIES && !(is_found = try_size(walk, size, function, &candidates)))
+        size += sizeof sp;
+    *cost += size / BYTES_A_WALK + candidates / CANDIDATES_A_WALK + walk->tries - tries;
+    return is_found ? size : 0;
+}
+
+/* For a frame that is addressed by its frame pointer. Most keep their size. If one needs search
+ * after search, they are made the rarer the more they cost. */
 static bool search_for_frame_end(struct walk *walk)
 {
-    const struct instr_cfi_place saved = walk->rule.layout.saved[INSTR_SAVED_LINK];
-    uintptr_t sp = walk->registers.value[INSTR_REG_SP], link;
-    uintptr_t function = instr_rule_function_start(&walk->rule, walk->registers.pc - 1);
-    uintptr_t reach = walk->stack.direct_size ? MAX_FRAME_BYTES : MAX_SEARCH_BYTES_ELSEWHERE;
-    for (int needs_call = 1; needs_call >= 0; needs_call--) {
-        int candidates = 0;
-        for (uintptr_t cfa = sp - saved.offset;
-             cfa - sp < reach && candidates < MAX_TRIES && walk->tries < MAX_TRIES &&
-             evaluate(walk, saved, cfa, &link);
-             cfa += sizeof sp) {
-            link = instr_plain_address(link);
-            if (!may_be_code(walk, link, cfa - sp))
-                continue;
-            candidates++;
-            if ((!needs_call || instr_code_call_target(link) == function) &&
-                try_frame_end(walk, cfa, needs_call || cfa - sp <= SAVED_REGISTER_BYTES))
-                return true;
-        }
+    uintptr_t pc = walk->registers.pc, function = instr_rule_function_start(&walk->rule, pc - 1);
+    struct known_frame *slot = &known_frames[pc % KNOWN_FRAMES];
+    struct known_frame known = slot->pc == pc ? *slot : (struct known_frame){pc};
+    bool is_found = known.follows_own_call && try_size(walk, known.size, function, &(int){0});
+    if (is_found) {
+        known.searches = known.skips = 0;
+    } else if (known.skips) {
+        known.skips--;
+        is_found = known.size && try_size(walk, known.size, 0, &(int){0});
+    } else {
+        uintptr_t cost = 0, own = function ? search_for_size(walk, function, &cost) : 0;
+        uintptr_t size = own ?: search_for_size(walk, 0, &cost);
+        if ((is_found = size != 0))
+            known = (struct known_frame){pc, size, own != 0, known.searches};
+        known.skips = ++known.searches < FREE_SEARCHES ? 0 : cost;
     }
-    return false;
+    *slot = known;
+    return is_found;
 }
 
 /* For a leaf whose return address is only in a register. That loses its caller, but the caller's
@@ -301,7 +346,7 @@ static bool search_for_frame_record(struct walk *walk, uintptr_t cfa)
          instr_stack_read(&walk->stack, at, &fp) &&
          instr_stack_read(&walk->stack, at + sizeof at, &link);
          at += sizeof at) {
-        if (fp <= at || !may_be_code(walk, instr_plain_address(link), at - cfa))
+        if (fp <= at || !may_be_code(walk, instr_plain_address(link)))
             continue;
         walk->tries++;
         walk->registers.pc = instr_plain_address(link);

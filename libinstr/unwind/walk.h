@@ -29,7 +29,8 @@ struct instr_frames {
 void instr_walk(struct instr_stack_bounds *bounds, const struct instr_registers *start,
                 struct instr_frames *frames);
 
-/* The same for another thread, of which the kernel tells only these two registers. */
+/* The same for another thread, of which the kernel tells only these two registers. For one caller
+ * at a time. */
 void instr_walk_blocked(struct instr_stack_bounds *bounds, uintptr_t sp, uintptr_t pc,
                         struct instr_frames *frames);
 

@@ -122,3 +122,17 @@ def test_a_rhythm_of_system_calls_leaves_user_time_right(job):
     report = job.report()
     assert functions_of(report)["first"]["total_wall_s"] / report["time"]["total_s"] \
         == approx(float(done.stdout), abs=0.08)
+
+
+@statistical
+@pytest.mark.parametrize("arguments, caller", [
+    ([600], "main"), ([100000], "main"), ([400000], "[incomplete stack]"),
+    ([100000, "varying"], None)])
+def test_blocking_below_a_large_frame_is_named_and_cheap(job, arguments, caller):
+    job.mpirun(job.build("wall/large_frame.c"), *arguments, ranks=1)
+    report = job.report()
+    functions, blocked = functions_of(report), report["time"]["blocked_s"]
+    assert blocked == approx(0.6, rel=0.2)
+    for name in ["step", caller] if caller else ["step"]:
+        assert functions[name]["total_blocked_s"] > 0.7 * blocked, name
+    assert "overhead" not in [finding["kind"] for finding in report["findings"]]
