@@ -29,7 +29,7 @@ enum { VOTES_NEEDED = 40, VOTES_FOR_A_LEAD = 10 };
 
 /* In periods. A check costs several samples on the tick, and ranks do not make theirs together. So
  * checks are frequent only while the latest ones have raised a doubt. */
-enum { CHECK_EVERY = 32, CHECK_IN_DOUBT_EVERY = 4 };
+enum { CHECK_EVERY = 16, CHECK_IN_DOUBT_EVERY = 4 };
 
 /* A perf event adds microseconds to every context switch. */
 enum { SHORTEST_TURN_NS = 400000 };
