@@ -18,13 +18,13 @@ enum { INSTR_FLUSH_UNIT_NS = 900000000, INSTR_MOST_FLUSH_UNITS = 60, INSTR_SECON
 static inline int64_t instr_next_flush(int rank, int64_t start_unix_ns, int64_t fixed_ns,
                                        int64_t now_ns)
 {
-    /* Since a round moment of the real-time clock, which the ranks share. */
-    int64_t shared = now_ns + start_unix_ns % INSTR_FLUSH_UNIT_NS;
-    int64_t units = shared / 1000000000 / INSTR_SECONDS_A_UNIT;
+    /* Counted from a round moment, so that ranks which start together also slow down together. */
+    int64_t age = now_ns + start_unix_ns % INSTR_FLUSH_UNIT_NS;
+    int64_t units = age / 1000000000 / INSTR_SECONDS_A_UNIT;
     units = units < 1 ? 1 : units > INSTR_MOST_FLUSH_UNITS ? INSTR_MOST_FLUSH_UNITS : units;
     int64_t interval = fixed_ns ?: units * INSTR_FLUSH_UNIT_NS;
     int64_t turn = (int64_t)(rank / INSTR_RANKS_A_GROUP) * INSTR_TURN_NS % interval;
-    return now_ns + interval - (shared + interval - turn) % interval;
+    return now_ns + interval - (start_unix_ns + now_ns - turn) % interval;
 }
 
 /* When the first of the rank's turns to sync begins that is not over at `now_ns`. */

@@ -205,7 +205,7 @@ int instr_recorder_commit(const struct instr_flush *flush)
 void instr_recorder_sync(void)
 {
     if (is_whole)
-        instr_writer_sync(journal, INSTR_SYNCED);
+        is_whole = (last_error = instr_writer_sync(journal, INSTR_SYNCED)) == 0;
 }
 
 void instr_recorder_stop(void)

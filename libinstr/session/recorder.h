@@ -20,7 +20,7 @@ struct instr_flush {
 /* Writes what changed. Returns 0 if the journal now holds everything, or else an errno. */
 int instr_recorder_commit(const struct instr_flush *flush);
 
-/* Makes what was committed safe from the node's crash. A failure shows at the next commit. */
+/* Makes what was committed safe from the node's crash. A failure counts as a failed commit. */
 void instr_recorder_sync(void);
 
 void instr_recorder_stop(void);

@@ -10,9 +10,10 @@
 #define MAX_TRIES 48
 #define SAVED_REGISTER_BYTES 128
 #define MAX_FRAME_BYTES (1 << 20)
-#define MAX_PEEKS 64
-#define MAX_CANDIDATES 1024
+#define MAX_PEEKS 1024
+#define MAX_MISSES 1024
 #define FREE_SEARCHES 4
+#define NEGLIGIBLE_COST 16
 #define KNOWN_FRAMES 251
 
 struct walk {
@@ -243,7 +244,8 @@ static bool may_be_code(struct walk *walk, uintptr_t word)
 {
     if (instr_module_known_at(word))
         return true;
-    if (walk->peeks == MAX_PEEKS || !instr_loader_may_have(word))
+    bool is_on_stack = word - walk->stack.direct_low < walk->stack.direct_size;
+    if (is_on_stack || walk->peeks == MAX_PEEKS || !instr_loader_may_have(word))
         return false;
     walk->peeks++;
     return instr_code_follows_call(word, &(uintptr_t){0}) &&
@@ -281,55 +283,61 @@ static struct known_frame {
     uintptr_t skips;
 } known_frames[KNOWN_FRAMES];
 
+enum outcome { UNREADABLE, NO_CODE, MISSED, FOUND };
+
 /* `function` is the one that the return address must follow a call of, or 0 for any. */
-static bool try_size(struct walk *walk, uintptr_t size, uintptr_t function, int *candidates)
+static enum outcome try_size(struct walk *walk, uintptr_t size, uintptr_t function)
 {
     uintptr_t cfa = walk->registers.value[INSTR_REG_SP] + size, link;
-    if (!evaluate(walk, walk->rule.layout.saved[INSTR_SAVED_LINK], cfa, &link) ||
-        !may_be_code(walk, instr_plain_address(link)))
-        return false;
-    ++*candidates;
-    return (!function || instr_code_call_target(instr_plain_address(link)) == function) &&
-           try_frame_end(walk, cfa, function || size <= SAVED_REGISTER_BYTES);
+    if (!evaluate(walk, walk->rule.layout.saved[INSTR_SAVED_LINK], cfa, &link))
+        return UNREADABLE;
+    link = instr_plain_address(link);
+    if (!may_be_code(walk, link))
+        return NO_CODE;
+    if (function && instr_code_call_target(link) != function)
+        return MISSED;
+    return try_frame_end(walk, cfa, function || size <= SAVED_REGISTER_BYTES) ? FOUND : MISSED;
 }
 
-/* A frame's variables may hold return addresses from earlier calls, so one that follows a call of
- * this very function is preferred to the nearest. `cost` is in the time that a plain walk takes. */
+/* Returns 0 if it finds none. Adds to `cost`, in the time that a plain walk takes. */
 static uintptr_t search_for_size(struct walk *walk, uintptr_t function, uintptr_t *cost)
 {
-    enum { BYTES_A_WALK = 4096, CANDIDATES_A_WALK = 8 };
-    uintptr_t sp = walk->registers.value[INSTR_REG_SP];
+    enum { BYTES_A_WALK = 4096, PEEKS_A_WALK = 8 };
     uintptr_t size = -(uintptr_t)walk->rule.layout.saved[INSTR_SAVED_LINK].offset;
-    uintptr_t reach =
-        walk->stack.direct_size ? walk->stack.bounds->high - sp + 1 : MAX_SEARCH_BYTES_ELSEWHERE;
-    int candidates = 0, tries = walk->tries;
-    bool is_found = false;
-    while (size < reach && size < MAX_FRAME_BYTES && candidates < MAX_CANDIDATES &&
-           walk->tries < MAX_TRIES && !(is_found = try_size(walk, size, function, &candidates)))
-        size += sizeof sp;
-    *cost += size / BYTES_A_WALK + candidates / CANDIDATES_A_WALK + walk->tries - tries;
-    return is_found ? size : 0;
+    uintptr_t reach = walk->stack.direct_size ? MAX_FRAME_BYTES : MAX_SEARCH_BYTES_ELSEWHERE;
+    int misses = 0, tries = walk->tries, peeks = walk->peeks;
+    enum outcome outcome = UNREADABLE;
+    for (; size < reach && misses < MAX_MISSES && walk->tries < MAX_TRIES; size += sizeof size) {
+        outcome = try_size(walk, size, function);
+        if (outcome == UNREADABLE || outcome == FOUND)
+            break;
+        misses += outcome == MISSED;
+    }
+    *cost +=
+        size / BYTES_A_WALK + (misses + walk->peeks - peeks) / PEEKS_A_WALK + walk->tries - tries;
+    return outcome == FOUND ? size : 0;
 }
 
-/* For a frame that is addressed by its frame pointer. Most keep their size. If one needs search
- * after search, they are made the rarer the more they cost. */
+/* For a frame that is addressed by its frame pointer. Its variables may hold return addresses from
+ * earlier calls, so one that follows a call of this very function is preferred to the nearest.
+ * Most frames keep their size. If one needs search after search, costly ones are made rarer. */
 static bool search_for_frame_end(struct walk *walk)
 {
     uintptr_t pc = walk->registers.pc, function = instr_rule_function_start(&walk->rule, pc - 1);
     struct known_frame *slot = &known_frames[pc % KNOWN_FRAMES];
     struct known_frame known = slot->pc == pc ? *slot : (struct known_frame){pc};
-    bool is_found = known.follows_own_call && try_size(walk, known.size, function, &(int){0});
+    bool is_found = known.follows_own_call && try_size(walk, known.size, function) == FOUND;
     if (is_found) {
         known.searches = known.skips = 0;
     } else if (known.skips) {
         known.skips--;
-        is_found = known.size && try_size(walk, known.size, 0, &(int){0});
+        is_found = known.size && try_size(walk, known.size, 0) == FOUND;
     } else {
         uintptr_t cost = 0, own = function ? search_for_size(walk, function, &cost) : 0;
         uintptr_t size = own ?: search_for_size(walk, 0, &cost);
         if ((is_found = size != 0))
             known = (struct known_frame){pc, size, own != 0, known.searches};
-        known.skips = ++known.searches < FREE_SEARCHES ? 0 : cost;
+        known.skips = ++known.searches < FREE_SEARCHES || cost <= NEGLIGIBLE_COST ? 0 : cost;
     }
     *slot = known;
     return is_found;

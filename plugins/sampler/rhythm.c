@@ -35,7 +35,8 @@ static int64_t likeness(const struct instr_sampling_service *sampling, struct rh
 void instr_rhythm_add_tick(struct rhythm *rhythm, const struct instr_sampling_service *sampling,
                            struct rhythm_point point, int64_t user_time, int64_t period)
 {
-    rhythm->user_time_alone += user_time;
+    rhythm->user_time_alone = user_time + (period == rhythm->period ? rhythm->user_time_alone : 0);
+    rhythm->period = period;
     if (rhythm->tick.stack && rhythm->between.stack) {
         int64_t of_ticks = likeness(sampling, rhythm->tick, point);
         int64_t of_between = likeness(sampling, rhythm->tick, rhythm->between);

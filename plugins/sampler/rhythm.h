@@ -16,6 +16,7 @@ struct rhythm_point {
 struct rhythm {
     struct rhythm_point tick, between;
     int64_t user_time_alone; /* that ticks have found since the last sample between them */
+    int64_t period;          /* of the samples between them, as of the last tick */
     int64_t score;           /* a cell */
     /* Totals, to be read as cells. `lead` is the votes for a rhythm less those against. */
     int64_t votes, lead, alarms;

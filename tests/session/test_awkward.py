@@ -42,6 +42,13 @@ def test_the_measurement_ends_while_a_flush_waits_for_the_disk(job, program):
     assert [row["calls"] for row in report["mpi"] if row["function"] == "MPI_Barrier"] == [1]
 
 
+def test_the_last_flush_makes_up_for_a_sync_that_found_the_disk_full(job):
+    nfs = job.build("session/system_calls.c", "-DREFUSED=SYS_fdatasync", "-DREASON=ENOSPC", *SHARED)
+    job.mpirun(job.build("session/endings.c"), "work", 0.95, ranks=1,
+               preload=f"{job.installation.preload}:{nfs}")
+    assert job.report()["run"]["complete"] and len(job.rank_files()) == 1
+
+
 def test_libraries_keep_their_names_when_regions_have_used_up_the_strings(job, program):
     library = job.build("sampled_library.c", *SHARED)
     job.mpirun(program, "names", ranks=1, env={"LIBRARY": library})

@@ -65,11 +65,22 @@ static void the_ranks_of_a_group_flush_together_and_groups_apart(void **state)
         }
 }
 
+static void ranks_that_start_seconds_apart_flush_together(void **state)
+{
+    (void)state;
+    const int64_t early = start_of(0), late = early + 5 * SECOND / 2;
+    for (int64_t fixed = 0; fixed <= 7 * SECOND; fixed += 7 * SECOND)
+        for (int64_t now = early + 25 * SECOND; now < early + 4000 * SECOND; now += 50 * SECOND)
+            assert_int_equal(early + instr_next_flush(0, early, fixed, now - early),
+                             late + instr_next_flush(1, late, fixed, now - late));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_of_any_size_syncs_under_a_thousand_times_a_second),
         cmocka_unit_test(a_kill_costs_a_second_or_a_fiftieth_up_to_a_minute),
-        cmocka_unit_test(the_ranks_of_a_group_flush_together_and_groups_apart)};
+        cmocka_unit_test(the_ranks_of_a_group_flush_together_and_groups_apart),
+        cmocka_unit_test(ranks_that_start_seconds_apart_flush_together)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

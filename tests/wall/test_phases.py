@@ -127,7 +127,7 @@ def test_a_rhythm_of_system_calls_leaves_user_time_right(job):
 @statistical
 @pytest.mark.parametrize("arguments, caller", [
     ([600], "main"), ([100000], "main"), ([400000], "[incomplete stack]"),
-    ([100000, "varying"], None)])
+    ([500, "varying"], "main"), ([100000, "varying"], None)])
 def test_blocking_below_a_large_frame_is_named_and_cheap(job, arguments, caller):
     job.mpirun(job.build("wall/large_frame.c"), *arguments, ranks=1)
     report = job.report()
