@@ -9,15 +9,17 @@ import pytest
 MOST_CROWDING = 0.04
 MOST_CROWDED_RUNS = 8
 
+# A hypervisor may stop a CPU for 100 ms at once, which is more than most tests allow for.
+MOST_STOLEN_S = 0.08
 
-def others_seconds():
-    """CPU time that the kernel has given to anything but this process and its ended children, or
-    that the hypervisor has taken. That may stop a CPU for 100 ms at a time, and the ranks on the
-    others then wait, so it counts for every CPU."""
+
+def taken_seconds():
+    """CPU time that anything but this process and its ended children has had, and the part of it
+    that the hypervisor took."""
     with open("/proc/stat") as file:
-        user, nice, system, _, _, irq, softirq, steal = map(int, file.readline().split()[1:9])
-    busy = user + nice + system + irq + softirq + steal * len(os.sched_getaffinity(0))
-    return busy / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
+        user, nice, system, _, _, irq, softirq, steal = (
+            int(ticks) / os.sysconf("SC_CLK_TCK") for ticks in file.readline().split()[1:9])
+    return user + nice + system + irq + softirq + steal - sum(os.times()[:4]), steal
 
 
 class Crowding:
@@ -25,11 +27,12 @@ class Crowding:
 
     def __init__(self, most=MOST_CROWDING):
         self.most = most
-        self.began, self.others = time.monotonic(), others_seconds()
+        self.began, (self.others, self.stolen) = time.monotonic(), taken_seconds()
 
     def __bool__(self):
         room = (time.monotonic() - self.began) * len(os.sched_getaffinity(0))
-        return others_seconds() - self.others > self.most * room
+        others, stolen = taken_seconds()
+        return others - self.others > self.most * room or stolen - self.stolen > MOST_STOLEN_S
 
 
 def assert_rate(checks, most_failures, most_crowding=MOST_CROWDING):
