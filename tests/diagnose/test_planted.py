@@ -59,7 +59,9 @@ def test_lateness_is_blamed_and_priced(job):
 @pytest.mark.parametrize("name", OTHERS)
 def test_other_faults_are_found(job, name):
     def check():
-        findings = run_planted(job, name)[1]["findings"]
+        # Measuring the shortest calls costs about as much as they do, which is a finding too.
+        findings = [finding for finding in run_planted(job, name)[1]["findings"]
+                    if finding["kind"] != "overhead"]
         assert summary(findings)[:1] == [OTHERS[name]], findings
         assert f"{name}.c:" in findings[0]["text"] or "planted.h:" in findings[0]["text"]
 
