@@ -246,9 +246,17 @@ static void count_events(struct sampled_thread *sampled, int i)
         sampled->events[i].counted = sampled->events[i].counted_before + count;
 }
 
+/* Less is what chance leaves over, between ticks and samples. */
+static bool is_notable(int64_t missed, int64_t all)
+{
+    return missed > NOTABLE_LOSS_NS && missed > all / 10 &&
+           missed > NOTABLE_LOSS_PERIODS * request.events[time_event].period;
+}
+
 static void account_for_time(struct sampled_thread *sampled)
 {
-    struct time_split split = instr_clocks_split(host->usage(sampled->thread));
+    const struct instr_usage *usage = host->usage(sampled->thread);
+    struct time_split split = instr_clocks_split(usage);
     if (time_event < 0)
         return instr_sampler_record_clocks(sampled->thread, split);
     struct sample_stream *stream = &sampled->events[time_event].stream;
@@ -267,11 +275,12 @@ static void account_for_time(struct sampled_thread *sampled)
     if (unsampled.blocked + unsampled.preempted <= NEGLIGIBLE_NS / 2)
         unsampled.blocked = unsampled.preempted = 0;
     instr_stream_record_unsampled(stream, unsampled);
-    /* Less is what chance leaves over, between ticks and samples. */
-    bool is_notable = unsampled.user > NOTABLE_LOSS_NS && unsampled.user > split.user / 10 &&
-                      unsampled.user > NOTABLE_LOSS_PERIODS * request.events[time_event].period;
-    sampled->missed_time = is_notable ? unsampled.user : 0;
-    if (is_notable && !signal_lost && is_first_loss())
+    sampled->missed_time = is_notable(unsampled.user, split.user) ? unsampled.user : 0;
+    /* On a crowded CPU a thread may run mostly between ticks, which is no fault of the program's.
+     */
+    int64_t between_ticks = usage->of[INSTR_CPU_NS] - usage->of[INSTR_TICKED_NS];
+    if (sampled->missed_time && is_notable(unsampled.user - between_ticks, split.user) &&
+        !signal_lost && is_first_loss())
         host->log(
             host, INSTR_LOG_WARNING,
             "some CPU time has no samples, and is shown as [unsampled]; if threads block SIGURG, "

@@ -90,6 +90,7 @@ RUNS = [
     Run("traced.c", "ring 10"),
     *each("wall/elsewhere.c", "window children c11 timer-thread", ranks=1),
     Run("wall/faults.c", "calls", ranks=1),
+    Run("wall/large_frame.c", "600", ranks=1),
     Run("wall/phases.c", "2 20", ranks=1, varies=True),
     Run("wall/rhythms.c", "sleepy 1000 0.2", ranks=1, varies=True),
 ]
