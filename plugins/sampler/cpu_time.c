@@ -129,7 +129,7 @@ void instr_cpu_time_on_timer(struct cpu_sampler *self, int expiries, void *conte
     nominal = was_blocked ? period : nominal;
 
     struct rhythm_point point = {0};
-    if (mode != PERF_FOR_USER || share > 0) {
+    if (mode != PERF_FOR_USER || share > 0 || was_blocked) {
         struct sample sample =
             begin_sample(self, with_kernel ? 1024 : user_share_of_ticks(self, user), context);
         if (was_blocked && self->unweighed > period)

@@ -102,7 +102,7 @@ def test_the_programs_handlers_work_and_sampling_goes_on(job, scenario, source):
 def test_blocked_signals_do_not_queue_and_the_gap_is_shown(job, source):
     signals(job, "blocked", source=source)
     samples = Samples(job)
-    assert samples.seconds("compute") == approx(0.1, rel=0.3)
+    assert samples.seconds("compute") == approx(0.1, rel=0.1 if source == "perf" else 0.3)
     check_gap(samples, 0.4)
     lost = samples.events["cpu-time"]["lost"]
     assert lost == approx(4000 * samples.seconds("[unsampled]"), rel=0.01)
