@@ -39,7 +39,7 @@ def test_ten_runs_without_balancing_blame_the_rank_that_has_all_the_atoms(job, l
     def check():
         output, report = run_disc(job, balance=False)
         first = report["findings"][0]
-        assert first["ranks"] == [0] and "PairLJCut::compute" in first["function"], first
+        assert first["ranks"] == [0] and "PairLJCut::compute" in str(first["function"]), first
         least, most = map(float, re.search(r"Pair +\| (\S+) +\| \S+ +\| (\S+)", output).groups())
         assert first["cost_s"] == approx(most - least, rel=0.25)
 

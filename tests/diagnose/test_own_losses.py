@@ -86,7 +86,7 @@ def test_formatted_output_counts_if_it_goes_to_a_file(job, source):
     def check():
         report = run(job, program, ranks=1)[1]
         finding, = own_findings(report)
-        assert "dump" in finding["function"] and "binary format" in finding["text"]
+        assert "dump" in str(finding["function"]) and "binary format" in finding["text"]
         assert finding["cost_s"] > 0.6 * report["time"]["total_s"]
 
     assert_rate([check] * 2, most_failures=1)
