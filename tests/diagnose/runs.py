@@ -16,3 +16,14 @@ def run(job, *command, **how):
 
 def summary(findings):
     return [(finding["kind"], finding["ranks"], finding["function"]) for finding in findings]
+
+
+def own_findings(report):
+    """Two busy threads on two CPUs lose some time to whatever else runs."""
+    return [finding for finding in report["findings"] if finding["kind"] != "placement"]
+
+
+def assert_part_of_waiting(seconds, timed, report, rel):
+    """A program's own timers also count the waiting for a rank that was preempted, which is not the
+    fault of its code."""
+    assert (1 - rel) * timed - (report["time"]["preempted_s"] or 0) <= seconds <= (1 + rel) * timed

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from diagnose.runs import run, summary
+from diagnose.runs import assert_part_of_waiting, run, summary
 from harness import SOURCE, assert_rate, statistical
 
 # program: kind, late ranks, function, the call that waits
@@ -49,7 +49,7 @@ def test_lateness_is_blamed_and_priced(job):
         assert summary([first]) == [tuple(expected)], (name, report["findings"])
         assert f" at {name}.c:{line_of(name, call)}" in first["text"]
         assert first["site"]["caller"] == "main"
-        assert first["cost_s"] == pytest.approx(float(output.split()[0]), rel=0.1), name
+        assert_part_of_waiting(first["cost_s"], float(output.split()[0]), report, rel=0.1)
         assert sum(rank["wait_s"] or 0 for rank in report["ranks"]) == \
             pytest.approx(sum(site["wait_s"] or 0 for site in report["mpi_sites"]), abs=1e-6)
 

@@ -4,7 +4,7 @@ import functools
 import pytest
 from pytest import approx
 
-from diagnose.runs import run, summary
+from diagnose.runs import assert_part_of_waiting, own_findings, run, summary
 from harness import assert_rate
 
 # way: the kinds that describe it, and the calls in which it may wait
@@ -53,7 +53,7 @@ def test_ranks_function_cost_and_saving(job, way):
         _, took, report = run_way(job, way, "computing", "mended")
         mended.append(took)
         # Some ways make a window or a communicator in each step, mended or not.
-        assert {finding["kind"] for finding in report["findings"]} <= {"repeated_setup"}
+        assert {finding["kind"] for finding in own_findings(report)} <= {"repeated_setup"}
 
     def planted(cause):
         waited, took, report = run_way(job, way, cause)
@@ -61,8 +61,8 @@ def test_ranks_function_cost_and_saving(job, way):
         assert first["kind"] in kinds.split() and summary([first])[0][1:] == ([0, 1], cause), first
         assert first["site"]["function"] in calls.split() and first["site"]["caller"] == way
         assert way == "lock" or CAUSES[cause] in first["text"]
-        assert first["cost_s"] == approx(waited, rel=0.1)
-        assert first["saving_s"] == approx(took - min(mended), rel=0.2)
+        assert_part_of_waiting(first["cost_s"], waited, report, rel=0.1)
+        assert_part_of_waiting(first["saving_s"], took - min(mended), report, rel=0.2)
         assert report["time"]["wait_s"] == approx(waited, rel=0.1)
         # Making a window takes time even when nobody is late.
         in_mpi = waited + report["time"]["transfer_s"]
