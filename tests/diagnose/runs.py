@@ -18,12 +18,9 @@ def summary(findings):
     return [(finding["kind"], finding["ranks"], finding["function"]) for finding in findings]
 
 
-def own_findings(report):
-    """Two busy threads on two CPUs lose some time to whatever else runs."""
-    return [finding for finding in report["findings"] if finding["kind"] != "placement"]
-
-
 def assert_part_of_waiting(seconds, timed, report, rel):
     """A program's own timers also count the waiting for a rank that was preempted, which is not the
     fault of its code."""
-    assert (1 - rel) * timed - (report["time"]["preempted_s"] or 0) <= seconds <= (1 + rel) * timed
+    preempted = report["time"]["preempted_s"] or 0
+    assert (1 - rel) * timed - preempted <= seconds <= (1 + rel) * timed, \
+        f"{seconds:.3f} s against {timed:.3f} s, with {preempted:.3f} s preempted"

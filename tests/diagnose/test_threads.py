@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from diagnose.runs import own_findings, run, summary
+from diagnose.runs import run, summary
 from harness import SOURCE, assert_rate
 from harness.gromacs import prepare_water
 from harness.installation import mpi_tool
@@ -48,6 +48,11 @@ def run_case(job, runtime, *arguments, policy="active", threads=2, ranks=1):
     output, report = run(job, program, *arguments, ranks=ranks, options=["--bind-to", "none"],
                          env={"OMP_NUM_THREADS": threads, "OMP_WAIT_POLICY": policy})
     return (*map(float, output.split()[:2]), report)
+
+
+def own_findings(report):
+    """Two busy threads on two CPUs lose some time to whatever else runs."""
+    return [finding for finding in report["findings"] if finding["kind"] != "placement"]
 
 
 def check_case(job, runtime, policy, case):

@@ -4,7 +4,7 @@ import functools
 import pytest
 from pytest import approx
 
-from diagnose.runs import assert_part_of_waiting, own_findings, run, summary
+from diagnose.runs import assert_part_of_waiting, run, summary
 from harness import assert_rate
 
 # way: the kinds that describe it, and the calls in which it may wait
@@ -53,7 +53,7 @@ def test_ranks_function_cost_and_saving(job, way):
         _, took, report = run_way(job, way, "computing", "mended")
         mended.append(took)
         # Some ways make a window or a communicator in each step, mended or not.
-        assert {finding["kind"] for finding in own_findings(report)} <= {"repeated_setup"}
+        assert {finding["kind"] for finding in report["findings"]} <= {"repeated_setup"}
 
     def planted(cause):
         waited, took, report = run_way(job, way, cause)
