@@ -4,6 +4,7 @@
 #include "session/clock.h"
 #include "session/cost.h"
 #include "session/suspension.h"
+#include "util/random.h"
 #include "util/read_clock.h"
 
 #include <errno.h>
@@ -140,10 +141,8 @@ static void plan_path(struct instr_thread_slot *slot, uint64_t period)
 {
     uint64_t earliest = slot->notes.period_end;
     do {
-        uint64_t start = slot->notes.period_end & -period,
-                 hash = start / period * 0x9e3779b97f4a7c15u;
-        hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9u;
-        slot->layer.next_path = start + (hash ^ hash >> 29) % period;
+        uint64_t start = slot->notes.period_end & -period;
+        slot->layer.next_path = start + instr_random_from(start / period) % period;
         slot->notes.period_end = start + period;
     } while (slot->layer.next_path < earliest);
 }

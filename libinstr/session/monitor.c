@@ -42,16 +42,17 @@ static void *run(void *unused)
     instr_own_thread_enter();
     has_own_table = instr_descriptors_detach(0);
     instr_futex_raise(&is_settled);
+    int64_t cpu = instr_read_ns(CLOCK_THREAD_CPUTIME_ID);
     for (int64_t due = instr_read_ns(CLOCK_MONOTONIC) + FIRST_SLEEP_NS;;) {
         instr_suspension_before_sleep(due);
         bool stops = instr_futex_await(&must_stop, 1, due - instr_read_ns(CLOCK_MONOTONIC));
         int64_t now = instr_suspension_after_sleep();
         if (stops)
             return unused;
-        int64_t cpu = instr_read_ns(CLOCK_THREAD_CPUTIME_ID);
         due = run_round(now);
-        int64_t rested = instr_read_ns(CLOCK_MONOTONIC) +
-                         REST_FACTOR * (instr_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu);
+        int64_t cpu_before = cpu;
+        cpu = instr_read_ns(CLOCK_THREAD_CPUTIME_ID);
+        int64_t rested = instr_read_ns(CLOCK_MONOTONIC) + REST_FACTOR * (cpu - cpu_before);
         due = due > rested ? due : rested;
     }
 }

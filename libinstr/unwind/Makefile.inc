@@ -19,6 +19,8 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/unwind/rules.h \
 	libinstr/unwind/runtimes.c \
 	libinstr/unwind/runtimes.h \
+	libinstr/unwind/search.c \
+	libinstr/unwind/search.h \
 	libinstr/unwind/source_lines.c \
 	libinstr/unwind/source_lines.h \
 	libinstr/unwind/stack.c \
@@ -28,4 +30,5 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/unwind/tree.h \
 	libinstr/unwind/unwind.h \
 	libinstr/unwind/walk.c \
-	libinstr/unwind/walk.h
+	libinstr/unwind/walk.h \
+	libinstr/unwind/walk_steps.h

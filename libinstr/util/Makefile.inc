@@ -6,5 +6,6 @@ libinstr_libcore_la_SOURCES += \
 	libinstr/util/launch_variables.h \
 	libinstr/util/on_off.h \
 	libinstr/util/quantity.h \
+	libinstr/util/random.h \
 	libinstr/util/read_clock.h \
 	libinstr/util/read_file.h

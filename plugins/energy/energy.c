@@ -1,4 +1,5 @@
 /* A node's energy, from the kernel's powercap counters (RAPL). */
+#include "common/counter_files.h"
 #include "util/read_file.h"
 
 #include <glob.h>
@@ -26,7 +27,6 @@ static struct zone {
 static const instr_host *host;
 static int zone_count;
 static int64_t *total;
-static bool paused;
 
 static void name_zone(struct zone *zone, const char *folder)
 {
@@ -94,25 +94,16 @@ static void read_zones(bool counts)
     }
 }
 
+static struct counter_files files = {read_zones};
+
 static void read_files(void)
 {
-    if (!paused)
-        read_zones(true);
+    counter_files_read(&files);
 }
 
-static int read_at_change(void *unused)
+static void pause_counting(int is_paused)
 {
-    (void)unused;
-    read_zones(paused);
-    return 0;
-}
-
-/* This runs on a thread of the program's, whose descriptors are the last resort. */
-static void pause_counting(int now_paused)
-{
-    paused = now_paused;
-    if (host->open_apart(read_at_change, NULL) < 0)
-        read_at_change(NULL);
+    counter_files_pause(&files, host, is_paused);
 }
 
 static const char *unavailable(void)
@@ -124,9 +115,8 @@ static const char *unavailable(void)
 static int start(const instr_host *given)
 {
     host = given;
-    /* An older host would never call read_files. */
-    if (!INSTR_HOST_HAS(host, open_apart))
-        return (host->fail)(host, "it belongs to another release of instr; use this release's own");
+    if (counter_files_check_host(host) != 0)
+        return -1;
     instr_table *by_zone = host->table(
         host, &(instr_table_spec){INSTR_TABLE_OF(zone_columns), .scope = INSTR_PER_NODE,
                                   .name = "zones", .version = 1, .description = "Energy by zone"});

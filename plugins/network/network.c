@@ -1,4 +1,5 @@
 /* A node's traffic on its Ethernet and InfiniBand ports. */
+#include "common/counter_files.h"
 #include "util/read_file.h"
 
 #include <glob.h>
@@ -24,10 +25,10 @@ static struct port {
     int64_t last[FIGURES];
 } ports[MOST_PORTS];
 static int port_count;
+static bool has_ports;
 
 static const instr_host *host;
 static instr_table *table;
-static bool paused;
 
 /* Only ports with traffic get a row: a node may have dozens that are idle. */
 static void update(const char *name, const char *kind, const int64_t now[FIGURES], bool counts)
@@ -118,46 +119,36 @@ static bool read_infiniband(const char *root, bool counts)
     return true;
 }
 
-static bool read_ports(bool counts)
+static void read_ports(bool counts)
 {
     const char *root = host->option(host, "root");
     root += strcmp(root, "/") == 0;
     bool has_interfaces = read_interfaces(root, counts);
-    return read_infiniband(root, counts) || has_interfaces;
+    has_ports = read_infiniband(root, counts) || has_interfaces;
 }
+
+static struct counter_files files = {read_ports};
 
 static void read_files(void)
 {
-    if (!paused)
-        read_ports(true);
+    counter_files_read(&files);
 }
 
-static int read_at_change(void *unused)
+static void pause_counting(int is_paused)
 {
-    (void)unused;
-    read_ports(paused);
-    return 0;
-}
-
-/* This runs on a thread of the program's, whose descriptors are the last resort. */
-static void pause_counting(int now_paused)
-{
-    paused = now_paused;
-    if (host->open_apart(read_at_change, NULL) < 0)
-        read_at_change(NULL);
+    counter_files_pause(&files, host, is_paused);
 }
 
 static int start(const instr_host *given)
 {
-    /* An older host would never call read_files. */
-    if (!INSTR_HOST_HAS(given, open_apart))
-        return (given->fail)(given,
-                             "it belongs to another release of instr; use this release's own");
     host = given;
+    if (counter_files_check_host(host) != 0)
+        return -1;
     table = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_NODE,
                                                   .name = "ports", .version = 1,
                                                   .description = "Network traffic"});
-    if (!read_ports(false))
+    read_ports(false);
+    if (!has_ports)
         return host->fail(host, "neither proc/net/dev nor sys/class/infiniband can be read in %s",
                           host->option(host, "root"));
     return 0;

@@ -1,5 +1,6 @@
 #include "sampler/blocked.h"
 
+#include "util/random.h"
 #include "util/read_file.h"
 
 #include <errno.h>
@@ -196,9 +197,8 @@ static void plan(struct blocked_sampler *self, int64_t now, int others)
         self->slot = base_slot;
         while (2 * self->slot <= wanted && start % (2 * self->slot) == 0)
             self->slot *= 2;
-        uint64_t hash = (uint64_t)(start + self->slot / 2) * 0x9e3779b97f4a7c15u;
-        hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9u;
-        self->due = start + (int64_t)((hash ^ hash >> 29) % (uint64_t)self->slot);
+        uint64_t random = instr_random_from((uint64_t)(start + self->slot / 2));
+        self->due = start + (int64_t)(random % (uint64_t)self->slot);
         self->slot_end = start += self->slot;
     } while (self->due <= now && !self->looked_at);
 }

@@ -3,6 +3,7 @@
 #include "util/context.h"
 #include "util/cpu_clocks.h"
 #include "util/kernel.h"
+#include "util/random.h"
 #include "util/read_clock.h"
 #include "util/read_file.h"
 
@@ -199,10 +200,8 @@ static const char *why_kernel_time_is_hidden(bool is_interposed, bool *tick_is_s
 
 static uint64_t random_below(uint64_t limit)
 {
-    static uint64_t state;
-    uint64_t x = (state += 0x9e3779b97f4a7c15u) ^ host->ticks();
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9u;
-    return (x ^ x >> 27) * 0x94d049bb133111ebu % limit;
+    static uint64_t draws;
+    return instr_random_from(host->ticks() ^ ++draws << 32) % limit;
 }
 
 /* A rate's period is changed at random, so that it is no multiple of a round number. */
@@ -332,12 +331,12 @@ static bool tick_has_proved_unbiased(struct cpu_sampler *self)
 
 /* Leaves out what a hypervisor took, which keeps no step with the tick. That can be told from sleep
  * only if there were samples, and they found that the thread never slept. */
-static int64_t take_time_in_guest(struct cpu_sampler *self, const struct instr_usage *usage)
+static int64_t take_time_in_guest(struct cpu_sampler *self, const struct instr_usage *usage,
+                                  int64_t wall, int64_t cpu)
 {
-    int64_t cpu = rise(self, usage, INSTR_CPU_NS);
     bool slept = __atomic_exchange_n(&self->has_slept, false, __ATOMIC_RELAXED);
     return slept || cpu < self->period || usage->of[INSTR_QUEUED_NS] < 0
-               ? rise(self, usage, INSTR_WALL_NS)
+               ? wall
                : cpu + rise(self, usage, INSTR_QUEUED_NS);
 }
 
@@ -352,7 +351,7 @@ static int choose_mode(struct cpu_sampler *self, const struct instr_usage *usage
                            ? rise(self, usage, INSTR_TIMESLICES)
                            : rise(self, usage, INSTR_VOLUNTARY_SWITCHES) +
                                  rise(self, usage, INSTR_INVOLUNTARY_SWITCHES);
-    self->keeps_cpu = cpu * 100 >= take_time_in_guest(self, usage) * PERCENT_TO_GO_ON;
+    self->keeps_cpu = cpu * 100 >= take_time_in_guest(self, usage, wall, cpu) * PERCENT_TO_GO_ON;
     self->usage = *usage;
     self->has_chosen = true;
     if (self->lacks_perf || switches > wall / SHORTEST_TURN_NS)

@@ -2,6 +2,7 @@
  * partner did in excess of the waiting one, since the two last met. */
 #include "diagnose/account/account.h"
 #include "store/memory.h"
+#include "util/random.h"
 
 /* Among more late partners than this, a waiting member of a collective draws a few. */
 enum { FEW_PARTNERS = 4, DRAWS = 2, LONGEST_LOOK_BACK = 512, TRACED_LOOK_BACK = 4096 };
@@ -110,9 +111,7 @@ static void add_delay(struct account *self, int32_t index, struct arrival late, 
 
 static double random_share(uint64_t seed)
 {
-    seed = (seed + 1) * 0x9e3779b97f4a7c15u;
-    seed = (seed ^ seed >> 31) * 0xbf58476d1ce4e5b9u;
-    return (double)((seed ^ seed >> 29) >> 11) / 0x1p53;
+    return (double)(instr_random_from(seed + 1) >> 11) / 0x1p53;
 }
 
 /* Each moment of a wait is shared among the partners that have not come yet. */
