@@ -73,11 +73,9 @@ static void read_clocks(const struct job *job, struct rank_times *times, const s
 }
 
 /* Samples tell where it was preempted, but are worth reading only if that was for long. */
-static double preempted_working(const struct job *job, int rank)
+static double sampled_share_outside_mpi(const struct job *job, int rank)
 {
     const struct rank_times *times = &job->rank[rank];
-    if (!(times->preempted > 0))
-        return 0;
     double share =
         clamp_share(ratio_of(times->useful - times->blocked, times->time - times->blocked));
     struct profile_selection selection = {NULL, "preempted_time", rank, (int)times->thread,
@@ -91,7 +89,20 @@ static double preempted_working(const struct job *job, int rank)
         share = amount_of(outside->total) / (amount_of(outside->total) + amount_of(inside->total));
     profile_costs_destroy(outside);
     profile_costs_destroy(inside);
-    return fmin(times->preempted * share, times->useful);
+    return share;
+}
+
+/* A thread that was preempted while it waited leaves MPI as soon as it runs again, before its next
+ * sample. So samples only place what was not measured on either side. */
+static double preempted_working(const struct job *job, int rank, struct row thread)
+{
+    const struct rank_times *times = &job->rank[rank];
+    double least = row_amount(thread, "preempted_between_calls");
+    double most = times->preempted - row_amount(thread, "preempted_in_calls");
+    if (!(most > 0))
+        return 0;
+    double sampled = times->preempted * sampled_share_outside_mpi(job, rank);
+    return fmin(fmin(fmax(sampled, least), most), times->useful);
 }
 
 bool job_leaves_out(const struct profile_rank *rank, double run_time)
@@ -127,7 +138,8 @@ static int visit_threads(const struct table *threads, int rank, void *user)
         times->useful =
             (times->useful - times->open_call) * job->run_time / fmax(time - times->suspended, 1);
     }
-    times->preempted_working = preempted_working(job, rank);
+    times->preempted_working =
+        preempted_working(job, rank, row_where(threads, "thread", times->thread));
     job->measured_ranks++;
     job->longest = fmax(job->longest, time);
     return 0;

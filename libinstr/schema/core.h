@@ -53,7 +53,11 @@ SCHEMA_ENUM(TABLE_CORE_PROCESS_COLUMNS, TABLE_CORE_PROCESS_WIDTH);
     X(COL_CORE_THREADS_MPI_TIME, "mpi_time", INSTR_DURATION, INSTR_SUM, NULL,                      \
       "Time in MPI calls that have returned")                                                      \
     X(COL_CORE_THREADS_IN_MPI, "in_mpi", INSTR_DURATION, INSTR_SUM, "ns",                          \
-      "Time in MPI calls, the open one too", INSTR_TIMELINE)
+      "Time in MPI calls, the open one too", INSTR_TIMELINE)                                       \
+    X(COL_CORE_THREADS_PREEMPTED_IN_CALLS, "preempted_in_calls", INSTR_DURATION, INSTR_SUM, NULL,  \
+      "Time off the CPU in long MPI calls that did not sleep")                                     \
+    X(COL_CORE_THREADS_PREEMPTED_BETWEEN_CALLS, "preempted_between_calls", INSTR_DURATION,         \
+      INSTR_SUM, NULL, "The same in long intervals between MPI calls")
 SCHEMA_ENUM(TABLE_CORE_THREADS_COLUMNS, TABLE_CORE_THREADS_WIDTH);
 
 #define TABLE_CORE_REGIONS "core/regions"

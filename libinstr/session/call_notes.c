@@ -92,7 +92,8 @@ static uint64_t at_most(uint64_t value, uint64_t limit)
 }
 
 /* Returns the end of any suspension, which is put at the interval's start. */
-static uint64_t note_off_cpu(struct instr_thread_slot *slot, uint64_t start, uint64_t end)
+static uint64_t note_off_cpu(struct instr_thread_slot *slot, uint64_t start, uint64_t end,
+                             int64_t *preempted)
 {
     bool slept, is_first = slot->notes.cpu_ns <= 0;
     uint64_t off = at_most(read_off_cpu(slot, end, &slept), end - start), suspended = 0;
@@ -105,6 +106,8 @@ static uint64_t note_off_cpu(struct instr_thread_slot *slot, uint64_t start, uin
         add_note(slot,
                  (instr_mpi_record){start + suspended, end, .time = (int64_t)(off - suspended),
                                     .operation = slept ? INSTR_OP_BLOCKED : INSTR_OP_PREEMPTED});
+    if (off > suspended && !slept)
+        instr_cell_add(preempted, (int64_t)(off - suspended));
     return start + suspended;
 }
 
@@ -120,7 +123,7 @@ uint64_t instr_layer_note_gap(struct instr_layer_thread *thread, uint64_t now)
         slot->notes.cpu_ns = 0;
         __atomic_store_n(&thread->call.end, since, __ATOMIC_RELAXED);
     }
-    note_off_cpu(slot, at_most(since, now), now);
+    note_off_cpu(slot, at_most(since, now), now, &slot->notes.preempted_between_calls);
     set_long_interval(slot, long_interval);
     errno = saved_errno;
     return instr_cost_of_notes(slot, now);
@@ -176,7 +179,9 @@ uint64_t instr_layer_note_call(struct instr_layer_thread *thread, uint64_t end)
     uint64_t long_interval = __atomic_load_n(&thread->long_interval, __ATOMIC_RELAXED);
     /* Time off the CPU in short intervals must not pile up for the next long one. */
     if (end - call->start >= long_interval)
-        __atomic_store_n(&call->start, note_off_cpu(slot, call->start, end), __ATOMIC_RELAXED);
+        __atomic_store_n(&call->start,
+                         note_off_cpu(slot, call->start, end, &slot->notes.preempted_in_calls),
+                         __ATOMIC_RELAXED);
     else if (slot->notes.paths >= FIRST_PATHS)
         read_off_cpu(slot, end, &(bool){false});
     if (long_interval)

@@ -57,6 +57,7 @@ struct instr_call_notes {
     uint64_t sleepless;    /* readings since one found that it had slept */
     uint64_t disturbed_at; /* when one last found that, or that it had lost its CPU for long */
     uint64_t paths, period_end;
+    int64_t preempted_in_calls, preempted_between_calls; /* the sums of those notes */
 };
 
 /* A thread's index and all that goes with it. Never freed: the next thread takes it over. */

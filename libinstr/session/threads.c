@@ -119,6 +119,11 @@ static int64_t read_mpi_ticks(const struct instr_layer_thread *thread, int64_t *
     return (int64_t)returned;
 }
 
+static void set_if_mpi(int64_t *cell, int64_t value)
+{
+    instr_cell_set(cell, instr_session.process.uses_mpi ? value : INSTR_NOT_MEASURED);
+}
+
 static void account(struct instr_thread_slot *slot)
 {
     int64_t *row = row_of(slot);
@@ -127,8 +132,11 @@ static void account(struct instr_thread_slot *slot)
     slot->counted_until = active;
     int64_t open, returned = read_mpi_ticks(&slot->layer, &open);
     instr_cell_set(&row[COL_CORE_THREADS_MPI_TIME], returned);
-    instr_cell_set(&row[COL_CORE_THREADS_IN_MPI],
-                   instr_session.process.uses_mpi ? returned + open : INSTR_NOT_MEASURED);
+    set_if_mpi(&row[COL_CORE_THREADS_IN_MPI], returned + open);
+    set_if_mpi(&row[COL_CORE_THREADS_PREEMPTED_IN_CALLS],
+               instr_cell_get(&slot->notes.preempted_in_calls));
+    set_if_mpi(&row[COL_CORE_THREADS_PREEMPTED_BETWEEN_CALLS],
+               instr_cell_get(&slot->notes.preempted_between_calls));
     instr_regions_publish(slot, returned + open);
 }
 

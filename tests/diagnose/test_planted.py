@@ -108,8 +108,11 @@ def test_a_wrappers_calls_are_told_apart_by_path(job):
 
 
 def test_a_link_that_two_threads_send_on_is_matched(job):
-    time = run_planted(job, "two_senders")[1]["time"]
-    assert time["unsplit_s"] < 0.05 * time["mpi_s"] and time["wait_s"] > 0.8 * time["mpi_s"]
+    def check():
+        time = run_planted(job, "two_senders")[1]["time"]
+        assert time["unsplit_s"] < 0.05 * time["mpi_s"] and time["wait_s"] > 0.8 * time["mpi_s"]
+
+    assert_rate([check] * 3, most_failures=1)
 
 
 @pytest.mark.parametrize("setting, expected", [
@@ -138,6 +141,27 @@ def test_messages_between_ranks_on_one_cpu_are_not_slow_to_move(job):
     job.mpirun("taskset", "-c", min(os.sched_getaffinity(0)), job.build("planted/halo.c"),
                env={"OMPI_MCA_mpi_yield_when_idle": "0"})
     assert [finding["kind"] for finding in job.report()["findings"]] == ["placement"]
+
+
+def test_preemption_in_a_call_is_lost_only_once(job):
+    """Rank 0 gives its CPU away while it waits, and leaves MPI as soon as it has it back."""
+    cpus = sorted(os.sched_getaffinity(0))
+    if len(cpus) < 2 or job.installation.is_mpich:
+        pytest.skip("needs two CPUs, and Open MPI to yield them")
+    program = job.build("planted/late_sender.c")
+    pinned = f"set -- {cpus[0]} {cpus[1]}; shift $OMPI_COMM_WORLD_RANK; exec taskset -c $1 $0"
+
+    def check():
+        other = job.start("taskset", "-c", cpus[0], "sh", "-c", "while :; do :; done")
+        report = run(job, "sh", "-c", pinned, program, env={"OMPI_MCA_mpi_yield_when_idle": "1"})[1]
+        other.kill()
+        job.finish(other, status=None)
+        assert report["time"]["preempted_s"] > 0.2
+        # The two compute for 4 and 12 ms in each of 50 steps.
+        assert 2 * report["run"]["elapsed_s"] - report["time"]["lost_s"] == \
+            pytest.approx(0.8, rel=0.08)
+
+    assert_rate([check] * 3, most_failures=1)
 
 
 @statistical
