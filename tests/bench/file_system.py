@@ -3,6 +3,7 @@ import collections
 import re
 import shutil
 import sys
+from pathlib import Path
 
 from harness import Installation, Job
 from session.traced import calls_by_process
@@ -27,8 +28,8 @@ if not shutil.which("strace"):
     print("File system: skipped, as it needs strace")
     sys.exit()
 with Installation() as installation, Job(installation) as job:
-    program = job.build("session/endings.c")
-    traced = calls_by_process(job, "%file,%desc", program, "work", SECONDS, ranks=1)
+    program = job.build(Path(__file__).resolve().with_name("busy.c"))
+    traced = calls_by_process(job, "%file,%desc", program, SECONDS, ranks=1)
     [rank], [seal] = traced["rank"], traced["seal"]
     rank = [call for call in rank if "instr-results" in call and "/dev/" not in call
             and not re.match(r"write\(\d+<pipe", call)]
