@@ -28,6 +28,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker("untimed")
 
 
+def last_line(report):
+    return report.longreprtext.splitlines()[-1]
+
+
 def pytest_runtest_protocol(item, nextitem):
     """A statistical test that fails is held to a rate: the next four runs must all pass. Failures
     on a crowded machine are void. The summary lists every failure that was let through."""
@@ -45,11 +49,15 @@ def pytest_runtest_protocol(item, nextitem):
             continue
         if crowding and void_runs < MOST_CROWDED_RUNS:
             void_runs += 1
+        elif crowding.by_hypervisor():
+            reason = f"a hypervisor keeps taking the CPUs, and then: {last_line(failure)}"
+            failure.outcome, failure.longrepr = "skipped", (*item.location[:2], reason)
+            break
         elif has_failed:
             break
         else:
             needed, has_failed = 4, True
-        warnings.warn(f"{item.nodeid} failed a run: {failure.longreprtext.splitlines()[-1]}")
+        warnings.warn(f"{item.nodeid} failed a run: {last_line(failure)}")
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)

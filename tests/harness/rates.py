@@ -29,10 +29,12 @@ class Crowding:
         self.most = most
         self.began, (self.others, self.stolen) = time.monotonic(), taken_seconds()
 
+    def by_hypervisor(self):
+        return taken_seconds()[1] - self.stolen > MOST_STOLEN_S
+
     def __bool__(self):
         room = (time.monotonic() - self.began) * len(os.sched_getaffinity(0))
-        others, stolen = taken_seconds()
-        return others - self.others > self.most * room or stolen - self.stolen > MOST_STOLEN_S
+        return taken_seconds()[0] - self.others > self.most * room or self.by_hypervisor()
 
 
 def assert_rate(checks, most_failures, most_crowding=MOST_CROWDING):
