@@ -94,7 +94,8 @@ static double sampled_share_outside_mpi(const struct job *job, int rank)
 
 /* A thread that was preempted while it waited leaves MPI as soon as it runs again, before its next
  * sample. So samples only place what was not measured on either side. */
-static double preempted_working(const struct job *job, int rank, struct row thread)
+static double preempted_working(const struct job *job, int rank, struct row thread,
+                                double in_bypassed_calls)
 {
     const struct rank_times *times = &job->rank[rank];
     double least = row_amount(thread, "preempted_between_calls");
@@ -102,7 +103,8 @@ static double preempted_working(const struct job *job, int rank, struct row thre
     if (!(most > 0))
         return 0;
     double sampled = times->preempted * sampled_share_outside_mpi(job, rank);
-    return fmin(fmin(fmax(sampled, least), most), times->useful);
+    double outside = fmin(fmax(sampled, least), most);
+    return fmin(fmax(outside - in_bypassed_calls, 0), times->useful);
 }
 
 bool job_leaves_out(const struct profile_rank *rank, double run_time)
@@ -139,7 +141,8 @@ static int visit_threads(const struct table *threads, int rank, void *user)
             (times->useful - times->open_call) * job->run_time / fmax(time - times->suspended, 1);
     }
     times->preempted_working =
-        preempted_working(job, rank, row_where(threads, "thread", times->thread));
+        preempted_working(job, rank, row_where(threads, "thread", times->thread),
+                          amount_of(foreign.bypassed_preempted));
     job->measured_ranks++;
     job->longest = fmax(job->longest, time);
     return 0;

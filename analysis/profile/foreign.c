@@ -94,14 +94,27 @@ struct profile_foreign_time profile_foreign_part(profile *self, const struct pro
     return time;
 }
 
-static struct profile_foreign_time foreign_time_of(profile *self, int rank, int thread)
+static struct profile_foreign_time part_in(profile *self, const char *column, int rank, int thread)
 {
-    struct profile_selection selection = {.column = PROFILE_WALL, .rank = rank, .thread = thread};
-    struct profile_costs *costs = profile_costs(self, &selection);
-    selection.column = NULL;
-    costs = costs ? costs : profile_costs(self, &selection);
+    struct profile_costs *costs = profile_costs(
+        self, &(struct profile_selection){.column = column, .rank = rank, .thread = thread});
     struct profile_foreign_time time = profile_foreign_part(self, costs);
     profile_costs_destroy(costs);
+    return time;
+}
+
+/* Preemption is no cost of instr's, whichever code the sample after it finds. */
+static struct profile_foreign_time foreign_time_of(profile *self, int rank, int thread)
+{
+    struct profile_foreign_time time = part_in(self, "weight", rank, thread),
+                                blocked = part_in(self, PROFILE_BLOCKED, rank, thread),
+                                preempted = part_in(self, "preempted_time", rank, thread);
+    cell_add(&time.own, blocked.own);
+    cell_add(&time.bypassed, blocked.bypassed);
+    cell_add(&time.bypassed, preempted.bypassed);
+    cell_add(&time.openmp, blocked.openmp);
+    cell_add(&time.openmp, preempted.openmp);
+    time.bypassed_preempted = preempted.bypassed;
     return time;
 }
 
@@ -121,5 +134,6 @@ struct profile_foreign_time profile_foreign_time(profile *self, int rank, int th
         time = foreign_time_of(self, rank, thread);
     return (struct profile_foreign_time){self->has_own_time ? time.own : 0,
                                          self->has_bypassed_time ? time.bypassed : 0,
-                                         self->has_openmp_time ? time.openmp : 0};
+                                         self->has_openmp_time ? time.openmp : 0,
+                                         self->has_bypassed_time ? time.bypassed_preempted : 0};
 }

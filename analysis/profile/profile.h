@@ -256,9 +256,10 @@ struct profile_line *profile_lines(profile *self, const struct profile_costs *co
 /* ---- Time outside MPI calls that samples show not to be the program's ---- */
 
 struct profile_foreign_time {
-    int64_t own;      /* instr's */
-    int64_t bypassed; /* in MPI calls that went past instr */
-    int64_t openmp;   /* idle or at a lock in an OpenMP runtime */
+    int64_t own;                /* instr's, without preemption */
+    int64_t bypassed;           /* in MPI calls that went past instr */
+    int64_t openmp;             /* idle or at a lock in an OpenMP runtime */
+    int64_t bypassed_preempted; /* a part of `bypassed` */
 };
 
 /* One thread's. A kind that has under 1% of the whole run's time is 0, as chance would blur it. */

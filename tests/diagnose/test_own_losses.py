@@ -95,6 +95,6 @@ def test_formatted_output_counts_if_it_goes_to_a_file(job, source):
 
 @pytest.mark.parametrize("mode", ["first_use", "delegates"])
 def test_what_is_no_loss(job, mode):
-    report = run_mode(job, mode, ranks=1)[2]
+    report = run_mode(job, mode, ranks=1, timed=True)[2]
     assert report["time"]["kernel_s" if mode == "first_use" else "blocked_s"] > 0.02
     assert own_findings(report) == []

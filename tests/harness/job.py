@@ -12,6 +12,8 @@ from pathlib import Path
 
 import h5py
 
+from .rates import MOST_CROWDED_RUNS, Crowding
+
 TIME_LIMIT = 120
 
 # Ranks may outnumber the cores, and their traffic stays on this machine.
@@ -90,7 +92,16 @@ class Job:
             f"{process.args} exited with {process.returncode}:\n{stdout}\n{stderr}"
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
-    def run(self, *command, status=0, timeout=TIME_LIMIT, **how):
+    def run(self, *command, status=0, timeout=TIME_LIMIT, timed=False, **how):
+        """`timed` is for a run whose times have known answers. If a hypervisor stops a CPU during
+        it, its results are dropped unread and it is made again."""
+        for _ in range(MOST_CROWDED_RUNS if timed else 0):
+            crowding, earlier = Crowding(), set(self.folder.rglob("run-*"))
+            done = self.run(*command, status=status, timeout=timeout, **how)
+            if not crowding.by_hypervisor():
+                return done
+            for results in set(self.folder.rglob("run-*")) - earlier:
+                shutil.rmtree(results)
         return self.finish(self.start(*command, **how), status, timeout)
 
     def mpi_command(self, *program, ranks=2, preload=True, options=()):

@@ -68,7 +68,7 @@ def test_an_imbalance_is_blamed_on_its_function(job, python):
 
 
 def test_frames_interleave(job, python):
-    job.mpirun(python, script(job, "mixed.py"), ranks=1, env={"INSTR_SAMPLE": "1000Hz"})
+    job.mpirun(python, script(job, "mixed.py"), ranks=1, timed=True, env={"INSTR_SAMPLE": "1000Hz"})
     paths = folded(job, "--event", "wall")
     assert share_below(paths, "compare", "<module>", "main", "sort", "qsort") > 0.95
     assert share_below(paths, "größe_計算", "_bootstrap", "run") > 0.95

@@ -16,7 +16,7 @@ RUNS = {"base": (2, 400, 200, 10, ()), "slower": (2, 400, 500, 30, ("-O1",)),
 @pytest.fixture(scope="module")
 def runs(shared_job):
     for name, (ranks, *arguments, flags) in RUNS.items():
-        shared_job.mpirun(build_reported(shared_job, *flags), *arguments, ranks=ranks,
+        shared_job.mpirun(build_reported(shared_job, *flags), *arguments, ranks=ranks, timed=True,
                           options=["--bind-to", "none"],
                           env={"INSTR_OUTPUT": name, "INSTR_SAMPLE": "1000Hz",
                                "INSTR_PIN": "off" if name == "slower" else "core"})

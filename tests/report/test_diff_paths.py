@@ -15,7 +15,7 @@ RUNS = {"old": (50, 0, 0), "new": (250, 0, 64), "late": (50, 500, 0)}
 def runs(shared_job):
     program = shared_job.build("layered.c", *shared_job.installation.libinstr_flags)
     for name, arguments in RUNS.items():
-        shared_job.mpirun(program, *arguments,
+        shared_job.mpirun(program, *arguments, timed=True,
                           env={"INSTR_OUTPUT": name, "INSTR_SAMPLE": "1000Hz"})
     return shared_job
 

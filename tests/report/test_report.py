@@ -18,7 +18,7 @@ PARTS = ["findings", "quality", "ranks", "threads", "regions", "counters", "func
 
 @pytest.fixture(scope="module")
 def run(shared_job):
-    shared_job.mpirun(build_reported(shared_job), 800, 200, STEPS, env={
+    shared_job.mpirun(build_reported(shared_job), 800, 200, STEPS, timed=True, env={
         "INSTR_SAMPLE": "1000Hz,page-faults@100",
         "INSTR_EVENTS": "task-clock,page-faults,cycles,instructions",
         "INSTR_PLUGINS": f"{build_orchard(shared_job)},no_such_plugin"})
@@ -112,8 +112,8 @@ def test_functions_get_the_time_that_they_burn(report):
 def test_the_split_of_time_adds_up(run, report):
     time = report["time"]
     assert time["total_s"] == recorded(run, "core/threads", "time", kind="main") / 1e9
-    assert sum(time[part] for part in ("compute_s", "transfer_s", "wait_s", "unsplit_s")) == \
-        approx(time["total_s"])
+    parts = "compute_s", "transfer_s", "wait_s", "unsplit_s", "instr_s"
+    assert sum(time[part] for part in parts) == approx(time["total_s"])
     assert time["mpi_s"] == approx(sum(rank["mpi_s"] for rank in report["ranks"]))
 
 

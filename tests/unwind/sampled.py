@@ -78,15 +78,16 @@ def refusal(job, source):
     return [job.build("refuse_perf.c", compiler="cc"), "EACCES"] if source == "timer" else []
 
 
-def play(job, program, scenario, source="perf", mpi=True, preload=True, ranks=1, **settings):
+def play(job, program, scenario, source="perf", mpi=True, preload=True, ranks=1, timed=False,
+         **settings):
     """Runs a scenario to its end, and returns the lines that it printed on the way."""
     command = [*refusal(job, source), build(job, program, mpi=mpi), scenario]
     environment = {"INSTR_SAMPLE": "cpu-time@1M", **settings}
     if mpi:
-        done = job.mpirun(*command, ranks=ranks, env=environment)
+        done = job.mpirun(*command, ranks=ranks, env=environment, timed=timed)
     else:
         environment["LD_PRELOAD"] = job.installation.preload if preload else ""
-        done = job.run(*command, env=environment)
+        done = job.run(*command, env=environment, timed=timed)
     assert done.stdout.endswith("done\n"), done.stderr
     return done.stdout.splitlines()[:-1]
 

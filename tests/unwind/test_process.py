@@ -38,7 +38,7 @@ def test_storm(job, source):
 def test_libraries_at_one_address_keep_their_names_and_paths(job, preload, flags):
     for library in build_libraries(job, *flags):
         shutil.copy(library, job.folder)
-    lines = play(job, "sampled_process.c", "libraries", mpi=False, preload=preload)
+    lines = play(job, "sampled_process.c", "libraries", mpi=False, preload=preload, timed=True)
     assert lines == ["same address"]
     samples = Samples(job)
     for name, seconds in ("one", 0.2), ("two", 0.1):
@@ -66,7 +66,8 @@ def test_sleeps_are_not_interrupted(job, source):
 
 
 def test_children_leave_the_parent_alone(job):
-    parent_seconds, = play(job, "sampled_process.c", "children", INSTR_EVENTS="task-clock")
+    parent_seconds, = play(job, "sampled_process.c", "children", timed=True,
+                           INSTR_EVENTS="task-clock")
     assert len([path for path in (job.folder / "instr-results").rglob("*") if path.is_file()]) == 1
     samples = Samples(job)
     assert samples.seconds("in_child") == 0
@@ -94,13 +95,13 @@ def test_a_program_without_mpi_is_not_touched(job):
 @pytest.mark.parametrize("scenario", ["handlers-early", "handlers-late", "handlers-strict",
                                       "small-stack"])
 def test_the_programs_handlers_work_and_sampling_goes_on(job, scenario, source):
-    signals(job, scenario, source=source)
+    signals(job, scenario, source=source, timed=True)
     assert Samples(job).seconds("compute") > 0.07
 
 
 @BOTH_SOURCES
 def test_blocked_signals_do_not_queue_and_the_gap_is_shown(job, source):
-    signals(job, "blocked", source=source)
+    signals(job, "blocked", source=source, timed=True)
     samples = Samples(job)
     assert samples.seconds("compute") == approx(0.1, rel=0.1 if source == "perf" else 0.3)
     check_gap(samples, 0.4)
@@ -110,7 +111,7 @@ def test_blocked_signals_do_not_queue_and_the_gap_is_shown(job, source):
 
 
 def test_a_signal_that_is_taken_away_is_flagged(job):
-    signals(job, "taken", INSTR_FLUSH="50ms")
+    signals(job, "taken", timed=True, INSTR_FLUSH="50ms")
     samples = Samples(job)
     check_gap(samples, 0.3)
     assert "took over SIGURG" in samples.warnings
@@ -131,7 +132,7 @@ def test_cancelled_threads(job):
 @pytest.mark.parametrize("rate", ["", "cpu-time@1M"])
 def test_closing_and_reusing_every_descriptor_costs_nothing(job, rate):
     play(job, "sampled_process.c", "descriptors", mpi=False, INSTR_FLUSH="100ms", INSTR_SAMPLE=rate,
-         INSTR_EVENTS="task-clock")
+         INSTR_EVENTS="task-clock", timed=True)
     samples = Samples(job)
     assert not samples.warnings and counted(samples, "task-clock") >= 0.3e9
     assert samples.seconds("afterwards") == approx(0.3, rel=0.2)
@@ -161,7 +162,7 @@ def test_a_crowd_of_threads_leaves_the_program_its_descriptors(job):
 
 
 def test_a_thread_with_the_smallest_stack(job):
-    play(job, "sampled_process.c", "smallest-stack", mpi=False)
+    play(job, "sampled_process.c", "smallest-stack", mpi=False, timed=True)
     assert Samples(job).seconds("afterwards") == approx(0.1, rel=0.2)
 
 

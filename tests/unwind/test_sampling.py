@@ -94,7 +94,7 @@ def test_page_faults_give_the_exact_samples(job):
 
 
 def test_time_is_sampled_if_no_event_can_be(job):
-    samples = work(job, "page-faults", source="timer", INSTR_SAMPLE="page-faults@100")
+    samples = work(job, "page-faults", source="timer", timed=True, INSTR_SAMPLE="page-faults@100")
     assert not samples.events["page-faults"]["available"]
     assert "seccomp" in samples.events["page-faults"]["reason"]
     assert samples.seconds("twice_as_long") == approx(0.1, rel=0.2)
@@ -164,7 +164,7 @@ def test_spells_shorter_than_a_period_are_sampled(job, source):
 
 
 def test_missing_and_wrong_unwind_information_gives_marked_short_stacks(job):
-    samples = work(job, "odd-frames")
+    samples = work(job, "odd-frames", timed=True)
     for function in "undescribed", "frame_too_small", "frame_far_away", "frame_in_circles":
         assert samples.seconds(function) == approx(0.05, rel=0.3)
         assert {tuple(frame.function for frame in row["frames"][-3:])

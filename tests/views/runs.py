@@ -19,7 +19,7 @@ class Run:
     def __init__(self, job, program, *arguments):
         self.job = job
         self.program = program
-        job.mpirun(program, *arguments, env={
+        job.mpirun(program, *arguments, timed=True, env={
             "INSTR_SAMPLE": "500Hz,page-faults@100", "INSTR_FLUSH": "100ms",
             "INSTR_EVENTS": "cycles,task-clock,page-faults,minor-faults"})
 

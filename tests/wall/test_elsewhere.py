@@ -24,7 +24,7 @@ def kinds_of(report):
 
 
 def test_the_time_around_the_measurement(job):
-    report = play(job, "window", ranks=2)
+    report = play(job, "window", ranks=2, timed=True)
     assert 0.4 <= report["time"]["before_init_s"] < 1.5
     assert 0.3 <= report["time"]["finalize_s"] < 1.5
     assert functions_of(report)["write_out"]["total_s"] == approx(0.6, rel=0.15)
@@ -62,7 +62,7 @@ def test_children_count_whether_or_not_they_were_waited_for(job):
 
 
 def test_a_c11_thread_is_measured(job):
-    report = play(job, "c11")
+    report = play(job, "c11", timed=True)
     assert functions_of(report)["run_c11_thread"]["total_s"] == approx(0.3, rel=0.15)
     assert report["time"]["unmeasured_cpu_s"] < 0.01
 
@@ -74,7 +74,7 @@ def test_a_thread_that_is_missed_is_not_passed_over(job):
 
 
 def test_mpi_calls_that_go_past_instr(job):
-    report = play(job, "bypass", ranks=2)
+    report = play(job, "bypass", ranks=2, timed=True)
     assert "unmeasured" in kinds_of(report) and report["efficiency"]["parallel"] is None
     cpu = report["time"]["user_s"] + report["time"]["kernel_s"]
     assert report["time"]["bypassed_mpi_s"] > 0.8 * cpu
@@ -82,7 +82,7 @@ def test_mpi_calls_that_go_past_instr(job):
 
 
 def test_so_does_any_call_that_can_wait(job):
-    assert play(job, "bypass-wait", ranks=2)["time"]["bypassed_mpi_s"] > 0.25
+    assert play(job, "bypass-wait", ranks=2, timed=True)["time"]["bypassed_mpi_s"] > 0.25
 
 
 @pytest.mark.parametrize("scenario", ["clock", "question"])
@@ -93,13 +93,24 @@ def test_a_local_call_does_not_go_past_it(job, scenario):
 
 @pytest.mark.parametrize("scenario, part", [("regions", "regions"), ("bytes", "file calls")])
 def test_instrs_own_time_is_never_the_programs(job, scenario, part):
-    report = play(job, scenario, env={"INSTR_PLUGINS": "io"})
-    sampled, split = functions_of(report)["[instr]"]["self_wall_s"], report["time"]
+    report = play(job, scenario, timed=True, env={"INSTR_PLUGINS": "io"})
+    own, split = functions_of(report)["[instr]"], report["time"]
+    sampled = own["self_s"] + own["blocked_s"]
     assert sampled > 0.15 * split["user_s"]
     assert report["overhead"]["time_s"] >= sampled == approx(split["instr_s"])
     assert split["compute_s"] + split["mpi_s"] + sampled == approx(split["total_s"], abs=0.01)
     estimate, = (row["time_s"] for row in report["overhead"]["parts"] if row["part"] == part)
     assert estimate > sampled / 4
+
+
+def test_another_process_on_the_cpu_is_no_cost_of_instrs(job):
+    on_one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    job.start(*on_one_cpu, "sh", "-c", "while :; do :; done")
+    job.mpirun(*on_one_cpu, program(job), "regions", ranks=1)
+    report = job.report()
+    own, split = functions_of(report)["[instr]"], report["time"]
+    assert own["self_wall_s"] > 1.2 * split["instr_s"] > 0
+    assert split["instr_s"] == approx(own["self_s"] + own["blocked_s"])
 
 
 @statistical

@@ -60,8 +60,8 @@ def test_a_rival_for_the_cpu_lengthens_only_what_wants_it(job):
 class TestViews:
     @pytest.fixture(scope="class")
     def run(self, shared_job):
-        run_phases(shared_job, 1, 200, env={"INSTR_OUTPUT": "short"})
-        run_phases(shared_job, 1, 300)
+        run_phases(shared_job, 1, 200, timed=True, env={"INSTR_OUTPUT": "short"})
+        run_phases(shared_job, 1, 300, timed=True)
         return shared_job
 
     def test_idle_helpers_show_only_on_request(self, run):

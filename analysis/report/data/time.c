@@ -298,8 +298,8 @@ json_t *data_overhead(struct report *report)
         add_part(parts, row_text(row, "part"), row_cell(row, "count"), row_cell(row, "time"));
     }
     /* The estimate is never below what the samples show. */
-    bool has_wall = report_time_costs(report, PROFILE_WALL, PROFILE_ANYWHERE);
-    int64_t sampled = own_part(report, has_wall ? PROFILE_WALL : "weight");
+    int64_t sampled = own_part(report, "weight");
+    cell_add(&sampled, own_part(report, PROFILE_BLOCKED));
     if (sampled > visible && visible >= 0) {
         cell_add(&sum, sampled - visible);
         add_part(parts, "more that samples show", own_part(report, "samples"), sampled - visible);
