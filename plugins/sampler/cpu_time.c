@@ -204,12 +204,13 @@ static uint64_t random_below(uint64_t limit)
     return instr_random_from(host->ticks() ^ ++draws << 32) % limit;
 }
 
-/* A rate's period is changed at random, so that it is no multiple of a round number. */
+/* The period is changed at random. A round one could keep step with a loop, or with the tick, and
+ * then lose every sample that falls while the kernel handles that. */
 static bool open_perf(struct cpu_sampler *self, int64_t period)
 {
     struct sampled_event changed = *event;
     int64_t range = tick_can_serve ? period / 7 : period / 50;
-    int64_t change = event->is_rate ? period / 100 + (int64_t)random_below(range) : 0;
+    int64_t change = period / 100 + (int64_t)random_below(range);
     changed.period = period + (random_below(2) ? change : -change);
     instr_cell_set(&self->perf_period, changed.period);
     return instr_trigger_open_counter(self->trigger, &changed, self->stream->thread->tid,
