@@ -32,6 +32,20 @@ def last_line(report):
     return report.longreprtext.splitlines()[-1]
 
 
+def skip_for_hypervisor(item, failure):
+    reason = f"a hypervisor keeps taking the CPUs, and then: {last_line(failure)}"
+    failure.outcome, failure.longrepr = "skipped", (*item.location[:2], reason)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = (yield).get_result()
+    if report.failed and call.when == "call" and any(
+            isinstance(job := getattr(fixture, "job", fixture), Job) and job.is_disturbed
+            for fixture in item.funcargs.values()):
+        skip_for_hypervisor(item, report)
+
+
 def pytest_runtest_protocol(item, nextitem):
     """A statistical test that fails is held to a rate: the next four runs must all pass. Failures
     on a crowded machine are void. The summary lists every failure that was let through."""
@@ -50,8 +64,7 @@ def pytest_runtest_protocol(item, nextitem):
         if crowding and void_runs < MOST_CROWDED_RUNS:
             void_runs += 1
         elif crowding.by_hypervisor():
-            reason = f"a hypervisor keeps taking the CPUs, and then: {last_line(failure)}"
-            failure.outcome, failure.longrepr = "skipped", (*item.location[:2], reason)
+            skip_for_hypervisor(item, failure)
             break
         elif has_failed:
             break

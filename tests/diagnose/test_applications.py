@@ -8,7 +8,7 @@ from pytest import approx
 
 from diagnose import trace
 from diagnose.runs import run
-from harness import assert_rate
+from harness import assert_rate, undisturbed
 from harness.openfoam import has_openfoam, prepare_openfoam
 
 LAMMPS = Path("/usr/share/lammps/examples")
@@ -75,11 +75,12 @@ def test_waiting_in_openfoam(job):
     env = prepare_openfoam(job, steps=200)
 
     def check():
-        report = run(job, "simpleFoam", "-parallel", env=env, preload=trace.preload(job))[1]
+        with undisturbed(TOLERANCE):
+            report = run(job, "simpleFoam", "-parallel", env=env, preload=trace.preload(job))[1]
         assert_agrees_with_trace(job, report)
         assert sum("Smoother" in name or "Solver" in name or "PCG" in name
                    for row in report["mpi_paths"][:10] for name in row["path"]) > 3
         assert sum(row["cost_s"] for row in report["losses"] if row["kind"] == "page_faults") > \
             0.3 * report["time"]["kernel_s"]
 
-    assert_rate([check] * 3, most_failures=1, most_crowding=TOLERANCE)
+    assert_rate([check] * 3, most_failures=1)

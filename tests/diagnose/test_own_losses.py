@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from diagnose.runs import run, summary
-from harness import SOURCE, assert_rate
+from harness import SOURCE, assert_rate, undisturbed
 
 # mode: kind, ranks, what the text says, and what the finding's line holds
 PLANTED = {
@@ -37,7 +37,8 @@ def test_function_line_cost_and_saving(job, mode):
     mended = []
 
     def twin():
-        _, took, report = run_mode(job, mode, "mended")
+        with undisturbed():
+            _, took, report = run_mode(job, mode, "mended")
         mended.append(took)
         assert report["findings"] == []
 

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from diagnose.runs import assert_part_of_waiting, run, summary
-from harness import assert_rate
+from harness import assert_rate, undisturbed
 
 # way: the kinds that describe it, and the calls in which it may wait
 WAYS = {
@@ -50,7 +50,8 @@ def test_ranks_function_cost_and_saving(job, way):
     mended = []
 
     def twin():
-        _, took, report = run_way(job, way, "computing", "mended")
+        with undisturbed():
+            _, took, report = run_way(job, way, "computing", "mended")
         mended.append(took)
         # Some ways make a window or a communicator in each step, mended or not.
         assert {finding["kind"] for finding in report["findings"]} <= {"repeated_setup"}

@@ -12,9 +12,10 @@ from pathlib import Path
 
 import h5py
 
-from .rates import MOST_CROWDED_RUNS, Crowding
+from .rates import Crowding
 
 TIME_LIMIT = 120
+MOST_TIMED_RUNS = 4
 
 # Ranks may outnumber the cores, and their traffic stays on this machine.
 MPI_ENVIRONMENT = {
@@ -55,6 +56,7 @@ class Job:
         if self.user:
             os.chown(self.folder, self.user.pw_uid, self.user.pw_gid)
         self.started = []
+        self.is_disturbed = False  # a timed run was, however often it was made
 
     def __enter__(self):
         return self
@@ -95,14 +97,16 @@ class Job:
     def run(self, *command, status=0, timeout=TIME_LIMIT, timed=False, **how):
         """`timed` is for a run whose times have known answers. If a hypervisor stops a CPU during
         it, its results are dropped unread and it is made again."""
-        for _ in range(MOST_CROWDED_RUNS if timed else 0):
-            crowding, earlier = Crowding(), set(self.folder.rglob("run-*"))
-            done = self.run(*command, status=status, timeout=timeout, **how)
-            if not crowding.by_hypervisor():
+        for attempt in range(1, MOST_TIMED_RUNS + 1):
+            crowding, earlier = Crowding(), set(self.folder.rglob("run-*") if timed else ())
+            done = self.finish(self.start(*command, **how), status, timeout)
+            if not timed or not crowding.by_hypervisor():
                 return done
-            for results in set(self.folder.rglob("run-*")) - earlier:
-                shutil.rmtree(results)
-        return self.finish(self.start(*command, **how), status, timeout)
+            if attempt < MOST_TIMED_RUNS:
+                for results in set(self.folder.rglob("run-*")) - earlier:
+                    shutil.rmtree(results)
+        self.is_disturbed = True
+        return done
 
     def mpi_command(self, *program, ranks=2, preload=True, options=()):
         """`preload` is True for instr, False for nothing, or the value of LD_PRELOAD."""

@@ -1,4 +1,5 @@
 """Assertions about figures that chance, or a busy machine, can push out of their range."""
+import contextlib
 import os
 import time
 import warnings
@@ -37,16 +38,30 @@ class Crowding:
         return taken_seconds()[0] - self.others > self.most * room or self.by_hypervisor()
 
 
-def assert_rate(checks, most_failures, most_crowding=MOST_CROWDING):
+class Disturbed(AssertionError):
+    pass
+
+
+@contextlib.contextmanager
+def undisturbed(most=MOST_CROWDING):
+    """Voids a check of `assert_rate` if the machine is crowded meanwhile, whatever its result. That
+    is for a baseline, which would fail later checks, and for a run that is only a part of one."""
+    crowding = Crowding(most)
+    yield
+    if crowding:
+        raise Disturbed("a run was disturbed")
+
+
+def assert_rate(checks, most_failures):
     """Runs each of the checks once, and allows so many to fail. A failure on a crowded machine says
     nothing about instr, so that run is void, and the test is skipped if that keeps happening."""
     failures, void_runs, pending = [], 0, list(checks)
     while pending:
-        crowding, check = Crowding(most_crowding), pending.pop(0)
+        crowding, check = Crowding(), pending.pop(0)
         try:
             check()
         except AssertionError as failure:
-            if not crowding:
+            if not crowding and not isinstance(failure, Disturbed):
                 failures.append(str(failure))
                 continue
             void_runs += 1
