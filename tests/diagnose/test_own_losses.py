@@ -39,10 +39,12 @@ def test_function_line_cost_and_saving(job, mode):
     def twin():
         with undisturbed():
             _, took, report = run_mode(job, mode, "mended")
-        mended.append(took)
         assert report["findings"] == []
+        mended.append(took)
 
     def planted():
+        if not mended:
+            twin()
         lost, took, report = run_mode(job, mode)
         assert summary(own_findings(report)) == [(kind, ranks, mode)], report["findings"]
         finding, = own_findings(report)
@@ -53,7 +55,7 @@ def test_function_line_cost_and_saving(job, mode):
         # The disk's own threads keep a rank that has synced from its CPU, which is placement.
         slack = 0.15 if mode == "syncs" else 0
         assert finding["cost_s"] == approx(lost, rel=0.1 + slack)
-        assert finding["saving_s"] == approx(took - min(mended), rel=0.2 + slack)
+        assert finding["saving_s"] == approx(took - mended[0], rel=0.2 + slack)
 
     assert_rate([twin, planted, planted], most_failures=1)
 

@@ -10,8 +10,8 @@ import pytest
 MOST_CROWDING = 0.04
 MOST_CROWDED_RUNS = 8
 
-# A hypervisor may stop a CPU for 100 ms at once, which is more than most tests allow for.
-MOST_STOLEN_S = 0.08
+# A hypervisor may stop a CPU for 100 ms at once. Short tests allow for little more than this.
+MOST_STOLEN_S = 0.025
 
 
 def taken_seconds():
@@ -43,7 +43,7 @@ class Disturbed(AssertionError):
 
 
 @contextlib.contextmanager
-def undisturbed(most=MOST_CROWDING):
+def undisturbed(most=MOST_CROWDING / 2):
     """Voids a check of `assert_rate` if the machine is crowded meanwhile, whatever its result. That
     is for a baseline, which would fail later checks, and for a run that is only a part of one."""
     crowding = Crowding(most)
