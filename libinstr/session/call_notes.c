@@ -102,12 +102,13 @@ static uint64_t note_off_cpu(struct instr_thread_slot *slot, uint64_t start, uin
     if (suspended)
         add_note(slot, (instr_mpi_record){start, start + suspended, .time = (int64_t)suspended,
                                           .operation = INSTR_OP_SUSPENDED});
-    if (off > suspended)
+    if (off > suspended) {
         add_note(slot,
                  (instr_mpi_record){start + suspended, end, .time = (int64_t)(off - suspended),
                                     .operation = slept ? INSTR_OP_BLOCKED : INSTR_OP_PREEMPTED});
-    if (off > suspended && !slept)
-        instr_cell_add(preempted, (int64_t)(off - suspended));
+        if (!slept)
+            instr_cell_add(preempted, (int64_t)(off - suspended));
+    }
     return start + suspended;
 }
 

@@ -167,9 +167,9 @@ static uintptr_t search_for_size(struct walk *walk, uintptr_t function, uintptr_
     return outcome == FOUND ? size : 0;
 }
 
-/* The frame's variables may hold return addresses from
- * earlier calls, so one that follows a call of this very function is preferred to the nearest.
- * Most frames keep their size. If one needs search after search, costly ones are made rarer. */
+/* The frame's variables may hold return addresses from earlier calls, so one that follows a call of
+ * this very function is preferred to the nearest. Most frames keep their size. If one needs search
+ * after search, costly ones are made rarer. */
 bool instr_search_for_frame_end(struct walk *walk)
 {
     uintptr_t pc = walk->registers.pc, function = instr_rule_function_start(&walk->rule, pc - 1);
@@ -192,8 +192,8 @@ bool instr_search_for_frame_end(struct walk *walk)
     return is_found;
 }
 
-/* The leaf's caller is lost, but its
- * frame record leads on. A frame pointer points at its own saved copy. */
+/* The leaf's caller is lost, but its frame record leads on. A frame pointer points at its own
+ * saved copy. */
 bool instr_search_for_frame_record(struct walk *walk, uintptr_t cfa)
 {
     const struct walk before = *walk;

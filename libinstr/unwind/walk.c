@@ -47,8 +47,8 @@ bool instr_walk_finish(struct walk *walk)
     return false;
 }
 
-/* Left-over words can lead to a stale copy of the outermost frame, but
- * that lies below the true one. */
+/* Left-over words can lead to a stale copy of the outermost frame, but that lies below the true
+ * one. */
 bool instr_walk_ended_at_root(struct walk *walk)
 {
     uintptr_t sp = walk->registers.value[INSTR_REG_SP], *root = &walk->stack.bounds->root;

@@ -25,7 +25,6 @@ static struct port {
     int64_t last[FIGURES];
 } ports[MOST_PORTS];
 static int port_count;
-static bool has_ports;
 
 static const instr_host *host;
 static instr_table *table;
@@ -119,15 +118,20 @@ static bool read_infiniband(const char *root, bool counts)
     return true;
 }
 
-static void read_ports(bool counts)
+static bool read_ports(bool counts)
 {
     const char *root = host->option(host, "root");
     root += strcmp(root, "/") == 0;
     bool has_interfaces = read_interfaces(root, counts);
-    has_ports = read_infiniband(root, counts) || has_interfaces;
+    return read_infiniband(root, counts) || has_interfaces;
 }
 
-static struct counter_files files = {read_ports};
+static void update_ports(bool counts)
+{
+    read_ports(counts);
+}
+
+static struct counter_files files = {update_ports};
 
 static void read_files(void)
 {
@@ -147,8 +151,7 @@ static int start(const instr_host *given)
     table = host->table(host, &(instr_table_spec){INSTR_TABLE_OF(columns), .scope = INSTR_PER_NODE,
                                                   .name = "ports", .version = 1,
                                                   .description = "Network traffic"});
-    read_ports(false);
-    if (!has_ports)
+    if (!read_ports(false))
         return host->fail(host, "neither proc/net/dev nor sys/class/infiniband can be read in %s",
                           host->option(host, "root"));
     return 0;

@@ -1,4 +1,5 @@
 """What a rank loses by itself: in files, in page faults and blocked."""
+import functools
 import re
 
 import pytest
@@ -34,17 +35,16 @@ def own_findings(report):
 def test_function_line_cost_and_saving(job, mode):
     kind, ranks, words, call = PLANTED[mode]
     lines = (SOURCE / "tests/apps/own_losses.c").read_text().splitlines()
-    mended = []
 
+    @functools.cache
     def twin():
         with undisturbed():
             _, took, report = run_mode(job, mode, "mended")
         assert report["findings"] == []
-        mended.append(took)
+        return took
 
     def planted():
-        if not mended:
-            twin()
+        mended = twin()
         lost, took, report = run_mode(job, mode)
         assert summary(own_findings(report)) == [(kind, ranks, mode)], report["findings"]
         finding, = own_findings(report)
@@ -55,7 +55,7 @@ def test_function_line_cost_and_saving(job, mode):
         # The disk's own threads keep a rank that has synced from its CPU, which is placement.
         slack = 0.15 if mode == "syncs" else 0
         assert finding["cost_s"] == approx(lost, rel=0.1 + slack)
-        assert finding["saving_s"] == approx(took - mended[0], rel=0.2 + slack)
+        assert finding["saving_s"] == approx(took - mended, rel=0.2 + slack)
 
     assert_rate([twin, planted, planted], most_failures=1)
 

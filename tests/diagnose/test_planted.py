@@ -153,9 +153,12 @@ def test_preemption_in_a_call_is_lost_only_once(job):
 
     def check():
         other = job.start("taskset", "-c", cpus[0], "sh", "-c", "while :; do :; done")
-        report = run(job, "sh", "-c", pinned, program, env={"OMPI_MCA_mpi_yield_when_idle": "1"})[1]
-        other.kill()
-        job.finish(other, status=None)
+        try:
+            report = run(job, "sh", "-c", pinned, program,
+                         env={"OMPI_MCA_mpi_yield_when_idle": "1"})[1]
+        finally:  # left running, it would pass for crowding and void a real failure
+            other.kill()
+            job.finish(other, status=None)
         assert report["time"]["preempted_s"] > 0.2
         # The two compute for 4 and 12 ms in each of 50 steps.
         assert 2 * report["run"]["elapsed_s"] - report["time"]["lost_s"] == \

@@ -47,25 +47,24 @@ def run_way(job, way, *arguments):
 @pytest.mark.parametrize("way", WAYS)
 def test_ranks_function_cost_and_saving(job, way):
     kinds, calls = WAYS[way]
-    mended = []
 
+    @functools.cache
     def twin():
         with undisturbed():
             _, took, report = run_way(job, way, "computing", "mended")
         # Some ways make a window or a communicator in each step, mended or not.
         assert {finding["kind"] for finding in report["findings"]} <= {"repeated_setup"}
-        mended.append(took)
+        return took
 
     def planted(cause):
-        if not mended:
-            twin()
+        mended = twin()
         waited, took, report = run_way(job, way, cause)
         first = report["findings"][0]
         assert first["kind"] in kinds.split() and summary([first])[0][1:] == ([0, 1], cause), first
         assert first["site"]["function"] in calls.split() and first["site"]["caller"] == way
         assert way == "lock" or CAUSES[cause] in first["text"]
         assert_part_of_waiting(first["cost_s"], waited, report, rel=0.1)
-        assert_part_of_waiting(first["saving_s"], took - mended[0], report, rel=0.2)
+        assert_part_of_waiting(first["saving_s"], took - mended, report, rel=0.2)
         assert report["time"]["wait_s"] == approx(waited, rel=0.1)
         # Making a window takes time even when nobody is late.
         in_mpi = waited + report["time"]["transfer_s"]

@@ -97,14 +97,16 @@ class Job:
     def run(self, *command, status=0, timeout=TIME_LIMIT, timed=False, **how):
         """`timed` is for a run whose times have known answers. If a hypervisor stops a CPU during
         it, its results are dropped unread and it is made again."""
-        for attempt in range(1, MOST_TIMED_RUNS + 1):
-            crowding, earlier = Crowding(), set(self.folder.rglob("run-*") if timed else ())
-            done = self.finish(self.start(*command, **how), status, timeout)
-            if not timed or not crowding.by_hypervisor():
+        if not timed:
+            return self.finish(self.start(*command, **how), status, timeout)
+        earlier = set(self.folder.rglob("run-*"))
+        for _ in range(MOST_TIMED_RUNS):
+            for dropped in set(self.folder.rglob("run-*")) - earlier:
+                shutil.rmtree(dropped)
+            crowding = Crowding()
+            done = self.run(*command, status=status, timeout=timeout, **how)
+            if not crowding.by_hypervisor():
                 return done
-            if attempt < MOST_TIMED_RUNS:
-                for results in set(self.folder.rglob("run-*")) - earlier:
-                    shutil.rmtree(results)
         self.is_disturbed = True
         return done
 
